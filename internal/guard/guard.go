@@ -1,0 +1,12 @@
+// Package guard keeps panics from crossing the public API.
+package guard
+
+import "fmt"
+
+// Recover, deferred directly by an entry point, turns a panic into *err. A
+// panic means a fault in this library or IR that was edited into an invalid state.
+func Recover(err *error, stage string) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("internal error in %s: %v", stage, cause)
+	}
+}

@@ -1,0 +1,37 @@
+// Package scratch sizes slices that are reused from one function to the next.
+package scratch
+
+// Sized returns s with length n and unspecified contents.
+func Sized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n, n+n/8)
+	}
+	return s[:n]
+}
+
+// Zeroed returns s with length n and every element zero.
+func Zeroed[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return Sized(s, n)
+	}
+	s = s[:n]
+	clear(s)
+	return s
+}
+
+// Filled returns s with length n and every element v.
+func Filled[T any](s []T, n int, v T) []T {
+	s = Sized(s, n)
+	for i := range s {
+		s[i] = v
+	}
+	return s
+}
+
+// Pop removes and returns the last element of a stack.
+func Pop[T any](stack *[]T) T {
+	last := len(*stack) - 1
+	top := (*stack)[last]
+	*stack = (*stack)[:last]
+	return top
+}

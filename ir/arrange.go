@@ -1,0 +1,78 @@
+package ir
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/graph"
+)
+
+// arrange sorts what was appended in call order into one run per block.
+func (b *Builder) arrange() {
+	f := b.f
+	var byBlock graph.Lists
+	run := func(block int, base int32) Span {
+		return Span{base + byBlock.Start[block], base + byBlock.Start[block+1]}
+	}
+
+	byBlock.Group(len(f.Blocks), b.paramBlock)
+	base := int32(len(f.Operands))
+	f.Operands = append(f.Operands, permuted(b.params, byBlock.Items)...)
+	for i := range f.Blocks {
+		f.Blocks[i].Params = run(i, base)
+	}
+
+	byBlock.Group(len(f.Blocks), b.instrBlock)
+	f.Instrs = permuted(f.Instrs, byBlock.Items)
+	for i := range f.Blocks {
+		f.Blocks[i].Instrs = run(i, 0)
+	}
+
+	sources := make([]int32, len(f.Edges))
+	for i := range f.Edges {
+		sources[i] = int32(f.Edges[i].From)
+	}
+	byBlock.Group(len(f.Blocks), sources)
+	f.Edges = permuted(f.Edges, byBlock.Items)
+	for i := range f.Blocks {
+		f.Blocks[i].Edges = run(i, 0)
+	}
+	f.Reindex()
+}
+
+func permuted[T any](items []T, order []int32) []T {
+	if slices.IsSorted(order) {
+		return items
+	}
+	out := make([]T, len(order))
+	for i, from := range order {
+		out[i] = items[from]
+	}
+	return out
+}
+
+// Reindex derives Incoming, each edge's From, and the Block and Index of each
+// parameter and result. It is for passes that fill a function's slices directly.
+func (f *Func) Reindex() {
+	targets := make([]int32, len(f.Edges))
+	for i := range f.Edges {
+		targets[i] = int32(f.Edges[i].To)
+	}
+	var byTarget graph.Lists
+	byTarget.Group(len(f.Blocks), targets)
+	f.Incoming = byTarget.Items
+	for b := range Block(len(f.Blocks)) {
+		block := &f.Blocks[b]
+		block.Incoming = Span{byTarget.Start[b], byTarget.Start[b+1]}
+		for e := block.Edges.Start; e < block.Edges.End; e++ {
+			f.Edges[e].From = b
+		}
+		for i, v := range f.Params(b) {
+			f.Values[v].Block, f.Values[v].Index = b, int32(i)
+		}
+		for i := block.Instrs.Start; i < block.Instrs.End; i++ {
+			if def := &f.Values[f.Instrs[i].Result]; def.Kind == Result {
+				def.Block, def.Index = b, i
+			}
+		}
+	}
+}

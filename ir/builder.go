@@ -1,0 +1,317 @@
+package ir
+
+import (
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/guard"
+)
+
+// Builder gives a function its body. Blocks may be filled in any order, and
+// code may be added to a block until it has its terminator. The first misuse is
+// remembered and returned by Finish, so single calls need no error check.
+type Builder struct {
+	f     *Func
+	block Block
+	pos   Pos
+	err   error
+	names map[string]Name
+
+	instrBlock []int32 // the block of each of f.Instrs, which are in call order until Finish
+	params     []Value
+	paramBlock []int32
+	closed     []bool // by block: has its terminator
+	aliases    []alias
+	finished   bool
+}
+
+type alias struct{ from, to Value }
+
+// Target is a block to branch to, with the arguments for its parameters.
+type Target struct {
+	Block Block
+	Args  []Value
+	Case  uint64 // the selector's value, for a case of a switch
+}
+
+// To returns the Target that passes args to block.
+func To(block Block, args ...Value) Target { return Target{Block: block, Args: args} }
+
+// NewBuilder starts f's body, dropping any that it had. The current block is Entry.
+func NewBuilder(f *Func) *Builder {
+	b := newBareBuilder(f)
+	b.NewBlock("entry")
+	for _, t := range f.ParamTypes {
+		b.AddParam(Entry, t)
+	}
+	return b
+}
+
+func newBareBuilder(f *Func) *Builder {
+	*f = *f.Blank()
+	f.Values, f.Names = make([]ValueDef, 1, 16), []string{""}
+	return &Builder{f: f, pos: f.Pos, names: map[string]Name{"": 0}}
+}
+
+// Func returns the function being built. Before Finish only its Values, Names,
+// literals and the blocks' Label, ID and Frequency are meaningful.
+func (b *Builder) Func() *Func { return b.f }
+
+// Arg returns parameter i of the function.
+func (b *Builder) Arg(i int) Value {
+	if i < 0 || i >= len(b.f.ParamTypes) {
+		b.fail("there is no parameter %d", i)
+		return None
+	}
+	return b.params[i]
+}
+
+// NewBlock adds a block. The label may be empty and need not be unique.
+func (b *Builder) NewBlock(label string) Block {
+	if len(b.f.Blocks) == MaxBlocks {
+		b.fail("the function is past the limit of %d blocks", MaxBlocks)
+	}
+	b.f.Blocks = append(b.f.Blocks, BlockDef{Label: b.intern(label), Pos: b.pos})
+	b.closed = append(b.closed, false)
+	return Block(len(b.f.Blocks) - 1)
+}
+
+// SetBlock makes block the one that receives instructions.
+func (b *Builder) SetBlock(block Block) {
+	if b.isBlock(block) {
+		b.block = block
+	}
+}
+
+// Block returns the block that receives instructions.
+func (b *Builder) Block() Block { return b.block }
+
+// SetPos sets the position of the instructions and blocks made from now on.
+func (b *Builder) SetPos(pos Pos) { b.pos = pos }
+
+// Reserve returns a value that can be used at once and defined later, by Emit, BindParam or Replace.
+func (b *Builder) Reserve(t Type) Value { return b.add(ValueDef{Type: t}) }
+
+// AddParam gives block one more parameter.
+func (b *Builder) AddParam(block Block, t Type) Value {
+	v := b.Reserve(t)
+	b.BindParam(block, v)
+	return v
+}
+
+// BindParam defines a reserved value as the next parameter of block.
+func (b *Builder) BindParam(block Block, v Value) {
+	if b.isBlock(block) && b.define(v, Param, block) {
+		b.params, b.paramBlock = append(b.params, v), append(b.paramBlock, int32(block))
+	}
+}
+
+// Replace defines a reserved value as another name for an existing one.
+func (b *Builder) Replace(reserved, with Value) {
+	if b.isValue(reserved) && b.isValue(with) {
+		b.aliases = append(b.aliases, alias{reserved, with})
+	}
+}
+
+// SetHint records the source variable that v belongs to, and returns v.
+func (b *Builder) SetHint(v Value, hint string) Value {
+	b.Def(v).Hint = b.intern(hint)
+	return v
+}
+
+// Def returns v's description, so that its Flags, Class and ID can be set. The
+// pointer is good until the next value is made.
+func (b *Builder) Def(v Value) *ValueDef {
+	if !b.isValue(v) {
+		return &ValueDef{}
+	}
+	return &b.f.Values[v]
+}
+
+// Op appends an instruction and returns its result, or None if t is Void.
+func (b *Builder) Op(op Op, t Type, args ...Value) Value { return b.compute(op, t, 0, args) }
+
+// Call appends a call and returns its result, or None if there is none.
+func (b *Builder) Call(callee *Func, args ...Value) Value {
+	if callee == nil || callee.Module.Types != b.f.Module.Types {
+		b.fail("the callee is not a function of this module")
+		return None
+	}
+	return b.compute(OpCall, callee.Result, callee.Index, args)
+}
+
+// Opaque appends an instruction that reads args, has effects and yields a t
+// (None for Void), but whose meaning only the caller knows.
+func (b *Builder) Opaque(name string, t Type, args ...Value) Value {
+	return b.compute(OpOpaque, t, b.Symbol(name), args)
+}
+
+// Symbol returns the Instr.Sym of an opaque operation with the given name.
+func (b *Builder) Symbol(name string) int32 { return int32(b.intern(name)) }
+
+// Emit appends an instruction whose result is a reserved value, or None.
+func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
+	if b.closed[b.block] {
+		b.fail("%s follows the terminator of block %s", op, b.f.Label(b.block))
+		return
+	}
+	if result != None && !b.define(result, Result, b.block) {
+		return
+	}
+	b.f.Instrs = append(b.f.Instrs, Instr{Op: op, Result: result, Args: b.store(args), Sym: sym, Pos: b.pos})
+	b.instrBlock = append(b.instrBlock, int32(b.block))
+	b.closed[b.block] = op.IsTerminator()
+}
+
+// Jump ends the current block with an edge to another.
+func (b *Builder) Jump(to Block, args ...Value) {
+	b.Emit(OpJump, None, 0)
+	b.edge(Target{Block: to, Args: args})
+}
+
+// Branch ends the current block with a choice between two edges.
+func (b *Builder) Branch(condition Value, ifTrue, ifFalse Target) {
+	b.Emit(OpBr, None, 0, condition)
+	b.edge(ifTrue)
+	b.edge(ifFalse)
+}
+
+// Switch ends the current block with an edge for each case and one for all other values.
+func (b *Builder) Switch(selector Value, otherwise Target, cases ...Target) {
+	b.Emit(OpSwitch, None, 0, selector)
+	otherwise.Case = 0
+	b.edge(otherwise)
+	for _, target := range cases {
+		target.Case = Truncate(b.Def(selector).Type, target.Case)
+		b.edge(target)
+	}
+}
+
+// Ret ends the current block by returning v, or nothing for None.
+func (b *Builder) Ret(v Value) {
+	if v == None {
+		b.Emit(OpRet, None, 0)
+	} else {
+		b.Emit(OpRet, None, 0, v)
+	}
+}
+
+// Finish completes the function and verifies it.
+func (b *Builder) Finish() error {
+	if err := b.FinishUnverified(); err != nil {
+		return err
+	}
+	return b.f.Verify()
+}
+
+// FinishUnverified is Finish for passes whose output is valid by construction.
+func (b *Builder) FinishUnverified() (err error) {
+	defer guard.Recover(&err, "the builder")
+	if b.finished {
+		b.fail("the builder has finished already")
+	}
+	b.finished = true
+	for block, closed := range b.closed {
+		if !closed && b.err == nil {
+			b.pos = b.f.Blocks[block].Pos
+			b.fail("block %s has no terminator: end it with jump, br, switch or ret", b.f.Label(Block(block)))
+		}
+	}
+	if b.err == nil {
+		b.resolveAliases()
+	}
+	if b.err == nil {
+		b.arrange()
+	}
+	return b.err
+}
+
+func (b *Builder) fail(format string, args ...any) {
+	if b.err == nil {
+		b.err = b.f.Errorf(b.pos, format, args...)
+	}
+}
+
+func (b *Builder) isBlock(block Block) bool {
+	ok := block >= 0 && int(block) < len(b.f.Blocks)
+	if !ok {
+		b.fail("there is no block %d", block)
+	}
+	return ok
+}
+
+func (b *Builder) isValue(v Value) bool {
+	ok := v > None && int(v) < len(b.f.Values)
+	if !ok {
+		b.fail("there is no value %d", v)
+	}
+	return ok
+}
+
+func (b *Builder) intern(text string) Name {
+	name, ok := b.names[text]
+	if !ok {
+		name = Name(len(b.f.Names))
+		b.f.Names = append(b.f.Names, text)
+		b.names[text] = name
+	}
+	return name
+}
+
+func (b *Builder) add(def ValueDef) Value {
+	if len(b.f.Values) == MaxValues {
+		b.fail("the function is past the limit of %d values", MaxValues)
+	}
+	b.f.Values = append(b.f.Values, def)
+	return Value(len(b.f.Values) - 1)
+}
+
+func (b *Builder) define(v Value, kind ValueKind, block Block) bool {
+	switch def := b.Def(v); def.Kind {
+	case Register:
+	case Reserved:
+		def.Kind, def.Block = kind, block
+	default:
+		b.fail("%s is defined twice; the first definition is in block %s", b.f.Describe(v), b.f.Label(def.Block))
+	}
+	return b.err == nil
+}
+
+func (b *Builder) compute(op Op, t Type, sym int32, args []Value) Value {
+	result := None
+	if t != Void {
+		result = b.Reserve(t)
+	}
+	b.Emit(op, result, sym, args...)
+	return result
+}
+
+func (b *Builder) store(values []Value) Span {
+	start := int32(len(b.f.Operands))
+	for _, v := range values {
+		b.isValue(v)
+	}
+	b.f.Operands = append(b.f.Operands, values...)
+	return Span{start, int32(len(b.f.Operands))}
+}
+
+func (b *Builder) edge(target Target) {
+	b.isBlock(target.Block)
+	b.f.Edges = append(b.f.Edges, Edge{From: b.block, To: target.Block, Args: b.store(target.Args), Case: target.Case})
+}
+
+func (b *Builder) resolveAliases() {
+	if len(b.aliases) == 0 {
+		return
+	}
+	actual := graph.Singletons(nil, len(b.f.Values))
+	for _, a := range b.aliases {
+		to := graph.Find(actual, int32(a.to))
+		if b.f.Values[a.from].Kind != Reserved || actual[a.from] != int32(a.from) || to == int32(a.from) {
+			b.fail("%s cannot be replaced: it is defined already, or by itself", b.f.Describe(a.from))
+			return
+		}
+		actual[a.from] = to
+	}
+	for i, v := range b.f.Operands {
+		b.f.Operands[i] = Value(graph.Find(actual, int32(v)))
+	}
+}

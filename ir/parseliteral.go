@@ -1,0 +1,165 @@
+package ir
+
+import "strings"
+
+// parseOperand reads a value or a literal. A literal's type, unless one is
+// written before it, and its bits are filled in by resolve.
+func (fn *body) parseOperand(depth int) Value {
+	tok, def := fn.tok, ValueDef{Kind: Const}
+	if depth == 0 && (tok.kind == '%' || tok.kind == '$') {
+		return fn.value(fn.next())
+	}
+	if depth > MaxTypeDepth {
+		fn.failAt(tok.pos, "the literal nests past the limit of %d levels", MaxTypeDepth)
+	}
+	if tok.kind == '[' || tok.kind == tokString || tok.kind == tokWord && !isLiteralWord(tok.text) {
+		if tok.kind == tokWord && !isTypeKeyword(tok.text) && fn.typeNames[tok.text] == nil {
+			fn.failAt(tok.pos, "expected an operand, found %s: the name of a value starts with %%", tok)
+		}
+		def.Type = fn.parseType(0)
+	}
+	switch {
+	case fn.accept('{'):
+		var parts []Value
+		fn.list('}', func() { parts = append(parts, fn.parseOperand(depth+1)) })
+		def.Kind, def.Index, def.Bits = Composite, fn.b.store(parts).Start, uint64(len(parts))
+	case fn.acceptWord("zero"):
+		def.Kind = Zero
+	case fn.acceptWord("undef"):
+		def.Kind = Undef
+	case fn.tok.kind == '@' || fn.tok.kind == tokNumber || fn.tok.kind == tokWord && isLiteralWord(fn.tok.text):
+		if fn.tok.kind == '@' {
+			def.Kind = GlobalRef
+		}
+		def.Bits = uint64(len(fn.literals))
+		fn.literals = append(fn.literals, fn.next())
+	case depth > 0:
+		fn.expected("a literal")
+	default:
+		fn.expected("an operand")
+	}
+	return fn.mention(def, tok.pos)
+}
+
+// resolve links calls and globals and types the literals, once the whole module has been read.
+func (fn *body) resolve() {
+	f := fn.b.f
+	for v := range f.Values {
+		if def := &f.Values[v]; def.Kind == GlobalRef {
+			def.Index, def.Bits = fn.lookUp(fn.literals[def.Bits], true), 0
+			var err error
+			if def.Type, err = f.Module.Types.Pointer(f.Module.Globals[def.Index].Type); err != nil {
+				fn.failAt(fn.mentions[v], "%v", err)
+			}
+		}
+	}
+	for i := range f.Instrs {
+		in := &f.Instrs[i]
+		if in.Op == OpCall {
+			in.Sym = fn.lookUp(fn.callees[in.Sym], false)
+		}
+		if want := f.arity(in); in.Args.Len() != want {
+			panic(f.Errorf(in.Pos, "%s: %v", in.Op, errOperandCount(want, in.Args.Len())))
+		}
+		for at, arg := range f.Args(in) {
+			if f.Values[arg].IsLiteral() {
+				fn.resolveLiteral(arg, f.literalType(in, at, true), in.Op)
+			}
+		}
+	}
+	fn.resolveEdges()
+}
+
+func (fn *body) resolveEdges() {
+	f := fn.b.f
+	for i := range f.Edges {
+		edge := &f.Edges[i]
+		end := f.Terminator(edge.From)
+		params := f.Params(edge.To)
+		if len(params) != edge.Args.Len() {
+			panic(f.Errorf(end.Pos, "%s: %v", end.Op, f.argumentCount(edge)))
+		}
+		for at, arg := range f.EdgeArgs(edge) {
+			fn.resolveLiteral(arg, f.Type(params[at]), end.Op)
+		}
+		if end.Op == OpSwitch && int32(i) != f.Blocks[edge.From].Edges.Start {
+			if selector := f.Type(f.Args(end)[0]); isScalarInt(selector) {
+				edge.Case = fn.parseScalar(selector, fn.literals[edge.Case])
+			}
+		}
+	}
+}
+
+func (fn *body) resolveLiteral(v Value, t Type, op Op) {
+	f := fn.b.f
+	def, pos := &f.Values[v], fn.mentions[v]
+	if !def.IsLiteral() {
+		return
+	}
+	if def.Type == Invalid {
+		def.Type = t
+	}
+	if def.Type == Invalid && def.Kind == Const {
+		def.Type = defaultType(op, fn.literals[def.Bits].text)
+	}
+	if def.Type == Invalid {
+		fn.failAt(pos, "nothing here gives this literal a type: write one before it, as in vec2<f32> zero")
+	}
+	info := f.Info(v)
+	switch def.Kind {
+	case Const:
+		tok := fn.literals[def.Bits]
+		if def.Type.Lanes() == 0 {
+			fn.failAt(pos, "%s is not a literal of type %s", tok.text, f.Module.Types.String(def.Type))
+		}
+		def.Bits = fn.parseScalar(def.Type, tok)
+	case Composite:
+		if !info.IsComposite() || info.Parts() != int(def.Bits) {
+			fn.failAt(pos, "%s cannot be made of %s", f.Module.Types.String(def.Type), plural(int(def.Bits), "part"))
+		}
+		for i, part := range f.Elements(v) {
+			partType, _ := info.Part(i)
+			fn.resolveLiteral(part, partType, op)
+		}
+	}
+}
+
+func (fn *body) parseScalar(t Type, tok token) uint64 {
+	bits, err := ParseScalar(t, tok.text)
+	if err != nil {
+		fn.failAt(tok.pos, "%v", err)
+	}
+	return bits
+}
+
+// literalType is operandType with the conventions that only text needs.
+func (f *Func) literalType(in *Instr, i int, trustLiterals bool) Type {
+	t, args, result := f.operandType(in, i, trustLiterals), f.Args(in), f.Type(in.Result)
+	switch {
+	case t != Invalid:
+	case in.Op == OpCopy, in.Op == OpShl, in.Op == OpLShr, in.Op == OpAShr:
+		return result
+	case in.Op == OpLdexp:
+		return Vec(I32, result.Lanes())
+	case in.Op == OpSelect:
+		return Bool
+	case in.Op == OpConstruct && result.IsVector():
+		return result.Scalar()
+	case in.Op == OpStore && i == 1:
+		return f.Module.Types.Info(f.Info(args[0]).Elem).Shape
+	}
+	return t
+}
+
+// defaultType is the type of a number that stands where any type would do.
+func defaultType(op Op, text string) Type {
+	switch domain := signatures[op].domain; {
+	case text == "true" || text == "false":
+		return Bool
+	case domain == floats || domain == floatGrids:
+		return F32
+	case strings.ContainsAny(text, ".n") || strings.ContainsAny(text, "eE") && !strings.ContainsAny(text, "xX"):
+		return F32
+	}
+	return I32
+}

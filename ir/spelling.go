@@ -1,0 +1,201 @@
+package ir
+
+import (
+	"strconv"
+	"strings"
+)
+
+// quoteName returns name as it is if it reads back as one word, and otherwise in quotes.
+func quoteName(name string) string {
+	if name == "" || name[0] == '.' || isDigit(name[0]) && strings.Trim(name, "0123456789") != "" ||
+		strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) }) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+// quoteHint also quotes a hint that would read as ending in a suffix.
+func quoteHint(hint string) string {
+	if hint != "" && hintOf(hint) != hint {
+		return strconv.Quote(hint)
+	}
+	return quoteName(hint)
+}
+
+func flagName(flag Flags) string {
+	return [...]string{Relaxed: "relaxed", NonUniform: "nonuniform", Pinned: "pinned", Addressed: "addressed"}[flag]
+}
+
+// Label returns the label of b for messages. It need not be unique.
+func (f *Func) Label(b Block) string {
+	if label := f.Names[f.Blocks[b].Label]; label != "" {
+		return quoteName(label)
+	}
+	return "b" + strconv.Itoa(int(b))
+}
+
+// Describe returns v's name or literal for messages. It is quick and works on
+// invalid functions, but only Spelling gives the names that are printed.
+func (f *Func) Describe(v Value) string {
+	def := &f.Values[v]
+	switch {
+	case def.Kind == Const && def.Type.Lanes() > 0:
+		return string(AppendScalar(nil, def.Type, def.Bits))
+	case def.IsLiteral():
+		return "the literal"
+	case def.Name != 0:
+		return sigil(def) + f.Names[def.Name]
+	case def.Hint != 0:
+		return sigil(def) + quoteHint(f.Hint(v))
+	}
+	return "value " + strconv.Itoa(int(v))
+}
+
+func sigil(def *ValueDef) string {
+	if def.Kind == Register {
+		return "$"
+	}
+	return "%"
+}
+
+// Spelling holds the unique names under which a function's values and blocks are printed.
+type Spelling struct {
+	f      *Func
+	types  typePrinter
+	stems  []string // by Name: the quoted hint, filled when first needed
+	suffix []int32  // by value
+	labels []string
+}
+
+// Spelling names f's values and blocks.
+func (f *Func) Spelling() *Spelling { return f.spelling(newTypePrinter(f.Module.Types)) }
+
+func (f *Func) spelling(types typePrinter) *Spelling {
+	s := &Spelling{f: f, types: types, stems: make([]string, len(f.Names)), suffix: make([]int32, len(f.Values))}
+	var plain, registers []Value
+	for b := range Block(len(f.Blocks)) {
+		plain = append(plain, f.Params(b)...)
+		for _, in := range f.Code(b) {
+			plain = append(plain, in.Result)
+		}
+	}
+	for v := range Value(len(f.Values)) {
+		if f.Values[v].Kind == Register {
+			registers = append(registers, v)
+		}
+	}
+	s.number(plain, false)
+	s.number(registers, true)
+	s.labels = make([]string, len(f.Blocks))
+	for b := range s.labels {
+		if s.labels[b] = f.Names[f.Blocks[b].Label]; s.labels[b] == "" {
+			s.labels[b] = f.Label(Block(b))
+		}
+	}
+	makeUnique(s.labels)
+	return s
+}
+
+// number gives each value that has no spelling of its own the next free suffix of its hint.
+func (s *Spelling) number(values []Value, registers bool) {
+	f := s.f
+	var unnamed []Value
+	var named []string
+	for _, v := range values {
+		switch def := &f.Values[v]; {
+		case v == None || (def.Kind == Register) != registers:
+		case def.Name == 0:
+			unnamed = append(unnamed, v)
+		default:
+			named = append(named, f.Names[def.Name])
+		}
+	}
+	if len(unnamed) == 0 {
+		return
+	}
+	taken, next := make(map[string]bool, len(named)), make([]int32, len(f.Names))
+	for _, name := range named {
+		taken[name] = true
+	}
+	var text []byte
+	for _, v := range unnamed {
+		for hint := f.Values[v].Hint; ; {
+			s.suffix[v] = next[hint]
+			next[hint]++
+			if text = s.AppendValue(text[:0], v); !taken[string(text[1:])] {
+				break
+			}
+		}
+	}
+}
+
+// makeUnique adds a numeric suffix to each non-empty name that an earlier one has.
+func makeUnique(names []string) {
+	next := make(map[string]int, len(names))
+	for _, name := range names {
+		next[name] = 0
+	}
+	for i, name := range names {
+		for name != "" {
+			n := next[name]
+			if next[name]++; n == 0 {
+				break
+			}
+			candidate := name + "." + strconv.Itoa(n)
+			if _, taken := next[candidate]; !taken {
+				names[i], next[candidate] = candidate, 1
+				break
+			}
+		}
+	}
+}
+
+// Block returns the label of b.
+func (s *Spelling) Block(b Block) string { return quoteName(s.labels[b]) }
+
+// Value returns v as an operand: its name with the sigil, or a literal without its type.
+func (s *Spelling) Value(v Value) string { return string(s.AppendValue(nil, v)) }
+
+// AppendValue appends what Value returns.
+func (s *Spelling) AppendValue(out []byte, v Value) []byte {
+	f := s.f
+	def := &f.Values[v]
+	switch def.Kind {
+	case Const:
+		return AppendScalar(out, def.Type, def.Bits)
+	case Zero:
+		return append(out, "zero"...)
+	case Undef:
+		return append(out, "undef"...)
+	case GlobalRef:
+		return append(append(out, '@'), quoteName(f.Module.Globals[def.Index].Name)...)
+	case Composite:
+		out = append(out, '{')
+		for i, part := range f.Elements(v) {
+			out = s.AppendValue(separate(out, i), part)
+		}
+		return append(out, '}')
+	}
+	out = append(out, sigil(def)...)
+	if def.Name != 0 {
+		return append(out, f.Names[def.Name]...)
+	}
+	if def.Hint != 0 {
+		if s.stems[def.Hint] == "" {
+			s.stems[def.Hint] = quoteHint(f.Names[def.Hint])
+		}
+		if out = append(out, s.stems[def.Hint]...); s.suffix[v] == 0 {
+			return out
+		}
+		out = append(out, '.')
+	}
+	return strconv.AppendInt(out, int64(s.suffix[v]), 10)
+}
+
+// separate appends a comma before every item but the first.
+func separate(out []byte, i int) []byte {
+	if i > 0 {
+		return append(out, ", "...)
+	}
+	return out
+}

@@ -1,0 +1,229 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/guard"
+)
+
+// Verify checks every function of m, and that no two functions or globals share a name.
+func (m *Module) Verify() error {
+	v, taken := &verifier{}, make(map[string]bool, len(m.Funcs))
+	for _, g := range m.Globals {
+		if taken[g.Name] {
+			return &Error{Msg: fmt.Sprintf("two globals are named @%s", quoteName(g.Name))}
+		}
+		taken[g.Name] = true
+	}
+	for _, f := range m.Funcs {
+		if taken[f.Name] {
+			return f.Errorf(f.Pos, "another function or a global has the same name")
+		}
+		taken[f.Name] = true
+		if err := v.verify(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Verify checks types, operand and argument counts, and that each definition
+// dominates its uses. Blocks that nothing reaches are exempt from dominance.
+// The first fault is returned as an *Error.
+func (f *Func) Verify() error { return new(verifier).verify(f) }
+
+type verifier struct {
+	*Func
+	dominators graph.Dominators
+	cases      []uint64
+}
+
+func (v *verifier) verify(f *Func) (err error) {
+	defer guard.Recover(&err, "the verifier")
+	v.Func = f
+	if err := v.checkSignature(); err != nil || len(f.Blocks) == 0 {
+		return err
+	}
+	for value := None + 1; int(value) < len(f.Values); value++ {
+		if err := v.checkValue(value); err != nil {
+			return f.Errorf(f.DefPos(value), "%v", err)
+		}
+	}
+	f.Dominators(&v.dominators)
+	for b := range Block(len(f.Blocks)) {
+		span := f.Blocks[b].Instrs
+		for i := span.Start; i < span.End; i++ {
+			if err := v.checkInstr(b, i); err != nil {
+				return f.Errorf(f.Instrs[i].Pos, "%s: %v", f.Instrs[i].Op, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (v *verifier) checkSignature() error {
+	for i, t := range append([]Type{v.Result}, v.ParamTypes...) {
+		if err := v.checkValueType(t); err != nil && (i > 0 || t != Void) {
+			return v.Errorf(v.Pos, "%v", err)
+		}
+	}
+	if len(v.Blocks) > 0 && !slices.EqualFunc(v.Params(Entry), v.ParamTypes, func(p Value, t Type) bool { return v.Type(p) == t }) {
+		return v.Errorf(v.Pos, "the entry block's parameters are not the function's")
+	}
+	return nil
+}
+
+func (v *verifier) checkValueType(t Type) error {
+	types := v.Module.Types
+	switch {
+	case t > Void && t < firstCustom:
+	case t <= Void || int(t) >= types.Len():
+		return fmt.Errorf("a value cannot have type %s", types.String(t))
+	case types.Info(t).MemoryOnly:
+		return fmt.Errorf("%s has a layout or a run-time size, so only a pointer can refer to it", types.String(t))
+	case max(types.Info(t).Size, types.Info(t).scalars) > MaxValueSize:
+		return fmt.Errorf("%s is past the size limit of %d bytes or scalars for a value", types.String(t), MaxValueSize)
+	}
+	return nil
+}
+
+func (v *verifier) checkValue(value Value) error {
+	def := &v.Values[value]
+	if def.Kind == Reserved {
+		return nil // a fault only if it is used
+	}
+	if err := v.checkValueType(def.Type); err != nil {
+		return err
+	}
+	switch {
+	case def.Flags&Pinned != 0 && def.Flags&Addressed != 0:
+		return fmt.Errorf("%s is both pinned and addressed", v.Describe(value))
+	case def.Kind == Const && def.Type.Lanes() == 0:
+		return fmt.Errorf("a number cannot have type %s", v.Module.Types.String(def.Type))
+	case def.Kind != Composite:
+		return nil
+	}
+	info, parts := v.Info(value), v.Elements(value)
+	if !info.IsComposite() || info.Parts() != len(parts) {
+		return fmt.Errorf("%s cannot be made of %s", v.Module.Types.String(def.Type), plural(len(parts), "part"))
+	}
+	for i, part := range parts {
+		if want, _ := info.Part(i); v.Type(part) != want {
+			return v.mismatch(part, want)
+		}
+		if !v.Values[part].IsLiteral() {
+			return fmt.Errorf("%s is part of a literal but is not one itself", v.Describe(part))
+		}
+	}
+	return nil
+}
+
+func (v *verifier) checkInstr(b Block, index int32) error {
+	in := &v.Instrs[index]
+	switch {
+	case in.Op == OpInvalid || in.Op >= NumOps:
+		return fmt.Errorf("there is no operation %d", in.Op)
+	case in.Op == OpCall && (in.Sym < 0 || int(in.Sym) >= len(v.Module.Funcs)),
+		in.Op == OpOpaque && (in.Sym < 0 || int(in.Sym) >= len(v.Names)):
+		return fmt.Errorf("there is no symbol %d", in.Sym)
+	case in.Op.IsTerminator() != (index == v.Blocks[b].Instrs.End-1):
+		return fmt.Errorf("block %s must end with its only terminator", v.Label(b))
+	}
+	for _, arg := range v.Args(in) {
+		if err := v.checkUse(arg, b, index); err != nil {
+			return err
+		}
+	}
+	if v.Values[in.Result].Kind == Register {
+		if err := v.checkUse(in.Result, b, index); err != nil {
+			return err
+		}
+	}
+	if err := v.checkTypes(in); err != nil || !in.Op.IsTerminator() {
+		return err
+	}
+	return v.checkEdges(b, index)
+}
+
+func (v *verifier) checkUse(value Value, b Block, index int32) error {
+	def, nodes := &v.Values[value], v.dominators.Nodes
+	switch {
+	case def.Kind == Reserved:
+		return fmt.Errorf("%s is never defined", v.Describe(value))
+	case def.IsLiteral() || nodes[b].Pre < 0:
+		return nil
+	case def.Block == b && def.Kind == Result && def.Index >= index:
+		return fmt.Errorf("%s is used before its definition%s", v.Describe(value), at(v.DefPos(value)))
+	case nodes[def.Block].Pre < 0 || !v.dominators.Dominates(int32(def.Block), int32(b)):
+		return fmt.Errorf("%s is used in block %s, which its definition in block %s%s does not dominate",
+			v.Describe(value), v.Label(b), v.Label(def.Block), at(v.DefPos(value)))
+	}
+	return nil
+}
+
+func (v *verifier) checkEdges(b Block, index int32) error {
+	op, out, want := v.Instrs[index].Op, v.Out(b), 0
+	switch op {
+	case OpJump:
+		want = 1
+	case OpBr:
+		want = 2
+	case OpSwitch:
+		want = max(1, len(out))
+	}
+	if len(out) != want {
+		return fmt.Errorf("needs %s, not %d", plural(want, "target"), len(out))
+	}
+	for i := range out {
+		if err := v.checkEdge(&out[i], index); err != nil {
+			return err
+		}
+	}
+	if op != OpSwitch {
+		return nil
+	}
+	v.cases = v.cases[:0]
+	for _, edge := range out[1:] {
+		v.cases = append(v.cases, edge.Case)
+	}
+	slices.Sort(v.cases)
+	for i := 1; i < len(v.cases); i++ {
+		if v.cases[i] == v.cases[i-1] {
+			return fmt.Errorf("case %d appears twice", SignExtend(v.Type(v.Args(&v.Instrs[index])[0]), v.cases[i]))
+		}
+	}
+	return nil
+}
+
+func (v *verifier) checkEdge(edge *Edge, index int32) error {
+	args, params := v.EdgeArgs(edge), v.Params(edge.To)
+	if edge.To == Entry {
+		return fmt.Errorf("no edge may lead to the entry block %s", v.Label(Entry))
+	}
+	if len(args) != len(params) {
+		return v.argumentCount(edge)
+	}
+	for i, arg := range args {
+		if err := v.checkUse(arg, edge.From, index); err != nil {
+			return err
+		}
+		if want := v.Type(params[i]); v.Type(arg) != want {
+			return fmt.Errorf("%w for %s of block %s%s", v.mismatch(arg, want), v.Describe(params[i]), v.Label(edge.To), at(v.Blocks[edge.To].Pos))
+		}
+	}
+	return nil
+}
+
+func (f *Func) argumentCount(edge *Edge) error {
+	target := &f.Blocks[edge.To]
+	return fmt.Errorf("block %s%s takes %s, not %d", f.Label(edge.To), at(target.Pos), plural(target.Params.Len(), "argument"), edge.Args.Len())
+}
+
+func at(pos Pos) string {
+	if pos == (Pos{}) {
+		return ""
+	}
+	return " at " + pos.String()
+}
