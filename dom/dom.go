@@ -1,0 +1,155 @@
+// Package dom computes a function's dominator tree and loop nesting.
+//
+// The tree is numbered in pre-order, so a block dominates exactly the blocks in
+// one interval of numbers and dominance is one comparison. In
+//
+//	entry: br %c, left, right     entry [0,4)
+//	left:  jump join              ├─ left  [1,2)
+//	right: jump join              ├─ right [2,3)
+//	join:  ret                    └─ join  [3,4)
+//
+// entry dominates join because 3 lies in [0,4). Dominators come from Lengauer
+// and Tarjan (1979); loops, irreducible ones too, follow Sreedhar, Gao and Lee (1996).
+package dom
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Tree is the dominator tree and loop nest of one function. The zero Tree is
+// ready for Compute, which reuses the memory of the function before.
+type Tree struct {
+	// Order lists the reachable blocks in pre-order. Among a block's children,
+	// those that stay in its loop come first, and joins follow what leads to them.
+	Order []ir.Block
+	// Loops lists the loops, each before the loop that holds it.
+	Loops []Loop
+
+	graph    graph.Dominators
+	loop     []LoopID // by block
+	finder   loopFinder
+	children graph.Lists
+	keys     []int32
+	ranks    []uint64
+	ladder   []rung // by block
+}
+
+// rung holds a skew-binary jump pointer (Myers 1983), by which any ancestor is logarithmically near.
+type rung struct{ depth, jump int32 }
+
+// New returns the tree of f, which must be valid and have a body.
+func New(f *ir.Func) *Tree {
+	t := new(Tree)
+	t.Compute(f)
+	return t
+}
+
+// Compute makes t the tree of f, which must be valid and have a body.
+func (t *Tree) Compute(f *ir.Func) {
+	f.Dominators(&t.graph)
+	t.findLoops()
+	t.arrange()
+}
+
+// Reachable reports whether a path leads from the entry to b.
+func (t *Tree) Reachable(b ir.Block) bool { return t.graph.Nodes[b].Pre >= 0 }
+
+// Idom returns b's immediate dominator, or ir.NoBlock for the entry and unreachable blocks.
+func (t *Tree) Idom(b ir.Block) ir.Block { return ir.Block(t.graph.Nodes[b].Idom) }
+
+// Index returns b's place in Order, or -1 if it is unreachable.
+func (t *Tree) Index(b ir.Block) int32 { return t.graph.Nodes[b].Pre }
+
+// Dominated returns the blocks that the reachable block b dominates, b first.
+func (t *Tree) Dominated(b ir.Block) []ir.Block {
+	node := &t.graph.Nodes[b]
+	return t.Order[node.Pre : node.Pre+node.Size]
+}
+
+// Dominates reports whether b is reachable and every path to it passes a. A block dominates itself.
+func (t *Tree) Dominates(a, b ir.Block) bool {
+	return t.Reachable(b) && t.graph.Dominates(int32(a), int32(b))
+}
+
+// Common returns the innermost block that dominates both reachable blocks.
+func (t *Tree) Common(a, b ir.Block) ir.Block {
+	for !t.graph.Dominates(int32(a), int32(b)) {
+		if jump := t.ladder[a].jump; t.graph.Dominates(jump, int32(b)) {
+			a = t.Idom(a)
+		} else {
+			a = ir.Block(jump)
+		}
+	}
+	return a
+}
+
+// ReversePostorder returns a reachable block's place in an order in which only
+// the edges that close a cycle lead backwards.
+func (t *Tree) ReversePostorder(b ir.Block) int32 {
+	return int32(len(t.graph.ByDFS)) - 1 - t.graph.Nodes[b].Post
+}
+
+// arrange renumbers the tree with each block's children in the order that keeps
+// live ranges in few pieces. Any order would be correct.
+func (t *Tree) arrange() {
+	nodes := t.graph.Nodes
+	t.keys, t.ranks = scratch.Sized(t.keys, len(nodes)), scratch.Sized(t.ranks, len(nodes))
+	for b := range nodes {
+		t.keys[b] = nodes[b].Idom
+	}
+	t.children.Group(len(nodes), t.keys)
+	t.Order = scratch.Sized(t.Order, len(t.graph.ByDFS))
+	t.ladder = scratch.Sized(t.ladder, len(nodes))
+	t.ladder[ir.Entry] = rung{}
+	for _, b := range t.graph.ByDFS {
+		t.Order[nodes[b].Pre] = ir.Block(b)
+		children := t.children.Of(b)
+		if len(children) > 1 {
+			for _, child := range children {
+				t.ranks[child] = t.rank(child, b)
+			}
+			slices.SortFunc(children, func(x, y int32) int { return cmp.Or(cmp.Compare(t.ranks[x], t.ranks[y]), cmp.Compare(x, y)) })
+		}
+		next, below := nodes[b].Pre+1, t.rungBelow(b)
+		for _, child := range children {
+			nodes[child].Pre, t.ladder[child] = next, below
+			next += nodes[child].Size
+		}
+	}
+}
+
+func (t *Tree) rungBelow(b int32) rung {
+	own := t.ladder[b]
+	if up := t.ladder[own.jump]; own.depth-up.depth == up.depth-t.ladder[up.jump].depth {
+		return rung{own.depth + 1, up.jump}
+	}
+	return rung{own.depth + 1, b}
+}
+
+// rank sorts children by the loop they are in, deepest first. Within one loop
+// come the arms, the largest first so that dead ends trail, and then the joins.
+func (t *Tree) rank(child, parent int32) uint64 {
+	loop := t.loop[child]
+	for loop != NoLoop && t.Loops[loop].Idom == ir.Block(parent) {
+		loop = t.Loops[loop].Parent
+	}
+	const field = 1<<24 - 1
+	rank := uint64(field-t.depth(loop)) << 25
+	for _, pred := range t.graph.Preds.Of(child) {
+		if pred != parent && t.Reachable(ir.Block(pred)) && !t.descends(pred, child) {
+			return rank | 1<<24 | uint64(t.ReversePostorder(ir.Block(child)))
+		}
+	}
+	return rank | uint64(field-t.graph.Nodes[child].Size)
+}
+
+// descends reports whether b is ancestor or lies below it in the depth-first tree.
+func (t *Tree) descends(b, ancestor int32) bool {
+	nodes := t.graph.Nodes
+	return nodes[b].DFS >= nodes[ancestor].DFS && nodes[b].DFS <= nodes[ancestor].Last
+}

@@ -1,0 +1,155 @@
+package reach
+
+import "github.com/coalesce/coalesce/internal/scratch"
+
+// walker walks backwards from a variable's uses to its definition.
+//
+// Done block by block, that costs variables × blocks. But a variable that is
+// live on entry to b is live in b's approach, whichever variable it is: b's
+// immediate dominator and the blocks that reach b without passing it. Where the
+// approach is one run of the pre-order, as it nearly always is, b is linked to
+// its dominator with the run's end, and path compression (Tarjan 1979) crosses
+// any number of linked blocks in one step. Blocks are named by pre-order index.
+type walker struct {
+	sets  *Sets
+	nodes []node
+
+	top    int32 // the defining block, where the walk stops
+	stamp  int32
+	queue  []int32
+	found  []Interval
+	widest struct{ from, to int32 } // blocks strictly inside have had their predecessors found
+	credit int                      // steps that summaries may still spend beyond their share
+	path   []int32
+}
+
+type node struct {
+	idom int32
+	end  int32 // the approach is [idom, end); 0 if the block is not linked
+	seen int32
+
+	// A summary of the links from this block up to the ancestor above.
+	above  int32
+	maxEnd int32 // the furthest end of an approach
+	gap    int32 // the lowest block that no approach from above comes up to; 0 if none
+}
+
+func (w *walker) begin(s *Sets) {
+	w.sets, w.stamp = s, 0
+	w.nodes = scratch.Sized(w.nodes, len(s.tree.Order))
+	w.nodes[0] = node{idom: -1}
+	for i, b := range s.tree.Order[1:] {
+		w.nodes[i+1] = node{idom: s.tree.Index(s.tree.Idom(b))}
+	}
+	w.credit = 4 * len(s.f.Edges)
+}
+
+func (w *walker) start(top int32) {
+	w.stamp++
+	w.top, w.nodes[top].seen = top, w.stamp
+	w.queue, w.found = w.queue[:0], w.found[:0]
+	w.widest.from, w.widest.to = 0, 0
+}
+
+// push notes that the variable is live on entry to b.
+func (w *walker) push(b int32) {
+	if w.nodes[b].seen != w.stamp {
+		w.nodes[b].seen = w.stamp
+		w.queue = append(w.queue, b)
+	}
+}
+
+// cover notes that the variable is live through the blocks [from, to), and that
+// of their predecessors only those of the first remain to be found.
+func (w *walker) cover(from, to int32) {
+	live := Interval{w.sets.start[from], w.sets.start[to]}
+	if n := len(w.found) - 1; n >= 0 && live.From <= w.found[n].To && w.found[n].From <= live.To {
+		w.found[n] = Interval{min(live.From, w.found[n].From), max(live.To, w.found[n].To)}
+	} else {
+		w.found = append(w.found, live)
+	}
+	if to-from > w.widest.to-w.widest.from {
+		w.widest.from, w.widest.to = from, to
+	}
+	w.push(from)
+}
+
+// run finishes the walk and returns the steps it took, or gives up once they pass a limit that is not negative.
+func (w *walker) run(limit int) (steps int) {
+	f, tree := w.sets.f, w.sets.tree
+	for i := 0; i < len(w.queue) && (limit < 0 || steps <= limit); i++ {
+		b := w.queue[i]
+		steps++
+		switch {
+		case b > w.widest.from && b < w.widest.to:
+		case w.nodes[b].end != 0:
+			w.climb(b)
+		default:
+			for _, e := range f.In(tree.Order[b]) {
+				if pred := tree.Index(f.Edges[e].From); pred >= 0 {
+					w.cover(pred, pred+1)
+				}
+				steps++
+			}
+		}
+	}
+	return steps
+}
+
+// climb covers the approaches of the linked block b and its ancestors, as far up as they touch.
+func (w *walker) climb(b int32) {
+	w.compress(b)
+	switch n := &w.nodes[b]; n.gap {
+	case 0:
+		w.cover(n.above, n.maxEnd)
+	case b:
+		w.cover(n.idom, n.end)
+	default:
+		// No approach from above passes the gap, so maxEnd comes from below it.
+		w.cover(n.gap, n.maxEnd)
+	}
+}
+
+// compress extends b's summary up to the first ancestor that is not linked.
+func (w *walker) compress(b int32) {
+	path := w.path[:0]
+	for ; w.nodes[w.nodes[b].above].end != 0; b = w.nodes[b].above {
+		path = append(path, b)
+	}
+	for i := len(path) - 1; i >= 0; i-- {
+		lower := &w.nodes[path[i]]
+		upper := &w.nodes[lower.above]
+		if lower.gap <= upper.maxEnd {
+			lower.gap = upper.gap
+		}
+		lower.above, lower.maxEnd = upper.above, max(lower.maxEnd, upper.maxEnd)
+	}
+	w.path = path
+}
+
+// summarise links b if its approach is one run. The budget keeps all summaries
+// together linear; a block left unlinked only makes walks slower.
+func (w *walker) summarise(b int32) {
+	s, n := w.sets, &w.nodes[b]
+	preds, end := len(s.f.In(s.tree.Order[b])), n.idom+1
+	if preds > 1 {
+		w.start(n.idom)
+		w.push(b)
+		share := 16 + 8*preds
+		limit := share + w.credit/2
+		steps := w.run(limit)
+		w.credit = max(0, w.credit+min(share-steps, 8))
+		if steps > limit {
+			return
+		}
+		approach := normalise(w.found)
+		if len(approach) > 1 {
+			return
+		}
+		end = s.tree.Index(s.BlockAt(approach[0].To-1)) + 1
+	}
+	n.end, n.above, n.maxEnd = end, n.idom, end
+	if end < b {
+		n.gap = b
+	}
+}
