@@ -1,0 +1,158 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Error is a use that may read something other than it did in SSA, or code that
+// does not match its source. It means a fault in the allocator, not in the input.
+type Error struct {
+	File string
+	Pos  ir.Pos
+	Func string
+	Msg  string
+}
+
+// Error returns the place and the cause.
+func (e *Error) Error() string {
+	return (&ir.Error{File: e.File, Pos: e.Pos, Func: e.Func, Msg: "check failed: " + e.Msg}).Error()
+}
+
+func errorAt(f *ir.Func, pos ir.Pos, format string, args ...any) error {
+	return &Error{File: f.File, Pos: pos, Func: f.Name, Msg: fmt.Sprintf(format, args...)}
+}
+
+// claim says that loc holds the latest instance of val. Once a Set is passed,
+// loc is Nowhere, and the claim is that val is the literal.
+type claim struct {
+	loc     Loc
+	val     Val
+	literal Val
+}
+
+type blockClaim struct {
+	claim
+	block int32
+}
+
+// prover carries each use's claim backwards. A move changes which location the
+// claim is about, an edge which value; the value's definition settles it. A claim
+// met again at a block's start is assumed, which is induction on the length of a run.
+type prover struct {
+	*Trace
+	writes  graph.Lists // by location: the events that write it
+	assumed map[blockClaim]struct{}
+	pending []blockClaim // claims about the ends of blocks
+}
+
+// Verify proves that on every path each Use finds its value. The error, a *Error, is placed in f.
+func (t *Trace) Verify(f *ir.Func) (err error) {
+	defer guard.Recover(&err, "the checker")
+	p := prover{Trace: t}
+	written := make([]int32, len(t.events))
+	used := make([]int32, len(t.events))
+	values := 0
+	for i, e := range t.events {
+		written[i], used[i] = int32(e.loc), -1
+		if e.kind == useEvent {
+			written[i], used[i], values = -1, int32(e.val), max(values, int(e.val)+1)
+		}
+	}
+	p.writes.Group(t.locs, written)
+	var uses graph.Lists
+	uses.Group(values, used)
+	p.assumed = map[blockClaim]struct{}{}
+	for _, at := range uses.Items {
+		use := t.events[at]
+		if cause := p.prove(at); cause != "" {
+			return errorAt(f, use.pos, "%s is read for %s, but %s", t.locName(use.loc), t.valName(use.val), cause)
+		}
+	}
+	return nil
+}
+
+// prove returns why the use at the given event may be wrong, or "".
+func (p *prover) prove(at int32) string {
+	use := p.events[at]
+	cause := p.carry(blockClaim{claim{loc: use.loc, val: use.val}, use.block}, at)
+	for cause == "" && len(p.pending) > 0 {
+		c := scratch.Pop(&p.pending)
+		cause = p.carry(c, p.blocks[c.block].end)
+	}
+	return cause
+}
+
+// carry takes a claim from just before the event at to the start of its block, and on to the predecessors.
+func (p *prover) carry(c blockClaim, at int32) string {
+	start, made := p.blocks[c.block].start, *p.origin(c.val)
+	for {
+		write := p.lastWrite(c.loc, at)
+		if defined := made.event - 1; defined >= start && defined < at && defined > write {
+			return fmt.Sprintf("on one path %s is computed and does not get there", p.valName(c.val))
+		}
+		if write < start {
+			break
+		}
+		switch e := p.events[write]; {
+		case e.kind == moveEvent:
+			c.loc, at = Loc(e.val), write
+		case e.val == c.val:
+			return ""
+		case e.kind == setEvent:
+			c.loc, c.literal, at = Nowhere, e.val, write
+		case e.kind == clobberEvent:
+			return fmt.Sprintf("on one path %s is overwritten%s", p.locName(e.loc), position(e.pos))
+		default:
+			return fmt.Sprintf("on one path it gets %s%s", p.valName(e.val), position(e.pos))
+		}
+	}
+	switch {
+	case c.loc == Nowhere && (made.block == 0 || c.block == p.entry):
+		return "on one path it gets " + p.valName(c.literal)
+	case c.block == p.entry:
+		return fmt.Sprintf("on one path %s is never written", p.locName(c.loc))
+	}
+	p.crossEdges(c, made)
+	return ""
+}
+
+func (p *prover) crossEdges(c blockClaim, made origin) {
+	if _, ok := p.assumed[c]; ok {
+		return
+	}
+	p.assumed[c] = struct{}{}
+	for e := p.blocks[c.block].lastIn; e != 0; e = p.edges[e-1].previousIn {
+		before := blockClaim{c.claim, p.edges[e-1].from}
+		if made.block-1 == c.block {
+			before.val = p.args[p.edges[e-1].args+made.index]
+		}
+		if before.val != Undef && (c.loc != Nowhere || before.val != c.literal) {
+			p.pending = append(p.pending, before)
+		}
+	}
+}
+
+// lastWrite returns the last event before at that writes loc, in whichever block, or -1.
+func (p *prover) lastWrite(loc Loc, at int32) int32 {
+	if loc == Nowhere {
+		return -1
+	}
+	writes := p.writes.Of(int32(loc))
+	if i, _ := slices.BinarySearch(writes, at); i > 0 {
+		return writes[i-1]
+	}
+	return -1
+}
+
+func position(pos ir.Pos) string {
+	if pos == (ir.Pos{}) {
+		return ""
+	}
+	return " at " + pos.String()
+}

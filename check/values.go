@@ -1,0 +1,57 @@
+package check
+
+import (
+	"encoding/binary"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// value returns the Val of a value of the source. Literals are numbered after the others.
+func (m *matcher) value(v ir.Value) Val {
+	switch {
+	case m.source.IsUndef(v):
+		return Undef
+	case m.source.Values[v].IsLiteral():
+		return m.literal(m.source, v)
+	}
+	return Val(v)
+}
+
+func (m *matcher) values(values []ir.Value) []Val {
+	m.vals = m.vals[:0]
+	for _, v := range values {
+		m.vals = append(m.vals, m.value(v))
+	}
+	return m.vals
+}
+
+// literal numbers literals by their contents, in either function.
+func (m *matcher) literal(f *ir.Func, v ir.Value) Val {
+	m.key = appendLiteral(m.key[:0], f, v)
+	val, ok := m.literals[string(m.key)]
+	if !ok {
+		val = Val(len(m.source.Values) + len(m.texts))
+		m.literals[string(m.key)], m.texts = val, append(m.texts, f.Describe(v))
+	}
+	return val
+}
+
+func appendLiteral(key []byte, f *ir.Func, v ir.Value) []byte {
+	def := &f.Values[v]
+	key = binary.AppendUvarint(append(key, byte(def.Kind)), uint64(def.Type))
+	key = binary.AppendUvarint(binary.AppendUvarint(key, def.Bits), uint64(def.ID))
+	if def.Kind != ir.Composite {
+		return binary.AppendUvarint(key, uint64(def.Index))
+	}
+	for _, part := range f.Elements(v) {
+		key = appendLiteral(key, f, part)
+	}
+	return key
+}
+
+func (m *matcher) valName(v Val) string {
+	if i := int(v) - len(m.source.Values); i >= 0 {
+		return m.texts[i]
+	}
+	return m.source.Spelling().Value(ir.Value(v))
+}

@@ -1,0 +1,169 @@
+// Package coalesce gives SSA values virtual registers, so that as few copies as
+// possible remain when the phis go. Most callers want package phielim, which
+// calls this one and also orders the moves.
+//
+// An edge argument has an affinity for its parameter, and the base of an update
+// for its result. In
+//
+//	  jump loop(0)
+//	loop(%i: i32):
+//	  %i.1: i32 = add %i, 1
+//	  br %c, loop(%i.1), done
+//
+// %i.1 is drawn to %i with weight 8, one word in one loop. The two are never
+// live together, so they form a group. Groups are made first, breaking the
+// lightest affinities where values interfere (after Boissinot et al. 2009). Then
+// a walk of the dominator tree in pre-order puts each whole group into a
+// register of its type that is free wherever the group is live.
+package coalesce
+
+import (
+	"context"
+	"errors"
+
+	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// Reg indexes Allocation.Registers.
+type Reg int32
+
+// NoReg is the register of a value that has none.
+const NoReg Reg = -1
+
+// Key is what values must agree on to share a register.
+type Key struct {
+	Type  ir.Type
+	Class uint16
+	Flags ir.Flags // Relaxed and NonUniform only
+}
+
+// KeyOf returns the key of a value.
+func KeyOf(def *ir.ValueDef) Key {
+	return Key{def.Type, def.Class, def.Flags & (ir.Relaxed | ir.NonUniform)}
+}
+
+// Register is a virtual register.
+type Register struct {
+	Key
+	Name    ir.Name    // a hint of its members, in the function's Names; not unique, and may be empty
+	Members []ir.Value // in the order of the walk
+}
+
+// Allocation is the result for one function.
+type Allocation struct {
+	Func *ir.Func
+	// RegOf gives each value's register. Literals, undef, dead parameters, values
+	// out of scope and values in unreachable blocks have NoReg.
+	RegOf     []Reg
+	Registers []Register
+	Stats     Stats
+}
+
+// Stats counts what an allocation left. A copy is an edge argument, or the base
+// of an update, that has a register other than that of its destination. It
+// costs its size in words times the weight of its place (see Context.EdgeWeight).
+type Stats struct {
+	Values     int   `json:"values"` // parameters and results
+	Registers  int   `json:"registers"`
+	Copies     int   `json:"copies"`
+	Cost       int64 `json:"cost"`
+	LowerBound int64 `json:"lower_bound"` // no way to give each value one register costs less
+}
+
+// Proven reports whether the cost is known to be the optimum.
+func (s Stats) Proven() bool { return s.Cost == s.LowerBound }
+
+// Context holds the memory that allocation needs, so that a compiler can reuse
+// it from function to function. The zero Context is ready for use. Give each
+// goroutine its own. The exported fields and the methods describe the latest
+// function, until the next call of Allocate.
+type Context struct {
+	Tree       dom.Tree
+	Live       reach.Liveness // of the values that have registers; stale if there are none and no phis
+	Affinities []Affinity
+
+	f           *ir.Func
+	options     Options
+	frequencies bool
+	wanted      []bool     // by value
+	order       []ir.Value // the values that get registers, in pre-order; a node is an index here
+	nodeOf      []int32    // by value; -1 for the others
+	grouper
+	placer
+}
+
+// Allocate gives registers to the values of f, which must be valid SSA.
+func Allocate(ctx context.Context, f *ir.Func, options Options) (*Allocation, error) {
+	return new(Context).Allocate(ctx, f, options)
+}
+
+// Allocate is the function Allocate, and allocates no memory but for its result once c has grown.
+func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ *Allocation, err error) {
+	defer guard.Recover(&err, "coalescing")
+	if err := errors.Join(ctx.Err(), options.validate()); err != nil {
+		return nil, err
+	}
+	if len(f.Blocks) == 0 {
+		return nil, f.Errorf(f.Pos, "the function has no body")
+	}
+	c.f, c.options, c.frequencies = f, options, hasFrequencies(f)
+	result := &Allocation{Func: f}
+	needed, err := c.chooseValues(&result.Stats)
+	if err != nil {
+		return nil, err
+	}
+	c.Tree.Compute(f)
+	c.order, c.Affinities = c.order[:0], c.Affinities[:0]
+	result.RegOf = make([]Reg, len(f.Values))
+	for v := range result.RegOf {
+		result.RegOf[v] = NoReg
+	}
+	if !needed {
+		return result, nil
+	}
+	c.Live.Compute(f, &c.Tree, c.wanted)
+	c.collect()
+	if result.Stats.LowerBound, err = c.group(ctx); err != nil {
+		return nil, err
+	}
+	c.place(result)
+	for _, a := range c.Affinities {
+		if result.RegOf[a.Src] != result.RegOf[a.Dst] {
+			result.Stats.Copies++
+			result.Stats.Cost += a.Cost
+		}
+	}
+	return result, nil
+}
+
+// chooseValues marks the values in scope and reports whether there are any, or any phis.
+func (c *Context) chooseValues(stats *Stats) (needed bool, err error) {
+	f, scope := c.f, c.options.Scope
+	c.wanted = scratch.Zeroed(c.wanted, len(f.Values))
+	for v := range f.Values {
+		def := &f.Values[v]
+		phi := def.Block != ir.Entry
+		switch def.Kind {
+		case ir.Param:
+		case ir.Result:
+			op := f.Instrs[def.Index].Op
+			if phi = op == ir.OpUpdate; op == ir.OpUndef {
+				stats.Values++
+				continue
+			}
+		case ir.Register:
+			return false, f.Errorf(f.DefPos(ir.Value(v)), "%s is a register: the function is phi-free already, and coalescing needs SSA", f.Describe(ir.Value(v)))
+		default:
+			continue
+		}
+		stats.Values++
+		inScope := scope == ScopeAll || phi && (scope == ScopePhi || f.Info(ir.Value(v)).IsComposite())
+		c.wanted[v] = (inScope || def.Flags&ir.Addressed != 0) && def.Flags&ir.Pinned == 0
+		needed = needed || phi || c.wanted[v]
+	}
+	return needed, nil
+}

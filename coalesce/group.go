@@ -1,0 +1,190 @@
+package coalesce
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/multicut"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// grouper joins values along their affinities into groups that do not interfere.
+//
+// A web is a connected set of the affinities that could each be honoured alone.
+// Most webs hold no conflict and become one group. The rest go to the solver.
+type grouper struct {
+	groups []group // by node; meaningful for the first node of each group
+	leader []int32 // by node: the first node of its group
+	links  []link  // the groups' live intervals; 0 ends a list
+
+	web           []int32 // by node
+	affinityWeb   []int32 // by affinity; -1 if it cannot be honoured
+	webNodes      graph.Lists
+	webAffinities graph.Lists
+	local         []int32 // by node: its number within its web
+	firstOfPart   []int32
+	solver        multicut.Solver
+}
+
+type group struct {
+	head, tail int32 // in links
+	name       ir.Name
+	namedByPhi bool
+	mixed      bool // its members have more than one name
+}
+
+type link struct{ from, to, next int32 }
+
+// group fills groups and leader, and returns a lower bound on the cost of any allocation.
+func (c *Context) group(ctx context.Context) (bound int64, err error) {
+	n := len(c.order)
+	c.groups, c.leader = scratch.Zeroed(c.groups, n), scratch.Filled(c.leader, n, -1)
+	c.links = append(c.links[:0], link{})
+	if len(c.Affinities) > 0 {
+		bound = c.findWebs()
+		for web := range int32(n) {
+			if len(c.webAffinities.Of(web)) == 0 {
+				continue
+			}
+			cut, err := c.splitWeb(ctx, web)
+			if err != nil {
+				return 0, err
+			}
+			bound += cut
+		}
+	}
+	for node, v := range c.order {
+		if c.leader[node] < 0 {
+			c.leader[node] = int32(node)
+			for _, live := range c.Live.Of(v) {
+				c.extend(&c.groups[node], int32(live.From), int32(live.To))
+			}
+		}
+		c.groups[c.leader[node]].addName(&c.f.Values[v])
+	}
+	return bound, nil
+}
+
+// findWebs returns the cost of the affinities that no allocation can honour.
+func (c *Context) findWebs() (forced int64) {
+	n := len(c.order)
+	c.web, c.local = graph.Singletons(c.web, n), scratch.Sized(c.local, n)
+	c.affinityWeb = scratch.Sized(c.affinityWeb, len(c.Affinities))
+	for i, a := range c.Affinities {
+		src, dst := &c.f.Values[a.Src], &c.f.Values[a.Dst]
+		if KeyOf(src) != KeyOf(dst) || multicut.LabelsClash(c.label(src), c.label(dst)) || c.Live.Interfere(a.Src, a.Dst) {
+			c.affinityWeb[i] = -1
+			forced += a.Cost
+			continue
+		}
+		x, y := graph.Find(c.web, c.nodeOf[a.Src]), graph.Find(c.web, c.nodeOf[a.Dst])
+		c.web[max(x, y)], c.affinityWeb[i] = min(x, y), x
+	}
+	for node := range c.web {
+		c.web[node] = c.web[c.web[node]] // parents are earlier nodes, so this reaches the root
+	}
+	for i, node := range c.affinityWeb {
+		if node >= 0 {
+			c.affinityWeb[i] = c.web[node]
+		}
+	}
+	c.webNodes.Group(n, c.web)
+	c.webAffinities.Group(n, c.affinityWeb)
+	return forced
+}
+
+// label is the name that keeps a value apart from others, if the policy has one.
+func (c *Context) label(def *ir.ValueDef) int32 {
+	if c.options.Names == NamesSeparate {
+		return int32(def.Hint)
+	}
+	return 0
+}
+
+// splitWeb makes the groups of one web and returns a lower bound on the cost that it leaves.
+func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err error) {
+	nodes, s := c.webNodes.Of(web), &c.solver
+	if c.describeWeb(nodes) {
+		for _, node := range nodes {
+			c.leader[node] = web
+		}
+	} else {
+		s.Edges = s.Edges[:0]
+		for _, i := range c.webAffinities.Of(web) {
+			a := &c.Affinities[i]
+			favour := c.options.Names != NamesIgnore && c.f.Values[a.Src].Hint == c.f.Values[a.Dst].Hint
+			s.Edges = append(s.Edges, multicut.Edge{A: c.local[c.nodeOf[a.Src]], B: c.local[c.nodeOf[a.Dst]], Weight: a.Cost, Favour: favour})
+		}
+		var forest []int32
+		forest, bound = s.Solve(c.options.Effort == EffortExact)
+		c.firstOfPart = scratch.Filled(c.firstOfPart, len(nodes), -1)
+		for i, node := range nodes {
+			first := &c.firstOfPart[graph.Find(forest, int32(i))]
+			if *first < 0 {
+				*first = node
+			}
+			c.leader[node] = *first
+		}
+		err = ctx.Err()
+	}
+	for _, span := range s.Spans {
+		c.extend(&c.groups[c.leader[nodes[span.Node]]], span.From, span.To)
+	}
+	return bound, err
+}
+
+// describeWeb gives the solver the web's labels and spans, and reports whether it is free of conflicts.
+func (c *Context) describeWeb(nodes []int32) (clean bool) {
+	s := &c.solver
+	s.Labels, s.Spans = s.Labels[:0], s.Spans[:0]
+	clean = true
+	common := int32(0)
+	for i, node := range nodes {
+		v := c.order[node]
+		label := c.label(&c.f.Values[v])
+		clean = clean && !multicut.LabelsClash(common, label)
+		common = max(common, label)
+		c.local[node], s.Labels = int32(i), append(s.Labels, label)
+		for _, live := range c.Live.Of(v) {
+			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: int32(i)})
+		}
+	}
+	if len(s.Spans) > len(nodes) { // first intervals alone are in order already
+		slices.SortFunc(s.Spans, func(a, b multicut.Span) int { return cmp.Compare(a.From, b.From) })
+	}
+	for i := 1; i < len(s.Spans) && clean; i++ {
+		clean = s.Spans[i-1].To <= s.Spans[i].From
+	}
+	return clean
+}
+
+// extend adds an interval after those that g has.
+func (c *Context) extend(g *group, from, to int32) {
+	if g.tail != 0 && c.links[g.tail].to == from {
+		c.links[g.tail].to = to
+		return
+	}
+	added := int32(len(c.links))
+	c.links = append(c.links, link{from: from, to: to})
+	if g.tail == 0 {
+		g.head = added
+	} else {
+		c.links[g.tail].next = added
+	}
+	g.tail = added
+}
+
+// addName names a group after its first named phi, which is the source
+// variable being assigned, or else after its first named member.
+func (g *group) addName(def *ir.ValueDef) {
+	if def.Hint == 0 {
+		return
+	}
+	g.mixed = g.mixed || g.name != 0 && g.name != def.Hint
+	if phi := def.Kind == ir.Param && def.Block != ir.Entry; g.name == 0 || phi && !g.namedByPhi {
+		g.name, g.namedByPhi = def.Hint, phi
+	}
+}

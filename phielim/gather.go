@@ -1,0 +1,134 @@
+package phielim
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/moves"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// move's Tag is the edge argument.
+type move = moves.Move[coalesce.Reg]
+
+// edgeMoves holds the parallel moves of every edge and block, not yet ordered.
+type edgeMoves struct {
+	pending []move
+	ofEdge  []ir.Span // of pending
+	ofBlock []ir.Span // of pending: the shared moves
+
+	setInside []bool // by parameter: gets its value at the start of its block, not before
+
+	entering []int32 // the reachable edges into the block at hand
+	common   []bool  // by parameter of that block: every edge needs the same move
+	readers  []int32 // by parameter: list of the common parameters whose move reads its register
+	nextRead []int32
+	paramOf  []int32 // by register, where marks is current: the parameter that it holds
+	stack    []int32
+}
+
+// gather finds the moves that each edge needs, less those that can be saved.
+func (c *Context) gather() {
+	f, plan := c.f, c.plan
+	c.pending = c.pending[:0]
+	c.ofEdge, c.ofBlock = scratch.Zeroed(c.ofEdge, len(f.Edges)), scratch.Zeroed(c.ofBlock, len(f.Blocks))
+	c.setInside = scratch.Sized(c.setInside, len(f.Values))
+	c.pinned = scratch.Zeroed(c.pinned, len(f.Blocks))
+	c.marks, c.stamp = scratch.Zeroed(c.marks, len(plan.Registers)), 0
+	c.paramOf = scratch.Sized(c.paramOf, len(plan.Registers))
+	for _, b := range c.Coalescer.Tree.Order[1:] {
+		if f.Blocks[b].Params.Len() == 0 {
+			continue
+		}
+		c.findEntering(b)
+		c.findCommon(b)
+		afterBranch := len(c.entering) == 1 && f.Terminator(f.Edges[c.entering[0]].From).Op != ir.OpJump
+		for i, param := range f.Params(b) {
+			c.setInside[param] = c.common[i] || afterBranch
+		}
+		c.ofBlock[b] = c.gatherEdge(c.entering[0], true)
+		plan.Totals.Shared += c.ofBlock[b].Len() * (len(c.entering) - 1)
+		for _, e := range c.entering {
+			c.ofEdge[e] = c.gatherEdge(e, false)
+		}
+	}
+}
+
+func (c *Context) findEntering(b ir.Block) {
+	c.entering = c.entering[:0]
+	for _, e := range c.f.In(b) {
+		if c.plan.Blocks[c.f.Edges[e].From].Reachable {
+			c.entering = append(c.entering, e)
+		}
+	}
+}
+
+// needsMove reports whether arg has to be brought into dst.
+func (c *Context) needsMove(dst coalesce.Reg, arg ir.Value) bool {
+	return dst != coalesce.NoReg && c.plan.RegOf[arg] != dst && !c.f.IsUndef(arg)
+}
+
+// gatherEdge lists the moves of edge e that are common to all edges into its target, or else the others.
+func (c *Context) gatherEdge(e int32, common bool) ir.Span {
+	f, regOf, edge := c.f, c.plan.RegOf, &c.f.Edges[e]
+	start, args := int32(len(c.pending)), f.EdgeArgs(edge)
+	for i, param := range f.Params(edge.To) {
+		switch dst, arg := regOf[param], args[i]; {
+		case c.common[i] != common || !c.needsMove(dst, arg):
+		case !common && c.alreadyHolds(dst, arg, edge.From):
+			c.plan.Totals.Dropped++
+		default:
+			c.pending = append(c.pending, move{Dst: dst, Src: regOf[arg], Tag: int32(arg)})
+		}
+	}
+	return ir.Span{Start: start, End: int32(len(c.pending))}
+}
+
+// findCommon marks the parameters of b whose move can wait until b is entered.
+func (c *Context) findCommon(b ir.Block) {
+	f, regOf, params := c.f, c.plan.RegOf, c.f.Params(b)
+	c.common = scratch.Zeroed(c.common, len(params))
+	if len(c.entering) < 2 {
+		return
+	}
+	first, found := f.EdgeArgs(&f.Edges[c.entering[0]]), false
+	for i, param := range params {
+		arg := first[i]
+		c.common[i] = c.needsMove(regOf[param], arg) && !slices.ContainsFunc(c.entering[1:], func(e int32) bool {
+			other := f.EdgeArgs(&f.Edges[e])[i]
+			return regOf[other] != regOf[arg] || regOf[arg] == coalesce.NoReg && !f.Same(arg, other)
+		})
+		found = found || c.common[i]
+	}
+	if found {
+		c.dropOverwritten(params, first)
+	}
+}
+
+// dropOverwritten unmarks each common move whose source an edge's own moves may overwrite first.
+func (c *Context) dropOverwritten(params, args []ir.Value) {
+	regOf := c.plan.RegOf
+	c.stamp++
+	c.readers, c.nextRead = scratch.Filled(c.readers, len(params), -1), scratch.Sized(c.nextRead, len(params))
+	c.stack = c.stack[:0]
+	for i, param := range params {
+		if r := regOf[param]; r != coalesce.NoReg {
+			c.marks[r], c.paramOf[r] = c.stamp, int32(i)
+			if !c.common[i] && slices.ContainsFunc(c.entering, func(e int32) bool { return c.needsMove(r, c.f.EdgeArgs(&c.f.Edges[e])[i]) }) {
+				c.stack = append(c.stack, int32(i))
+			}
+		}
+	}
+	for i, arg := range args {
+		if r := regOf[arg]; c.common[i] && r != coalesce.NoReg && c.marks[r] == c.stamp {
+			c.nextRead[i], c.readers[c.paramOf[r]] = c.readers[c.paramOf[r]], int32(i)
+		}
+	}
+	for len(c.stack) > 0 {
+		for i := c.readers[scratch.Pop(&c.stack)]; i >= 0; i = c.nextRead[i] {
+			c.common[i] = false
+			c.stack = append(c.stack, i)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package phielim
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// maxProofEdges bounds the search for each move, which keeps the pass linear.
+const maxProofEdges = 12
+
+// fact claims that the register in question holds value at the end of block.
+type fact struct {
+	block ir.Block
+	value ir.Value
+}
+
+// alreadyHolds reports whether r holds v at the end of b on every path.
+//
+// The proof is about the program with no move dropped. Dropping a move that
+// changes nothing leaves every register as it was, so proofs cannot spoil each
+// other. A fact met again round a loop may be assumed, by induction on the run.
+func (c *Context) alreadyHolds(r coalesce.Reg, v ir.Value, b ir.Block) bool {
+	c.facts = append(c.facts[:0], fact{b, v})
+	budget := maxProofEdges
+	for i := 0; i < len(c.facts); i++ {
+		if !c.reduce(r, c.facts[i], &budget) {
+			return false
+		}
+	}
+	for _, fact := range c.facts {
+		c.pinned[fact.block] = true
+	}
+	return true
+}
+
+// reduce replaces a fact by facts about its block's predecessors, or reports that it cannot.
+func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
+	f, def := c.f, &c.f.Values[claim.value]
+	local := !def.IsLiteral() && def.Block == claim.block
+	if local && def.Kind == ir.Result && c.plan.RegOf[claim.value] != r {
+		return false
+	}
+	last := c.lastWritten(r, claim.block)
+	if last == claim.value {
+		return true
+	}
+	*budget -= len(f.In(claim.block))
+	if f.Values[last].Kind == ir.Result || claim.block == ir.Entry || *budget < 0 {
+		return false
+	}
+	for _, e := range f.In(claim.block) {
+		edge := &f.Edges[e]
+		if !c.plan.Blocks[edge.From].Reachable {
+			continue
+		}
+		before := fact{edge.From, claim.value}
+		if local {
+			before.value = f.EdgeArgs(edge)[def.Index]
+		}
+		if last != ir.None {
+			arg := f.EdgeArgs(edge)[f.Values[last].Index]
+			if f.Same(arg, before.value) {
+				continue
+			}
+			if c.plan.RegOf[arg] != r {
+				return false
+			}
+		}
+		if !slices.Contains(c.facts, before) {
+			c.facts = append(c.facts, before)
+		}
+	}
+	return true
+}
+
+// lastWritten returns the last member of r that b defines, or None.
+func (c *Context) lastWritten(r coalesce.Reg, b ir.Block) ir.Value {
+	members, tree := c.plan.Registers[r].Members, &c.Coalescer.Tree
+	index := tree.Index(b)
+	after := sort.Search(len(members), func(i int) bool { return tree.Index(c.f.Values[members[i]].Block) > index })
+	if after > 0 && c.f.Values[members[after-1]].Block == b {
+		return members[after-1]
+	}
+	return ir.None
+}
