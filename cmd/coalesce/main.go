@@ -1,0 +1,85 @@
+// Command coalesce takes shader functions out of SSA with the fewest copies and
+// maps them to registers. See docs/command.md, or run coalesce --help.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coalesce/coalesce/internal/guard"
+)
+
+const (
+	exitBadInput = 1
+	exitBadUsage = 2
+)
+
+// errReported ends a command whose failures are on standard error already.
+var errReported = errors.New("failed")
+
+// usageError is a command line that parses but makes no sense.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	delayFirstCollection()
+	root := compileCommand()
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root.AddCommand()
+	completeChoices(root)
+
+	// Whatever fails before a command starts is a fault in the command line.
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := execute(root)
+	_, misused := errors.AsType[usageError](err)
+	switch {
+	case err == nil:
+	case misused || !started:
+		fmt.Fprintf(os.Stderr, "coalesce: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		os.Exit(exitBadUsage)
+	case errors.Is(err, errReported):
+		os.Exit(exitBadInput)
+	default:
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(exitBadInput)
+	}
+}
+
+func execute(root *cobra.Command) (cmd *cobra.Command, err error) {
+	defer guard.Recover(&err, "the command")
+	cmd = root
+	return root.ExecuteC()
+}
+
+// delayFirstCollection lets the heap reach 64 MB, which most runs never do, before it is collected as usual.
+func delayFirstCollection() {
+	if os.Getenv("GOGC") == "" {
+		usual := debug.SetGCPercent(1600)
+		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// argCount accepts from least to most arguments, and otherwise shows what the command takes.
+func argCount(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("expected %s", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		}
+		return nil
+	}
+}

@@ -1,0 +1,69 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Func finds a function with a body by its name, with or without the @, or by that of its entry point.
+func (in *Input) Func(name string) (*ir.Func, error) {
+	m, bare := in.Module, strings.TrimPrefix(name, "@")
+	f := cmp.Or(m.Func(name), m.Func(bare))
+	if i := slices.IndexFunc(m.Entries, func(e ir.EntryPoint) bool { return e.Name == bare }); f == nil && i >= 0 {
+		f = m.Funcs[m.Entries[i].Func]
+	}
+	switch {
+	case f == nil:
+		var names []string
+		for _, f := range in.bodies() {
+			names = append(names, "@"+f.Name)
+		}
+		return nil, &ir.Error{File: in.Name, Msg: "there is no function @" + bare + Suggest("@"+bare, names)}
+	case len(f.Blocks) == 0:
+		return nil, f.Errorf(f.Pos, "the function is only declared")
+	}
+	return f, nil
+}
+
+func (in *Input) bodies() []*ir.Func {
+	return slices.DeleteFunc(slices.Clone(in.Module.Funcs), func(f *ir.Func) bool { return len(f.Blocks) == 0 })
+}
+
+// selected returns the function of the given name, or for no name all that have a body.
+func (in *Input) selected(name string) ([]*ir.Func, error) {
+	if name == "" {
+		return in.bodies(), nil
+	}
+	f, err := in.Func(name)
+	return []*ir.Func{f}, err
+}
+
+// Suggest returns the end of a message that lists the names nearest to a
+// mistyped one. All of them start with a sigil.
+func Suggest(typed string, names []string) string {
+	const shown, compared = 5, 100
+	if len(names) == 0 {
+		return ""
+	}
+	typed = strings.ToLower(typed)
+	distance := make(map[string]int, len(names))
+	for _, name := range names {
+		lower := strings.ToLower(name[:min(len(name), compared)])
+		if distance[name] = levenshtein.ComputeDistance(typed, lower); strings.Contains(lower, typed[1:]) {
+			distance[name] = min(distance[name], 1)
+		}
+	}
+	names = slices.SortedStableFunc(slices.Values(names), func(a, b string) int { return distance[a] - distance[b] })
+	names = names[:min(len(names), shown)]
+	near := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return distance[name] > max(2, len(typed)/3) })
+	if len(near) == 0 {
+		return "; the nearest names are " + strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("; did you mean %s?", strings.Join(near, " or "))
+}

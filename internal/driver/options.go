@@ -1,0 +1,88 @@
+// Package driver is the pipeline behind the command and the snapshot runner:
+// it loads an input, runs the stages that an output needs, and counts what they left.
+package driver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/coalesce/coalesce/coalesce"
+)
+
+// Format is a kind of output.
+type Format string
+
+// The formats.
+const (
+	IR    Format = "ir"
+	SSA   Format = "ssa"
+	SPIRV Format = "spirv"
+	ARM64 Format = "arm64"
+	GoAsm Format = "goasm"
+	Vec4  Format = "vec4"
+	HTML  Format = "html"
+)
+
+// Extension returns the ending for a file of this format.
+func (f Format) Extension() string {
+	switch f {
+	case SPIRV:
+		return ".spv"
+	case ARM64:
+		return ".s"
+	case GoAsm:
+		return "_arm64.s"
+	case SSA:
+		return ".ssa.ir"
+	}
+	return "." + string(f)
+}
+
+// Options say what to make of an input.
+type Options struct {
+	coalesce.Options
+	Emit   Format
+	Func   string // only this function, if set
+	Check  bool
+	NoCode bool // the caller wants the statistics alone
+}
+
+// BindCoalescing defines the flags that steer coalescing.
+func (o *Options) BindCoalescing(flags *pflag.FlagSet) {
+	flags.TextVar(&o.Scope, "scope", o.Scope, "the values that get registers: `phi|composite|all`")
+	flags.TextVar(&o.Names, "names", o.Names, "how name hints bear on sharing: `prefer|separate|ignore`")
+	flags.TextVar(&o.Effort, "effort", o.Effort, "exact searches for the proven optimum: `fast|exact`")
+}
+
+// Choice defines a flag that takes one of the given words. The first is its default, unless it is empty.
+func Choice[T ~string](flags *pflag.FlagSet, value *T, name, usage string, words ...T) {
+	*value = words[0]
+	c := choice[T]{value, slices.DeleteFunc(words, func(word T) bool { return word == "" })}
+	flags.Var(c, name, usage+": `"+c.Type()+"`")
+}
+
+type choice[T ~string] struct {
+	value *T
+	words []T
+}
+
+func (c choice[T]) String() string { return string(*c.value) }
+
+func (c choice[T]) Type() string {
+	var list strings.Builder
+	for _, word := range c.words {
+		list.WriteString("|" + string(word))
+	}
+	return list.String()[1:]
+}
+
+func (c choice[T]) Set(word string) error {
+	if !slices.Contains(c.words, T(word)) {
+		return fmt.Errorf("%q is not one of %s", word, c.Type())
+	}
+	*c.value = T(word)
+	return nil
+}

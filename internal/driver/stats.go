@@ -1,0 +1,139 @@
+package driver
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+// Count is one figure of the statistics.
+type Count struct {
+	Key string
+	N   int64
+}
+
+// Counts are figures in the order in which they are printed.
+type Counts []Count
+
+// countsOf gathers the integer fields of the stages' Stats structs under their
+// JSON names. Where two stages use one name, the later stage counts.
+func countsOf(stages ...any) Counts {
+	var counts Counts
+	for _, stage := range stages {
+		for field, value := range reflect.ValueOf(stage).Fields() {
+			if key := field.Tag.Get("json"); key != "" && value.CanInt() {
+				*counts.at(key) = value.Int()
+			}
+		}
+	}
+	return counts
+}
+
+func (c *Counts) at(key string) *int64 {
+	i := slices.IndexFunc(*c, func(count Count) bool { return count.Key == key })
+	if i < 0 {
+		i, *c = len(*c), append(*c, Count{Key: key})
+	}
+	return &(*c)[i].N
+}
+
+// Get returns the figure of the given name, or 0.
+func (c Counts) Get(key string) int64 { return *c.at(key) }
+
+func (c Counts) proven() bool { return c.Get("cost") == c.Get("lower_bound") }
+
+// FuncStats are the figures of one function.
+type FuncStats struct {
+	File, Name string
+	Counts
+}
+
+// Stats are the figures of some functions.
+type Stats []FuncStats
+
+// Total adds up the functions' figures.
+func (s Stats) Total() Counts {
+	total := Counts{{Key: "values"}, {Key: "registers"}, {Key: "copies"}, {Key: "cost"}}
+	for _, f := range s {
+		for _, count := range f.Counts {
+			*total.at(count.Key) += count.N
+		}
+	}
+	return total
+}
+
+func (s Stats) provenFuncs() (n int) {
+	for _, f := range s {
+		if f.proven() {
+			n++
+		}
+	}
+	return n
+}
+
+// JSON returns {"total": {…}, "functions": [{…}]}, with a line for each function.
+func (s Stats) JSON() []byte {
+	out := fmt.Appendf(nil, "{\n  \"total\": {\"functions\": %d, \"proven_functions\": %d", len(s), s.provenFuncs())
+	out = append(s.Total().appendJSON(out), ",\n  \"functions\": ["...)
+	for i, f := range s {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		file, _ := json.Marshal(f.File) // strings always marshal
+		name, _ := json.Marshal(f.Name)
+		out = f.appendJSON(fmt.Appendf(out, "\n    {\"file\": %s, \"name\": %s", file, name))
+	}
+	return append(out, "\n  ]\n}\n"...)
+}
+
+func (c Counts) appendJSON(out []byte) []byte {
+	for _, count := range c {
+		out = fmt.Appendf(out, `, "%s": %d`, count.Key, count.N)
+	}
+	return fmt.Appendf(out, `, "proven": %t}`, c.proven())
+}
+
+// Text returns a table with a row for each function, and a total if there are several.
+func (s Stats) Text() []byte {
+	var out bytes.Buffer
+	table, total := tabwriter.NewWriter(&out, 0, 0, 2, ' ', tabwriter.AlignRight), s.Total()
+	for _, count := range total {
+		fmt.Fprintf(table, "%s\t", strings.TrimSuffix(count.Key, "_moves"))
+	}
+	fmt.Fprintln(table, "proven\t  function")
+	row := func(counts Counts, proven, name string) {
+		for _, count := range total {
+			fmt.Fprintf(table, "%d\t", counts.Get(count.Key))
+		}
+		fmt.Fprintf(table, "%s\t  %s\n", proven, name)
+	}
+	manyFiles := len(s) > 0 && s[0].File != s[len(s)-1].File
+	for _, f := range s {
+		name, proven := "@"+f.Name, "no"
+		if manyFiles {
+			name = f.File + " " + name
+		}
+		if f.proven() {
+			proven = "yes"
+		}
+		row(f.Counts, proven, Printable(name))
+	}
+	if len(s) != 1 {
+		row(total, fmt.Sprintf("%d/%d", s.provenFuncs(), len(s)), "total")
+	}
+	table.Flush()
+	return out.Bytes()
+}
+
+// Printable quotes text that would break a line or steer a terminal.
+func Printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
