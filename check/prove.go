@@ -104,8 +104,8 @@ func (p *prover) carry(c blockClaim, at int32) string {
 			c.loc, at = Loc(e.val), write
 		case e.val == c.val:
 			return ""
-		case e.kind == setEvent:
-			c.loc, c.literal, at = Nowhere, e.val, write
+		case e.kind == setEvent || e.kind == clobberEvent && made.block != 0:
+			c.loc, c.literal, at = Nowhere, e.val, write // a parameter may yet turn out to be this literal, or undef
 		case e.kind == clobberEvent:
 			return fmt.Sprintf("on one path %s is overwritten%s", p.locName(e.loc), position(e.pos))
 		default:

@@ -153,6 +153,9 @@ func (t *Trace) locName(loc Loc) string {
 }
 
 func (t *Trace) valName(v Val) string {
+	if v == Undef {
+		return "rubbish"
+	}
 	if t.ValName != nil {
 		return t.ValName(v)
 	}

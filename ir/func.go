@@ -36,6 +36,8 @@ type Func struct {
 	Pos        Pos
 	Result     Type
 	ParamTypes []Type
+	// Source, for a phi-free form, is the SSA whose value ids it shares. Values print under the same names in both.
+	Source *Func
 
 	Values   []ValueDef
 	Blocks   []BlockDef // empty for a function that is only declared

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -73,15 +74,18 @@ func (f *Func) Spelling() *Spelling { return f.spelling(newTypePrinter(f.Module.
 func (f *Func) spelling(types typePrinter) *Spelling {
 	s := &Spelling{f: f, types: types, stems: make([]string, len(f.Names)), suffix: make([]int32, len(f.Values))}
 	var plain, registers []Value
-	for b := range Block(len(f.Blocks)) {
-		plain = append(plain, f.Params(b)...)
-		for _, in := range f.Code(b) {
+	source := cmp.Or(f.Source, f)
+	for b := range Block(len(source.Blocks)) {
+		plain = append(plain, source.Params(b)...)
+		for _, in := range source.Code(b) {
 			plain = append(plain, in.Result)
 		}
 	}
 	for v := range Value(len(f.Values)) {
 		if f.Values[v].Kind == Register {
 			registers = append(registers, v)
+		} else if int(v) >= len(source.Values) {
+			plain = append(plain, v)
 		}
 	}
 	s.number(plain, false)

@@ -23,7 +23,7 @@ func RewriteModule(m *ir.Module, plans []*Plan) *ir.Module {
 func (p *Plan) Rewrite() *ir.Func {
 	f := p.Func
 	w := rewriter{Plan: p, out: f.Blank()}
-	w.out.Names = slices.Clip(f.Names)
+	w.out.Source, w.out.Names = f, slices.Clip(f.Names)
 	w.out.Operands = make([]ir.Value, 0, len(f.Operands)+len(p.moves))
 	w.out.Instrs = make([]ir.Instr, 0, len(f.Instrs)+p.Totals.Moves+p.Totals.Splits)
 	w.numberBlocks()
@@ -142,6 +142,9 @@ func (w *rewriter) block(b ir.Block) {
 		}
 	}
 	def.Params, def.Added = w.operandsSince(start), false
+	if def.Label == 0 && w.blockID[b] != b {
+		def.Label = w.name(f.Label(b))
+	}
 	w.begin(def)
 	for _, e := range f.In(b) {
 		if w.Edges[e].Place == TargetStart {
@@ -233,14 +236,18 @@ func (w *rewriter) splitEdges(b ir.Block) {
 			continue
 		}
 		to := f.Edges[e].To
-		w.out.Names = append(w.out.Names, plainLabel(f, b)+"."+plainLabel(f, to))
-		w.begin(ir.BlockDef{Label: ir.Name(len(w.out.Names) - 1), Added: true, Pos: pos})
+		w.begin(ir.BlockDef{Label: w.name(plainLabel(f, b) + "." + plainLabel(f, to)), Added: true, Pos: pos})
 		args := w.phiArgs(e, true)
 		w.emitMoves(w.Moves(int(e)), pos)
 		w.out.Instrs = append(w.out.Instrs, ir.Instr{Op: ir.OpJump, Pos: pos})
 		w.out.Edges = append(w.out.Edges, ir.Edge{To: w.blockID[to], Args: args})
 		w.end()
 	}
+}
+
+func (w *rewriter) name(text string) ir.Name {
+	w.out.Names = append(w.out.Names, text)
+	return ir.Name(len(w.out.Names) - 1)
 }
 
 func plainLabel(f *ir.Func, b ir.Block) string {

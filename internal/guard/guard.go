@@ -3,7 +3,7 @@ package guard
 
 import "fmt"
 
-// Recover, deferred directly by an entry point, turns a panic into *err. A
+// Recover turns a panic into *err when an entry point defers it directly. A
 // panic means a fault in this library or IR that was edited into an invalid state.
 func Recover(err *error, stage string) {
 	if cause := recover(); cause != nil {
