@@ -153,7 +153,7 @@ func (c *Context) describeWeb(nodes []int32) (clean bool) {
 		}
 	}
 	if len(s.Spans) > len(nodes) { // first intervals alone are in order already
-		slices.SortFunc(s.Spans, func(a, b multicut.Span) int { return cmp.Compare(a.From, b.From) })
+		slices.SortFunc(s.Spans, func(a, b multicut.Span) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Node, b.Node)) })
 	}
 	for i := 1; i < len(s.Spans) && clean; i++ {
 		clean = s.Spans[i-1].To <= s.Spans[i].From

@@ -1,12 +1,22 @@
 // Package multicut splits a weighted graph into parts whose nodes do not
 // conflict, cutting as little weight as it can.
+//
+// A path between two nodes that conflict must lose an edge, and a cut that hits
+// every such path is a solution. So paths that share out the edges' weights
+// among them prove a lower bound, and the edges that they use up are the likely
+// cut (Lange, Karrenbauer and Andres 2018). Where bound and cut differ, a search
+// solves the hitting-set problem for the paths met so far and adds the paths
+// that its answer leaves whole, until there are none (Davies and Bacchus 2011).
+//
+// All of that only chooses an order for the edges. The parts come from joining
+// them in that order, each join tested against the spans themselves, so no fault
+// or shortcut in the search can put two conflicting nodes together.
 package multicut
 
 import (
 	"cmp"
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
@@ -20,42 +30,85 @@ type Edge struct {
 // Span is a stretch [From, To) that a node occupies. Nodes whose spans meet conflict.
 type Span struct{ From, To, Node int32 }
 
-// Solver holds a problem and scratch memory. Fill the exported fields and call Solve.
-type Solver struct {
-	Labels []int32 // by node; two nodes with different non-zero labels conflict
-	Spans  []Span  // by ascending From
-	Edges  []Edge  // between nodes that do not conflict
-
-	sets   spanSets
-	parent []int32
-	parts  []part
-}
-
-type part struct{ set, size, label int32 }
-
-// Solve returns a union-find forest of the parts, and a lower bound on the weight of any cut.
-func (s *Solver) Solve(exact bool) (forest []int32, bound int64) {
-	slices.SortStableFunc(s.Edges, func(a, b Edge) int { return cmp.Compare(b.Weight, a.Weight) })
-	s.parent, s.parts = graph.Singletons(s.parent, len(s.Labels)), scratch.Zeroed(s.parts, len(s.Labels))
-	s.sets.nodes = scratch.Sized(s.sets.nodes, len(s.Spans)+1)
-	for i, span := range s.Spans {
-		s.sets.nodes[i+1] = treapNode{from: span.From, to: span.To}
-		p := &s.parts[span.Node]
-		*p = part{s.sets.union(p.set, int32(i+1)), p.size + 1, s.Labels[span.Node]}
-	}
-	for _, e := range s.Edges {
-		a, b := graph.Find(s.parent, e.A), graph.Find(s.parent, e.B)
-		if s.parts[a].size < s.parts[b].size {
-			a, b = b, a
-		}
-		large, small := &s.parts[a], s.parts[b]
-		if a != b && (large.label == 0 || small.label == 0 || large.label == small.label) && !s.sets.overlap(small.set, large.set) {
-			*large = part{s.sets.union(large.set, small.set), large.size + small.size, large.label | small.label}
-			s.parent[b] = a
-		}
-	}
-	return s.parent, 0
-}
-
 // LabelsClash reports whether nodes with these labels conflict.
 func LabelsClash(a, b int32) bool { return a != b && a != 0 && b != 0 }
+
+// Solver holds a problem and scratch memory. Fill the exported fields and call
+// Solve. Nodes are numbered in the order of their first spans, and as in SSA,
+// where two nodes meet at all, they meet at the start of the later one.
+type Solver struct {
+	Labels []int32 // by node; two nodes with different non-zero labels conflict
+	Spans  []Span  // by ascending From, then Node
+	Edges  []Edge  // between nodes that do not conflict
+
+	joiner
+	pathFinder
+	hitter hitter
+	best   []int32 // the forest of the best cut so far
+	cost   int64   // its weight
+	steps  int     // what is left of the budget
+}
+
+// Solve returns a union-find forest of the parts, and a lower bound on the
+// weight of any cut. It takes time linear in the problem unless exact is set.
+func (s *Solver) Solve(exact bool) (forest []int32, bound int64) {
+	s.mergeParallel()
+	s.prepare(exact)
+	s.slack = scratch.Sized(s.slack, len(s.Edges))
+	for e := range s.Edges {
+		s.slack[e] = s.Edges[e].Weight
+	}
+	s.cost, s.steps = -1, fastSteps*len(s.Edges)
+	if exact {
+		s.steps = exactSteps
+	}
+	bound = s.pack()
+	s.try()
+	if bound < s.cost {
+		bound = max(bound, s.search())
+	}
+	return s.best, bound
+}
+
+const (
+	fastSteps  = 200
+	exactSteps = 50_000_000
+)
+
+func (s *Solver) mergeParallel() {
+	for i := range s.Edges {
+		e := &s.Edges[i]
+		e.A, e.B = min(e.A, e.B), max(e.A, e.B)
+	}
+	slices.SortFunc(s.Edges, func(x, y Edge) int { return cmp.Or(cmp.Compare(x.B, y.B), cmp.Compare(x.A, y.A)) })
+	merged := s.Edges[:1]
+	for _, e := range s.Edges[1:] {
+		if last := &merged[len(merged)-1]; last.A == e.A && last.B == e.B {
+			last.Weight += e.Weight
+		} else {
+			merged = append(merged, e)
+		}
+	}
+	s.Edges = merged
+}
+
+// search closes the gap between bound and cut as far as the budget allows, and returns its bound.
+func (s *Solver) search() (bound int64) {
+	s.hitter.reset(s.Edges, &s.paths, &s.steps)
+	for bound < s.cost {
+		weight, solved := s.hitter.solve()
+		if bound = max(bound, weight); !solved || bound >= s.cost {
+			break
+		}
+		for e := range s.Edges {
+			if s.slack[e] = s.Edges[e].Weight; s.hitter.chosen[e] {
+				s.slack[e] = 0
+			}
+		}
+		missed := s.pack()
+		if s.try(); missed == 0 {
+			break
+		}
+	}
+	return bound
+}

@@ -1,0 +1,92 @@
+package multicut
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
+)
+
+// longRefusal is the size of a part from which a refused join is worth remembering.
+const longRefusal = 16
+
+// joiner turns an order of the edges into parts.
+type joiner struct {
+	order   []int32
+	sets    spanSets
+	parent  []int32
+	parts   []part
+	refused map[[2]int32]bool // pairs of roots; parts only grow, so a refusal stands
+}
+
+type part struct{ set, size, label int32 }
+
+// try joins along the edges with the most slack first, and keeps the result if it is the best so far.
+func (s *Solver) try() {
+	s.order = graph.Singletons(s.order, len(s.Edges))
+	slices.SortFunc(s.order, func(x, y int32) int {
+		a, b := &s.Edges[x], &s.Edges[y]
+		switch {
+		case s.slack[x] != s.slack[y]:
+			return cmp.Compare(s.slack[y], s.slack[x])
+		case a.Weight != b.Weight:
+			return cmp.Compare(b.Weight, a.Weight)
+		case a.Favour && !b.Favour:
+			return -1
+		case b.Favour && !a.Favour:
+			return 1
+		}
+		return cmp.Compare(x, y)
+	})
+	s.separate()
+	cost := int64(0)
+	for _, e := range s.order {
+		if edge := &s.Edges[e]; !s.join(edge.A, edge.B) {
+			cost += edge.Weight
+		}
+	}
+	s.steps -= 8 * (len(s.Spans) + len(s.Edges))
+	if s.cost < 0 || cost < s.cost {
+		s.cost, s.best, s.parent = cost, s.parent, s.best
+	}
+}
+
+// separate makes each node a part.
+func (s *Solver) separate() {
+	s.parent, s.parts = graph.Singletons(s.parent, len(s.Labels)), scratch.Zeroed(s.parts, len(s.Labels))
+	s.sets.nodes = scratch.Sized(s.sets.nodes, len(s.Spans)+1)
+	for i, span := range s.Spans {
+		s.sets.nodes[i+1] = treapNode{from: span.From, to: span.To}
+		p := &s.parts[span.Node]
+		*p = part{s.sets.union(p.set, int32(i+1)), p.size + 1, s.Labels[span.Node]}
+	}
+	if s.refused == nil {
+		s.refused = map[[2]int32]bool{}
+	}
+	clear(s.refused)
+}
+
+// join unites the parts of two nodes unless they conflict, and reports whether they are one now.
+func (s *Solver) join(x, y int32) bool {
+	a, b := graph.Find(s.parent, x), graph.Find(s.parent, y)
+	if a == b {
+		return true
+	}
+	if s.parts[a].size < s.parts[b].size {
+		a, b = b, a
+	}
+	large, small, pair := &s.parts[a], s.parts[b], [2]int32{min(a, b), max(a, b)}
+	if LabelsClash(large.label, small.label) || small.size >= longRefusal && s.refused[pair] {
+		return false
+	}
+	if s.sets.overlap(small.set, large.set) {
+		if small.size >= longRefusal {
+			s.refused[pair] = true
+		}
+		return false
+	}
+	*large = part{s.sets.union(large.set, small.set), large.size + small.size, max(large.label, small.label)}
+	s.parent[b] = a
+	return true
+}

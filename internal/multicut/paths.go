@@ -1,0 +1,143 @@
+package multicut
+
+import (
+	"math"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
+)
+
+// pathFinder finds paths between conflicting nodes. It may overlook some: that
+// weakens the bound and the guidance, and nothing else.
+type pathFinder struct {
+	slack []int64     // by edge: the weight that no path has taken
+	paths graph.Lists // the edges of each path found
+
+	rivals    graph.Lists // by node: earlier nodes that it conflicts with
+	ends      []int32     // the two nodes of each edge
+	incident  graph.Lists // by node: indices in ends
+	active    []Span
+	visits    []visit
+	queue     []int32
+	sources   []int32
+	stamp     int32
+	maxVisits int
+}
+
+type visit struct {
+	seen, rival int32 // stamps
+	end, depth  int32 // the edge end by which the search left for here
+}
+
+func (s *Solver) prepare(exact bool) {
+	maxRivals := 16
+	if s.maxVisits = 256; exact {
+		maxRivals, s.maxVisits = max(maxRivals, exactSteps/8/len(s.Labels)), max(s.maxVisits, exactSteps/8/len(s.Labels))
+	}
+	s.findRivals(maxRivals)
+	s.ends = s.ends[:0]
+	for _, e := range s.Edges {
+		s.ends = append(s.ends, e.A, e.B)
+	}
+	s.incident.Group(len(s.Labels), s.ends)
+	s.visits, s.stamp = scratch.Zeroed(s.visits, len(s.Labels)), 0
+	s.paths.Reset()
+}
+
+// findRivals lists, up to the limit, the earlier nodes that are active where each node starts.
+func (s *Solver) findRivals(limit int) {
+	s.rivals.Reset()
+	active, next := s.active[:0], int32(0)
+	for _, span := range s.Spans {
+		if span.Node == next {
+			next++
+			for at, found := len(active)-1, 0; at >= 0 && found < limit; at-- {
+				if last := len(active) - 1; active[at].To <= span.From {
+					active[at], active = active[last], active[:last]
+				} else {
+					s.rivals.Add(active[at].Node)
+					found++
+				}
+			}
+			s.rivals.Close()
+		}
+		active = append(active, span)
+	}
+	s.active = active
+}
+
+// pack takes conflict paths out of the slack until none is left, short ones
+// first since they use up less. It returns the weight that they took.
+func (s *Solver) pack() (total int64) {
+	s.sources = s.sources[:0]
+	for node := range int32(len(s.Labels)) {
+		if len(s.rivals.Of(node)) > 0 || s.Labels[node] != 0 {
+			s.sources = append(s.sources, node)
+		}
+	}
+	for _, depth := range [...]int32{2, 3, 5, math.MaxInt32} {
+		unfinished := s.sources[:0]
+		for _, source := range s.sources {
+			rival, more := s.nearestRival(source, depth)
+			for ; rival >= 0; rival, more = s.nearestRival(source, depth) {
+				total += s.take(source, rival)
+			}
+			if more {
+				unfinished = append(unfinished, source)
+			}
+		}
+		s.sources = unfinished
+	}
+	return total
+}
+
+// nearestRival searches the edges with slack breadth first. If it finds no
+// rival it returns -1, and whether a deeper search might.
+func (s *Solver) nearestRival(source, maxDepth int32) (rival int32, more bool) {
+	s.stamp++
+	stamp, visits, label := s.stamp, s.visits, s.Labels[source]
+	for _, node := range s.rivals.Of(source) {
+		visits[node].rival = stamp
+	}
+	visits[source].seen, visits[source].depth = stamp, 0
+	s.queue = append(s.queue[:0], source)
+	for i, left := 0, s.maxVisits; i < len(s.queue); i++ {
+		depth := visits[s.queue[i]].depth
+		if depth == maxDepth {
+			return -1, true
+		}
+		incident := s.incident.Of(s.queue[i])
+		if left -= len(incident); left < 0 {
+			break
+		}
+		s.steps -= len(incident)
+		for _, end := range incident {
+			node := s.ends[end^1]
+			v := &visits[node]
+			if v.seen == stamp || s.slack[end/2] == 0 {
+				continue
+			}
+			v.seen, v.end, v.depth = stamp, end, depth+1
+			if v.rival == stamp || label != 0 && LabelsClash(label, s.Labels[node]) {
+				return node, false
+			}
+			s.queue = append(s.queue, node)
+		}
+	}
+	return -1, false
+}
+
+// take records the path just found, and takes from its edges as much slack as all of them have.
+func (s *Solver) take(source, rival int32) int64 {
+	start, amount := len(s.paths.Items), int64(math.MaxInt64)
+	for node := rival; node != source; node = s.ends[s.visits[node].end] {
+		edge := s.visits[node].end / 2
+		s.paths.Add(edge)
+		amount = min(amount, s.slack[edge])
+	}
+	for _, edge := range s.paths.Items[start:] {
+		s.slack[edge] -= amount
+	}
+	s.paths.Close()
+	return amount
+}
