@@ -1,0 +1,196 @@
+package asm
+
+import (
+	"debug/elf"
+	"debug/macho"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/internal/testenv"
+)
+
+func assemble(t *testing.T, p *Program, format Format, tool string, args ...string) string {
+	listing, err := p.GNU(format)
+	require.NoError(t, err)
+	object := filepath.Join(t.TempDir(), "out.o")
+	cmd := exec.Command(testenv.Tool(t, tool), append(args, "-o", object)...)
+	cmd.Stdin = strings.NewReader(string(listing))
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, "%.2000s", out)
+	return object
+}
+
+// agree checks the machine code against two assemblers, and returns it with GNU's object file.
+func agree(t *testing.T, p *Program) (*Code, *elf.File) {
+	code, err := p.Encode()
+	require.NoError(t, err)
+	same := func(want []byte) {
+		require.Len(t, want, len(code.Text))
+		for at := 0; at < len(want); at += 4 {
+			if w, g := binary.LittleEndian.Uint32(want[at:]), binary.LittleEndian.Uint32(code.Text[at:]); w != g {
+				require.Failf(t, "different bits", "%08x, not %08x, at word %d: %v", g, w, at/4, p.Funcs[0].Code[at/4%len(p.Funcs[0].Code)])
+			}
+		}
+	}
+	gnu, err := elf.Open(assemble(t, p, ELF, "aarch64-linux-gnu-as"))
+	require.NoError(t, err)
+	t.Cleanup(func() { gnu.Close() })
+	text, err := gnu.Section(".text").Data()
+	require.NoError(t, err)
+	same(text)
+
+	apple, err := macho.Open(assemble(t, p, MachO, "llvm-mc-22", "-triple=arm64-apple-macos", "-filetype=obj"))
+	require.NoError(t, err)
+	defer apple.Close()
+	if text, err = apple.Section("__text").Data(); !slices.ContainsFunc(p.Funcs, func(f Func) bool { return f.Local }) {
+		require.NoError(t, err)
+		same(text)
+	}
+	return code, gnu
+}
+
+func randomImmediate(r *rand.Rand) int64 {
+	switch small := r.Int64N(256); r.IntN(10) {
+	case 0:
+		return small << (4 * r.IntN(16))
+	case 1:
+		return ^(small << (4 * r.IntN(16)))
+	case 2:
+		period := 2 << r.IntN(6)
+		run := uint64(1)<<r.IntN(period) - 1
+		return int64(bits.RotateLeft64(run*(math.MaxUint64/(1<<period-1)), r.IntN(64)))
+	case 3:
+		lane := uint32(small<<(8*r.IntN(4)) - r.Int64N(2))
+		lane = [...]uint32{lane, ^lane, lane & 0xffff * 0x10001, ^(lane & 0xffff * 0x10001)}[r.IntN(4)]
+		return int64(lane) * (1<<32 + 1)
+	case 4:
+		return int64(math.Float32bits(float32(small-128)/8)) * (r.Int64N(2)<<32 + 1)
+	case 5:
+		return int64(math.Float64bits(float64(small-128) / 8))
+	case 6:
+		return (small - 128) << r.IntN(9)
+	}
+	return r.Int64N(2 << r.IntN(6))
+}
+
+func TestEveryOperationInEverySize(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	var code []Inst
+	for op := Remark + 1; op < adrNear; op++ {
+		for size := range numSizes {
+			if !op.Takes(size) || op == Table || forms[op].imm >= literal {
+				continue
+			}
+			want, before := 40, len(code)
+			if forms[op].imm == none {
+				want = 4
+			}
+			for try := 0; try < 20000 && len(code) < before+want; try++ {
+				in := Inst{Op: op, Size: size, Mod: Mod(r.IntN(2 << r.IntN(4))), Amount: uint8(r.IntN(1<<r.IntN(7)) << (4 * r.IntN(2))), Imm: randomImmediate(r)}
+				for i, n := range r.Perm(32)[:forms[op].count] {
+					switch in.R[i] = Reg(n); {
+					case forms[op].operands[i].Vector:
+						in.R[i] += V0
+					case n == 31 && forms[op].allowed[i]&zero != 0:
+						in.R[i] = ZR
+					}
+				}
+				if _, exists := encode(&in, in.Imm); exists {
+					code = append(code, in)
+				}
+			}
+			require.Greater(t, len(code), before, "%s in size %d", forms[op].text, size)
+		}
+	}
+	agree(t, &Program{Funcs: []Func{{Name: "f", Code: code}}})
+}
+
+func TestLogicalImmediatesAreAllFound(t *testing.T) {
+	seen := map[uint32]bool{}
+	for period := 2; period <= 64; period *= 2 {
+		for ones := 1; ones < period; ones++ {
+			for turn := range period {
+				field, fits := logicalBits(X, int64(bits.RotateLeft64((1<<ones-1)*(math.MaxUint64/(1<<period-1)), turn)))
+				require.True(t, fits)
+				seen[field] = true
+			}
+		}
+	}
+	assert.Len(t, seen, 5334)
+}
+
+func TestRefusesWhatTheMachineLacks(t *testing.T) {
+	for _, in := range []Inst{
+		{Op: AddImm, Size: X, Imm: 0x1001},
+		{Op: AddImm, Size: X, R: [4]Reg{X0, ZR}},
+		{Op: Add, Size: X, R: [4]Reg{X0, SP}},
+		{Op: Add, Size: H},
+		{Op: Fadd, Size: S},
+		{Op: Mov, Size: X, R: [4]Reg{FirstVirtual}},
+		{Op: AndImm, Size: W, Imm: 5},
+		{Op: Ldr, Size: X, Imm: 257},
+		{Op: Jump},
+	} {
+		_, err := (&Program{Funcs: []Func{{Name: "f", Code: []Inst{in}, Labels: 1}}}).Encode()
+		assert.ErrorContains(t, err, "@f: arm64 has no instruction")
+	}
+}
+
+// references returns a function whose references all span so many instructions.
+func references(gap int) Func {
+	uses := []Inst{
+		{Op: BCond, Mod: GT}, {Op: Cbz, Size: W}, {Op: Cbnz, Size: X}, {Op: Tbz, Size: W, Amount: 3}, {Op: Tbnz, Size: X, Amount: 40},
+		{Op: Table, R: [4]Reg{X0, X0 + 1}}, {Op: Jump},
+		{Op: LdrLit, Size: W}, {Op: LdrLit, Size: X, Imm: 1}, {Op: FLdrLit, Size: Q, R: [4]Reg{V0}, Imm: 1}, {Op: Adr, Imm: 2},
+	}
+	return Func{
+		Name: "f", Labels: 1, Literals: []string{"abcd", "0123456789abcdef", "odd"},
+		Code: slices.Concat(uses, slices.Repeat([]Inst{{Op: Nop}}, gap), []Inst{{Op: Label}}, slices.Repeat([]Inst{{Op: Nop}}, min(gap, 9000)), uses),
+	}
+}
+
+func TestReferencesReachAnyDistance(t *testing.T) {
+	for gap, extra := range map[int]int{0: 0, 8000: 0, 9000: 4, 1 << 18: 19} {
+		f := references(gap)
+		code, _ := agree(t, &Program{Funcs: []Func{f}})
+		words := len(f.Code) - 1 + 4 + extra
+		assert.Equal(t, roundUp(4*words+4, 16)+16+4, len(code.Text), "gap %d", gap)
+	}
+}
+
+func TestCallsAndHostileNames(t *testing.T) {
+	names := []string{"f", "x0", "sp", "v0.4s", "lsl", "nop", ".L0_0", ".", "", "1", "f", "a\nret", "a;b", "a$3bb", `"`, "é", "a@plt", "a//b"}
+	p := &Program{}
+	for i, name := range names {
+		p.Funcs = append(p.Funcs, Func{
+			Name: name, Labels: 1, Notes: []string{name + "\n.err\r.err */ .err\\"},
+			Code: []Inst{{Op: Comment}, {Op: Label}, {Op: Call, Imm: int64(i)}, {Op: Remark}, {Op: Remark}, {Op: Jump}, {Op: TailCall, Imm: int64(len(names))}},
+		})
+	}
+	p.Funcs = append(p.Funcs, Func{Name: "host"})
+	code, object := agree(t, p)
+	assert.Len(t, code.Relocations, 2*len(names))
+	assert.EqualValues(t, 24*len(code.Relocations), object.Section(".rela.text").Size)
+	assert.Equal(t, []string{"f", "x0", "sp"}, p.Symbols()[:3])
+
+	_, err := code.Link(nil)
+	require.ErrorContains(t, err, `"host"`)
+	text, err := code.Link(map[string]uint64{"host": 0x1122334455667788})
+	require.NoError(t, err)
+	assert.EqualValues(t, 0x14000000|(len(code.Text)-8)/4, binary.LittleEndian.Uint32(text[8:]))
+	assert.EqualValues(t, 0x1122334455667788, binary.LittleEndian.Uint64(text[len(text)-8:]))
+
+	p.Funcs[1].Local = true
+	code, _ = agree(t, p)
+	assert.Len(t, code.Relocations, 2*len(names)-1)
+}

@@ -1,0 +1,123 @@
+package asm
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// Format is a kind of object file.
+type Format uint8
+
+// The formats.
+const (
+	ELF   Format = iota
+	MachO        // Apple's: symbols start with an underscore
+)
+
+// remarkColumn is where a comment that follows an instruction starts.
+const remarkColumn = 36
+
+// GNU returns p as assembly. It fails where Encode does.
+func (p *Program) GNU(format Format) ([]byte, error) {
+	code, err := p.Encode()
+	if err != nil {
+		return nil, err
+	}
+	w := listing{text: make([]byte, 0, 7*len(code.Text)+256), symbols: p.Symbols(), local: ".L"}
+	if format == MachO {
+		w.local = "L"
+		for i, s := range w.symbols {
+			w.symbols[i] = "_" + s
+		}
+	}
+	w.printf("\t.text\n")
+	for i := range p.Funcs {
+		f, symbol := &p.Funcs[i], w.symbols[i]
+		if len(f.Code) == 0 {
+			continue
+		}
+		w.printf("\n\t.p2align 4\n")
+		if !f.Local {
+			w.printf("\t.globl %s\n", symbol)
+		}
+		if format == ELF {
+			w.printf("\t.type %s, %%function\n", symbol)
+		}
+		w.printf("%s:\n", symbol)
+		w.body(f, i)
+		if format == ELF {
+			w.printf("\t.size %s, .-%[1]s\n", symbol)
+		}
+	}
+	if format == ELF {
+		w.printf("\n\t.section .note.GNU-stack,\"\",%%progbits\n")
+	}
+	return w.text, nil
+}
+
+// listing is assembly in the making.
+type listing struct {
+	layout
+	text    []byte
+	symbols []string
+	local   string // the prefix of labels that stay out of the symbol table
+	target  []byte
+}
+
+func (w *listing) printf(format string, args ...any) { w.text = fmt.Appendf(w.text, format, args...) }
+
+// name returns the label, literal or function that in refers to, within function number index.
+func (w *listing) name(in *Inst, index int) []byte {
+	b := w.target[:0]
+	switch kind := forms[in.Op].imm; {
+	case kind == function:
+		b = append(b, w.symbols[in.Imm]...)
+	case kind == literal || kind == address:
+		b = appendNumber(appendNumber(b, w.local, int64(index)), "_c", in.Imm)
+	case kind > address || in.Op == Label:
+		b = appendNumber(appendNumber(b, w.local, int64(index)), "_", in.Imm)
+	}
+	w.target = b
+	return b
+}
+
+func (w *listing) body(f *Func, index int) {
+	w.place(f)
+	line := -1 // where the last line starts, if a remark may join it
+	for i := range w.code {
+		start := len(w.text)
+		switch in := &w.code[i]; {
+		case in.Op == Nothing:
+			continue
+		case in.Op == Label:
+			w.text = append(append(w.text, w.name(in, index)...), ':')
+		case in.Op == Remark && line >= 0:
+			w.text = append(w.text[:start-1], ' ')
+			if w.text[line] == '\t' {
+				line -= 7
+			}
+			for len(w.text)-line < remarkColumn+8 {
+				w.text = append(w.text, ' ')
+			}
+			w.text, start = AppendComment(w.text, f.Notes[in.Imm]), -1
+		case !in.Op.IsCode():
+			w.text, start = AppendComment(append(w.text, '\t'), f.Notes[in.Imm]), -1
+		default:
+			w.text = appendInst(append(w.text, '\t'), in, w.name(in, index))
+		}
+		w.text, line = append(w.text, '\n'), start
+	}
+	for i, data := range f.Literals {
+		w.printf("\t.p2align %d, 0\n%s:\n", bits.TrailingZeros(uint(literalAlign(data))), w.name(&Inst{Op: Adr, Imm: int64(i)}, index))
+		padded := append([]byte(data), make([]byte, -len(data)&3)...)
+		for row := range slices.Chunk(padded, 16) {
+			separator := "\t.long "
+			for chunk := range slices.Chunk(row, 4) {
+				w.text, separator = appendHex(w.text, separator, uint64(binary.LittleEndian.Uint32(chunk))), ", "
+			}
+			w.text = append(w.text, '\n')
+		}
+	}
+}

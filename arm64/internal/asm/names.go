@@ -1,0 +1,54 @@
+package asm
+
+import (
+	"fmt"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Symbols returns a distinct symbol for each function. A name that is a C
+// identifier stays as it is, and so do dots after the first character. Any other
+// byte becomes "$" and two hex digits, and a repeated name ends in "$$" and its index.
+func (p *Program) Symbols() []string {
+	symbols := make([]string, len(p.Funcs))
+	seen := make(map[string]bool, len(p.Funcs))
+	for i := range p.Funcs {
+		var b []byte
+		for at, c := range []byte(p.Funcs[i].Name) {
+			letter := c == '_' || c|0x20 >= 'a' && c|0x20 <= 'z'
+			if letter || at > 0 && (c == '.' || c >= '0' && c <= '9') {
+				b = append(b, c)
+				continue
+			}
+			if at == 0 {
+				b = append(b, "_$"...) // not every assembler lets a symbol start with $
+			}
+			b = fmt.Appendf(b, "$%02x", c)
+		}
+		if len(b) == 0 {
+			b = append(b, "_$"...)
+		}
+		if seen[string(b)] {
+			b = strconv.AppendInt(append(b, "$$"...), int64(i), 10)
+		}
+		symbols[i] = string(b)
+		seen[symbols[i]] = true
+	}
+	return symbols
+}
+
+// AppendComment writes text as a comment that ends with its line, for an
+// assembler, the C preprocessor or Go. It adds no newline.
+func AppendComment(b []byte, text string) []byte {
+	b = append(b, "// "...)
+	previous := ' '
+	for _, r := range text {
+		// A backslash, also when spelt as the trigraph ??/, would join the next line to this one.
+		if !unicode.IsPrint(r) || r == '\\' || r == '/' && previous == '?' {
+			r = utf8.RuneError
+		}
+		b, previous = utf8.AppendRune(b, r), r
+	}
+	return b
+}
