@@ -1,6 +1,8 @@
 package ir
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/guard"
 )
@@ -20,6 +22,9 @@ type Builder struct {
 	paramBlock []int32
 	closed     []bool // by block: has its terminator
 	aliases    []alias
+	actual     []int32 // by value, from Finish on: a union-find forest of the aliases
+	variables  []variable
+	accesses   []access
 	finished   bool
 }
 
@@ -109,6 +114,23 @@ func (b *Builder) Replace(reserved, with Value) {
 	if b.isValue(reserved) && b.isValue(with) {
 		b.aliases = append(b.aliases, alias{reserved, with})
 	}
+}
+
+// Actual returns, after Finish, the value that took the place of one given to
+// Replace or returned by Get. Any other value stands for itself.
+func (b *Builder) Actual(v Value) Value {
+	if v < None || int(v) >= len(b.actual) {
+		return v
+	}
+	return Value(graph.Find(b.actual, int32(v)))
+}
+
+// Grow makes room for that many more values, instructions, operands and blocks.
+func (b *Builder) Grow(values, instrs, operands, blocks int) {
+	f := b.f
+	f.Values, f.Operands = slices.Grow(f.Values, max(0, values)), slices.Grow(f.Operands, max(0, operands))
+	f.Instrs, b.instrBlock = slices.Grow(f.Instrs, max(0, instrs)), slices.Grow(b.instrBlock, max(0, instrs))
+	f.Blocks, f.Edges = slices.Grow(f.Blocks, max(0, blocks)), slices.Grow(f.Edges, max(0, blocks+blocks/2))
 }
 
 // SetHint records the source variable that v belongs to, and returns v.
@@ -216,7 +238,7 @@ func (b *Builder) FinishUnverified() (err error) {
 		}
 	}
 	if b.err == nil {
-		b.resolveAliases()
+		b.resolve()
 	}
 	if b.err == nil {
 		b.arrange()
@@ -298,20 +320,28 @@ func (b *Builder) edge(target Target) {
 	b.f.Edges = append(b.f.Edges, Edge{From: b.block, To: target.Block, Args: b.store(target.Args), Case: target.Case})
 }
 
-func (b *Builder) resolveAliases() {
+// resolve answers the Gets and puts the actual value in place of each alias.
+func (b *Builder) resolve() {
+	var placer *phiPlacer
+	if len(b.accesses) > 0 {
+		placer = b.placePhis()
+	}
 	if len(b.aliases) == 0 {
 		return
 	}
-	actual := graph.Singletons(nil, len(b.f.Values))
+	b.actual = graph.Singletons(nil, len(b.f.Values))
 	for _, a := range b.aliases {
-		to := graph.Find(actual, int32(a.to))
-		if b.f.Values[a.from].Kind != Reserved || actual[a.from] != int32(a.from) || to == int32(a.from) {
+		to := b.Actual(a.to)
+		if b.f.Values[a.from].Kind != Reserved || b.Actual(a.from) != a.from || to == a.from {
 			b.fail("%s cannot be replaced: it is defined already, or by itself", b.f.Describe(a.from))
 			return
 		}
-		actual[a.from] = to
+		b.actual[a.from] = int32(to)
+	}
+	if placer != nil {
+		placer.bind()
 	}
 	for i, v := range b.f.Operands {
-		b.f.Operands[i] = Value(graph.Find(actual, int32(v)))
+		b.f.Operands[i] = b.Actual(v)
 	}
 }

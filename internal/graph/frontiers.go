@@ -1,0 +1,116 @@
+package graph
+
+import (
+	"math"
+	"sort"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+)
+
+// Frontiers finds iterated dominance frontiers in time that depends on the size
+// of the answer, not of the graph.
+//
+// An edge u → v puts v in the frontier of the nodes from u up the dominator tree
+// to just below v's immediate dominator (Sreedhar and Gao 1995). With the edges
+// sorted by u's pre-order, the frontier of x is thus the edges in one range that
+// reach up to x's level, and a tree of minima lists those without visiting the rest.
+type Frontiers struct {
+	Level []int32 // by node: its depth in the dominator tree
+
+	d       *Dominators
+	first   []int32 // by pre-order number: the first edge from that node or a later one
+	targets []int32 // by edge
+	tops    []int32 // by edge: the least level whose frontier it adds to
+	least   []int32 // the tree of minima, with tops as its leaves
+	taken   []int32 // the edges that the current search has used up
+	found   []bool  // by node
+	stack   []int32
+}
+
+// Compute prepares for searches in the graph whose dominators d holds.
+func (f *Frontiers) Compute(d *Dominators) {
+	byPre := make([]int32, len(d.ByDFS))
+	for _, node := range d.ByDFS {
+		byPre[d.Nodes[node].Pre] = node
+	}
+	*f = Frontiers{d: d, Level: make([]int32, len(d.Nodes)), first: make([]int32, 1, len(byPre)+1), found: make([]bool, len(d.Nodes))}
+	latest := scratch.Filled(nil, len(d.Nodes), int32(-1)) // by target: the pre-order number of its last source
+	var path []int32
+	for pre, u := range byPre {
+		if pre > 0 {
+			f.Level[u] = f.Level[d.Nodes[u].Idom] + 1
+		}
+		path = append(path[:f.Level[u]], int32(pre))
+		for _, v := range d.Succs.Of(u) {
+			idom := d.Nodes[v].Idom
+			if idom == u || idom < 0 {
+				continue
+			}
+			// The nodes that dominate an earlier edge into v have it in their frontier already.
+			covered := sort.Search(len(path), func(level int) bool { return path[level] > latest[v] })
+			f.targets, f.tops = append(f.targets, v), append(f.tops, max(f.Level[idom]+1, int32(covered)))
+			latest[v] = int32(pre)
+		}
+		f.first = append(f.first, int32(len(f.targets)))
+	}
+	f.least = append(make([]int32, len(f.tops), 2*len(f.tops)), f.tops...)
+	for i := len(f.tops) - 1; i > 0; i-- {
+		f.least[i] = min(f.least[2*i], f.least[2*i+1])
+	}
+}
+
+// Iterated appends to nodes their iterated frontier, as far as it lies deeper
+// than the given level. The nodes must be reachable.
+func (f *Frontiers) Iterated(nodes []int32, level int32) []int32 {
+	given := len(nodes)
+	f.taken = f.taken[:0]
+	for i := 0; i < len(nodes); i++ {
+		if f.Level[nodes[i]] <= level {
+			continue
+		}
+		start := len(f.taken)
+		f.takeFrontier(nodes[i])
+		for _, edge := range f.taken[start:] {
+			if v := f.targets[edge]; !f.found[v] && f.Level[v] > level {
+				f.found[v] = true
+				nodes = append(nodes, v)
+			}
+		}
+	}
+	for _, edge := range f.taken {
+		f.setLeaf(edge, f.tops[edge])
+	}
+	for _, v := range nodes[given:] {
+		f.found[v] = false
+	}
+	return nodes
+}
+
+func (f *Frontiers) takeFrontier(x int32) {
+	node, leaves := &f.d.Nodes[x], int32(len(f.tops))
+	for from, to := leaves+f.first[node.Pre], leaves+f.first[node.Pre+node.Size]; from < to; from, to = (from+1)/2, to/2 {
+		if from%2 == 1 {
+			f.stack = append(f.stack, from)
+		}
+		if to%2 == 1 {
+			f.stack = append(f.stack, to-1)
+		}
+	}
+	for len(f.stack) > 0 {
+		switch i := scratch.Pop(&f.stack); {
+		case f.least[i] > f.Level[x]:
+		case i < leaves:
+			f.stack = append(f.stack, 2*i, 2*i+1)
+		default:
+			f.taken = append(f.taken, i-leaves)
+			f.setLeaf(i-leaves, math.MaxInt32)
+		}
+	}
+}
+
+func (f *Frontiers) setLeaf(edge, top int32) {
+	for i := int32(len(f.tops)) + edge; i > 0 && f.least[i] != top; i /= 2 {
+		f.least[i] = top
+		top = min(top, f.least[i^1])
+	}
+}

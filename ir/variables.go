@@ -1,0 +1,80 @@
+package ir
+
+// Variable is a source variable, which unlike a value may be assigned many
+// times. The builder turns it into values and block parameters.
+type Variable int32
+
+type variable struct {
+	def     ValueDef // what its parameters are made from
+	block   Block    // of the latest access
+	current Value    // what it holds at the end of block so far
+	lastSet int32    // the latest access if that was a Set, else -1
+}
+
+// access is a Set, or a Get whose answer is not known yet.
+type access struct {
+	variable Variable
+	block    Block
+	value    Value
+	set      bool
+}
+
+// Declare returns a new variable, which is undef until it is set. Finish places
+// the block parameters that it needs and no others, in any control flow. They
+// follow those of AddParam, take name as their hint, and get their arguments by themselves.
+func (b *Builder) Declare(t Type, name string) Variable {
+	b.variables = append(b.variables, variable{def: ValueDef{Type: t, Hint: b.intern(name)}, block: NoBlock})
+	return Variable(len(b.variables) - 1)
+}
+
+// VariableDef returns the description that x's parameters will have, so that its
+// Flags, Class and ID can be set. The pointer is good until the next Declare.
+func (b *Builder) VariableDef(x Variable) *ValueDef {
+	if !b.isVariable(x) {
+		return &ValueDef{}
+	}
+	return &b.variables[x].def
+}
+
+// Set assigns v to x at the end of the current block so far. If v has no hint, it takes x's name.
+func (b *Builder) Set(x Variable, v Value) {
+	if !b.isVariable(x) || !b.isValue(v) {
+		return
+	}
+	state, def := &b.variables[x], &b.f.Values[v]
+	if types := b.f.Module.Types; def.Type != state.def.Type {
+		b.fail("variable %q holds %s, not %s", b.f.Names[state.def.Hint], types.String(state.def.Type), types.String(def.Type))
+	}
+	if def.Hint == 0 && !def.IsLiteral() {
+		def.Hint = state.def.Hint
+	}
+	if state.block == b.block && state.lastSet >= 0 {
+		b.accesses[state.lastSet].value = v
+	} else {
+		state.block, state.lastSet = b.block, int32(len(b.accesses))
+		b.accesses = append(b.accesses, access{x, b.block, v, true})
+	}
+	state.current = v
+}
+
+// Get returns what x holds at the end of the current block so far. That may be a
+// reserved value, which Finish replaces wherever it is used (see Actual).
+func (b *Builder) Get(x Variable) Value {
+	if !b.isVariable(x) {
+		return None
+	}
+	state := &b.variables[x]
+	if state.block != b.block {
+		state.block, state.lastSet, state.current = b.block, -1, b.add(state.def)
+		b.accesses = append(b.accesses, access{x, b.block, state.current, false})
+	}
+	return state.current
+}
+
+func (b *Builder) isVariable(x Variable) bool {
+	ok := x >= 0 && int(x) < len(b.variables)
+	if !ok {
+		b.fail("there is no variable %d", x)
+	}
+	return ok
+}

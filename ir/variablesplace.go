@@ -1,0 +1,218 @@
+package ir
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
+)
+
+// phiPlacer answers the builder's open Gets, one variable at a time.
+//
+// A parameter may be needed in the iterated dominance frontier of the blocks
+// that set the variable (Cytron et al. 1991). Those blocks and the frontier cut
+// the dominator tree's pre-order into ranges in which one of them is the nearest
+// dominator, so a binary search finds the definition that reaches any block. A
+// parameter is made only when a search ends at it. No step visits a block that
+// the variable merely lives through.
+type phiPlacer struct {
+	*Builder
+	dominators graph.Dominators
+	frontiers  graph.Frontiers
+	incoming   graph.Lists // edges by target
+	phis       []phi
+	args       []Value
+
+	// The variable at hand.
+	variable Variable
+	undef    Value
+	sites    []site // by block
+	gets     []access
+	blocks   []int32
+	order    []uint64
+	ranges   []reach
+	open     []Block
+}
+
+// phi is a parameter that is not bound yet.
+type phi struct {
+	value Value
+	block Block
+	args  Span // of phiPlacer.args, one per edge into block
+}
+
+// site is what a block does with the variable at hand.
+type site struct {
+	last  Value // that of its last Set
+	param Value
+	joins bool
+}
+
+// reach says that from a pre-order number on, block is the nearest dominator with a site.
+type reach struct {
+	from  int32
+	block Block
+}
+
+func (b *Builder) placePhis() *phiPlacer {
+	p := &phiPlacer{Builder: b, sites: make([]site, len(b.f.Blocks))}
+	p.analyse()
+	keys := make([]int32, len(b.accesses))
+	for i, a := range b.accesses {
+		keys[i] = int32(a.variable)
+	}
+	var byVariable graph.Lists
+	byVariable.Group(len(b.variables), keys)
+	for x := range Variable(len(b.variables)) {
+		p.variable, p.undef = x, None
+		p.scan(byVariable.Of(int32(x)))
+		if len(p.gets) > 0 {
+			p.findRanges()
+			p.answer()
+		}
+		for _, block := range p.blocks {
+			p.sites[block] = site{}
+		}
+	}
+	return p
+}
+
+func (p *phiPlacer) analyse() {
+	edges, d := p.f.Edges, &p.dominators
+	from, to := make([]int32, len(edges)), make([]int32, len(edges))
+	for i := range edges {
+		from[i], to[i] = int32(edges[i].From), int32(edges[i].To)
+	}
+	d.Succs.Group(len(p.f.Blocks), from)
+	p.incoming.Group(len(p.f.Blocks), to)
+	d.Preds = graph.Lists{Start: p.incoming.Start, Items: make([]int32, len(edges))}
+	for i := range edges {
+		d.Succs.Items[i], d.Preds.Items[i] = to[d.Succs.Items[i]], from[p.incoming.Items[i]]
+	}
+	d.Compute()
+	p.frontiers.Compute(d)
+}
+
+func (p *phiPlacer) reachable(block Block) bool { return p.dominators.Nodes[block].Pre >= 0 }
+
+// scan lists the blocks that set the variable, and the Gets that their own block cannot answer.
+func (p *phiPlacer) scan(accesses []int32) {
+	p.gets, p.blocks = p.gets[:0], p.blocks[:0]
+	for _, i := range accesses {
+		a := p.accesses[i]
+		switch site := &p.sites[a.block]; {
+		case !p.reachable(a.block):
+			if !a.set {
+				p.Replace(a.value, p.unset())
+			}
+		case a.set:
+			if site.last == None {
+				p.blocks = append(p.blocks, int32(a.block))
+			}
+			site.last = a.value
+		case site.last != None:
+			p.Replace(a.value, site.last)
+		default:
+			p.gets = append(p.gets, a)
+		}
+	}
+}
+
+// scopeLevel returns the level of the deepest block that sets the variable and
+// strictly dominates every Get. The variable is dead from there up. Without this
+// bound, the counters of n nested loops would have n²/2 places for a parameter.
+func (p *phiPlacer) scopeLevel() int32 {
+	nodes := p.dominators.Nodes
+	first, last := int32(len(nodes)), int32(0)
+	for _, get := range p.gets {
+		first, last = min(first, nodes[get.block].Pre), max(last, nodes[get.block].Pre)
+	}
+	level := int32(0)
+	for _, block := range p.blocks {
+		if node := &nodes[block]; node.Pre < first && last < node.Pre+node.Size {
+			level = max(level, p.frontiers.Level[block])
+		}
+	}
+	return level
+}
+
+func (p *phiPlacer) findRanges() {
+	nodes, setters := p.dominators.Nodes, len(p.blocks)
+	p.blocks = p.frontiers.Iterated(p.blocks, p.scopeLevel())
+	p.order = p.order[:0]
+	for i, block := range p.blocks {
+		p.sites[block].joins = i >= setters
+		p.order = append(p.order, uint64(nodes[block].Pre)<<32|uint64(block))
+	}
+	slices.Sort(p.order)
+	p.ranges, p.open = append(p.ranges[:0], reach{0, NoBlock}), append(p.open[:0], NoBlock)
+	for _, key := range slices.Compact(p.order) {
+		pre, block := int32(key>>32), Block(uint32(key))
+		p.closeRanges(pre)
+		p.ranges, p.open = append(p.ranges, reach{pre, block}), append(p.open, block)
+	}
+	p.closeRanges(int32(len(nodes)))
+}
+
+func (p *phiPlacer) closeRanges(before int32) {
+	for len(p.open) > 1 {
+		node := &p.dominators.Nodes[p.open[len(p.open)-1]]
+		if node.Pre+node.Size > before {
+			return
+		}
+		scratch.Pop(&p.open)
+		p.ranges = append(p.ranges, reach{node.Pre + node.Size, p.open[len(p.open)-1]})
+	}
+}
+
+func (p *phiPlacer) answer() {
+	next := len(p.phis)
+	for _, get := range p.gets {
+		if p.sites[get.block].joins {
+			p.Replace(get.value, p.paramOf(get.block))
+		} else {
+			p.Replace(get.value, p.atEnd(Block(p.dominators.Nodes[get.block].Idom)))
+		}
+	}
+	for ; next < len(p.phis); next++ {
+		start := int32(len(p.args))
+		for _, pred := range p.dominators.Preds.Of(int32(p.phis[next].block)) {
+			p.args = append(p.args, p.atEnd(Block(pred)))
+		}
+		p.phis[next].args = Span{start, int32(len(p.args))}
+	}
+}
+
+func (p *phiPlacer) atEnd(block Block) Value {
+	if block == NoBlock || !p.reachable(block) {
+		return p.unset()
+	}
+	pre := p.dominators.Nodes[block].Pre
+	nearest := p.ranges[sort.Search(len(p.ranges), func(i int) bool { return p.ranges[i].from > pre })-1].block
+	switch {
+	case nearest == NoBlock:
+		return p.unset()
+	case p.sites[nearest].last != None:
+		return p.sites[nearest].last
+	}
+	return p.paramOf(nearest)
+}
+
+func (p *phiPlacer) paramOf(block Block) Value {
+	site := &p.sites[block]
+	if site.param == None {
+		site.param = p.add(p.variables[p.variable].def)
+		p.phis = append(p.phis, phi{value: site.param, block: block})
+	}
+	return site.param
+}
+
+func (p *phiPlacer) unset() Value {
+	if p.undef == None {
+		def := p.variables[p.variable].def
+		def.Kind, def.Hint, def.Flags = Undef, 0, 0
+		p.undef = p.add(def)
+	}
+	return p.undef
+}
