@@ -6,7 +6,6 @@
 package corpus
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +20,7 @@ import (
 
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/tool"
 )
 
 // Set names a collection of SPIR-V modules.
@@ -94,7 +94,7 @@ func Shaders(tb testing.TB, set Set) []Shader {
 // folder returns where a set is cached, building it first if it is not there.
 // A set appears by one rename, so a folder that exists is whole.
 func folder(ctx context.Context, set Set) (string, error) {
-	goMod, err := run(ctx, "", "go", "env", "GOMOD")
+	goMod, err := tool.Run(ctx, "", nil, "go", "env", "GOMOD")
 	if err != nil {
 		return "", err
 	}
@@ -152,21 +152,9 @@ func optimise(ctx context.Context, dir string, from Set) error {
 	}
 	return parallel.Each(ctx, len(shaders), func(_ *struct{}, i int) error {
 		s := shaders[i]
-		if _, err := run(ctx, dir, "spirv-opt", "-O", s.Path, "-o", s.Name+".spv"); err != nil || s.uniforms == nil {
+		if _, err := tool.Run(ctx, dir, nil, "spirv-opt", "-O", s.Path, "-o", s.Name+".spv"); err != nil || s.uniforms == nil {
 			return err
 		}
 		return os.WriteFile(filepath.Join(dir, s.Name+uniformsSuffix), s.uniforms, 0o666)
 	})
-}
-
-// run returns what a program prints, or an error that holds its complaints.
-func run(ctx context.Context, dir, program string, args ...string) ([]byte, error) {
-	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Stderr = dir, &stderr
-	out, err := cmd.Output()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s%s", cmd, err, out, &stderr)
-	}
-	return out, nil
 }

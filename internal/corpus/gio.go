@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/coalesce/coalesce/internal/tool"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 // piet/zcoarse.comp.0.spirv becomes coarse.comp.0.spv.
 func copyGio(ctx context.Context, dir, packages string) error {
 	// Outside the checkout, the download leaves go.sum alone.
-	out, err := run(ctx, os.TempDir(), "go", "mod", "download", "-json", "gioui.org/shader@"+gioVersion)
+	out, err := tool.Run(ctx, os.TempDir(), nil, "go", "mod", "download", "-json", "gioui.org/shader@"+gioVersion)
 	if err != nil {
 		return err
 	}

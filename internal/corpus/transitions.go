@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/tool"
 )
 
 const (
@@ -69,9 +70,9 @@ func compileTransitions(ctx context.Context, dir string, flags ...string) error 
 			return err
 		}
 		args := []string{"-V", "-R", "--amb", "--aml", "-q", t.Name + ".frag", "-o", t.Name + ".spv"}
-		reflection, err := run(ctx, dir, "glslangValidator", append(args, flags...)...)
+		reflection, err := tool.Run(ctx, dir, nil, "glslangValidator", append(args, flags...)...)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w%s", err, reflection)
 		}
 		block, err := t.uniforms(string(reflection))
 		if err != nil {
@@ -82,7 +83,7 @@ func compileTransitions(ctx context.Context, dir string, flags ...string) error 
 }
 
 func fetchTransitions(ctx context.Context, dir string) ([]transition, error) {
-	name, err := run(ctx, dir, "npm", "pack", "--silent", "gl-transitions@"+transitionsVersion)
+	name, err := tool.Run(ctx, dir, nil, "npm", "pack", "--silent", "gl-transitions@"+transitionsVersion)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func fetchTransitions(ctx context.Context, dir string) ([]transition, error) {
 	if sum := fmt.Sprintf("%x", sha256.Sum256(data)); sum != transitionsSum {
 		return nil, fmt.Errorf("gl-transitions has checksum %s, want %s", sum, transitionsSum)
 	}
-	index, err := run(ctx, dir, "tar", "-xzOf", archive, "package/gl-transitions.json")
+	index, err := tool.Run(ctx, dir, nil, "tar", "-xzOf", archive, "package/gl-transitions.json")
 	if err != nil {
 		return nil, err
 	}
