@@ -1,0 +1,168 @@
+package gossa
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// place is a part of a local that became a value.
+type place struct {
+	variable ir.Variable
+	whole    ir.Type
+	path     []ir.Value
+}
+
+// definePlace reports whether the address is within a local that becomes a value.
+func (fn *function) definePlace(address ssa.Value) bool {
+	switch address := address.(type) {
+	case *ssa.Alloc:
+		if !fn.staysLocal(address, false) {
+			return false
+		}
+		whole := fn.typeOf(pointee(address))
+		fn.places[address] = place{variable: fn.b.Declare(whole, hint(address.Comment)), whole: whole}
+		fn.b.Set(fn.places[address].variable, fn.b.Zero(whole))
+		return true
+	case *ssa.FieldAddr:
+		return fn.narrowPlace(address, address.X, func() ir.Value { return fn.field(address.Field) })
+	case *ssa.IndexAddr:
+		return fn.narrowPlace(address, address.X, func() ir.Value { return fn.index(address.Index) })
+	}
+	return false
+}
+
+func (fn *function) narrowPlace(address, base ssa.Value, index func() ir.Value) bool {
+	p, ok := fn.places[base]
+	if ok {
+		p.path = append(slices.Clip(p.path), index())
+		fn.places[address] = p
+	}
+	return ok
+}
+
+// staysLocal reports whether an address and those derived from it are only
+// loaded and stored through or, if allowed, lent to callees that do no more.
+func (fn *function) staysLocal(address ssa.Value, lend bool) bool {
+	for _, user := range *address.Referrers() {
+		ok := false
+		switch user := user.(type) {
+		case *ssa.DebugRef:
+			ok = true
+		case *ssa.UnOp:
+			ok = user.Op == token.MUL
+		case *ssa.Store:
+			ok = user.Val != address
+		case *ssa.FieldAddr, *ssa.IndexAddr:
+			ok = fn.table.Info(fn.typeOf(pointee(address))).IsComposite() && fn.staysLocal(user.(ssa.Value), lend)
+		case *ssa.Call:
+			ok = lend && fn.onlyBorrows(&user.Call, address)
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
+}
+
+func (fn *function) onlyBorrows(call *ssa.CallCommon, address ssa.Value) bool {
+	callee := fn.callee(call)
+	if callee == nil {
+		return false
+	}
+	for i, param := range callee.Params {
+		if call.Args[i] != address {
+			continue
+		}
+		if _, known := fn.lent[param]; !known {
+			fn.lent[param] = false // the answer that recursion gets
+			fn.lent[param] = fn.staysLocal(param, true)
+		}
+		if !fn.lent[param] {
+			return false
+		}
+	}
+	return true
+}
+
+// pointee returns what an address points to, or its own type if that is a type parameter.
+func pointee(address ssa.Value) types.Type {
+	if pointer, ok := address.Type().Underlying().(*types.Pointer); ok {
+		return pointer.Elem()
+	}
+	return address.Type()
+}
+
+// The methods below return None where the operation has to be opaque.
+
+func (fn *function) allocate(in *ssa.Alloc, t ir.Type) ir.Value {
+	if !fn.isPointer(in) || !fn.staysLocal(in, true) {
+		return ir.None
+	}
+	local := fn.name(fn.b.Op(ir.OpLocal, t), in.Comment)
+	fn.b.Op(ir.OpStore, ir.Void, local, fn.b.Zero(fn.table.Info(t).Elem))
+	return local
+}
+
+func (fn *function) access(t ir.Type, base ssa.Value, index ir.Value) ir.Value {
+	if !fn.isPointer(base) || !fn.table.Info(fn.typeOf(pointee(base))).IsComposite() {
+		return ir.None
+	}
+	return fn.b.Op(ir.OpAccess, t, fn.value(base), index)
+}
+
+func (fn *function) extract(t ir.Type, whole ssa.Value, index ir.Value) ir.Value {
+	if !fn.table.Info(fn.typeOf(whole.Type())).IsComposite() {
+		return ir.None
+	}
+	return fn.b.Op(ir.OpExtract, t, fn.value(whole), index)
+}
+
+func (fn *function) load(t ir.Type, address ssa.Value) ir.Value {
+	p, promoted := fn.places[address]
+	switch {
+	case promoted && len(p.path) == 0:
+		return fn.b.Get(p.variable)
+	case promoted:
+		return fn.b.Op(ir.OpExtract, t, append([]ir.Value{fn.b.Get(p.variable)}, p.path...)...)
+	case fn.isPointer(address):
+		return fn.b.Op(ir.OpLoad, t, fn.value(address))
+	}
+	return ir.None
+}
+
+func (fn *function) store(in *ssa.Store) {
+	p, promoted := fn.places[in.Addr]
+	if !promoted && !fn.isPointer(in.Addr) {
+		fn.opaque(in, ir.Void)
+		return
+	}
+	v := fn.valueAs(in.Val, fn.typeOf(pointee(in.Addr)))
+	if !promoted {
+		fn.b.Op(ir.OpStore, ir.Void, fn.value(in.Addr), v)
+		return
+	}
+	if len(p.path) > 0 {
+		v = fn.b.Op(ir.OpUpdate, p.whole, slices.Concat([]ir.Value{fn.b.Get(p.variable)}, p.path, []ir.Value{v})...)
+	}
+	fn.b.Set(p.variable, v)
+}
+
+func (fn *function) isPointer(address ssa.Value) bool {
+	return fn.table.Info(fn.typeOf(address.Type())).Kind == ir.PointerKind
+}
+
+func (fn *function) field(i int) ir.Value { return fn.b.Int(ir.I32, int64(i)) }
+
+// index widens a short unsigned index, because the IR reads every index as signed.
+func (fn *function) index(source ssa.Value) ir.Value {
+	v := fn.value(source)
+	if isUnsigned(source.Type()) && fn.b.Def(v).Type.Bits() < 32 {
+		return fn.resize(v, ir.I32, true)
+	}
+	return v
+}
