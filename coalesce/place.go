@@ -184,10 +184,8 @@ func (c *Context) merge(reg *register, g *group) {
 			c.links[before].next, rest = rest, next
 		}
 	}
-	if reg.name != 0 && g.name != 0 && reg.name != g.name {
-		reg.mixed = true
-	}
-	reg.name, reg.mixed = max(reg.name, g.name), reg.mixed || g.mixed
+	reg.mixed = reg.mixed || g.mixed || reg.name != 0 && g.name != 0 && reg.name != g.name
+	reg.name = max(reg.name, g.name)
 }
 
 func (c *Context) publish(result *Allocation) {

@@ -1,6 +1,9 @@
 package ir
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // body is a function being parsed. What a name or a literal means is settled
 // late, because the text that decides it may come further down.
@@ -69,7 +72,7 @@ func (fn *body) parseLine() {
 	default:
 		word := fn.parseName(`an instruction, a label or "}"`)
 		switch {
-		case fn.tok.kind == ':' || fn.tok.kind == '(' || fn.tok.text == "freq":
+		case fn.tok.kind == ':' || fn.tok.kind == '(' || fn.atFrequency():
 			fn.parseBlockHeader(word)
 			fn.skipNewlines()
 			return
@@ -80,6 +83,16 @@ func (fn *body) parseLine() {
 		}
 	}
 	fn.endLine()
+}
+
+// atFrequency tells the header "jump freq 3:" from a jump to the block freq.
+func (fn *body) atFrequency() bool {
+	if fn.tok.text != "freq" {
+		return false
+	}
+	ahead := fn.lexer
+	ahead.next()
+	return ahead.tok.kind == tokNumber
 }
 
 func (fn *body) parseBlockHeader(label token) {
@@ -268,19 +281,24 @@ func (fn *body) finish() {
 // moveEntryCode lets text branch to its first block, by putting an empty one before it.
 func (fn *body) moveEntryCode() {
 	b, f := fn.b, fn.b.f
-	moved := b.NewBlock("")
-	f.Blocks[moved], f.Blocks[Entry].Label = f.Blocks[Entry], b.intern("start")
-	b.closed[moved], b.closed[Entry] = b.closed[Entry], false
-	for i := 0; i < len(b.instrBlock) && b.instrBlock[i] == int32(Entry); i++ {
-		b.instrBlock[i] = int32(moved)
+	start := f.Blocks[Entry]
+	start.Label = b.intern("start")
+	f.Blocks, b.closed = slices.Insert(f.Blocks, 0, start), slices.Insert(b.closed, 0, false)
+	for i := range b.instrBlock {
+		b.instrBlock[i]++
+	}
+	for i := len(f.ParamTypes); i < len(b.paramBlock); i++ {
+		b.paramBlock[i]++
 	}
 	for i := range f.Edges {
-		for _, end := range []*Block{&f.Edges[i].From, &f.Edges[i].To} {
-			if *end == Entry {
-				*end = moved
-			}
+		f.Edges[i].From++
+		f.Edges[i].To++
+	}
+	for v := range f.Values {
+		if def := &f.Values[v]; def.Kind == Register && def.Block != Entry {
+			def.Block++
 		}
 	}
 	b.SetBlock(Entry)
-	b.Jump(moved)
+	b.Jump(Entry + 1)
 }

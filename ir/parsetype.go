@@ -167,5 +167,5 @@ func isLiteralWord(word string) bool {
 }
 
 func isTypeKeyword(word string) bool {
-	return word == "struct" || word == "freq" || word == "void" || isGeneric(word) || scalarByName(word) != Invalid || isLiteralWord(word)
+	return word == "struct" || word == "void" || isGeneric(word) || scalarByName(word) != Invalid || isLiteralWord(word)
 }

@@ -2,6 +2,7 @@ package phielim_test
 
 import (
 	"flag"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -9,6 +10,8 @@ import (
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )
@@ -61,4 +64,68 @@ func TestLargeShapesPassTheChecker(t *testing.T) {
 			eliminate(t, &c, shape.Build(1500).Funcs[0], options)
 		}
 	}
+}
+
+func TestEverySmallGraphPassesTheChecker(t *testing.T) {
+	var c phielim.Context
+	seed, policies := uint64(0), everyPolicy()
+	for n := 1; n <= 4; n++ {
+		for g := range gen.Graphs(n) {
+			seed++
+			f := g.Fill(seed, gen.Config{Params: 3, Instrs: 2, Observed: 3, Undef: seed%4 == 0})
+			eliminate(t, &c, f, policies[seed%uint64(len(policies))])
+		}
+	}
+}
+
+// runsAlike interprets @f before and after, the latter as read back from its text.
+func runsAlike(t *testing.T, m *ir.Module, options coalesce.Options, args ...string) string {
+	var c phielim.Context
+	var funcs []*ir.Func
+	for _, f := range m.Funcs {
+		_, out := eliminate(t, &c, f, options)
+		funcs = append(funcs, out)
+	}
+	want, err := interp.RunText(t.Context(), m.Func("f"), args...)
+	require.NoError(t, err)
+	text := string(m.With(funcs...).Text())
+	got, err := interp.RunText(t.Context(), testenv.Parse(t, text).Func("f"), args...)
+	require.NoError(t, err)
+	require.Equal(t, want, got, "%+v\n%s", options, text)
+	return got
+}
+
+func TestCasesGiveTheirResults(t *testing.T) {
+	for _, c := range testenv.Cases(t) {
+		for _, run := range c.Runs {
+			for _, options := range everyPolicy() {
+				require.Equal(t, run.Result, runsAlike(t, c.Module, options, run.Args...), c.Name)
+			}
+		}
+	}
+}
+
+func TestRandomFunctionsRunAlike(t *testing.T) {
+	policies := everyPolicy()
+	for seed := range uint64(1000) {
+		m := gen.Random(seed, gen.Config{Qualified: seed%3 == 0})
+		runsAlike(t, m, policies[seed%uint64(len(policies))], strconv.Itoa(int(seed%7)), "-2", "5")
+	}
+}
+
+func FuzzPipeline(f *testing.F) {
+	f.Add([]byte{3, 0, 1, 0, 2, 1, 2, 2, 1, 2, 3}, uint64(1), uint8(0), int32(4))
+	f.Add([]byte{5, 0, 1, 1, 2, 1, 3, 2, 1, 3, 4, 3, 5, 4, 5, 4, 0}, uint64(2), uint8(255), int32(-1))
+	f.Fuzz(func(t *testing.T, graph []byte, seed uint64, shape uint8, arg int32) {
+		config := gen.Config{NoNames: shape&1 != 0, Qualified: shape&2 != 0, IntsOnly: shape&4 != 0, Observed: 1 + int(shape>>4)}
+		m := gen.Random(seed, config)
+		config.Undef = true
+		arbitrary := gen.GraphOf(graph).Fill(seed, config)
+		for _, options := range everyPolicy() {
+			options.Effort = coalesce.Effort(shape >> 3 & 1)
+			runsAlike(t, m, options, strconv.Itoa(int(arg)), "3", "-7")
+			options.Effort = coalesce.EffortFast
+			eliminate(t, new(phielim.Context), arbitrary, options)
+		}
+	})
 }

@@ -26,14 +26,18 @@ type Config struct {
 	Undef bool
 }
 
+func (c Config) withDefaults() Config {
+	c.Blocks, c.Params, c.Instrs, c.Observed = cmp.Or(c.Blocks, 12), cmp.Or(c.Params, 6), cmp.Or(c.Instrs, 6), cmp.Or(c.Observed, 24)
+	return c
+}
+
 // Arity is the number of i32s that @f of a Random module takes.
 const Arity = 3
 
 // Random returns a module with arbitrary control flow: irreducible loops,
 // switches with shared targets, unreachable blocks, swaps, updates and calls.
 func Random(seed uint64, config Config) *ir.Module {
-	config.Blocks, config.Params = cmp.Or(config.Blocks, 12), cmp.Or(config.Params, 6)
-	config.Instrs, config.Observed = cmp.Or(config.Instrs, 6), cmp.Or(config.Observed, 24)
+	config = config.withDefaults()
 	m, r := ir.NewModule(), newRand(seed)
 	palette := []ir.Type{ir.I32}
 	if !config.IntsOnly {
@@ -74,8 +78,12 @@ type random struct {
 }
 
 func (g *random) build() {
-	dominators := g.makeGraph()
-	n := len(g.succs)
+	g.makeGraph()
+	g.fill()
+}
+
+func (g *random) fill() {
+	dominators, n := g.dominators(), len(g.succs)
 	g.params = make([][]ir.Value, n)
 	for b := ir.Block(1); int(b) < n; b++ {
 		g.NewBlock("")
@@ -93,7 +101,13 @@ func (g *random) build() {
 	}
 	frequencies := g.Qualified && g.r.IntN(2) == 0
 	visible, fuel := make([][]ir.Value, n), make([]ir.Value, n)
-	for b := range n { // every reachable block has a predecessor, and so its dominator, before it
+	order := dominators.ByDFS
+	for b, node := range dominators.Nodes {
+		if node.Pre < 0 {
+			order = append(order, int32(b))
+		}
+	}
+	for _, b := range order {
 		g.SetBlock(ir.Block(b))
 		g.visible, g.fuel = nil, g.i32(6)
 		if idom := dominators.Nodes[b].Idom; idom >= 0 {
@@ -116,7 +130,7 @@ func (g *random) build() {
 
 // makeGraph gives each block forward edges, or one edge back and one forward.
 // The block after the last return is unreachable.
-func (g *random) makeGraph() *graph.Dominators {
+func (g *random) makeGraph() {
 	n := 1 + g.r.IntN(g.Blocks)
 	for b := range n - 1 {
 		ahead := func() ir.Block { return ir.Block(b + 1 + g.r.IntN(min(n-1-b, 4))) }
@@ -139,6 +153,9 @@ func (g *random) makeGraph() *graph.Dominators {
 	if n > 1 && g.r.IntN(8) == 0 {
 		g.succs = append(g.succs, []ir.Block{ir.Block(1 + g.r.IntN(n-1))})
 	}
+}
+
+func (g *random) dominators() *graph.Dominators {
 	var d graph.Dominators
 	preds := make([][]int32, len(g.succs))
 	d.Succs.Reset()
@@ -194,7 +211,7 @@ func (g *random) terminate(succs []ir.Block) {
 	case len(succs) == 1:
 		target := g.target(succs[0])
 		g.Jump(target.Block, target.Args...)
-	case succs[0] <= g.Block():
+	case len(succs) == 2 && succs[0] <= g.Block():
 		g.fuel = g.binary(ir.OpSub, g.fuel, g.i32(1))
 		again := g.less(g.i32(0), g.fuel)
 		if g.r.IntN(2) == 0 {

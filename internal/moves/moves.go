@@ -30,7 +30,7 @@ type Sequencer[L ~int32] struct {
 type place struct {
 	readers int32 // moves still to read it
 	writer  int32 // 1 + the move still to write it
-	copied  int32 // 1 + a finished move that read it
+	copied  int32 // 1 + a finished move that made a faithful copy of it
 }
 
 // Append appends to out an ordering of parallel, whose destinations must differ,
@@ -48,20 +48,20 @@ func (s *Sequencer[L]) Append(out, parallel []Move[L], locations Locations[L]) (
 		}
 	}
 	for _, m := range parallel {
-		out = s.appendUnblocked(out, parallel, m.Dst)
+		out = s.appendUnblocked(out, parallel, m.Dst, locations)
 	}
 	for _, m := range parallel {
 		if s.places[m.Dst].writer == 0 {
 			continue
 		}
-		closing, standIn := s.findStandIn(parallel, m, locations)
+		closing, standIn := s.findStandIn(parallel, m)
 		if standIn < 0 {
 			standIn = locations.Temp(closing)
 			out = append(out, Move[L]{standIn, closing.Src, closing.Tag})
 			extra++
 		}
 		s.places[closing.Src].readers, s.places[closing.Dst].writer = 0, 0
-		out = append(s.appendUnblocked(out, parallel, closing.Src), Move[L]{closing.Dst, standIn, closing.Tag})
+		out = append(s.appendUnblocked(out, parallel, closing.Src, locations), Move[L]{closing.Dst, standIn, closing.Tag})
 	}
 	for _, m := range parallel {
 		s.places[m.Dst] = place{}
@@ -73,25 +73,27 @@ func (s *Sequencer[L]) Append(out, parallel []Move[L], locations Locations[L]) (
 }
 
 // appendUnblocked makes the move to dst if nothing reads dst, then the move that this frees, and so on.
-func (s *Sequencer[L]) appendUnblocked(out, parallel []Move[L], dst L) []Move[L] {
+func (s *Sequencer[L]) appendUnblocked(out, parallel []Move[L], dst L, locations Locations[L]) []Move[L] {
 	for dst >= 0 && s.places[dst].readers == 0 && s.places[dst].writer != 0 {
 		writer := s.places[dst].writer
 		m := parallel[writer-1]
 		out = append(out, m)
 		s.places[dst].writer = 0
 		if dst = m.Src; dst >= 0 {
-			s.places[dst].readers--
-			s.places[dst].copied = writer
+			source := &s.places[dst]
+			if source.readers--; source.writer != 0 && source.copied == 0 && locations.Faithful(m) {
+				source.copied = writer
+			}
 		}
 	}
 	return out
 }
 
 // findStandIn looks round the cycle of first for a move whose source has a copy. It returns first and -1 if none has.
-func (s *Sequencer[L]) findStandIn(parallel []Move[L], first Move[L], locations Locations[L]) (Move[L], L) {
+func (s *Sequencer[L]) findStandIn(parallel []Move[L], first Move[L]) (Move[L], L) {
 	for m := first; ; {
 		source := s.places[m.Src]
-		if source.copied != 0 && locations.Faithful(parallel[source.copied-1]) {
+		if source.copied != 0 {
 			return m, parallel[source.copied-1].Dst
 		}
 		if m = parallel[source.writer-1]; m.Dst == first.Dst {
