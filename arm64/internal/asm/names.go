@@ -7,9 +7,9 @@ import (
 	"unicode/utf8"
 )
 
-// Symbols returns a distinct symbol for each function. A name that is a C
+// Symbols returns the symbol of each function. A name that is a C
 // identifier stays as it is, and so do dots after the first character. Any other
-// byte becomes "$" and two hex digits, and a repeated name ends in "$$" and its index.
+// byte becomes "$" and two hex digits, and a name defined twice ends in "$$" and its index.
 func (p *Program) Symbols() []string {
 	symbols := make([]string, len(p.Funcs))
 	seen := make(map[string]bool, len(p.Funcs))
@@ -29,11 +29,12 @@ func (p *Program) Symbols() []string {
 		if len(b) == 0 {
 			b = append(b, "_$"...)
 		}
-		if seen[string(b)] {
+		defined := len(p.Funcs[i].Code) > 0
+		if defined && seen[string(b)] {
 			b = strconv.AppendInt(append(b, "$$"...), int64(i), 10)
 		}
 		symbols[i] = string(b)
-		seen[symbols[i]] = true
+		seen[symbols[i]] = seen[symbols[i]] || defined
 	}
 	return symbols
 }

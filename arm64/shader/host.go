@@ -1,0 +1,72 @@
+package shader
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// hosted matches the opaque operations that go to the host: image access, and
+// derivatives, which need the neighbouring invocations that only the host knows.
+var hosted = regexp.MustCompile(`^Op(Image[A-Za-z]*|SampledImage|(DPdx|DPdy|Fwidth)(Fine|Coarse)?)$`)
+
+// host returns the index of the function that does a barrier or an opaque operation.
+func (r *rewriter) host(in *ir.Instr) int32 {
+	h := Host{Symbol: "coalesce_barrier", Operation: "barrier", Result: ir.Void}
+	if in.Op == ir.OpOpaque {
+		h.Operation = r.f.Names[in.Sym]
+	}
+	if in.Result != ir.None {
+		h.Result = r.f.Type(in.Result)
+	}
+	for _, v := range r.f.Args(in) {
+		h.Params = append(h.Params, r.f.Type(v))
+	}
+	// Handles of different types share a symbol, but need a declaration each.
+	key := fmt.Sprint(in.Op, h)
+	if f := r.hosts[key]; f != nil {
+		return f.Index
+	}
+	if in.Op == ir.OpOpaque {
+		if !hosted.MatchString(h.Operation) {
+			r.fail("arm64 cannot run the operation %q", h.Operation)
+		}
+		h.Symbol = "coalesce_" + strings.TrimPrefix(h.Operation, "Op") + "_" + r.mangle(h.Result)
+		for _, t := range h.Params {
+			h.Symbol += "_" + r.mangle(t)
+		}
+	}
+	if !slices.ContainsFunc(r.layout.Hosts, func(known Host) bool { return known.Symbol == h.Symbol }) {
+		if r.source.Func(h.Symbol) != nil {
+			r.fail("%s needs the symbol %s, which a function has taken", h.Operation, h.Symbol)
+		}
+		r.layout.Hosts = append(r.layout.Hosts, h)
+	}
+	r.hosts[key] = r.out.Declare(h.Symbol, h.Result, slices.Insert(slices.Clone(h.Params), 0, r.pointer)...)
+	return r.hosts[key].Index
+}
+
+// mangle spells a type for a symbol.
+func (r *rewriter) mangle(t ir.Type) string {
+	switch info := r.types.Info(t); {
+	case t == ir.Void:
+		return "void"
+	case t.IsScalar():
+		return r.types.String(t)
+	case t.IsVector():
+		return fmt.Sprintf("v%d%s", info.Len, r.mangle(info.Elem))
+	case info.Kind == ir.OpaqueKind && info.Size == 8:
+		return "h"
+	case info.Kind == ir.PointerKind:
+		return "p"
+	case info.Kind == ir.ArrayKind:
+		return fmt.Sprintf("a%d%s", info.Len, r.mangle(info.Elem))
+	case info.Kind == ir.StructKind && len(info.Fields) == 2 && info.Fields[0].IsScalar(): // from a sparse read
+		return "s" + r.mangle(info.Fields[0]) + r.mangle(info.Fields[1])
+	}
+	r.fail("the host cannot be passed a value of type %s", r.types.String(t))
+	return ""
+}

@@ -1,0 +1,204 @@
+package shader
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// root is what the function at hand has loaded for a global at its start.
+type root struct{ address, last ir.Value }
+
+// part returns the address of a member of the struct at base.
+func (r *rewriter) part(base ir.Value, member int, t ir.Type) ir.Value {
+	return r.b.Op(ir.OpAccess, r.must(r.types.Pointer(t)), base, r.b.Int(ir.I32, int64(member)))
+}
+
+func (r *rewriter) load(member int) ir.Value {
+	return r.b.Op(ir.OpLoad, r.members[member], r.part(r.self, member, r.members[member]))
+}
+
+func (r *rewriter) store(member int, v ir.Value) {
+	r.b.Op(ir.OpStore, ir.Void, r.part(r.self, member, r.members[member]), v)
+}
+
+// enter checks the buffers that an entry point uses, and then starts its variables afresh.
+func (r *rewriter) enter(globals []int32, discards bool) {
+	b := r.b
+	lengths, short := make([]ir.Value, len(globals)), ir.None
+	check := func(h home) ir.Value {
+		length := r.load(h.member + 1)
+		below := b.Op(ir.OpULt, ir.Bool, length, b.Int(ir.I64, int64(h.minSize)))
+		if short != ir.None {
+			below = b.Op(ir.OpOr, ir.Bool, short, below)
+		}
+		short = below
+		return length
+	}
+	for i, g := range globals {
+		if r.homes[g].storage == buffer {
+			lengths[i] = check(r.homes[g])
+		}
+	}
+	if slices.ContainsFunc(globals, func(g int32) bool { return r.homes[g].storage == grouped }) {
+		check(r.workgroup)
+	}
+	if short != ir.None {
+		r.stopIf(short, ShortBuffer)
+	}
+	if discards {
+		r.store(r.discarded, b.Bool(false))
+	}
+	for i, g := range globals {
+		h, global := r.homes[g], &r.source.Globals[g]
+		if h.tailStride > 0 {
+			bytes := b.Op(ir.OpSub, ir.I64, lengths[i], b.Int(ir.I64, int64(h.tailOffset)))
+			count := b.Op(ir.OpUDiv, ir.I64, bytes, b.Int(ir.I64, int64(h.tailStride)))
+			count = b.Op(ir.OpNarrow, ir.I32, b.Op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
+			r.store(h.last, b.Op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1)))
+		}
+		if h.storage == local {
+			r.roots[g].address = b.SetHint(b.Op(ir.OpLocal, r.must(r.types.Pointer(global.Type))), global.Name)
+		}
+		if h.storage != refused && (global.Space == ir.Private || global.Space == ir.Output) {
+			b.Op(ir.OpStore, ir.Void, r.address(g), r.literal(global.Type, global.Init))
+		}
+	}
+}
+
+// literal returns the value of type t that data starts with. Missing bytes are zero.
+func (r *rewriter) literal(t ir.Type, data []byte) ir.Value {
+	info := r.types.Info(t)
+	switch data = data[:min(len(data), info.Size)]; {
+	case info.Size > ir.MaxValueSize:
+		r.fail("a private or output variable is past the limit of %d bytes", ir.MaxValueSize)
+	case isZero(data):
+	case t.IsScalar():
+		var word [8]byte
+		copy(word[:], data)
+		return r.b.Const(t, binary.LittleEndian.Uint64(word[:]))
+	case info.IsComposite():
+		parts := make([]ir.Value, info.Parts())
+		for i := range parts {
+			part, at := info.Part(i)
+			parts[i] = r.literal(part, data[min(at, len(data)):])
+		}
+		return r.b.Composite(info.Shape, parts...)
+	default:
+		r.fail("a variable of type %s cannot have initial contents", r.types.String(t))
+	}
+	return r.b.Zero(info.Shape)
+}
+
+// loadRoots reads the addresses and lengths of buffers once, where they dominate every use.
+func (r *rewriter) loadRoots(globals []int32) {
+	workgroup := ir.None
+	for _, g := range globals {
+		switch h := r.homes[g]; h.storage {
+		case buffer:
+			r.roots[g].address = r.b.SetHint(r.load(h.member), r.source.Globals[g].Name)
+			if h.tailStride > 0 {
+				r.roots[g].last = r.load(h.last)
+			}
+		case grouped:
+			if workgroup == ir.None {
+				workgroup = r.b.SetHint(r.load(r.workgroup.member), "workgroup")
+			}
+			r.roots[g].address = workgroup
+		}
+	}
+}
+
+func (r *rewriter) address(g int32) ir.Value {
+	h, global := r.homes[g], &r.source.Globals[g]
+	switch h.storage {
+	case refused:
+		r.fail("arm64 has no place for the %s global @%s", global.Space, global.Name)
+		return r.self
+	case inline:
+		return r.part(r.self, h.member, global.Type)
+	case grouped:
+		return r.part(r.roots[g].address, h.member, global.Type)
+	}
+	return r.roots[g].address
+}
+
+// unknown is the origin of a pointer that tailOf cannot follow. Others are 1 more than their global.
+const unknown = -1
+
+// tailOf returns the global whose tail holds or is what a pointer refers to, or unknown.
+func (r *rewriter) tailOf(pointer ir.Value) int32 {
+	var chain []ir.Value
+	for r.origin[pointer] == 0 {
+		chain, r.origin[pointer] = append(chain, pointer), unknown
+		in := r.f.Def(pointer)
+		if d := &r.f.Values[pointer]; d.Kind == ir.GlobalRef && r.homes[d.Index].tailStride > 0 {
+			r.origin[pointer] = d.Index + 1
+		} else if in != nil && (in.Op == ir.OpAccess || in.Op == ir.OpCopy) && r.leadsToTail(r.f.Args(in)) {
+			pointer = r.f.Args(in)[0]
+		}
+	}
+	for _, v := range chain {
+		r.origin[v] = r.origin[pointer]
+	}
+	return max(r.origin[pointer]-1, unknown)
+}
+
+// leadsToTail reports whether each index of an access picks the last field of a struct.
+func (r *rewriter) leadsToTail(access []ir.Value) bool {
+	info := r.types.Info(r.f.Info(access[0]).Elem)
+	for _, index := range access[1:] {
+		if n, _ := r.f.Int(index); info.Kind != ir.StructKind || int(n) != info.Parts()-1 {
+			return false
+		}
+		info = r.types.Info(info.Fields[info.Parts()-1])
+	}
+	return true
+}
+
+// lastIndex returns that of the array sized at run time to which a pointer and its indices lead.
+func (r *rewriter) lastIndex(op ir.Op, access []ir.Value) ir.Value {
+	g := r.tailOf(access[0])
+	if g == unknown || !r.leadsToTail(access) {
+		r.fail("%s: arm64 knows the length of an array sized at run time only where it ends a buffer that the function names", op)
+		return r.b.Int(ir.I32, 0)
+	}
+	return r.roots[g].last
+}
+
+// clampIndices keeps an access within an array sized at run time. Selection clamps the other indices.
+func (r *rewriter) clampIndices(in *ir.Instr, args []ir.Value) {
+	b, access := r.b, r.f.Args(in)
+	info := r.types.Info(r.f.Info(access[0]).Elem)
+	for i := 1; i < len(access) && info.MemoryOnly; i++ {
+		n, constant := r.f.Int(access[i])
+		if isUnsized(info) {
+			last, index, t := r.lastIndex(in.Op, access[:i]), args[i], r.f.Type(access[i])
+			switch {
+			case t == ir.I64:
+				last = b.Op(ir.OpZExt, t, last)
+			case t != ir.I32:
+				t, index = ir.I32, b.Op(ir.OpSExt, ir.I32, index)
+			}
+			if !constant {
+				index = b.Op(ir.OpSMax, t, index, b.Int(t, 0))
+			}
+			if args[i] = b.Int(t, 0); !constant || n > 0 {
+				args[i] = b.Op(ir.OpSMin, t, index, last)
+			}
+		}
+		part, _ := info.Part(int(n))
+		info = r.types.Info(part)
+	}
+}
+
+func (r *rewriter) arrayLength(in *ir.Instr) {
+	access := r.f.Args(in)
+	if info := r.types.Info(r.f.Info(access[0]).Elem); !isUnsized(info) {
+		r.b.Replace(in.Result, r.b.Int(ir.I32, int64(info.Len)))
+		return
+	}
+	r.b.Emit(ir.OpAdd, in.Result, 0, r.lastIndex(in.Op, access), r.b.Int(ir.I32, 1))
+}

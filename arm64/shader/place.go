@@ -1,0 +1,135 @@
+package shader
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// storage is the way in which a global is held.
+type storage uint8
+
+const (
+	refused storage = iota
+	inline          // in the struct
+	buffer          // behind an address in the struct, which its length follows
+	grouped         // in the workgroup's buffer
+	local           // private to entry points, so it can live in their registers
+)
+
+// home says where a global lives.
+type home struct {
+	storage storage
+	member  int // of the struct; for grouped, of the workgroup's buffer
+	minSize int
+
+	// For a buffer that ends in an array sized at run time:
+	tailOffset, tailStride int
+	last                   int // the member of the struct that holds its last index
+}
+
+// placement is the struct, as the rewritten code sees it.
+type placement struct {
+	types     *ir.Types
+	homes     []home // by global
+	members   []ir.Type
+	workgroup home    // of its buffer
+	discarded int     // the member that a discarding callee sets
+	pointer   ir.Type // to the struct
+	err       error
+}
+
+func (p *placement) must(t ir.Type, err error) ir.Type {
+	if p.err == nil {
+		p.err = err
+	}
+	return t
+}
+
+func (p *placement) add(members ...ir.Type) int {
+	p.members = append(p.members, members...)
+	return len(p.members) - len(members)
+}
+
+func (p *placement) addBuffer(t ir.Type) home {
+	h := home{storage: buffer, member: p.add(p.must(p.types.Pointer(t)), ir.I64, ir.I64), minSize: p.types.Info(t).Size}
+	h.tailOffset, h.tailStride = tail(p.types, t)
+	if h.tailStride > 0 {
+		h.minSize = max(h.minSize, h.tailOffset+h.tailStride)
+	}
+	return h
+}
+
+// tail finds the array sized at run time that ends t. The stride is 0 if there is none.
+func tail(types *ir.Types, t ir.Type) (offset, stride int) {
+	info := types.Info(t)
+	for info.Kind == ir.StructKind && info.Parts() > 0 {
+		part, at := info.Part(info.Parts() - 1)
+		info, offset = types.Info(part), offset+at
+	}
+	if !isUnsized(info) {
+		return 0, 0
+	}
+	return offset, max(1, info.Stride, types.Info(info.Elem).Size)
+}
+
+func isUnsized(info *ir.TypeInfo) bool { return info.Kind == ir.ArrayKind && info.Len == 0 }
+
+func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
+	p := &placement{types: m.Types, homes: make([]home, len(m.Globals))}
+	passed := make([]bool, len(m.Globals)) // used outside entry points
+	for _, u := range uses {
+		for _, g := range u.globals {
+			passed[g] = passed[g] || !u.entry
+		}
+	}
+	var fields []Field
+	var group []ir.Type
+	expose := func(g ir.Global, index int, h home) {
+		fields = append(fields, Field{Global: g, Index: index, Offset: h.member, Buffer: h.storage == buffer, MinSize: h.minSize})
+	}
+	for i, g := range m.Globals {
+		_, stride := tail(m.Types, g.Type)
+		switch h := &p.homes[i]; {
+		case g.Space == ir.Uniform || g.Space == ir.Storage || g.Space == ir.Push || g.Space == ir.Handle && stride > 0:
+			*h = p.addBuffer(g.Type)
+			expose(g, i, *h)
+		case g.Space == ir.Foreign || stride > 0 || g.Space == ir.Workgroup && !isZero(g.Init):
+		case g.Space == ir.Workgroup:
+			*h, group = home{storage: grouped, member: len(group)}, append(group, g.Type)
+		case g.Space != ir.Private:
+			*h = home{storage: inline, member: p.add(g.Type)}
+			expose(g, i, *h)
+		case !passed[i] && m.Types.Info(g.Type).Size <= ir.MaxValueSize:
+			h.storage = local
+		}
+	}
+	if len(group) > 0 {
+		p.workgroup = p.addBuffer(p.must(m.Types.Struct("", group...)))
+		expose(ir.Global{Name: "workgroup", Space: ir.Workgroup}, -1, p.workgroup)
+	}
+	p.discarded = p.add(ir.Bool)
+	for i, g := range m.Globals {
+		switch h := &p.homes[i]; {
+		case h.tailStride > 0:
+			h.last = p.add(ir.I32)
+		case g.Space == ir.Private && passed[i]:
+			*h = home{storage: inline, member: p.add(g.Type)}
+		}
+	}
+	whole := p.must(m.Types.Struct("", p.members...))
+	if p.pointer = p.must(m.Types.Pointer(whole)); p.err != nil {
+		return nil, nil, &ir.Error{File: m.Funcs[0].File, Msg: "the shader's globals together: " + p.err.Error()}
+	}
+	info := m.Types.Info(whole)
+	for i := range fields {
+		f := &fields[i]
+		member, offset := info.Part(f.Offset)
+		if f.Offset, f.Size = offset, m.Types.Info(member).Size; f.Buffer {
+			f.Size = BufferSize
+		}
+	}
+	return p, &Layout{Size: (info.Size + 7) &^ 7, Fields: fields}, nil
+}
+
+func isZero(data []byte) bool { return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) }

@@ -1,0 +1,85 @@
+package shader
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// usage says what a function needs from the invocation.
+type usage struct {
+	globals          []int32 // those that it names itself
+	callers, callees []int32
+	entry            bool
+	needs            bool // it or a callee takes the struct
+	discards         bool // it or a callee does
+}
+
+func findUsage(m *ir.Module) ([]usage, error) {
+	uses := make([]usage, len(m.Funcs))
+	lastUser := scratch.Filled(nil, len(m.Globals), -1)
+	for i, f := range m.Funcs {
+		u := &uses[i]
+		for _, v := range f.Operands {
+			if d := &f.Values[v]; d.Kind == ir.GlobalRef && lastUser[d.Index] != i {
+				u.globals, u.needs, lastUser[d.Index] = append(u.globals, d.Index), true, i
+			}
+		}
+		for j := range f.Instrs {
+			switch in := &f.Instrs[j]; in.Op {
+			case ir.OpCall:
+				u.callees = append(u.callees, in.Sym)
+				uses[in.Sym].callers = append(uses[in.Sym].callers, int32(i))
+			case ir.OpDiscard:
+				u.needs, u.discards = true, true
+			case ir.OpOpaque, ir.OpBarrier:
+				u.needs = true
+			}
+		}
+	}
+	for _, e := range m.Entries {
+		f, u := m.Funcs[e.Func], &uses[e.Func]
+		if len(f.Blocks) == 0 || len(f.ParamTypes) > 0 || f.Result != ir.Void || len(u.callers) > 0 {
+			return nil, f.Errorf(f.Pos, "an entry point needs a body, and can have no parameter, result or caller")
+		}
+		u.entry, u.needs = true, true
+	}
+	spread(uses, func(u *usage) *bool { return &u.needs })
+	spread(uses, func(u *usage) *bool { return &u.discards })
+	return uses, nil
+}
+
+// spread sets a flag in every function that calls one which has it.
+func spread(uses []usage, flag func(*usage) *bool) {
+	var work []int32
+	for i := range uses {
+		if *flag(&uses[i]) {
+			work = append(work, int32(i))
+		}
+	}
+	for len(work) > 0 {
+		for _, caller := range uses[scratch.Pop(&work)].callers {
+			if set := flag(&uses[caller]); !*set {
+				*set, work = true, append(work, caller)
+			}
+		}
+	}
+}
+
+// globalsReached returns the globals of a function and of all that it calls, in order.
+func globalsReached(uses []usage, root int32) []int32 {
+	var globals []int32
+	seen := map[int32]bool{root: true}
+	for work := []int32{root}; len(work) > 0; {
+		u := &uses[scratch.Pop(&work)]
+		globals = append(globals, u.globals...)
+		for _, callee := range u.callees {
+			if !seen[callee] && uses[callee].needs {
+				seen[callee], work = true, append(work, callee)
+			}
+		}
+	}
+	slices.Sort(globals)
+	return slices.Compact(globals)
+}
