@@ -1,12 +1,11 @@
 package coalesce
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/multicut"
+	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -26,6 +25,8 @@ type grouper struct {
 	webAffinities graph.Lists
 	local         []int32 // by node: its number within its web
 	firstOfPart   []int32
+	unsorted      []multicut.Span
+	sorter        radix.Sorter
 	solver        multicut.Solver
 }
 
@@ -153,7 +154,13 @@ func (c *Context) describeWeb(nodes []int32) (clean bool) {
 		}
 	}
 	if len(s.Spans) > len(nodes) { // first intervals alone are in order already
-		slices.SortFunc(s.Spans, func(a, b multicut.Span) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.Node, b.Node)) })
+		s.Spans, c.unsorted = c.unsorted[:0], s.Spans
+		for _, span := range c.unsorted {
+			c.sorter.Add(uint32(span.From))
+		}
+		for _, i := range c.sorter.Sort() {
+			s.Spans = append(s.Spans, c.unsorted[i])
+		}
 	}
 	for i := 1; i < len(s.Spans) && clean; i++ {
 		clean = s.Spans[i-1].To <= s.Spans[i].From

@@ -1,8 +1,7 @@
 package multicut
 
 import (
-	"cmp"
-	"slices"
+	"math"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -13,7 +12,6 @@ const longRefusal = 16
 
 // joiner turns an order of the edges into parts.
 type joiner struct {
-	order   []int32
 	sets    spanSets
 	parent  []int32
 	parts   []part
@@ -24,24 +22,16 @@ type part struct{ set, size, label int32 }
 
 // try joins along the edges with the most slack first, and keeps the result if it is the best so far.
 func (s *Solver) try() {
-	s.order = graph.Singletons(s.order, len(s.Edges))
-	slices.SortFunc(s.order, func(x, y int32) int {
-		a, b := &s.Edges[x], &s.Edges[y]
-		switch {
-		case s.slack[x] != s.slack[y]:
-			return cmp.Compare(s.slack[y], s.slack[x])
-		case a.Weight != b.Weight:
-			return cmp.Compare(b.Weight, a.Weight)
-		case a.Favour && !b.Favour:
-			return -1
-		case b.Favour && !a.Favour:
-			return 1
+	for e, edge := range s.Edges {
+		key := magnitude(s.slack[e])<<17 | magnitude(edge.Weight)<<1
+		if edge.Favour {
+			key |= 1
 		}
-		return cmp.Compare(x, y)
-	})
+		s.sorter.Add(^key)
+	}
 	s.separate()
 	cost := int64(0)
-	for _, e := range s.order {
+	for _, e := range s.sorter.Sort() {
 		if edge := &s.Edges[e]; !s.join(edge.A, edge.B) {
 			cost += edge.Weight
 		}
@@ -51,6 +41,9 @@ func (s *Solver) try() {
 		s.cost, s.best, s.parent = cost, s.parent, s.best
 	}
 }
+
+// magnitude keeps the order of weights in 15 bits, except between those less than 1% apart.
+func magnitude(weight int64) uint32 { return math.Float32bits(float32(weight)) >> 16 }
 
 // separate makes each node a part.
 func (s *Solver) separate() {

@@ -14,9 +14,7 @@
 package multicut
 
 import (
-	"cmp"
-	"slices"
-
+	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
@@ -44,6 +42,9 @@ type Solver struct {
 	joiner
 	pathFinder
 	hitter hitter
+	sorter radix.Sorter
+	given  []Edge
+	latest []int32 // by node: the last edge of which it is end A
 	best   []int32 // the forest of the best cut so far
 	cost   int64   // its weight
 	steps  int     // what is left of the budget
@@ -64,32 +65,35 @@ func (s *Solver) Solve(exact bool) (forest []int32, bound int64) {
 	}
 	bound = s.pack()
 	s.try()
-	if bound < s.cost {
+	if bound < s.cost && (exact || len(s.Edges) <= fastEdges) {
 		bound = max(bound, s.search())
 	}
 	return s.best, bound
 }
 
+// The budgets, in edges looked at.
 const (
-	fastSteps  = 200
+	fastEdges  = 128 // a larger problem keeps the cut that the first packing suggests
+	fastSteps  = 200 // per edge
 	exactSteps = 50_000_000
 )
 
+// mergeParallel makes one edge of those between the same nodes.
 func (s *Solver) mergeParallel() {
-	for i := range s.Edges {
-		e := &s.Edges[i]
-		e.A, e.B = min(e.A, e.B), max(e.A, e.B)
+	s.Edges, s.given = s.given[:0], s.Edges
+	for _, e := range s.given {
+		s.sorter.Add(uint32(max(e.A, e.B)))
 	}
-	slices.SortFunc(s.Edges, func(x, y Edge) int { return cmp.Or(cmp.Compare(x.B, y.B), cmp.Compare(x.A, y.A)) })
-	merged := s.Edges[:1]
-	for _, e := range s.Edges[1:] {
-		if last := &merged[len(merged)-1]; last.A == e.A && last.B == e.B {
-			last.Weight += e.Weight
+	s.latest = scratch.Filled(s.latest, len(s.Labels), -1)
+	for _, i := range s.sorter.Sort() {
+		e := s.given[i]
+		e.A, e.B = min(e.A, e.B), max(e.A, e.B)
+		if twin := s.latest[e.A]; twin >= 0 && s.Edges[twin].B == e.B {
+			s.Edges[twin].Weight += e.Weight
 		} else {
-			merged = append(merged, e)
+			s.latest[e.A], s.Edges = int32(len(s.Edges)), append(s.Edges, e)
 		}
 	}
-	s.Edges = merged
 }
 
 // search closes the gap between bound and cut as far as the budget allows, and returns its bound.

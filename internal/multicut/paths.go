@@ -2,6 +2,7 @@ package multicut
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -20,6 +21,7 @@ type pathFinder struct {
 	visits    []visit
 	queue     []int32
 	sources   []int32
+	island    []int32 // union-find over nodes
 	stamp     int32
 	maxVisits int
 }
@@ -31,7 +33,7 @@ type visit struct {
 
 func (s *Solver) prepare(exact bool) {
 	maxRivals := 16
-	if s.maxVisits = 256; exact {
+	if s.maxVisits = 64; exact {
 		maxRivals, s.maxVisits = max(maxRivals, exactSteps/8/len(s.Labels)), max(s.maxVisits, exactSteps/8/len(s.Labels))
 	}
 	s.findRivals(maxRivals)
@@ -75,7 +77,10 @@ func (s *Solver) pack() (total int64) {
 			s.sources = append(s.sources, node)
 		}
 	}
-	for _, depth := range [...]int32{2, 3, 5, math.MaxInt32} {
+	for pass, depth := range [...]int32{2, 4, math.MaxInt32} {
+		if pass > 0 {
+			s.dropCutOff()
+		}
 		unfinished := s.sources[:0]
 		for _, source := range s.sources {
 			rival, more := s.nearestRival(source, depth)
@@ -89,6 +94,21 @@ func (s *Solver) pack() (total int64) {
 		s.sources = unfinished
 	}
 	return total
+}
+
+// dropCutOff drops the sources that no edges with slack connect to a rival any
+// more. One pass over the edges saves a fruitless search from each.
+func (s *Solver) dropCutOff() {
+	s.island = graph.Singletons(s.island, len(s.Labels))
+	for e, edge := range s.Edges {
+		if s.slack[e] > 0 {
+			s.island[graph.Find(s.island, edge.B)] = graph.Find(s.island, edge.A)
+		}
+	}
+	s.sources = slices.DeleteFunc(s.sources, func(source int32) bool {
+		own := graph.Find(s.island, source)
+		return s.Labels[source] == 0 && !slices.ContainsFunc(s.rivals.Of(source), func(rival int32) bool { return graph.Find(s.island, rival) == own })
+	})
 }
 
 // nearestRival searches the edges with slack breadth first. If it finds no
