@@ -1,63 +1,168 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coalesce/coalesce/internal/driver"
-	"github.com/coalesce/coalesce/internal/outfile"
+	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/report"
 )
 
 type compilation struct {
 	driver.Options
-	output string
-	stats  string
+	output, stats string
+
+	sources []driver.Source
+	paths   []string // by source: its file in the output directory; nil if there is one output for all
 }
 
 func compileCommand() *cobra.Command {
 	var c compilation
 	cmd := &cobra.Command{
-		Use:   "coalesce FILE...",
-		Short: "Take shader functions out of SSA with the fewest copies, and map them to registers",
-		Args:  argCount(1, 1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+		Use: "coalesce FILE...",
+		Long: `Take shader functions out of SSA with the fewest copies, and map them to registers.
+
+FILE is text IR, a SPIR-V module, a Go file, a Go pattern such as ./pkg/...,
+a directory, or - for standard input.
+The exit status is 0 when done, 1 for bad input and 2 for bad usage.`,
+		Example: `  coalesce loop.ir                                  the phi-free form
+  coalesce in.spv --emit spirv --check -o out.spv   SPIR-V without phis, proven right
+  coalesce shaders/ --emit arm64 -o build/          assembly for each shader
+  coalesce ./pkg/... --effort exact --stats text    the copies that remain
+  coalesce in.spv --emit html -o report.html        a page to explore the result`,
+		Args:              cobra.ArbitraryArgs,
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return expected(cmd)
+			}
+			if _, err := os.Stat(args[0]); err != nil && !strings.ContainsAny(args[0], "./") && len(args) > 1 {
+				if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+					return usagef("there is no file or command %q; did you mean %s?", args[0], near[0])
+				}
+			}
+			return c.run(cmd.Context(), args)
+		},
+		SuggestionsMinimumDistance: 2,
 	}
 	flags := cmd.Flags()
-	flags.SortFlags = false
 	driver.Choice(flags, &c.Emit, "emit", "what to write", driver.IR, driver.SSA, driver.SPIRV, driver.ARM64, driver.GoAsm, driver.Vec4, driver.HTML)
 	flags.StringVarP(&c.output, "output", "o", "", "write to the file or directory `OUT`")
-	flags.StringVar(&c.Func, "func", "", "take only the function `NAME`")
 	c.BindCoalescing(flags)
 	flags.BoolVar(&c.Check, "check", false, "prove the result of every stage right")
 	driver.Choice(flags, &c.stats, "stats", "print statistics in place of the code", "", "text", "json")
+	c.BindStages(flags)
 	return cmd
 }
 
 func (c *compilation) run(ctx context.Context, args []string) error {
-	in, err := driver.Load(args[0])
+	c.Stats, c.NoCode = c.stats != "", c.stats != "" && toStdout(c.output)
+	if err := c.plan(args); err != nil {
+		return err
+	}
+	outputs, errs := make([]*driver.Output, len(c.sources)), make([]error, len(c.sources))
+	bar := startProgress()
+	c.Progress = func(share float64) { bar.advance(share / float64(len(c.sources))) }
+	err := parallel.Each(ctx, len(c.sources), func(_ *struct{}, i int) error {
+		outputs[i], errs[i] = c.compile(ctx, i)
+		return nil // a failing file does not stop the others
+	})
+	bar.stop()
 	if err != nil {
 		return err
 	}
-	c.NoCode = c.stats != "" && c.output == ""
+	failed := 0
+	for _, err := range errs {
+		if err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			failed++
+		}
+	}
+	if failed < len(errs) {
+		err = c.finish(outputs, failed == 0)
+	}
+	if failed > 0 && len(errs) > 1 {
+		fmt.Fprintf(os.Stderr, "%d of %d inputs failed\n", failed, len(errs))
+	}
+	if failed > 0 {
+		return cmp.Or(err, errReported)
+	}
+	return err
+}
+
+// plan finds the inputs and where their outputs go, and refuses what cannot work before any work is done.
+func (c *compilation) plan(args []string) (err error) {
+	sources, fromDir := driver.Sources(args, c.output)
+	c.sources = sources
+	many := fromDir || len(sources) > 1
+	switch {
+	case c.NoCode:
+	case isDirectory(c.output) || many && !toStdout(c.output) && !isSpecial(c.output) && (c.Emit != driver.HTML || filepath.Ext(c.output) != ".html"):
+		c.paths, err = outputPaths(c.output, args, sources, c.Emit)
+	case len(sources) > 1 && (c.Emit == driver.SPIRV || c.Emit == driver.GoAsm):
+		err = usagef("--emit %s makes a file for each input; name a directory with -o", c.Emit)
+	case c.Emit == driver.SPIRV && isTerminal(c.output):
+		err = usagef("SPIR-V is binary, and the output is a terminal; name a file with -o")
+	}
+	return err
+}
+
+func (c *compilation) compile(ctx context.Context, i int) (*driver.Output, error) {
+	in, err := c.sources[i].Load(ctx)
+	if err != nil {
+		return nil, err
+	}
 	out, err := driver.Compile(ctx, in, c.Options)
-	if err != nil {
-		return err
+	if err != nil || c.paths == nil {
+		return out, err
 	}
-	if c.output != "" {
-		if err := outfile.Write(c.output, out.Code); err != nil {
+	if err := os.MkdirAll(filepath.Dir(c.paths[i]), 0o777); err != nil {
+		return nil, err
+	}
+	if err := c.save(c.paths[i], out); err != nil {
+		return nil, err
+	}
+	return &driver.Output{Stats: out.Stats}, nil
+}
+
+// finish writes what all inputs share. An output file is replaced only if it is complete.
+func (c *compilation) finish(outputs []*driver.Output, complete bool) error {
+	var all driver.Output
+	for i, out := range outputs {
+		if out == nil {
+			continue
+		}
+		if len(outputs) > 1 && len(out.Code) > 0 {
+			all.Code = fmt.Appendf(all.Code, "%s %s\n", c.Emit.Comment(), driver.Printable(c.sources[i].Path))
+		}
+		all.Append(out)
+	}
+	if !c.NoCode && c.paths == nil && (complete || toStdout(c.output)) {
+		if err := c.save(c.output, &all); err != nil {
 			return err
 		}
 	}
-	switch {
-	case c.stats == "json":
-		_, err = os.Stdout.Write(out.Stats.JSON())
-	case c.stats == "text":
-		_, err = os.Stdout.Write(out.Stats.Text())
-	case c.output == "":
-		_, err = fmt.Printf("%s", out.Code)
+	switch c.stats {
+	case "json":
+		return write("", all.Stats.JSON())
+	case "text":
+		return write("", all.Stats.Text())
 	}
-	return err
+	return nil
+}
+
+func (c *compilation) save(path string, out *driver.Output) (err error) {
+	if c.Emit == driver.HTML {
+		if out.Code, err = report.Page(out.Report); err != nil {
+			return err
+		}
+	}
+	return write(path, out.Code)
 }

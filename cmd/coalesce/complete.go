@@ -5,20 +5,33 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/coalesce/coalesce/internal/driver"
 )
 
-// completeChoices lets the shell complete each flag whose help lists its words as a|b|c.
-func completeChoices(root *cobra.Command) {
-	for _, cmd := range append(root.Commands(), root) {
-		cmd.Flags().SortFlags = false
-		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-			complete := cobra.CompletionFunc(nil)
-			if words, _ := pflag.UnquoteUsage(flag); strings.Contains(words, "|") {
-				complete = cobra.FixedCompletions(strings.Split(words, "|"), cobra.ShellCompDirectiveNoFileComp)
-			}
-			if complete != nil {
-				_ = cmd.RegisterFlagCompletionFunc(flag.Name, complete) // fails only for an unknown flag
-			}
-		})
+// completeFlags lets the shell complete --func, and each flag whose help ends in its words, a|b|c.
+func completeFlags(cmd *cobra.Command) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		// Registering fails only for a flag that is unknown or has been registered.
+		if words := flag.Usage[strings.LastIndexByte(flag.Usage, ' ')+1:]; strings.Contains(words, "|") {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(strings.Split(words, "|"), cobra.ShellCompDirectiveNoFileComp))
+		} else if flag.Name == "func" {
+			_ = cmd.RegisterFlagCompletionFunc(flag.Name, completeFunc)
+		}
+	})
+}
+
+// completeFunc offers files, and after a file the names of its functions.
+func completeFunc(cmd *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		return nil, cobra.ShellCompDirectiveDefault
 	}
+	if len(args) == 1 && args[0] != driver.Stdin {
+		if in, err := driver.Load(cmd.Context(), args[0]); err == nil {
+			for _, f := range in.Bodies() {
+				names = append(names, f.Name)
+			}
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }

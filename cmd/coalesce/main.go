@@ -32,8 +32,11 @@ func main() {
 	delayFirstCollection()
 	root := compileCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
-	root.AddCommand()
-	completeChoices(root)
+	root.AddCommand(runCommand(), explainCommand(), testCommand(), reduceCommand())
+	for _, cmd := range append(root.Commands(), root) {
+		cmd.Flags().SortFlags = false
+		completeFlags(cmd)
+	}
 
 	// Whatever fails before a command starts is a fault in the command line.
 	started := false
@@ -74,12 +77,7 @@ func version() string {
 	return "(devel)"
 }
 
-// argCount accepts from least to most arguments, and otherwise shows what the command takes.
-func argCount(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("expected %s", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
-		}
-		return nil
-	}
+// expected is the error for the wrong number of arguments.
+func expected(cmd *cobra.Command) error {
+	return usagef("expected %s", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
 }

@@ -3,18 +3,33 @@ package driver
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/explain"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/report"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )
 
 // Output is what Compile makes of one input.
 type Output struct {
-	Code  []byte
-	Stats Stats
+	Code   []byte
+	Report []*report.Func // for HTML, in place of Code, so that inputs can share a page
+	Stats  Stats
+}
+
+// Append adds the output of another input.
+func (o *Output) Append(more *Output) {
+	if len(o.Code) == 0 {
+		o.Code = more.Code
+	} else {
+		o.Code = append(o.Code, more.Code...)
+	}
+	o.Report, o.Stats = append(o.Report, more.Report...), append(o.Stats, more.Stats...)
 }
 
 // Compile runs the stages that o.Emit needs, and no others.
@@ -24,12 +39,14 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{Options: o, in: in, funcs: funcs}
+	j := newJob(in, funcs, o)
 	switch o.Emit {
 	case SSA:
 		err = j.emitSSA(ctx)
 	case IR:
 		err = j.emitIR(ctx)
+	case HTML:
+		err = j.emitHTML(ctx)
 	default:
 		err = fmt.Errorf("cannot emit %s", o.Emit)
 	}
@@ -46,40 +63,100 @@ type job struct {
 	out   Output
 }
 
+func newJob(in *Input, funcs []*ir.Func, o Options) *job {
+	j := &job{Options: o, in: in, funcs: funcs}
+	if o.Stats {
+		j.out.Stats = make(Stats, len(funcs))
+	}
+	return j
+}
+
+// each runs a stage on every function in parallel.
+func (j *job) each(ctx context.Context, stage func(c *phielim.Context, i int, f *ir.Func) error) error {
+	return parallel.Each(ctx, len(j.funcs), func(c *phielim.Context, i int) (err error) {
+		defer guard.Recover(&err, "compiling @"+j.funcs[i].Name)
+		if j.Progress != nil {
+			defer j.Progress(1 / float64(len(j.funcs)))
+		}
+		return stage(c, i, j.funcs[i])
+	})
+}
+
+// count records the Stats structs that the stages returned for function i.
+func (j *job) count(i int, stages ...any) {
+	if j.Stats {
+		j.out.Stats[i] = FuncStats{File: j.in.Name, Name: j.funcs[i].Name, Counts: countsOf(stages...)}
+	}
+}
+
+// plan takes function i out of SSA. It also rewrites it if the caller or the check needs that.
+func (j *job) plan(ctx context.Context, c *phielim.Context, i int, rewrite bool) (plan *phielim.Plan, phiFree *ir.Func, err error) {
+	if plan, err = c.Eliminate(ctx, j.funcs[i], j.Options.Options); err != nil {
+		return nil, nil, err
+	}
+	j.count(i, plan.Stats, plan.Totals)
+	if rewrite || j.Check {
+		phiFree = plan.Rewrite()
+	}
+	if j.Check {
+		err = check.Func(j.funcs[i], phiFree)
+	}
+	return plan, phiFree, err
+}
+
 func (j *job) emitSSA(ctx context.Context) error {
 	if !j.NoCode {
 		j.out.Code = j.in.Module.TextOf(j.funcs...)
 	}
-	_, _, err := j.eliminate(ctx, false)
-	return err
+	if !j.Stats && !j.Check {
+		return nil
+	}
+	j.NoCode = true
+	return j.emitIR(ctx)
 }
 
 func (j *job) emitIR(ctx context.Context) error {
-	_, rewritten, err := j.eliminate(ctx, !j.NoCode)
+	funcs, err := j.phiFree(ctx)
 	if err == nil && !j.NoCode {
-		j.out.Code = j.in.Module.TextOf(rewritten...)
+		j.out.Code = j.in.Module.TextOf(funcs...)
 	}
 	return err
 }
 
-// eliminate plans each function, and rewrites it if the caller or the check needs that.
-func (j *job) eliminate(ctx context.Context, rewrite bool) ([]*phielim.Plan, []*ir.Func, error) {
-	plans, rewritten := make([]*phielim.Plan, len(j.funcs)), make([]*ir.Func, len(j.funcs))
-	j.out.Stats = make(Stats, len(j.funcs))
-	err := parallel.Each(ctx, len(j.funcs), func(c *phielim.Context, i int) (err error) {
-		defer guard.Recover(&err, "phi elimination")
-		f := j.funcs[i]
-		if plans[i], err = c.Eliminate(ctx, f, j.Options.Options); err != nil {
+// phiFree rewrites the functions, but passes on those that are in that form already.
+func (j *job) phiFree(ctx context.Context) ([]*ir.Func, error) {
+	funcs := slices.Clone(j.funcs)
+	return funcs, j.each(ctx, func(c *phielim.Context, i int, f *ir.Func) (err error) {
+		if j.Stats || f.IsSSA() || j.hasPhis(f) {
+			_, funcs[i], err = j.plan(ctx, c, i, !j.NoCode)
+		}
+		return err
+	})
+}
+
+// hasPhis reports whether f has phis that the scope would have taken away.
+func (j *job) hasPhis(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Values, func(def ir.ValueDef) bool {
+		return def.Kind == ir.Param && def.Block != ir.Entry && def.Flags&ir.Pinned == 0 &&
+			(j.Scope != coalesce.ScopeComposite || f.Module.Types.Info(def.Type).IsComposite())
+	})
+}
+
+func (j *job) emitHTML(ctx context.Context) error {
+	if j.NoCode {
+		return j.emitIR(ctx)
+	}
+	j.out.Report = make([]*report.Func, len(j.funcs))
+	return j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
+		a, err := explain.New(ctx, f, j.Options.Options)
+		if err == nil && j.Check {
+			err = check.Func(f, a.PhiFree)
+		}
+		if err != nil {
 			return err
 		}
-		j.out.Stats[i] = FuncStats{File: j.in.Name, Name: f.Name, Counts: countsOf(plans[i].Stats, plans[i].Totals)}
-		if rewrite || j.Check {
-			rewritten[i] = plans[i].Rewrite()
-		}
-		if j.Check {
-			return check.Func(f, rewritten[i])
-		}
+		j.count(i, a.Stats, a.Totals)
+		j.out.Report[i] = report.Describe(a)
 		return nil
 	})
-	return plans, rewritten, err
 }

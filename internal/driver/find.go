@@ -21,7 +21,7 @@ func (in *Input) Func(name string) (*ir.Func, error) {
 	switch {
 	case f == nil:
 		var names []string
-		for _, f := range in.bodies() {
+		for _, f := range in.Bodies() {
 			names = append(names, "@"+f.Name)
 		}
 		return nil, &ir.Error{File: in.Name, Msg: "there is no function @" + bare + Suggest("@"+bare, names)}
@@ -31,14 +31,15 @@ func (in *Input) Func(name string) (*ir.Func, error) {
 	return f, nil
 }
 
-func (in *Input) bodies() []*ir.Func {
+// Bodies lists the functions that have one.
+func (in *Input) Bodies() []*ir.Func {
 	return slices.DeleteFunc(slices.Clone(in.Module.Funcs), func(f *ir.Func) bool { return len(f.Blocks) == 0 })
 }
 
 // selected returns the function of the given name, or for no name all that have a body.
 func (in *Input) selected(name string) ([]*ir.Func, error) {
 	if name == "" {
-		return in.bodies(), nil
+		return in.Bodies(), nil
 	}
 	f, err := in.Func(name)
 	return []*ir.Func{f}, err

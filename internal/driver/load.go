@@ -2,15 +2,19 @@ package driver
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/coalesce/coalesce/gossa"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -23,64 +27,155 @@ type Input struct {
 	Module *ir.Module
 }
 
-// Load reads a file of text IR or SPIR-V.
-func Load(path string) (*Input, error) {
-	data, err := ReadFile(path)
+// Load reads the one input that an argument stands for.
+func Load(ctx context.Context, arg string) (*Input, error) {
+	s, err := oneSource(arg)
 	if err != nil {
 		return nil, err
 	}
-	return Decode(displayName(path), data)
+	return s.Load(ctx)
 }
 
-func displayName(path string) string {
-	if path == Stdin {
-		return "<stdin>"
+func oneSource(arg string) (Source, error) {
+	sources, fromDir := Sources([]string{arg}, "")
+	if fromDir {
+		return Source{}, fileErrorf(arg, "this is a directory; name one of its files")
 	}
-	return path
+	return sources[0], sources[0].err
 }
 
-// ReadFile returns a file's bytes. It refuses a file past the size limit without reading it.
-func ReadFile(path string) ([]byte, error) {
-	data, err := readFile(path)
-	if cause, ok := errors.AsType[*fs.PathError](err); ok {
-		err = cause.Err
+// LoadAsText returns an input as text IR: text as it is, even if it is not valid, and anything else as imported.
+func LoadAsText(ctx context.Context, arg string) ([]byte, error) {
+	s, err := oneSource(arg)
+	if err != nil {
+		return nil, err
+	}
+	var in *Input
+	if s.isGo {
+		in, err = s.loadGo(ctx)
+	} else if data, readErr := s.read(); readErr != nil || !isSPIRV(data) {
+		return toUTF8(data), readErr
+	} else {
+		in, err = Decode(s.name(), data)
 	}
 	if err != nil {
-		return nil, &ir.Error{File: displayName(path), Msg: err.Error()}
+		return nil, err
 	}
-	return data, nil
+	return in.Module.Text(), nil
 }
 
-func readFile(path string) (_ []byte, err error) {
+// Load reads the input.
+func (s Source) Load(ctx context.Context) (*Input, error) {
+	if s.err != nil {
+		return nil, s.err
+	}
+	if s.isGo {
+		return s.loadGo(ctx)
+	}
+	data, err := s.read()
+	if err != nil {
+		return nil, err
+	}
+	return Decode(s.name(), data)
+}
+
+func (s Source) name() string {
+	if s.Path == Stdin {
+		return "<stdin>"
+	}
+	return s.Path
+}
+
+// loadGo runs the go command where the code is, so that the code's own module applies.
+func (s Source) loadGo(ctx context.Context) (*Input, error) {
+	dir, patterns := "", []string{s.Path}
+	root, recursive := strings.CutSuffix(s.Path, "/...")
+	switch _, missing := os.Stat(root); {
+	case s.goFiles != nil:
+		dir, patterns = filepath.Dir(s.Path), s.goFiles
+	case missing == nil && recursive:
+		dir, patterns = root, []string{"./..."}
+	case missing == nil:
+		dir, patterns = root, []string{"."}
+	}
+	m, err := gossa.Load(ctx, gossa.Options{Dir: dir}, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	return &Input{Name: s.Path, Module: m}, nil
+}
+
+// read refuses a file past the size limit without reading it.
+func (s Source) read() (data []byte, err error) {
 	file := os.Stdin
-	if path != Stdin {
-		if file, err = os.Open(path); err != nil {
-			return nil, err
+	if s.Path != Stdin {
+		if file, err = os.Open(s.Path); err != nil {
+			return nil, fileError(s.Path, err)
 		}
 		defer file.Close()
 	}
 	info, err := file.Stat()
+	if err == nil && info.Size() <= ir.MaxFileSize {
+		data, err = readAll(io.LimitReader(file, ir.MaxFileSize+1), info.Size())
+	}
 	if err != nil {
-		return nil, err
+		return nil, fileError(s.name(), err)
 	}
-	if info.Size() <= ir.MaxFileSize {
-		data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-		if n, err := data.ReadFrom(io.LimitReader(file, ir.MaxFileSize+1)); n <= ir.MaxFileSize {
-			return data.Bytes(), err
-		}
+	if max(info.Size(), int64(len(data))) > ir.MaxFileSize {
+		return nil, fileErrorf(s.name(), "the file is past the size limit of %d bytes", ir.MaxFileSize)
 	}
-	return nil, fmt.Errorf("the file is past the size limit of %d bytes", ir.MaxFileSize)
+	return data, nil
+}
+
+func readAll(r io.Reader, knownSize int64) ([]byte, error) {
+	if knownSize == 0 {
+		return io.ReadAll(r)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, knownSize+bytes.MinRead))
+	_, err := data.ReadFrom(r)
+	return data.Bytes(), err
 }
 
 // Decode reads text IR or SPIR-V, whatever the name ends in.
 func Decode(name string, data []byte) (*Input, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, &ir.Error{File: name, Msg: err.Error()}
+	if isSPIRV(data) {
+		return nil, fileErrorf(name, "SPIR-V cannot be read")
+	}
+	text := toUTF8(data)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fileErrorf(name, "the file is empty; check the step that wrote it, or put text IR or SPIR-V in it")
 	}
 	m, err := ir.Parse(name, text)
+	if err != nil || len(m.Funcs) == 0 {
+		if verdict := whatItIs(name, text); verdict != "" {
+			return nil, fileErrorf(name, "%s", strings.ReplaceAll(verdict, "FILE", name))
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
+	if len(m.Funcs) == 0 {
+		return nil, fileErrorf(name, "the file holds no function; one starts like this: func @name(%%x: i32) -> i32 {")
+	}
 	return &Input{Name: name, Module: m}, nil
+}
+
+func isSPIRV(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\x03\x02\x23\x07")) || bytes.HasPrefix(data, []byte("\x07\x23\x02\x03"))
+}
+
+func toUTF8(data []byte) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what does not decode becomes U+FFFD
+	return text
+}
+
+func fileErrorf(file, format string, args ...any) error {
+	return &ir.Error{File: file, Msg: fmt.Sprintf(format, args...)}
+}
+
+func fileError(file string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fileErrorf(file, "%v", err)
 }

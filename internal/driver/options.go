@@ -41,27 +41,43 @@ func (f Format) Extension() string {
 	return "." + string(f)
 }
 
+// Comment returns what starts a comment in a text format.
+func (f Format) Comment() string {
+	if f == ARM64 {
+		return "//"
+	}
+	return ";"
+}
+
 // Options say what to make of an input.
 type Options struct {
 	coalesce.Options
 	Emit   Format
 	Func   string // only this function, if set
 	Check  bool
-	NoCode bool // the caller wants the statistics alone
+	Stats  bool // the caller wants Output.Stats
+	NoCode bool // and nothing else
+	// Progress, if set, is told of each share of one input's work as it is done, from any goroutine.
+	Progress func(share float64)
 }
 
 // BindCoalescing defines the flags that steer coalescing.
 func (o *Options) BindCoalescing(flags *pflag.FlagSet) {
-	flags.TextVar(&o.Scope, "scope", o.Scope, "the values that get registers: `phi|composite|all`")
-	flags.TextVar(&o.Names, "names", o.Names, "how name hints bear on sharing: `prefer|separate|ignore`")
-	flags.TextVar(&o.Effort, "effort", o.Effort, "exact searches for the proven optimum: `fast|exact`")
+	flags.TextVar(&o.Scope, "scope", o.Scope, "the `SCOPE` of values that get registers: phi|composite|all")
+	flags.TextVar(&o.Names, "names", o.Names, "the `POLICY` for values' names: prefer|separate|ignore")
+	flags.TextVar(&o.Effort, "effort", o.Effort, "the `EFFORT` spent on the fewest copies: fast|exact")
+}
+
+// BindStages defines the flags that choose a function and steer the back ends.
+func (o *Options) BindStages(flags *pflag.FlagSet) {
+	flags.StringVar(&o.Func, "func", "", "take only the function `NAME`")
 }
 
 // Choice defines a flag that takes one of the given words. The first is its default, unless it is empty.
 func Choice[T ~string](flags *pflag.FlagSet, value *T, name, usage string, words ...T) {
 	*value = words[0]
 	c := choice[T]{value, slices.DeleteFunc(words, func(word T) bool { return word == "" })}
-	flags.Var(c, name, usage+": `"+c.Type()+"`")
+	flags.Var(c, name, usage+": "+c.list())
 }
 
 type choice[T ~string] struct {
@@ -71,7 +87,9 @@ type choice[T ~string] struct {
 
 func (c choice[T]) String() string { return string(*c.value) }
 
-func (c choice[T]) Type() string {
+func (c choice[T]) Type() string { return "FORM" }
+
+func (c choice[T]) list() string {
 	var list strings.Builder
 	for _, word := range c.words {
 		list.WriteString("|" + string(word))
@@ -81,7 +99,7 @@ func (c choice[T]) Type() string {
 
 func (c choice[T]) Set(word string) error {
 	if !slices.Contains(c.words, T(word)) {
-		return fmt.Errorf("%q is not one of %s", word, c.Type())
+		return fmt.Errorf("%q is not one of %s", word, c.list())
 	}
 	*c.value = T(word)
 	return nil

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/outfile"
+)
+
+func toStdout(path string) bool { return path == "" || path == "-" }
+
+func write(path string, data []byte) error {
+	if toStdout(path) {
+		_, err := os.Stdout.Write(data)
+		return err
+	}
+	return outfile.Write(path, data)
+}
+
+func hasMode(path string, mode fs.FileMode) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&mode != 0
+}
+
+func isDirectory(path string) bool {
+	return path != "" && os.IsPathSeparator(path[len(path)-1]) || hasMode(path, fs.ModeDir)
+}
+
+func isSpecial(path string) bool {
+	return path == "/dev/stdout" || hasMode(path, fs.ModeDevice|fs.ModeNamedPipe)
+}
+
+func isTerminal(path string) bool {
+	if toStdout(path) {
+		return term.IsTerminal(int(os.Stdout.Fd()))
+	}
+	if !hasMode(path, fs.ModeCharDevice) {
+		return false
+	}
+	device, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return false
+	}
+	defer device.Close()
+	return term.IsTerminal(int(device.Fd()))
+}
+
+// outputPaths mirrors the inputs in dir, from the innermost directory that holds all arguments.
+func outputPaths(dir string, args []string, sources []driver.Source, format driver.Format) ([]string, error) {
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return nil, usagef("there are several inputs, so -o must name a directory, and %s is a file", dir)
+	}
+	root := filepath.Dir(sources[0].Place)
+	widen := func(inner string) {
+		for parent := filepath.Dir(root); parent != root && !holds(root, inner); parent = filepath.Dir(root) {
+			root = parent
+		}
+	}
+	stem := func(s driver.Source) string { return strings.TrimSuffix(s.Place, filepath.Ext(s.Place)) }
+	stems, inputs := map[string]int{}, map[string]bool{}
+	for _, s := range sources {
+		widen(filepath.Dir(s.Place))
+		stems[stem(s)]++
+		inputs[s.Place] = true
+	}
+	for _, arg := range args {
+		if abs, err := filepath.Abs(arg); err == nil && hasMode(arg, fs.ModeDir) {
+			widen(abs)
+		}
+	}
+	paths, writer := make([]string, len(sources)), map[string]string{}
+	for i, s := range sources {
+		name := stem(s)
+		if stems[name] > 1 {
+			name = s.Place // blur.vert and blur.frag
+		}
+		paths[i] = filepath.Join(dir, strings.TrimPrefix(name, root)+format.Extension())
+		if other, taken := writer[paths[i]]; taken {
+			return nil, usagef("both %s and %s would be written to %s", other, s.Path, paths[i])
+		}
+		writer[paths[i]] = s.Path
+		// SPIR-V keeps all that the module held, but the phi-free form is no longer the source.
+		if abs, _ := filepath.Abs(paths[i]); inputs[abs] && format != driver.SPIRV {
+			return nil, usagef("the output would replace the input %s; name another directory, or the file itself, with -o", paths[i])
+		}
+	}
+	return paths, nil
+}
+
+func holds(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}

@@ -1,0 +1,53 @@
+package driver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coalesce/coalesce/interp"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Stage is a form in which a function can be run.
+type Stage string
+
+// The stages.
+const (
+	StageSSA       Stage = "ssa"
+	StageCoalesced Stage = "coalesced"
+	StageVec4      Stage = "vec4"
+)
+
+// RunOptions say how to run a function.
+type RunOptions struct {
+	Options
+	Stage  Stage
+	Limits interp.Options
+}
+
+// Run takes f and what it calls as far as the given stage, and executes that.
+func Run(ctx context.Context, f *ir.Func, args []interp.Value, o RunOptions) (interp.Value, error) {
+	m := f.Module
+	if o.Stage == StageCoalesced {
+		funcs, err := newJob(nil, withCallees(f), Options{Options: o.Options.Options, Check: o.Check}).phiFree(ctx)
+		if err != nil {
+			return interp.Value{}, err
+		}
+		m = m.With(funcs...)
+	}
+	return interp.New(m, o.Limits).Call(ctx, m.Funcs[f.Index], args...)
+}
+
+// withCallees returns f and the functions with bodies that it may call, in the module's order.
+func withCallees(f *ir.Func) []*ir.Func {
+	funcs, seen := []*ir.Func{f}, map[int32]bool{f.Index: true}
+	for i := 0; i < len(funcs); i++ {
+		for _, in := range funcs[i].Instrs {
+			if in.Op == ir.OpCall && !seen[in.Sym] && len(f.Module.Funcs[in.Sym].Blocks) > 0 {
+				funcs, seen[in.Sym] = append(funcs, f.Module.Funcs[in.Sym]), true
+			}
+		}
+	}
+	slices.SortFunc(funcs, func(a, b *ir.Func) int { return int(a.Index - b.Index) })
+	return funcs
+}

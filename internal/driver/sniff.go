@@ -1,0 +1,42 @@
+package driver
+
+import (
+	"bytes"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+func hasSPIRVExtension(path string) bool {
+	return slices.Contains([]string{".spv", ".spirv"}, filepath.Ext(path))
+}
+
+// whatItIs says what a file that is no valid text IR seems to be, and what to
+// do about it. It returns "" if the parser's own message is the better one.
+func whatItIs(name string, text []byte) string {
+	text = text[:min(len(text), 16<<10)]
+	has := func(pattern string) bool { return regexp.MustCompile("(?m)" + pattern).Match(text) }
+	switch {
+	case has(`^\s*(func\s+@|global\s+@|type\s+\S+\s*=)`):
+		return ""
+	case bytes.IndexByte(text, 0) >= 0:
+		return "this is binary data, but not SPIR-V, which starts with the number 0x07230203; if it is meant to be text IR, save it as UTF-8"
+	case has(`^\s*(Op(Capability|MemoryModel|EntryPoint)\b|%\S+\s*=\s*Op[A-Z])`):
+		return "this is SPIR-V assembly text; assemble it first: spirv-as FILE -o FILE.spv"
+	case has(`0x07230203|0x03,\s*0x02,\s*0x23,\s*0x07`):
+		return "this is SPIR-V written out as numbers; pass the binary module instead"
+	case has(`@(vertex|fragment|compute)\b|^\s*fn\s+\w+\s*\(`):
+		return "this is WGSL source; compile it to SPIR-V first: naga FILE FILE.spv"
+	case has(`\bSV_\w+|\[numthreads|\bcbuffer\b|\bfloat[234]\b`):
+		return "this is HLSL or Slang source; compile it to SPIR-V first, with dxc -spirv or slangc -target spirv"
+	case has(`^package\s+\w+`):
+		return "this is Go source; pass it as a file whose name ends in .go"
+	case has(`^\s*#\s*version\b|\bvoid\s+main\s*\(|\bgl_[A-Z]|^\s*(layout\s*\(|uniform\s|precision\s|vec[234]\s+\w+\s*\()`):
+		return "this is GLSL source; compile it to SPIR-V first: glslangValidator -V FILE -o FILE.spv"
+	case has(`^(define\s.*@|target triple)`):
+		return "this is LLVM IR, which is not the text IR of docs/ir.md; pass that, SPIR-V or Go"
+	case hasSPIRVExtension(name):
+		return "this is not SPIR-V, which starts with the number 0x07230203; it may be cut short, so compile it again"
+	}
+	return ""
+}
