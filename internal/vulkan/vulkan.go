@@ -1,5 +1,8 @@
 // Package vulkan runs compute shaders on lavapipe, Mesa's Vulkan driver for the
 // CPU, so that tests have a judge that shares nothing with the product.
+//
+// The system's own lavapipe is not used. Debian's 22.3 miscompiles valid shaders:
+// a lane that has left a loop can see values from the later rounds of the others.
 package vulkan
 
 import (
@@ -10,7 +13,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -22,9 +24,6 @@ import (
 
 //go:embed driver/run.c
 var runner []byte
-
-// noDevice is the runner's exit status when there is no driver.
-const noDevice = 3
 
 // Buffers holds bindings 0 and 1 of set 0, which are storage buffers, and
 // binding 2, a uniform buffer. None may be empty.
@@ -42,22 +41,22 @@ type Job struct {
 }
 
 // Device runs jobs. Goroutines may share it.
-type Device struct{ program string }
+type Device struct{ program, manifest string }
 
 // Open builds the runner, or skips the test if Vulkan or lavapipe is missing.
 func Open(tb testing.TB) Device {
 	tb.Helper()
 	cc := testenv.Tool(tb, "gcc")
-	d := Device{filepath.Join(tb.TempDir(), "run")}
+	manifests, err := filepath.Glob(testenv.Path(tb, ".cache", "lavapipe", "share", "vulkan", "icd.d", "lvp_icd.*.json"))
+	require.NoError(tb, err)
+	if manifests == nil {
+		testenv.Missing(tb, "lavapipe in .cache/lavapipe, where .ci/install puts it")
+	}
+	d := Device{filepath.Join(tb.TempDir(), "run"), manifests[0]}
 	if _, err := tool.Run(tb.Context(), "", []byte("#include <vulkan/vulkan.h>"), cc, "-E", "-"); err != nil {
 		testenv.Missing(tb, "libvulkan-dev")
 	}
-	_, err := tool.Run(tb.Context(), "", runner, cc, "-Wall", "-Werror", "-o", d.program, "-xc", "-", "-lvulkan")
-	require.NoError(tb, err)
-	_, err = d.Run(tb.Context())
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == noDevice {
-		testenv.Missing(tb, "lavapipe (mesa-vulkan-drivers)")
-	}
+	_, err = tool.Run(tb.Context(), "", runner, cc, "-Wall", "-Werror", "-o", d.program, "-xc", "-", "-lvulkan")
 	require.NoError(tb, err)
 	return d
 }
@@ -69,7 +68,7 @@ func (d Device) Run(ctx context.Context, jobs ...Job) ([]Buffers, error) {
 		stream = job.appendTo(stream)
 	}
 	// A cached shader would save time only on a second run, and would litter the home folder.
-	out, err := tool.Run(ctx, "", stream, "env", "MESA_SHADER_CACHE_DISABLE=true", d.program)
+	out, err := tool.Run(ctx, "", stream, "env", "VK_ICD_FILENAMES="+d.manifest, "MESA_SHADER_CACHE_DISABLE=true", d.program)
 	results := make([]Buffers, len(jobs))
 	for i, job := range jobs {
 		for k, buffer := range job.Buffers {

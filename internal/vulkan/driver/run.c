@@ -1,11 +1,11 @@
-// Runs compute jobs on the first CPU Vulkan device. vulkan.go describes the
+// Runs compute jobs on the only Vulkan device. vulkan.go describes the
 // stream of jobs on standard input; each job's buffers go to standard output.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <vulkan/vulkan.h>
 
-enum { BUFFERS = 3, UNIFORM = 2, PUSH_BYTES = 128, NO_DEVICE = 3 };
+enum { BUFFERS = 3, UNIFORM = 2, PUSH_BYTES = 128 };
 
 #define MUST(call) do { VkResult r = (call); if (r) { fprintf(stderr, "%s: %d\n", #call, r); exit(1); } } while (0)
 #define INFO(Type, TAG, ...) &(Vk##Type##Info){.sType = VK_STRUCTURE_TYPE_##TAG##_INFO, __VA_ARGS__}
@@ -26,16 +26,9 @@ static VkDescriptorType kind_of(int binding) {
 static void open_device(void) {
   VkInstance instance;
   VkApplicationInfo *app = INFO(Application, APPLICATION, .apiVersion = VK_API_VERSION_1_3);
-  if (vkCreateInstance(INFO(InstanceCreate, INSTANCE_CREATE, .pApplicationInfo = app), NULL, &instance)) exit(NO_DEVICE);
-  VkPhysicalDevice all[16], physical = NULL;
-  uint32_t n = 16;
-  if (vkEnumeratePhysicalDevices(instance, &n, all) < 0) exit(NO_DEVICE);
-  while (n--) {
-    VkPhysicalDeviceProperties properties;
-    vkGetPhysicalDeviceProperties(all[n], &properties);
-    if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU) physical = all[n];
-  }
-  if (!physical) exit(NO_DEVICE);
+  MUST(vkCreateInstance(INFO(InstanceCreate, INSTANCE_CREATE, .pApplicationInfo = app), NULL, &instance));
+  VkPhysicalDevice physical;
+  MUST(vkEnumeratePhysicalDevices(instance, &(uint32_t){1}, &physical));
 
   // Turn on every feature that the device has.
   VkPhysicalDeviceVulkan13Features v13 = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
