@@ -1,0 +1,67 @@
+package llvm
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/coalesce/coalesce/internal/tool"
+)
+
+// keepShape turns off the passes that would merge, add or remove blocks and phis ahead of those that are timed.
+var keepShape = []string{
+	"-O2", "-mattr=+fullfp16", "-disable-verify", "-disable-lsr", "-disable-cgp", "-aarch64-enable-atomic-cfg-tidy=0", "-aarch64-enable-ccmp=0",
+	"-disable-early-ifcvt", "-disable-early-taildup", "-disable-machine-sink", "-disable-machine-licm", "-min-jump-table-entries=1000000",
+}
+
+// outOfSSA names the five passes that do the work of dom, reach, coalesce and phielim.
+var outOfSSA = []string{
+	"Live Variable Analysis", "Eliminate PHI nodes for register allocation", "Two-Address instruction pass", "Live Interval Analysis", "Register Coalescer",
+}
+
+// idlePass returns at once on arm64, so its time is what the timer itself adds to a pass.
+const idlePass = "Detect Dead Lanes"
+
+// timingRow captures the last two columns of time, which are CPU and wall, and the name.
+var timingRow = regexp.MustCompile(`(?m)([\d.]+) \([ \d.]+%\) +[\d.]+ \([ \d.]+%\)  (\pL.*)$`)
+
+// TimePasses returns the CPU time that llc spends on taking a module out of
+// SSA, less the overhead of its timers.
+func TimePasses(ctx context.Context, module []byte) (time.Duration, error) {
+	cmd := exec.CommandContext(ctx, "llc-22", append(slices.Clip(keepShape), "-time-passes", "-stop-after=register-coalescer", "-o", "/dev/null")...)
+	cmd.Stdin = bytes.NewReader(module)
+	report, err := cmd.CombinedOutput()
+	if err != nil {
+		return 0, fmt.Errorf("llc-22: %w\n%s", err, report)
+	}
+	seconds := map[string]float64{}
+	for _, row := range timingRow.FindAllSubmatch(report, -1) {
+		seconds[string(row[2])], _ = strconv.ParseFloat(string(row[1]), 64)
+	}
+	for _, pass := range append(slices.Clip(outOfSSA), idlePass) {
+		if _, ok := seconds[pass]; !ok {
+			return 0, fmt.Errorf("llc-22 reports no time for %q", pass)
+		}
+	}
+	total := 0.0
+	for _, pass := range outOfSSA {
+		total += seconds[pass] - seconds[idlePass]
+	}
+	return time.Duration(total * float64(time.Second)), nil
+}
+
+var (
+	machineInstruction = regexp.MustCompile(`(?m)^    (?:[^ \n]+ = |[A-Z]|(?:dead|early-clobber) )`)
+	machinePhi         = []byte(" = PHI ")
+)
+
+// CountWork returns the machine instructions, and the phis among them, that reach the passes that TimePasses times.
+func CountWork(ctx context.Context, module []byte) (instructions, phis int, err error) {
+	code, err := tool.Run(ctx, "", module, "llc-22", append(slices.Clip(keepShape), "-stop-before=livevars", "-o", "-")...)
+	return len(machineInstruction.FindAllIndex(code, -1)), bytes.Count(code, machinePhi), err
+}

@@ -1,0 +1,96 @@
+// Command bench measures the product beside its peers and prints Markdown tables.
+//
+//	go run ./bench [-only INPUT] [-cpuprofile FILE] [TABLE…]
+//
+// With no table named it prints them all. Run it inside the checkout, on an idle machine.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"runtime/pprof"
+	"slices"
+	"time"
+)
+
+// A table prints one section of the report.
+type table struct {
+	name  string
+	print func(context.Context, *bench) error
+}
+
+func tables() []table {
+	return []table{
+		{"copies", copiesTable},
+		{"placement", placementTable},
+		{"speed", speedTable},
+		{"scaling", scalingTable},
+	}
+}
+
+// bench is what the tables of one run share.
+type bench struct {
+	out    io.Writer
+	only   string                // if set, inputs whose names lack it are left out
+	loaded map[string]*functions // by the name of the input
+}
+
+func main() {
+	log.SetFlags(0)
+	only := flag.String("only", "", "measure only the inputs whose names contain this `text`")
+	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	flag.Usage = func() {
+		fmt.Fprint(os.Stderr, "usage: go run ./bench [flags] [table...]\ntables:")
+		for _, t := range tables() {
+			fmt.Fprint(os.Stderr, " ", t.name)
+		}
+		fmt.Fprintln(os.Stderr)
+		flag.PrintDefaults()
+	}
+	flag.Parse()
+	chosen := tables()
+	if flag.NArg() > 0 {
+		chosen = slices.DeleteFunc(chosen, func(t table) bool { return !slices.Contains(flag.Args(), t.name) })
+	}
+	if len(chosen) < flag.NArg() {
+		flag.Usage()
+		os.Exit(2)
+	}
+	if err := run(newBench(os.Stdout, *only), chosen, *profile); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func newBench(out io.Writer, only string) *bench {
+	return &bench{out: out, only: only, loaded: map[string]*functions{}}
+}
+
+func run(b *bench, chosen []table, profile string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	if profile != "" {
+		file, err := os.Create(profile)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if err := pprof.StartCPUProfile(file); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+	fmt.Fprintln(b.out, describeMachine(ctx))
+	for _, t := range chosen {
+		start := time.Now()
+		if err := t.print(ctx, b); err != nil {
+			return fmt.Errorf("%s: %w", t.name, err)
+		}
+		log.Printf("(%s took %s)", t.name, time.Since(start).Round(time.Second))
+	}
+	return nil
+}

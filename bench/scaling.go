@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
+)
+
+var scalingSizes = []int{1_000, 10_000, 100_000, 1_000_000}
+
+// A stage prepares the work to time on a module.
+type stage struct {
+	name    string
+	prepare func(context.Context, *ir.Module) (work func() error, err error)
+}
+
+func stages() []stage {
+	core := func(scope coalesce.Scope) stage {
+		return stage{"core, scope " + scope.String(), func(ctx context.Context, m *ir.Module) (func() error, error) {
+			return func() error {
+				_, err := phielim.EliminateModule(ctx, m, coalesce.Options{Scope: scope})
+				return err
+			}, nil
+		}}
+	}
+	return []stage{
+		core(coalesce.ScopePhi),
+		core(coalesce.ScopeAll),
+		{"parse", func(_ context.Context, m *ir.Module) (func() error, error) {
+			text := m.Text()
+			return func() error {
+				_, err := ir.Parse("shape.ir", text)
+				return err
+			}, nil
+		}},
+		{"check", func(ctx context.Context, m *ir.Module) (func() error, error) {
+			plan, err := phielim.Eliminate(ctx, m.Func("f"), coalesce.Options{Scope: coalesce.ScopeAll})
+			return func() error { return check.Func(plan.Func, plan.Rewrite()) }, err
+		}},
+	}
+}
+
+// hopeless is the time at one size past which a stage is not tried at the next.
+const hopeless = time.Second
+
+func scalingTable(ctx context.Context, b *bench) error {
+	b.section("Scaling", "CPU time from a fresh context, and all the memory allocated on the way, with the collector held off, by the number of instructions. "+
+		"A step is the growth from one size to the next, of which linear is 10×. A size is skipped once the one before it takes a second.")
+	b.header("Shape", "Stage", "1,000", "10,000", "100,000", "1,000,000", "Worst step", "Memory at the largest", "Worst step")
+	for _, shape := range gen.Shapes {
+		var modules []*ir.Module
+		for _, s := range stages() {
+			if !b.wants(shape.Name + ", " + s.name) {
+				continue
+			}
+			for _, size := range scalingSizes[len(modules):] {
+				modules = append(modules, shape.Build(size))
+			}
+			if err := b.scale(ctx, shape.Name, s, modules); err != nil {
+				return fmt.Errorf("%s, %s: %w", shape.Name, s.name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *bench) scale(ctx context.Context, shape string, s stage, modules []*ir.Module) error {
+	// Whether a collection falls within a run depends on what else is on the heap, not on the stage.
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(3 << 30))
+	var timers []timer
+	var memory []int64
+	for _, m := range modules {
+		work, err := s.prepare(ctx, m)
+		if err != nil {
+			return err
+		}
+		runtime.GC()
+		start := cpuTime()
+		_, bytes, err := allocated(work)
+		if err != nil {
+			return err
+		}
+		if timers, memory = append(timers, inProcess(work)), append(memory, bytes); cpuTime()-start > hopeless {
+			break
+		}
+	}
+	times, err := fastest(2, timers...)
+	if err != nil {
+		return err
+	}
+	cells := []any{shape, s.name, "–", "–", "–", "–"}
+	for i, took := range times {
+		cells[2+i] = took
+	}
+	b.row(append(cells, worstStep(times), threeDigits(float64(memory[len(memory)-1])/1e6)+" MB", worstStep(memory))...)
+	return nil
+}
+
+func worstStep[T number](series []T) string {
+	worst := 0.0
+	for i := 1; i < len(series); i++ {
+		worst = max(worst, float64(series[i])/float64(series[i-1]))
+	}
+	return ratio(worst, 1)
+}
