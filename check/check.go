@@ -36,7 +36,10 @@ func Func(source, rewritten *ir.Func) (err error) {
 		source: source, out: rewritten, literals: map[string]Val{},
 		partner: scratch.Filled(nil, len(source.Blocks), ir.NoBlock), claimed: make([]bool, len(rewritten.Blocks)),
 		declared: make([][]Loc, len(rewritten.Blocks)), blocks: len(source.Blocks),
+		standsFor: make([]ir.Value, len(rewritten.Values)),
 	}
+	m.trace.events = make([]event, 0, len(rewritten.Instrs)+len(rewritten.Operands))
+	m.trace.origins = make([]origin, len(source.Values))
 	m.trace.LocName, m.trace.ValName = m.locName, m.valName
 	for v := range rewritten.Values {
 		if def := &rewritten.Values[v]; def.Kind == ir.Register {
@@ -63,12 +66,14 @@ type matcher struct {
 	partner  []ir.Block // by source block
 	claimed  []bool     // by rewritten block
 	declared [][]Loc    // by rewritten block
-	queue    []ir.Block
-	blocks   int // in the trace: the source's, then one per edge that needs it
-	literals map[string]Val
-	texts    []string // by literal
-	key      []byte
-	vals     []Val
+	// standsFor gives, for a result that is still assigned once, the source's. Reading it needs no proof.
+	standsFor []ir.Value
+	queue     []ir.Block
+	blocks    int // in the trace: the source's, then one per edge that needs it
+	literals  map[string]Val
+	texts     []string // by literal
+	key       []byte
+	vals      []Val
 }
 
 func (m *matcher) fail(pos ir.Pos, format string, args ...any) {
@@ -160,11 +165,15 @@ func (m *matcher) instr(in, out *ir.Instr) bool {
 	m.trace.At(in.Pos)
 	for i, arg := range m.source.Args(in) {
 		switch read, meant := m.out.Args(out)[i], m.value(arg); {
+		case m.standsFor[read] == arg:
 		case !m.out.Values[read].IsLiteral():
 			m.trace.Use(Loc(read), meant)
 		case meant != Undef && meant != m.literal(m.out, read):
 			return false
 		}
+	}
+	if m.out.Values[out.Result].Kind == ir.Result {
+		m.standsFor[out.Result] = in.Result
 	}
 	if in.Result != ir.None {
 		m.trace.Define(Loc(out.Result), Val(in.Result))

@@ -48,6 +48,8 @@ type prover struct {
 	*Trace
 	writes  graph.Lists // by location: the events that write it
 	assumed map[blockClaim]struct{}
+	latest  []claim // by block
+	subject Val
 	pending []blockClaim // claims about the ends of blocks
 }
 
@@ -67,7 +69,7 @@ func (t *Trace) Verify(f *ir.Func) (err error) {
 	p.writes.Group(t.locs, written)
 	var uses graph.Lists
 	uses.Group(values, used)
-	p.assumed = map[blockClaim]struct{}{}
+	p.assumed, p.latest = map[blockClaim]struct{}{}, scratch.Filled(nil, len(t.blocks), claim{val: Undef})
 	for _, at := range uses.Items {
 		use := t.events[at]
 		if cause := p.prove(at); cause != "" {
@@ -80,6 +82,7 @@ func (t *Trace) Verify(f *ir.Func) (err error) {
 // prove returns why the use at the given event may be wrong, or "".
 func (p *prover) prove(at int32) string {
 	use := p.events[at]
+	p.subject = use.val
 	cause := p.carry(blockClaim{claim{loc: use.loc, val: use.val}, use.block}, at)
 	for cause == "" && len(p.pending) > 0 {
 		c := scratch.Pop(&p.pending)
@@ -123,10 +126,9 @@ func (p *prover) carry(c blockClaim, at int32) string {
 }
 
 func (p *prover) crossEdges(c blockClaim, made origin) {
-	if _, ok := p.assumed[c]; ok {
+	if !p.assume(c, made) {
 		return
 	}
-	p.assumed[c] = struct{}{}
 	for e := p.blocks[c.block].lastIn; e != 0; e = p.edges[e-1].previousIn {
 		before := blockClaim{c.claim, p.edges[e-1].from}
 		if made.block-1 == c.block {
@@ -136,6 +138,23 @@ func (p *prover) crossEdges(c blockClaim, made origin) {
 			p.pending = append(p.pending, before)
 		}
 	}
+}
+
+// assume records a claim about a block's start and reports whether it is new.
+// Most claims are about the value whose uses are being proved and are never
+// needed again; those take one slot per block and stay out of the map.
+func (p *prover) assume(c blockClaim, made origin) bool {
+	slot := &p.latest[c.block]
+	if *slot == c.claim {
+		return false
+	}
+	if c.val == p.subject && slot.val != p.subject && made.block-1 != c.block {
+		*slot = c.claim
+		return true
+	}
+	known := len(p.assumed)
+	p.assumed[c] = struct{}{}
+	return len(p.assumed) > known
 }
 
 // lastWrite returns the last event before at that writes loc, in whichever block, or -1.

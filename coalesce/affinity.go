@@ -47,7 +47,8 @@ func hasFrequencies(f *ir.Func) bool {
 // collect lists the values that get registers and the affinities between them.
 func (c *Context) collect() {
 	f := c.f
-	c.nodeOf = scratch.Filled(c.nodeOf, len(f.Values), -1)
+	c.nodeOf = scratch.Sized(c.nodeOf, len(f.Values))
+	c.order, c.Affinities = scratch.Empty(c.order, len(f.Values)), scratch.Empty(c.Affinities, len(f.Edges))
 	for _, b := range c.Tree.Order {
 		for _, param := range f.Params(b) {
 			if c.wanted[param] && c.Live.Read(param) {

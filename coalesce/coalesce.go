@@ -91,7 +91,7 @@ type Context struct {
 	frequencies bool
 	wanted      []bool     // by value
 	order       []ir.Value // the values that get registers, in pre-order; a node is an index here
-	nodeOf      []int32    // by value; -1 for the others
+	nodeOf      []int32    // by value, for those
 	grouper
 	placer
 }

@@ -43,7 +43,7 @@ type link struct{ from, to, next int32 }
 func (c *Context) group(ctx context.Context) (bound int64, err error) {
 	n := len(c.order)
 	c.groups, c.leader = scratch.Zeroed(c.groups, n), scratch.Filled(c.leader, n, -1)
-	c.links = append(c.links[:0], link{})
+	c.links = append(scratch.Empty(c.links, 2*n), link{})
 	if len(c.Affinities) > 0 {
 		bound = c.findWebs()
 		for web := range int32(n) {

@@ -45,7 +45,7 @@ type pool struct {
 }
 
 func (c *Context) place(result *Allocation) {
-	c.registers, c.flattened = c.registers[:0], false
+	c.registers, c.flattened = scratch.Empty(c.registers, len(c.order)), false
 	if !c.options.KeepGroups {
 		c.pools = scratch.Zeroed(c.pools, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
 		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)

@@ -53,7 +53,7 @@ func NewBuilder(f *Func) *Builder {
 func newBareBuilder(f *Func) *Builder {
 	*f = *f.Blank()
 	f.Values, f.Names = make([]ValueDef, 1, 16), []string{""}
-	return &Builder{f: f, pos: f.Pos, names: map[string]Name{"": 0}}
+	return &Builder{f: f, pos: f.Pos, names: map[string]Name{}}
 }
 
 // Func returns the function being built. Before Finish only its Values, Names,
@@ -269,6 +269,9 @@ func (b *Builder) isValue(v Value) bool {
 }
 
 func (b *Builder) intern(text string) Name {
+	if text == "" {
+		return 0
+	}
 	name, ok := b.names[text]
 	if !ok {
 		name = Name(len(b.f.Names))

@@ -1,6 +1,9 @@
 package ir
 
-import "github.com/coalesce/coalesce/internal/graph"
+import (
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
+)
 
 // Value indexes Func.Values.
 type Value int32
@@ -219,18 +222,15 @@ func (f *Func) IsSSA() bool {
 // Dominators computes f's dominators into d. It is here so that the verifier
 // and package dom share one algorithm; other callers want package dom.
 func (f *Func) Dominators(d *graph.Dominators) {
-	d.Succs.Reset()
-	d.Preds.Reset()
-	for b := range Block(len(f.Blocks)) {
-		out := f.Out(b)
-		for i := range out {
-			d.Succs.Add(int32(out[i].To))
-		}
-		for _, e := range f.In(b) {
-			d.Preds.Add(int32(f.Edges[e].From))
-		}
-		d.Succs.Close()
-		d.Preds.Close()
+	succs, preds := &d.Succs, &d.Preds
+	succs.Start, succs.Items = scratch.Sized(succs.Start, len(f.Blocks)+1), scratch.Sized(succs.Items, len(f.Edges))
+	preds.Start, preds.Items = scratch.Sized(preds.Start, len(f.Blocks)+1), scratch.Sized(preds.Items, len(f.Edges))
+	succs.Start[0], preds.Start[0] = 0, 0
+	for b := range f.Blocks {
+		succs.Start[b+1], preds.Start[b+1] = f.Blocks[b].Edges.End, f.Blocks[b].Incoming.End
+	}
+	for e := range f.Edges {
+		succs.Items[e], preds.Items[e] = int32(f.Edges[e].To), int32(f.Edges[f.Incoming[e]].From)
 	}
 	d.Compute()
 }

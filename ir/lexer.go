@@ -55,7 +55,10 @@ func hintOf(spelling string) string {
 		return token{text: quoted}.name()
 	}
 	for {
-		stem := strings.TrimRight(spelling, "0123456789")
+		stem := spelling
+		for stem != "" && isDigit(stem[len(stem)-1]) {
+			stem = stem[:len(stem)-1]
+		}
 		if stem == "" {
 			return ""
 		}
@@ -70,10 +73,12 @@ func hintOf(spelling string) string {
 
 func isNameRune(r rune) bool {
 	if r < utf8.RuneSelf {
-		return r|0x20 >= 'a' && r|0x20 <= 'z' || isDigit(byte(r)) || r == '_' || r == '.'
+		return isNameByte(byte(r))
 	}
 	return unicode.In(r, unicode.L, unicode.M, unicode.N)
 }
+
+func isNameByte(c byte) bool { return (c|0x20)-'a' < 26 || isDigit(c) || c == '_' || c == '.' }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
@@ -195,6 +200,12 @@ func (l *lexer) scanNumber() byte {
 func (l *lexer) scanName() bool {
 	start := l.offset
 	for l.offset < len(l.src) {
+		if c := l.src[l.offset]; isNameByte(c) {
+			l.offset++
+			continue
+		} else if c < utf8.RuneSelf {
+			break
+		}
 		r, size := utf8.DecodeRuneInString(l.src[l.offset:])
 		if !isNameRune(r) {
 			break

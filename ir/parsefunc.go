@@ -3,6 +3,7 @@ package ir
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // body is a function being parsed. What a name or a literal means is settled
@@ -22,7 +23,8 @@ type body struct {
 func (p *parser) parseFunc(pos Pos) {
 	f := p.module.Declare(p.declare(len(p.module.Funcs), false), Void)
 	f.File, f.Pos = p.file, pos
-	fn := &body{parser: p, b: newBareBuilder(f), values: map[string]Value{}, blocks: map[string]Block{}}
+	fn := &body{parser: p, b: newBareBuilder(f)}
+	fn.makeRoom()
 	fn.b.NewBlock("entry")
 	p.expect('(', `"("`)
 	named := true
@@ -52,6 +54,23 @@ func (p *parser) parseFunc(pos Pos) {
 	}
 	fn.finish()
 	p.bodies = append(p.bodies, fn)
+}
+
+// makeRoom sizes the tables from a glance at the text up to the next function.
+func (fn *body) makeRoom() {
+	text := fn.src[fn.offset:]
+	text, _, _ = strings.Cut(text, "func")
+	values, blocks := min(strings.Count(text, ": "), len(text)/12), min(strings.Count(text, ":\n")+strings.Count(text, ":\r"), len(text)/12)
+	fn.b.Grow(values+values/2+4, values+blocks, 3*values+blocks, blocks)
+	fn.b.f.Names, fn.mentions = slices.Grow(fn.b.f.Names, values+blocks), make([]Pos, 0, cap(fn.b.f.Values))
+	fn.values, fn.blocks = make(map[string]Value, values), make(map[string]Block, blocks)
+	fn.targets, fn.literals = make([]token, 0, cap(fn.b.f.Edges)), make([]token, 0, values/2)
+}
+
+// spell stores a label or the name of a value, which unlike a hint is unique already.
+func (fn *body) spell(text string) Name {
+	fn.b.f.Names = append(fn.b.f.Names, text)
+	return Name(len(fn.b.f.Names) - 1)
 }
 
 func (fn *body) checkBuilder() {
@@ -103,7 +122,7 @@ func (fn *body) parseBlockHeader(label token) {
 	if len(fn.blocks) > 0 || len(f.Instrs) > 0 {
 		block = fn.b.NewBlock("")
 	}
-	f.Blocks[block].Label, f.Blocks[block].Pos = fn.b.intern(label.name()), label.pos
+	f.Blocks[block].Label, f.Blocks[block].Pos = fn.spell(label.name()), label.pos
 	fn.blocks[label.name()] = block
 	fn.b.SetBlock(block)
 	if fn.accept('(') {
@@ -162,9 +181,7 @@ func (fn *body) parseDefinition() Value {
 func (fn *body) value(name token) Value {
 	v, ok := fn.values[name.text]
 	if !ok {
-		f := fn.b.f
-		def := ValueDef{Hint: fn.b.intern(hintOf(name.text[1:])), Name: Name(len(f.Names))}
-		f.Names = append(f.Names, name.text[1:])
+		def := ValueDef{Hint: fn.b.intern(hintOf(name.text[1:])), Name: fn.spell(name.text[1:])}
 		if name.kind == '$' {
 			def.Kind = Register
 		}

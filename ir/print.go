@@ -2,6 +2,7 @@ package ir
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/coalesce/coalesce/internal/graph"
@@ -98,7 +99,7 @@ func (s *Spelling) appendFunc(out []byte) []byte {
 	}
 	var declared graph.Lists
 	declared.Group(len(f.Blocks), declaredIn)
-	out = append(out, " {\n"...)
+	out = append(slices.Grow(out, 32*len(f.Instrs)), " {\n"...)
 	for b := range Block(len(f.Blocks)) {
 		out = append(s.AppendHeader(out, b), '\n')
 		for _, register := range declared.Of(int32(b)) {

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -73,7 +74,7 @@ func (f *Func) Spelling() *Spelling { return f.spelling(newTypePrinter(f.Module.
 
 func (f *Func) spelling(types typePrinter) *Spelling {
 	s := &Spelling{f: f, types: types, stems: make([]string, len(f.Names)), suffix: make([]int32, len(f.Values))}
-	var plain, registers []Value
+	plain, registers := make([]Value, 0, len(f.Values)), []Value(nil)
 	source := cmp.Or(f.Source, f)
 	for b := range Block(len(source.Blocks)) {
 		plain = append(plain, source.Params(b)...)
@@ -103,27 +104,19 @@ func (f *Func) spelling(types typePrinter) *Spelling {
 // number gives each value that has no spelling of its own the next free suffix of its hint.
 func (s *Spelling) number(values []Value, registers bool) {
 	f := s.f
-	var unnamed []Value
-	var named []string
-	for _, v := range values {
-		switch def := &f.Values[v]; {
-		case v == None || (def.Kind == Register) != registers:
-		case def.Name == 0:
-			unnamed = append(unnamed, v)
-		default:
-			named = append(named, f.Names[def.Name])
-		}
-	}
-	if len(unnamed) == 0 {
+	values = slices.DeleteFunc(values, func(v Value) bool { return v == None || (f.Values[v].Kind == Register) != registers })
+	if !slices.ContainsFunc(values, func(v Value) bool { return f.Values[v].Name == 0 }) {
 		return
 	}
-	taken, next := make(map[string]bool, len(named)), make([]int32, len(f.Names))
-	for _, name := range named {
-		taken[name] = true
+	taken, next := map[string]bool{}, make([]int32, len(f.Names))
+	for _, v := range values {
+		if name := f.Values[v].Name; name != 0 {
+			taken[f.Names[name]] = true
+		}
 	}
 	var text []byte
-	for _, v := range unnamed {
-		for hint := f.Values[v].Hint; ; {
+	for _, v := range values {
+		for hint := f.Values[v].Hint; f.Values[v].Name == 0; {
 			s.suffix[v] = next[hint]
 			next[hint]++
 			if text = s.AppendValue(text[:0], v); !taken[string(text[1:])] {

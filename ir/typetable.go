@@ -71,9 +71,21 @@ func (ts *Types) Opaque(name string, size int) (Type, error) {
 // Intern returns the id of the type that def describes, or an error if it is
 // malformed or past a limit.
 func (ts *Types) Intern(def TypeDef) (Type, error) {
+	if vector := Vec(def.Elem, def.Len); def.Kind == VectorKind && def.Stride == 0 && vector.IsVector() {
+		return vector, nil
+	}
 	ts.mutex.Lock()
 	defer ts.mutex.Unlock()
-	return ts.intern(def)
+	// A type is also filed as it was asked for, so that asking again skips the layout.
+	key := appendKey(make([]byte, 0, 64), &def)
+	if t, ok := ts.byKey[string(key)]; ok {
+		return t, nil
+	}
+	t, err := ts.intern(def)
+	if err == nil {
+		ts.byKey[string(key)] = t
+	}
+	return t, err
 }
 
 func (ts *Types) intern(def TypeDef) (Type, error) {
@@ -89,7 +101,7 @@ func (ts *Types) intern(def TypeDef) (Type, error) {
 			return Mat(def.Elem.Scalar(), def.Len, def.Elem.Lanes()), nil
 		}
 	}
-	key := typeKey(&info.TypeDef)
+	key := string(appendKey(nil, &info.TypeDef))
 	if t, ok := ts.byKey[key]; ok {
 		return t, nil
 	}
@@ -121,15 +133,17 @@ func (ts *Types) shapeOf(info *TypeInfo) (shape TypeDef, same bool) {
 		naturallyLaidOut(*ts.infos.Load(), &info.TypeDef)
 }
 
-func typeKey(def *TypeDef) string {
-	key := []byte{byte(def.Kind)}
-	for _, n := range []int{int(def.Elem), def.Len, def.Stride, len(def.Fields)} {
+func appendKey(key []byte, def *TypeDef) []byte {
+	for _, n := range [...]int{int(def.Kind), int(def.Elem), def.Len, def.Stride, len(def.Fields), len(def.Offsets)} {
 		key = binary.AppendUvarint(key, uint64(n))
 	}
-	for i, field := range def.Fields {
-		key = binary.AppendUvarint(binary.AppendUvarint(key, uint64(field)), uint64(def.Offsets[i]))
+	for _, field := range def.Fields {
+		key = binary.AppendUvarint(key, uint64(field))
 	}
-	return string(key) + def.Name
+	for _, offset := range def.Offsets {
+		key = binary.AppendUvarint(key, uint64(offset))
+	}
+	return append(key, def.Name...)
 }
 
 func layOut(infos []TypeInfo, def TypeDef) (info TypeInfo, err error) {

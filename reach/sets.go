@@ -57,9 +57,9 @@ func (s *Sets) Begin(f *ir.Func, tree *dom.Tree, n int) {
 		next += Point(f.Blocks[b].Instrs.Len()) + 1
 	}
 	s.start[len(tree.Order)] = next
-	s.vars, s.uses = scratch.Zeroed(s.vars, n), append(s.uses[:0], use{})
+	s.vars, s.uses = scratch.Zeroed(s.vars, n), append(scratch.Empty(s.uses, n/2), use{})
 	s.firstVar = scratch.Filled(s.firstVar, len(tree.Order), -1)
-	s.intervals = s.intervals[:0]
+	s.intervals = scratch.Empty(s.intervals, n)
 }
 
 // Start returns the point of a reachable block's parameters. Its instruction i is at Start+1+i.

@@ -131,7 +131,7 @@ func (d *Dominators) Compute() {
 func (d *Dominators) search() {
 	n := len(d.Succs.Start) - 1
 	d.Nodes = scratch.Filled(d.Nodes, n, Node{Idom: -1, Pre: -1, DFS: -1})
-	order, work := scratch.Sized(d.ByDFS, n)[:0], scratch.Sized(d.work, n)[:0]
+	order, work := scratch.Empty(d.ByDFS, n), scratch.Empty(d.work, n)
 	post := int32(0)
 	for at, next := int32(-1), int32(0); ; {
 		if next >= 0 {

@@ -9,6 +9,9 @@ func Sized[T any](s []T, n int) []T {
 	return s[:n]
 }
 
+// Empty returns s with no elements and room for n, so that appending does not copy.
+func Empty[T any](s []T, n int) []T { return Sized(s, n)[:0] }
+
 // Zeroed returns s with length n and every element zero.
 func Zeroed[T any](s []T, n int) []T {
 	if cap(s) < n {
