@@ -1,0 +1,95 @@
+package vec4
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// placeBlocks gives consecutive registers to each of the coalescer's groups of
+// blocks, the largest first. Blocks share no atoms, so the groups hold as they are.
+func (c *Context) placeBlocks(blocks []int32) {
+	size := func(b int32) int32 { return c.layout(c.bundles[b].value).size }
+	slices.SortStableFunc(blocks, func(a, b int32) int { return cmp.Compare(size(b), size(a)) })
+	for _, b := range blocks {
+		if c.placed(&c.bundles[b]) {
+			continue
+		}
+		v, registers := c.bundles[b].value, (size(b)+3)/4
+		live := c.groupLive(v)
+		first, ok := c.findRun(0, registers, live)
+		if !ok {
+			if first, ok = c.findRun(c.cursor, registers, live); !ok {
+				first = c.top
+				c.cursor = (c.cursor + nearBanks) % (c.top/bankRegisters + 1)
+			}
+		}
+		c.settleBlock(v, At(int(first), 0))
+	}
+}
+
+// findRun looks for n registers in a row that are free where a block is live.
+// How far it looks is in proportion to n.
+func (c *Context) findRun(bank, n int32, live []reach.Interval) (first int32, ok bool) {
+	first = bank * bankRegisters
+	for limit := first + nearBanks*(bankRegisters+n); first < limit; bank++ {
+		taken := c.file.taken(bank, live)
+		for r := bank * bankRegisters; r < (bank+1)*bankRegisters; r++ {
+			if taken&15 != 0 {
+				first = r + 1
+			} else if r+1-first == n {
+				return first, true
+			}
+			taken >>= 4
+		}
+	}
+	return 0, false
+}
+
+func (c *Context) members(v ir.Value) []ir.Value {
+	if group := c.groups.RegOf[v]; group != coalesce.NoReg {
+		return c.groups.Registers[group].Members
+	}
+	return []ir.Value{v}
+}
+
+// groupLive returns where a member of v's group is live. It is good until the next call.
+func (c *Context) groupLive(v ir.Value) []reach.Interval {
+	live := c.ahead[0][:0]
+	for _, member := range c.members(v) {
+		for _, a := range part(c.lanes, c.homes[member]) {
+			live = appendIntervals(live, c.live.Intervals(int32(a)))
+		}
+	}
+	c.ahead[0] = live
+	return live
+}
+
+func appendIntervals(list, more []reach.Interval) []reach.Interval {
+	for _, iv := range more {
+		if last := len(list) - 1; last >= 0 && list[last].To == iv.From {
+			list[last].To = iv.To
+		} else {
+			list = append(list, iv)
+		}
+	}
+	return list
+}
+
+func (c *Context) settleBlock(v ir.Value, first Lane) {
+	live, end := c.groupLive(v), int32(first)+c.layout(v).size
+	for lane := int32(first); lane < end; {
+		n := min(end-lane, bankLanes-lane%bankLanes)
+		c.file.take(lane/bankLanes, laneMask(lane%bankLanes, n), live)
+		lane += n
+	}
+	c.top = max(c.top, (end+3)/4)
+	for _, member := range c.members(v) {
+		for _, a := range part(c.lanes, c.homes[member]) {
+			c.atoms[a].lane = first
+		}
+	}
+}

@@ -1,0 +1,318 @@
+package vec4
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+
+	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Check proves that on every path each lane that an instruction reads holds the
+// scalar that it read in SSA, and that the machine can encode each operand. It
+// takes nothing from the allocator but the code. A fault is a *check.Error.
+func (fn *Func) Check() (err error) {
+	defer guard.Recover(&err, "the vec4 checker")
+	f := fn.Source
+	t := &tracer{fn: fn, vals: make([][]check.Val, len(f.Values)), blocks: len(f.Blocks)}
+	t.trace.LocName, t.trace.ValName = t.locName, t.valName
+	order := reachable(f)
+	t.describe(f, order)
+	for _, b := range order {
+		t.block(b)
+	}
+	if t.err != nil {
+		return t.err
+	}
+	return t.trace.Verify(f)
+}
+
+// reachable lists blocks breadth first, which puts each after its dominators.
+func reachable(f *ir.Func) []ir.Block {
+	order, seen := []ir.Block{ir.Entry}, make([]bool, len(f.Blocks))
+	for i := 0; i < len(order); i++ {
+		for _, edge := range f.Out(order[i]) {
+			if !seen[edge.To] {
+				seen[edge.To], order = true, append(order, edge.To)
+			}
+		}
+	}
+	return order
+}
+
+// tracer describes the code to package check. Each lane is a location, and each
+// lane of a computed value is a value, numbered after those of the constants.
+type tracer struct {
+	model
+	fn    *Func
+	trace check.Trace
+	err   error
+	pos   ir.Pos
+
+	vals     [][]check.Val // by value and lane; filled when first needed
+	numbered []ir.Value    // the computed values, by ascending number
+	next     check.Val
+	blocks   int // in the trace: the source's, then one for each edge with moves
+}
+
+// The first locations hold what a move reads until it has read all.
+const latches = 8
+
+func (t *tracer) fail(format string, args ...any) {
+	if t.err == nil {
+		t.err = &check.Error{File: t.f.File, Pos: t.pos, Func: t.f.Name, Msg: fmt.Sprintf(format, args...)}
+	}
+}
+
+func (t *tracer) at(pos ir.Pos) {
+	t.pos = pos
+	t.trace.At(pos)
+}
+
+func (t *tracer) loc(l Lane) check.Loc {
+	if l <= NoLane || l.Register() >= t.fn.Stats.Registers {
+		t.fail("%s is not among the function's %d registers", l, t.fn.Stats.Registers)
+		return 0
+	}
+	return check.Loc(l-At(Out, 0)) + latches
+}
+
+func (t *tracer) constantVal(l Lane) check.Val {
+	if v, _, _ := l.Constant(); t.f.IsUndef(v) {
+		return check.Undef
+	}
+	return check.Val(NoLane - l)
+}
+
+// valsOf returns what the lanes of v stand for.
+func (t *tracer) valsOf(v ir.Value) []check.Val {
+	if t.vals[v] != nil {
+		return t.vals[v]
+	}
+	vals := make([]check.Val, t.layout(v).size)
+	if t.vals[v] = vals; t.isConstant(v) {
+		for i, lane := range t.appendConstant(nil, v) {
+			vals[i] = t.constantVal(lane)
+		}
+		return vals
+	}
+	t.next, t.numbered = max(t.next, t.firstComputed()), append(t.numbered, v)
+	for i := range vals {
+		vals[i] = t.next
+		t.next++
+	}
+	return vals
+}
+
+func (t *tracer) firstComputed() check.Val { return check.Val(2*len(t.f.Values) + 1) }
+
+func (t *tracer) allVals(values []ir.Value) (vals []check.Val) {
+	for _, v := range values {
+		vals = append(vals, t.valsOf(v)...)
+	}
+	return vals
+}
+
+func (t *tracer) block(b ir.Block) {
+	f, code := t.f, t.fn.Code(b)
+	if t.at(f.Blocks[b].Pos); b == ir.Entry {
+		t.trace.Block(int(b))
+		for _, param := range f.Params(b) {
+			t.define(t.fn.Home(param))
+		}
+	} else {
+		t.trace.Block(int(b), t.allVals(f.Params(b))...)
+	}
+	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
+		in := &f.Instrs[i]
+		if t.at(in.Pos); len(code) > 0 && code[0].Source == i {
+			t.instr(in, &code[0])
+			code = code[1:]
+		} else {
+			t.skip(in)
+		}
+	}
+	if len(code) > 0 {
+		t.fail("block %s runs an instruction out of its order", f.Label(b))
+	}
+	t.edges(b)
+}
+
+// skip traces an instruction that has no code.
+func (t *tracer) skip(in *ir.Instr) {
+	switch pieces := t.renames(in); {
+	case in.Op.HasEffects():
+		t.fail("this %s is missing", in.Op)
+	case pieces == nil:
+		t.define(Operand{Value: in.Result})
+	default:
+		vals := scratch.Filled(nil, int(t.layout(in.Result).size), check.Undef)
+		for _, p := range pieces {
+			copy(vals[p.to:p.to+p.n], t.valsOf(p.arg)[p.from:])
+		}
+		t.vals[in.Result] = vals
+	}
+}
+
+func (t *tracer) instr(in *ir.Instr, placed *Instr) {
+	t.moves(t.fn.MovesBefore(placed))
+	args := t.fn.Args(placed)
+	if placed.Dst.Value != in.Result || !slices.EqualFunc(args, t.f.Args(in), func(o Operand, v ir.Value) bool { return o.Value == v }) {
+		t.fail("this %s is changed", in.Op)
+		return
+	}
+	written := writeMask(t.fn.Lanes(placed.Dst))
+	for i, arg := range args {
+		if !arg.IsConstant() || !t.isConstant(arg.Value) {
+			t.use(arg, t.reads(in, arg.Value, written), i == t.exported(in))
+		}
+	}
+	if in.Op == ir.OpUpdate && placed.Dst.Block && !slices.Equal(t.fn.Lanes(placed.Dst), t.fn.Lanes(args[0])) {
+		t.fail("this update of consecutive registers is not in place")
+	}
+	for i := 0; i < 4 && (in.Op == ir.OpCall || t.exported(in) >= 0); i++ {
+		t.trace.Clobber(t.loc(At(Out, i)))
+	}
+	t.define(placed.Dst)
+}
+
+func writeMask(lanes []Lane) (mask uint64) {
+	for i, lane := range lanes {
+		if lane != NoLane {
+			mask |= 1 << i
+		}
+	}
+	return mask
+}
+
+// laneOf returns where lane i of an operand's type is.
+func (fn *Func) laneOf(o Operand, i int) Lane {
+	switch {
+	case o.IsConstant():
+		return NoLane
+	case o.Block:
+		return fn.Lanes(o)[0] + Lane(i)
+	}
+	return fn.Lanes(o)[i]
+}
+
+func (t *tracer) use(o Operand, mask uint64, exported bool) {
+	t.checkEncoding(o)
+	for i, val := range t.valsOf(o.Value) {
+		switch lane := t.fn.laneOf(o, i); {
+		case !o.Block && mask>>i&1 == 0 || val == check.Undef:
+		case lane == NoLane || lane < NoLane && t.constantVal(lane) != val:
+			t.fail("an operand has %s in place of %s", lane, t.valName(val))
+		case lane.Register() == Out && !exported:
+			t.fail("%s is read by other than an export", lane)
+		case lane > NoLane:
+			t.trace.Use(t.loc(lane), val)
+		}
+	}
+}
+
+func (t *tracer) define(o Operand) {
+	if o.Value == ir.None || t.isConstant(o.Value) {
+		return
+	}
+	t.checkEncoding(o)
+	for i, val := range t.valsOf(o.Value) {
+		loc := check.Nowhere
+		if lane := t.fn.laneOf(o, i); lane != NoLane {
+			loc = t.loc(lane)
+		}
+		t.trace.Define(loc, val)
+	}
+}
+
+// checkEncoding requires one register for each vector, and xy or zw for each 64-bit scalar.
+func (t *tracer) checkEncoding(o Operand) {
+	lanes, lay, previous := t.fn.Lanes(o), t.layout(o.Value), NoLane
+	if len(lanes) > 0 && (o.Block != lay.block || o.Block && lanes[0].Index() != 0) {
+		t.fail("%s is not in consecutive registers exactly if its type asks for them", t.f.Describe(o.Value))
+	}
+	for i, lane := range lanes {
+		if lay.starts>>i&1 != 0 {
+			previous = NoLane
+		}
+		if lane == NoLane {
+			continue
+		}
+		if previous != NoLane && max(previous, NoLane).Register() != max(lane, NoLane).Register() {
+			t.fail("one vector of %s is in both %s and %s", t.f.Describe(o.Value), previous, lane)
+		}
+		if lay.paired>>i&1 != 0 && lane > NoLane && (lane.Index()%2 != i%2 || i%2 == 1 && previous != lane-1) {
+			t.fail("a 64-bit scalar of %s is not in a pair of lanes", t.f.Describe(o.Value))
+		}
+		previous = lane
+	}
+}
+
+func (t *tracer) moves(moves []Move) {
+	for _, m := range moves {
+		var lanes []laneMove
+		for i, src := range m.From {
+			if src == NoLane {
+				continue
+			}
+			if src.Register() == Out || max(src.Register(), Out) != m.source() {
+				t.fail("a move cannot read %s", src)
+			}
+			if lanes = append(lanes, laneMove{Dst: At(int(m.Register), i), Src: src}); m.Kind == Swap {
+				lanes = append(lanes, laneMove{Dst: src, Src: At(int(m.Register), i)})
+			}
+		}
+		for latch, lane := range lanes {
+			switch {
+			case m.Kind == Undef:
+				t.trace.Clobber(check.Loc(latch))
+			case lane.Src < NoLane:
+				t.trace.Set(check.Loc(latch), t.constantVal(lane.Src))
+			default:
+				t.trace.Move(check.Loc(latch), t.loc(lane.Src))
+			}
+		}
+		for latch, lane := range lanes {
+			t.trace.Move(t.loc(lane.Dst), check.Loc(latch))
+		}
+	}
+}
+
+// edges gives each edge of b a block of its own in the trace.
+func (t *tracer) edges(b ir.Block) {
+	edges := t.f.Out(b)
+	for i := range edges {
+		t.trace.Edge(t.blocks + i)
+	}
+	for i := range edges {
+		t.trace.Block(t.blocks + i)
+		t.moves(t.fn.EdgeMoves(int(t.f.Blocks[b].Edges.Start) + i))
+		t.trace.Edge(int(edges[i].To), t.allVals(t.f.EdgeArgs(&edges[i]))...)
+	}
+	t.blocks += len(edges)
+}
+
+func (t *tracer) locName(loc check.Loc) string {
+	if loc < latches {
+		return "a moved lane"
+	}
+	return (Lane(loc-latches) + At(Out, 0)).String()
+}
+
+func (t *tracer) valName(val check.Val) string {
+	if val == check.Undef {
+		return "undef"
+	}
+	if val < t.firstComputed() {
+		v, _, _ := (NoLane - Lane(val)).Constant()
+		return t.f.Spelling().Value(v)
+	}
+	v := t.numbered[sort.Search(len(t.numbered), func(i int) bool { return t.vals[t.numbered[i]][0] > val })-1]
+	if len(t.vals[v]) == 1 {
+		return t.f.Spelling().Value(v)
+	}
+	return fmt.Sprintf("lane %d of %s", val-t.vals[v][0], t.f.Spelling().Value(v))
+}

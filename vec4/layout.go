@@ -1,0 +1,132 @@
+package vec4
+
+import (
+	"math/bits"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// maxLoose is the most lanes of a value whose lanes are tracked one by one.
+const maxLoose = 64
+
+// layout numbers the lanes of a type. Parts follow each other, padded so that
+// no vector straddles two registers and each 64-bit scalar has xy or zw.
+type layout struct {
+	// Masks of lanes, meaningful up to maxLoose.
+	used   uint64 // those that are not padding
+	starts uint64 // the first of each vector, or of each half of one that needs two registers
+	paired uint64 // those of 64-bit scalars
+
+	size    int32 // lanes with padding; 0 until computed
+	filled  int32 // lanes without
+	align   int32
+	stride  int32 // from one element to the next
+	block   bool  // kept whole, in consecutive registers
+	offsets []int32
+}
+
+// layouts computes the layouts of one module's types on demand.
+type layouts struct {
+	types  *ir.Types
+	byType []layout
+}
+
+func (l *layouts) reset(types *ir.Types) {
+	if l.types != types {
+		// Scalars, vectors and matrices are the same in every module.
+		l.types, l.byType = types, l.byType[:min(len(l.byType), int(ir.Mat(ir.F64, 4, 4))+1)]
+	}
+	l.byType = append(l.byType, make([]layout, types.Len()-len(l.byType))...)
+}
+
+func (l *layouts) of(t ir.Type) *layout {
+	lay := &l.byType[t]
+	if lay.size == 0 {
+		l.compute(t)
+	}
+	return lay
+}
+
+func (l *layouts) compute(t ir.Type) {
+	info, lay := l.types.Info(t), &l.byType[t]
+	switch {
+	case info.Kind == ir.VectorKind:
+		lay.stride = l.of(info.Elem).size
+		lay.flat(lay.stride*int32(info.Len), lay.stride == 2)
+	case info.Kind == ir.OpaqueKind && info.Size == 0:
+		lay.flat(2, true) // a handle, as wide as a pointer
+	case info.Parts() == 0:
+		lay.flat(int32(info.Words), info.Size == 8)
+	case info.Kind == ir.StructKind:
+		lay.offsets = make([]int32, len(info.Fields))
+		for i, field := range info.Fields {
+			lay.offsets[i] = lay.add(l.of(field))
+		}
+	default:
+		elem := l.of(info.Elem)
+		lay.stride = alignUp(elem.size, elem.align)
+		for range min(info.Len, maxLoose) {
+			lay.add(elem)
+		}
+		lay.size, lay.filled = int32(info.Len-1)*lay.stride+elem.size, int32(info.Len)*elem.filled
+	}
+	lay.block = lay.size > maxLoose
+}
+
+func (lay *layout) flat(size int32, paired bool) {
+	lay.size, lay.filled, lay.align = size, size, min(4, int32(1)<<bits.Len32(uint32(size-1)))
+	lay.used = laneMask(0, size)
+	lay.starts = lay.used & everyX
+	if paired {
+		lay.paired = lay.used
+	}
+}
+
+func (lay *layout) add(part *layout) (offset int32) {
+	offset = alignUp(lay.size, part.align)
+	lay.size, lay.filled, lay.align = offset+part.size, lay.filled+part.filled, max(lay.align, part.align)
+	lay.used |= part.used << offset
+	lay.starts |= part.starts << offset
+	lay.paired |= part.paired << offset
+	return offset
+}
+
+// offset returns the first lane of part i.
+func (lay *layout) offset(i int) int32 {
+	if lay.offsets != nil {
+		return lay.offsets[i]
+	}
+	return int32(i) * lay.stride
+}
+
+// whole is the mask of a value that is wanted in full. A block is tracked as one lane.
+func (lay *layout) whole() uint64 {
+	if lay.block {
+		return 1
+	}
+	return lay.used
+}
+
+// entries is the length of a value's list of lanes.
+func (lay *layout) entries() int32 {
+	if lay.block {
+		return 1
+	}
+	return lay.size
+}
+
+// isVector reports whether a value is one scalar or vector in one register.
+func (lay *layout) isVector() bool { return lay.starts == 1 && !lay.block }
+
+// firstVector returns the lanes of a mask that are in the same vector as its lowest.
+func (lay *layout) firstVector(mask uint64) uint64 {
+	later := lay.starts &^ (mask ^ (mask - 1))
+	return mask & (later&-later - 1)
+}
+
+// everyX has a bit for the first lane of each of sixteen registers.
+const everyX = 0x1111111111111111
+
+func laneMask(first, n int32) uint64 { return (uint64(1)<<n - 1) << first }
+
+func alignUp(n, align int32) int32 { return (n + align - 1) &^ (align - 1) }

@@ -1,0 +1,222 @@
+package vec4
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// model says what a function's instructions do to lanes, wherever those lanes are.
+type model struct {
+	layouts
+	f       *ir.Func
+	roots   []ir.Value // by value: None unless it is a constant; for an address, its variable
+	indexed []ir.Type  // blocks because this function indexes them at run time
+	pieces  []piece
+}
+
+// piece says that n lanes of a result, starting at to, are those of arg starting at from.
+type piece struct {
+	arg         ir.Value
+	from, to, n int32
+}
+
+// describe starts on f. Each block of order must follow its dominators.
+func (m *model) describe(f *ir.Func, order []ir.Block) {
+	for _, t := range m.indexed {
+		m.byType[t].block = false
+	}
+	m.reset(f.Module.Types)
+	m.f, m.indexed, m.roots = f, m.indexed[:0], scratch.Sized(m.roots, len(f.Values))
+	for v := range f.Values {
+		if m.roots[v] = ir.None; f.Values[v].IsLiteral() {
+			m.roots[v] = ir.Value(v)
+		}
+	}
+	for _, b := range order {
+		code := f.Code(b)
+		for i := range code {
+			m.classify(&code[i])
+		}
+	}
+}
+
+func (m *model) classify(in *ir.Instr) {
+	f := m.f
+	switch in.Op {
+	case ir.OpUndef, ir.OpZero, ir.OpLocal:
+		m.roots[in.Result] = in.Result
+	case ir.OpAccess:
+		if args := f.Args(in); len(args) > 1 && allLiteral(f, args[1:]) {
+			m.roots[in.Result] = m.roots[args[0]]
+		}
+	case ir.OpLoad:
+		if m.pointsInto(f.Args(in)[0], ir.Handle) && f.Info(in.Result).Kind == ir.OpaqueKind && m.layout(in.Result).size <= 2 {
+			m.roots[in.Result] = in.Result
+		}
+	case ir.OpExtract, ir.OpUpdate:
+		if t := f.Type(f.Args(in)[0]); !t.IsVector() && !m.of(t).block && !allLiteral(f, indices(f, in)) {
+			m.of(t).block, m.indexed = true, append(m.indexed, t)
+		}
+	}
+}
+
+func (m *model) layout(v ir.Value) *layout { return m.of(m.f.Values[v].Type) }
+
+func (m *model) isConstant(v ir.Value) bool { return m.roots[v] != ir.None }
+
+// pointsInto reports whether v is a constant address in a global of the given space.
+func (m *model) pointsInto(v ir.Value, space ir.Space) bool {
+	root := &m.f.Values[m.roots[v]]
+	return root.Kind == ir.GlobalRef && m.f.Module.Globals[root.Index].Space == space
+}
+
+// exported returns which operand of in leaves the shader or the function, or -1.
+func (m *model) exported(in *ir.Instr) int {
+	if in.Op == ir.OpRet || in.Op == ir.OpStore && m.pointsInto(m.f.Args(in)[0], ir.Output) {
+		return in.Args.Len() - 1
+	}
+	return -1
+}
+
+func indices(f *ir.Func, in *ir.Instr) []ir.Value {
+	if args := f.Args(in); in.Op == ir.OpUpdate {
+		return args[1 : len(args)-1]
+	}
+	return f.Args(in)[1:]
+}
+
+func allLiteral(f *ir.Func, indices []ir.Value) bool {
+	for _, index := range indices {
+		if _, ok := f.Int(index); !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// rearranges reports whether in only takes scalars from fixed places and puts them in others.
+func rearranges(f *ir.Func, in *ir.Instr) bool {
+	switch in.Op {
+	case ir.OpCopy, ir.OpConstruct, ir.OpShuffle:
+		return true
+	case ir.OpExtract, ir.OpUpdate:
+		return allLiteral(f, indices(f, in))
+	case ir.OpBitcast:
+		return f.Type(in.Result).Bits() == f.Type(f.Args(in)[0]).Bits()
+	}
+	return false
+}
+
+// movedBy returns the value that a rearranging instruction copies if it cannot rename.
+func movedBy(f *ir.Func, in *ir.Instr) ir.Value {
+	if in.Op == ir.OpUpdate {
+		return f.Args(in)[in.Args.Len()-1]
+	}
+	return in.Result
+}
+
+// renames returns the pieces of in's result if it merely gives new names to
+// lanes, and else nil. They are good until the next call.
+func (m *model) renames(in *ir.Instr) []piece {
+	if in.Op > ir.OpShuffle && in.Op != ir.OpBitcast || !rearranges(m.f, in) {
+		return nil
+	}
+	args, lay := m.f.Args(in), m.layout(in.Result)
+	if lay.block || len(args) == 0 || slices.ContainsFunc(args, func(v ir.Value) bool { return m.layout(v).block }) {
+		return nil
+	}
+	pieces := m.pieces[:0]
+	switch in.Op {
+	case ir.OpExtract:
+		pieces = append(pieces, piece{args[0], m.offset(args[0], args[1:]), 0, lay.size})
+	case ir.OpUpdate:
+		value := args[len(args)-1]
+		start, n := m.offset(args[0], args[1:len(args)-1]), m.layout(value).size
+		pieces = append(pieces, piece{args[0], 0, 0, start}, piece{value, 0, start, n}, piece{args[0], start + n, start + n, lay.size - start - n})
+	case ir.OpShuffle:
+		left := m.layout(args[0]).size
+		for i, index := range args[2:] {
+			n, _ := m.f.Int(index)
+			p := piece{args[0], int32(n) * lay.stride, int32(i) * lay.stride, lay.stride}
+			if p.from >= left {
+				p.arg, p.from = args[1], p.from-left
+			}
+			pieces = append(pieces, p)
+		}
+	default:
+		next := int32(0)
+		for _, arg := range args {
+			part := m.layout(arg)
+			if !m.f.Type(in.Result).IsVector() {
+				next = alignUp(next, part.align)
+			}
+			pieces = append(pieces, piece{arg, 0, next, part.size})
+			next += part.size
+		}
+	}
+	m.pieces = pieces
+	return pieces
+}
+
+// offset returns the first lane of the part of base that literal indices choose.
+func (m *model) offset(base ir.Value, indices []ir.Value) (lane int32) {
+	t := m.f.Type(base)
+	for _, index := range indices {
+		n, _ := m.f.Int(index)
+		t, lane = m.step(t, n, lane)
+	}
+	return lane
+}
+
+// step goes from a composite at a lane to its part n, clamped.
+func (l *layouts) step(t ir.Type, n int64, lane int32) (ir.Type, int32) {
+	info := l.types.Info(t)
+	i := int(min(max(n, 0), int64(info.Parts()-1)))
+	part, _ := info.Part(i)
+	return part, lane + l.of(t).offset(i)
+}
+
+// laneWise reports whether each scalar of op's result depends only on the same
+// scalar of its vector operands.
+func laneWise(op ir.Op) bool {
+	return op >= ir.OpAdd && op <= ir.OpUBitExtract || op >= ir.OpEq && op <= ir.OpIsInf || op >= ir.OpFAdd && op <= ir.OpLdexp ||
+		op >= ir.OpSExt && op <= ir.OpFConvert || op == ir.OpSelect || op == ir.OpScale
+}
+
+// reads returns the lanes of arg that in needs in order to compute the given lanes of its result.
+func (m *model) reads(in *ir.Instr, arg ir.Value, written uint64) uint64 {
+	from, to := m.f.Type(arg), m.f.Type(in.Result)
+	switch {
+	case from.IsScalar() || !laneWise(in.Op):
+		return m.of(from).whole()
+	case from == to:
+		return written
+	}
+	argStride, resultStride := m.of(from).stride, m.of(to).stride
+	var read uint64
+	for ; written != 0; written &= written - 1 {
+		read |= laneMask(int32(bits.TrailingZeros64(written))/resultStride*argStride, argStride)
+	}
+	return read
+}
+
+// appendConstant appends the lanes of the constant v, padding too.
+func (m *model) appendConstant(lanes []Lane, v ir.Value) []Lane {
+	start, lay := len(lanes), m.layout(v)
+	if m.f.Values[v].Kind != ir.Composite {
+		for i := range lay.size {
+			lanes = append(lanes, constantLane(v, i&int32(lay.paired&1)))
+		}
+		return lanes
+	}
+	for i, element := range m.f.Elements(v) {
+		for len(lanes) < start+int(lay.offset(i)) {
+			lanes = append(lanes, lanes[len(lanes)-1])
+		}
+		lanes = m.appendConstant(lanes, element)
+	}
+	return lanes
+}

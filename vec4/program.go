@@ -1,0 +1,94 @@
+package vec4
+
+import (
+	"context"
+
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Program is functions that share one file. A callee's r0 is the register after its caller's last.
+type Program struct {
+	Module *ir.Module
+	Funcs  []*Func // by index in Module.Funcs; nil for one that is only declared or was not asked for
+
+	file  int
+	needs []int // by function
+}
+
+// AllocateModule allocates the given functions of m and all that they call, in
+// parallel. Given none, it allocates every function. Each chain of calls must fit the file.
+func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ...*ir.Func) (_ *Program, err error) {
+	defer guard.Recover(&err, "vec4 allocation")
+	p := &Program{Module: m, Funcs: make([]*Func, len(m.Funcs)), needs: make([]int, len(m.Funcs))}
+	if p.file, err = options.fileSize(); err != nil {
+		return nil, err
+	}
+	if len(roots) == 0 {
+		roots = m.Funcs
+	}
+	funcs := calleesFirst(m, roots)
+	err = parallel.Each(ctx, len(funcs), func(c *Context, i int) (err error) {
+		p.Funcs[funcs[i].Index], err = c.Allocate(ctx, funcs[i], options)
+		return err
+	})
+	for i := 0; i < len(funcs) && err == nil; i++ {
+		err = p.stack(p.Funcs[funcs[i].Index])
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Registers returns how many registers f needs together with what it calls.
+// Recursion is not counted: how deep it goes is known only at run time.
+func (p *Program) Registers(f *ir.Func) int { return p.needs[f.Index] }
+
+func (p *Program) stack(fn *Func) error {
+	f, own := fn.Source, fn.Stats.Registers
+	needs := own
+	for i := range fn.instrs {
+		in := &f.Instrs[fn.instrs[i].Source]
+		if in.Op != ir.OpCall {
+			continue
+		}
+		if needs = max(needs, own+p.needs[in.Sym]); needs > p.file {
+			return f.Errorf(in.Pos, "the call of @%s needs %d registers and the file has %d; the caller holds %d of them",
+				p.Module.Funcs[in.Sym].Name, needs, p.file, own)
+		}
+	}
+	p.needs[f.Index] = needs
+	return nil
+}
+
+// calleesFirst returns the functions with a body that the roots lead to, in post-order.
+func calleesFirst(m *ir.Module, roots []*ir.Func) (order []*ir.Func) {
+	type visit struct {
+		f    *ir.Func
+		next int // instruction
+	}
+	var stack []visit
+	seen := make([]bool, len(m.Funcs))
+	enter := func(f *ir.Func) {
+		if !seen[f.Index] && len(f.Blocks) > 0 {
+			seen[f.Index], stack = true, append(stack, visit{f: f})
+		}
+	}
+	for _, root := range roots {
+		for enter(root); len(stack) > 0; {
+			top := &stack[len(stack)-1]
+			if top.next == len(top.f.Instrs) {
+				order = append(order, scratch.Pop(&stack).f)
+				continue
+			}
+			in := &top.f.Instrs[top.next]
+			if top.next++; in.Op == ir.OpCall {
+				enter(m.Funcs[in.Sym])
+			}
+		}
+	}
+	return order
+}

@@ -1,0 +1,148 @@
+// Package vec4 packs a function's values into the four-lane registers of a GPU.
+//
+// An instruction writes any lanes of one register, and reads each vector from
+// any lanes of one register. So in
+//
+//	%a: f32 = fmul %x, %x
+//	%b: f32 = fadd %x, %y
+//	%v: vec2<f32> = construct %b, %a
+//	%d: f32 = dot %v, %v
+//
+// %a and %b can share a register with the inputs, and the construct is a swizzle:
+//
+//	r0.z = fmul r0.x, r0.x
+//	r0.x = fadd r0.x, r0.y
+//	out.x = dot r0.xz, r0.xz
+//
+// The unit of allocation is the atom: one lane of one computed value. Extract,
+// construct, shuffle and update only give atoms new names. Atoms that no side
+// effect depends on are dropped, and the rest are live as package reach finds.
+// They are packed widest vector first, each followed by those that package
+// coalesce grouped it with. What is left to copy on an edge is ordered lane by
+// lane, then merged into masked moves. docs/vec4.md describes the machine.
+//
+// Separate functions may be allocated concurrently, also within one module.
+package vec4
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// The sizes of the register file.
+const (
+	DefaultRegisters = 64
+	MaxRegisters     = 1 << 22
+)
+
+// maxCounted is the most registers that are packed only to tell how many a function would need.
+const maxCounted = 1 << 14
+
+// Options steer an allocation. The zero Options are the defaults.
+type Options struct {
+	// Registers is the size of the file; 0 means DefaultRegisters.
+	Registers int
+	// Inputs pins the parameters of the named functions. Each has a list of the
+	// lanes at which its parameters start, with NoLane for one that may go anywhere.
+	Inputs map[string][]Lane
+	// Names and Effort are those of coalescing, whose scope is always all.
+	Names  coalesce.NamePolicy
+	Effort coalesce.Effort
+}
+
+func (o Options) fileSize() (int, error) {
+	if o.Registers < 0 || o.Registers > MaxRegisters {
+		return 0, fmt.Errorf("a register file has 1 to %d registers, not %d", MaxRegisters, o.Registers)
+	}
+	return cmp.Or(o.Registers, DefaultRegisters), nil
+}
+
+// Context holds the memory that allocation needs, so that a compiler can reuse
+// it from function to function. The zero Context is ready for use. Give each goroutine its own.
+type Context struct {
+	core   coalesce.Context
+	groups *coalesce.Allocation
+	model
+	demands
+	lowering
+	packer
+	mover
+}
+
+// Allocate gives lanes to the values of f, which must be valid SSA. If they do
+// not fit the file, the error is an *ir.Error that says where and why.
+func Allocate(ctx context.Context, f *ir.Func, options Options) (*Func, error) {
+	return new(Context).Allocate(ctx, f, options)
+}
+
+// Allocate is the function Allocate, and allocates little but its result once c has grown.
+func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ *Func, err error) {
+	defer guard.Recover(&err, "vec4 allocation")
+	file, err := options.fileSize()
+	if err != nil {
+		return nil, err
+	}
+	c.groups, err = c.core.Allocate(ctx, f, coalesce.Options{Scope: coalesce.ScopeAll, Names: options.Names, Effort: options.Effort, KeepGroups: true})
+	if err != nil {
+		return nil, err
+	}
+	c.describe(f, c.core.Tree.Order)
+	inputs := options.Inputs[f.Name]
+	if err := c.checkInputs(inputs, file); err != nil {
+		return nil, err
+	}
+	fn := c.newFunc()
+	c.findDemands()
+	c.lower(fn)
+	c.placeExports()
+	peak, peakAt := c.findPeak()
+	bound := (peak + 3) / 4
+	if bound > max(file, maxCounted) {
+		return nil, c.overflow(peakAt, "at least "+strconv.Itoa(bound), file)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	c.bound = int32(bound)
+	if c.pack(inputs); int(c.top) > file {
+		if bound <= file {
+			peakAt = c.firstBeyond(file)
+		}
+		return nil, c.overflow(peakAt, strconv.Itoa(int(c.top)), file)
+	}
+	c.makeMoves(fn)
+	c.publish(fn, peak)
+	return fn, nil
+}
+
+func (c *Context) newFunc() *Func {
+	f := c.f
+	spans := make([]ir.Span, len(f.Blocks)+len(f.Edges)+len(f.Values))
+	return &Func{
+		Source: f, Order: slices.Clone(c.core.Tree.Order), Coalesced: c.groups.Stats,
+		code: spans[:len(f.Blocks)], edges: spans[len(f.Blocks):][:len(f.Edges)], homes: spans[len(f.Blocks)+len(f.Edges):],
+	}
+}
+
+func (c *Context) publish(fn *Func, peak int) {
+	fn.instrs, fn.operands, fn.lanes, fn.moves = slices.Clone(c.instrs), slices.Clone(c.operands), slices.Clone(c.lanes), slices.Clone(c.moves)
+	for _, b := range c.byRank.Of(0) {
+		fn.blocks = append(fn.blocks, c.f.Type(c.bundles[b].value))
+	}
+	slices.Sort(fn.blocks)
+	fn.blocks = slices.Compact(fn.blocks)
+	fn.Stats = Stats{Registers: int(c.top), PeakLanes: peak}
+	for _, b := range fn.Order {
+		fn.Stats.Moves += fn.MovesIn(b)
+	}
+	for e := range fn.edges {
+		fn.Stats.Moves += fn.MovesOn(e)
+	}
+}
