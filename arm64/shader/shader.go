@@ -33,7 +33,7 @@ const BufferSize = 24
 
 // Layout describes the struct that entry points take, and what they need from the host.
 type Layout struct {
-	Size   int // of the struct, which is aligned to 8. What no Field covers is the shader's own
+	Size   int // of the struct. What no Field covers is the shader's own
 	Fields []Field
 	Hosts  []Host
 }

@@ -51,21 +51,29 @@ func (b *Batch) thunk(f *ir.Func) string {
 	params := c.Params(f.ParamTypes)
 	for i, t := range f.ParamTypes {
 		args = append(args, fmt.Sprintf("a%d", i))
-		if types.Info(t).Kind == ir.PointerKind {
+		switch {
+		case types.Info(t).Kind == ir.PointerKind:
 			fmt.Fprintf(&body, "%s = b[%d].data;\n", params[i], i+1)
-		} else {
+		case isMask(t):
+			fmt.Fprintf(&body, "%s = {1, 2}; for (int i = 0; i < %d; i++) a%d[i] = -b[%d].data[i];\n", params[i], t.Lanes(), i, i+1)
+		default:
 			fmt.Fprintf(&body, "%s; memset(&a%d, CANARY, sizeof a%[2]d); memcpy(&a%[2]d, b[%d].data, b[%[3]d].size);\n", params[i], i, i+1)
 		}
 	}
 	call := fmt.Sprintf("((%s (*)(%s))call)(%s);\n", c.Value(f.Result), cmp.Or(strings.Join(params, ", "), "void"), strings.Join(args, ", "))
-	if f.Result != ir.Void {
-		call = c.Value(f.Result) + " result = " + call + "memcpy(b[0].data, &result, b[0].size);\n"
+	switch assign := c.Value(f.Result) + " result = " + call; {
+	case isMask(f.Result):
+		call = assign + "for (int i = 0; i < b[0].size; i++) b[0].data[i] = result[i] == -1 ? 1 : result[i] ? CANARY : 0;\n"
+	case f.Result != ir.Void:
+		call = assign + "memcpy(b[0].data, &result, b[0].size);\n"
 	}
 	text := c.Definitions() + body.String() + "void *call = guarded;\n" + call
 	name := fmt.Sprintf("thunk%x", hashText(text))
 	b.define(name, func() string { return fmt.Sprintf("static void %s(struct blob *b, void *code) {\n%s}\n", name, text) })
 	return name
 }
+
+func isMask(t ir.Type) bool { return t.IsVector() && t.Scalar() == ir.Bool }
 
 // eachScalar visits the scalars, pointers and handles of a value of type t.
 func eachScalar(types *ir.Types, t ir.Type, offset int, visit func(t ir.Type, offset, size int)) {

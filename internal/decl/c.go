@@ -54,14 +54,23 @@ func (c *C) Field(t ir.Type, name string) string {
 	return c.Value(t) + " " + name
 }
 
-// Value returns the type in which a value of type t is passed. Its leading bytes are the value's.
+// IsShortVector reports whether t is passed in one NEON register: bools as
+// masks of 32 bits, lanes of 32 bits, or two of 64.
+func IsShortVector(t ir.Type) bool {
+	return t.IsVector() && (t.Bits() == 1 || t.Bits() == 32 || t.Bits() == 64 && t.Lanes() == 2)
+}
+
+// Value returns the type in which a value of type t is passed.
 func (c *C) Value(t ir.Type) string {
 	info := c.Types.Info(t)
 	switch {
-	case t.IsVector() && info.Size <= 16:
-		lane, size := cScalars[max(info.Elem, ir.I8)], (info.Size+7)&^7
-		name := fmt.Sprintf("coalesce_%sx%d", strings.Trim(strings.TrimSuffix(lane, "_t"), "_"), size/info.Stride)
-		return c.define(name, func() string { return fmt.Sprintf("typedef %s %s __attribute__((vector_size(%d)))", lane, name, size) })
+	case IsShortVector(t):
+		lane := max(info.Elem, ir.I32)
+		size := (info.Len*lane.Bits()/8 + 7) &^ 7
+		name := fmt.Sprintf("coalesce_%sx%d", c.Types.String(lane), 8*size/lane.Bits())
+		return c.define(name, func() string {
+			return fmt.Sprintf("typedef %s %s __attribute__((vector_size(%d)))", cScalars[lane], name, size)
+		})
 	case !info.IsComposite() && (info.Kind != ir.OpaqueKind || info.Size == info.Align):
 		return strings.TrimSpace(c.Field(t, ""))
 	}

@@ -1,0 +1,116 @@
+package bind
+
+import (
+	"fmt"
+	"go/format"
+	"go/token"
+	"strings"
+
+	"github.com/coalesce/coalesce/arm64/shader"
+	"github.com/coalesce/coalesce/internal/decl"
+	"github.com/coalesce/coalesce/ir"
+)
+
+const goPreamble = generated + "\n//go:build arm64\n\n"
+
+// variable is a parameter or the result of a Go function.
+type variable struct {
+	name, goType string
+	offset, size int // in the caller's frame
+	scalar       bool
+}
+
+// signature is a function as Go sees it.
+type signature struct {
+	name   string
+	params []variable
+	result variable // without a name if there is none
+	size   int      // of both
+}
+
+// Go returns a Go assembly file and the Go file that declares its functions.
+// The code must not use x18 or x28.
+func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
+	if !token.IsIdentifier(pkg) || pkg == "_" {
+		return nil, nil, fmt.Errorf("%q cannot be the name of a Go package", pkg)
+	}
+	var names decl.Names
+	names.Take("C")
+	funcs := p.public()
+	signatures := make([]signature, len(funcs))
+	for i, f := range funcs {
+		signatures[i].name = names.Unique(decl.Exported(f.Name, "F"))
+	}
+	types := decl.Go{Types: p.Module.Types, Prefix: decl.Exported(p.firstName(), "F"), Names: &names}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%spackage %s\n", goPreamble, pkg)
+	invocation := names.Unique(types.Prefix + "Invocation")
+	if p.Layout != nil {
+		fmt.Fprintf(&text, "\n// %s holds the globals of one invocation. It can be used again for the next.\n", invocation)
+		fmt.Fprintf(&text, "type %s struct {\n%s}\n", invocation, goMembers(&types, p.Layout))
+	}
+	for i, f := range funcs {
+		s := &signatures[i]
+		s.describe(&types, f)
+		doc := comment(s.name + " is the compiled function @" + f.Name + ".")
+		if entry := p.entry(f); entry != "" {
+			doc, s.params[0].goType = comment(s.name+" "+entry)+"\n// "+statuses, "*"+invocation
+		}
+		var params []string
+		for _, v := range s.params {
+			params = append(params, v.name+" "+v.goType)
+		}
+		fmt.Fprintf(&text, "\n%s\n//\n//go:noescape\nfunc %s(%s) %s\n", doc, s.name, strings.Join(params, ", "), s.result.goType)
+	}
+	if assembly, err = p.goAssembly(funcs, signatures); err != nil {
+		return nil, nil, err
+	}
+	declarations, err = format.Source([]byte(text.String() + types.Definitions()))
+	return assembly, declarations, err
+}
+
+func goMembers(types *decl.Go, layout *shader.Layout) string {
+	var names decl.Names
+	return members(layout, func(f *shader.Field) string {
+		name := names.Unique(decl.Exported(f.Name, decl.Exported(f.Space.String(), "")))
+		if f.Buffer {
+			return name + " []byte"
+		}
+		return name + " " + types.Memory(f.Type)
+	}, func(bytes int) string { return fmt.Sprintf("_ [%d]byte", bytes) })
+}
+
+// describe lays out f's parameters and result as Go's ABI0 does.
+func (s *signature) describe(types *decl.Go, f *ir.Func) {
+	var names decl.Names
+	names.Take("ret", "g") // g is a register
+	for i, t := range f.ParamTypes {
+		name := decl.Exported(f.Hint(f.Params(ir.Entry)[i]), "Arg")
+		if name = strings.ToLower(name[:1]) + name[1:]; token.IsKeyword(name) {
+			name += "Arg"
+		}
+		v := s.add(types, names.Unique(name), t)
+		if info := types.Types.Info(t); info.Kind == ir.PointerKind && types.Types.Info(info.Elem).MemoryOnly {
+			v.goType = "*byte"
+		} else if info.Kind == ir.PointerKind {
+			v.goType = "*" + types.Memory(info.Elem)
+		}
+		s.params = append(s.params, v)
+	}
+	if f.Result != ir.Void {
+		s.size = roundUp(s.size, 8)
+		s.result = s.add(types, "ret", f.Result)
+	}
+}
+
+func (s *signature) add(types *decl.Go, name string, t ir.Type) variable {
+	if t.IsVector() && t.Scalar() == ir.Bool {
+		t = ir.Vec(ir.I32, t.Lanes()) // masks, as in the register
+	}
+	info := types.Types.Info(t)
+	v := variable{name, types.Memory(t), roundUp(s.size, info.Align), info.Size, t.IsScalar() && t != ir.F16 || info.Kind == ir.PointerKind}
+	s.size = v.offset + v.size
+	return v
+}
+
+func roundUp(n, align int) int { return (n + align - 1) & -align }

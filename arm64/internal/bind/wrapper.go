@@ -1,0 +1,173 @@
+package bind
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/internal/decl"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// maxStack leaves room within the gigabyte to which Go lets a stack double.
+const maxStack = 256 << 20
+
+// Each public function has a wrapper and a body. The wrapper's Go frame is as
+// large as the deepest chain of calls below it, so Go's own prologue does the
+// stack check. It then points sp into that frame, and the bodies follow AAPCS64.
+// Nothing can unwind them, which TOPFRAME tells the profiler.
+func (p Program) goAssembly(funcs []*ir.Func, signatures []signature) ([]byte, error) {
+	code, err := p.Code.Encode()
+	if err != nil {
+		return nil, err
+	}
+	var names decl.Names
+	bodies := make([]string, len(p.Code.Funcs))
+	for i := range bodies {
+		bodies[i] = names.Unique("code_"+decl.Snake(p.Code.Funcs[i].Name, "")) + "<>(SB)"
+	}
+	w := wrapper{text: []byte(goPreamble + "#include \"funcdata.h\"\n#include \"textflag.h\"\n")}
+	depths := make([]int, len(bodies))
+	for i, f := range funcs {
+		if err := p.measureStack(depths, f.Index); err != nil {
+			return nil, err
+		}
+		w.write(&p.Code.Funcs[f.Index], &signatures[i], depths[f.Index], bodies[f.Index])
+	}
+	for i, depth := range depths {
+		if depth > 0 {
+			w.text = fmt.Appendf(w.text, "\nTEXT %s, NOSPLIT|NOFRAME|TOPFRAME, $0\n", bodies[i])
+			w.text = p.Code.AppendWords(w.text, code, i, bodies)
+		}
+	}
+	return w.text, nil
+}
+
+// measureStack sets the depth of root and of all that it calls to a positive bound on the stack they use.
+func (p Program) measureStack(depths []int, root int32) error {
+	const open = -1
+	type visit struct{ f, next, deepest int }
+	for path := []visit{{f: int(root)}}; len(path) > 0; {
+		v := &path[len(path)-1]
+		f, source := &p.Code.Funcs[v.f], p.Module.Funcs[v.f]
+		if v.next == len(f.Code) {
+			if depths[v.f] = roundUp(max(f.Frame, 1), 16) + v.deepest; depths[v.f] > maxStack {
+				return source.Errorf(source.Pos, "the stack is past the limit of %d MiB for Go assembly", maxStack>>20)
+			}
+			path = path[:len(path)-1]
+			continue
+		}
+		depths[v.f] = open
+		if in := &f.Code[v.next]; in.Op.Is(asm.Calls) {
+			switch callee := &p.Code.Funcs[in.Imm]; {
+			case len(callee.Code) == 0:
+				return source.Errorf(source.Pos, "Go assembly cannot call %q, which the host supplies", callee.Name)
+			case depths[in.Imm] == open:
+				return source.Errorf(source.Pos, "Go assembly cannot bound the stack of the recursive call to %q", callee.Name)
+			case depths[in.Imm] == 0:
+				path = append(path, visit{f: int(in.Imm)})
+				continue
+			}
+			v.deepest = max(v.deepest, depths[in.Imm])
+		}
+		v.next++
+	}
+	return nil
+}
+
+type wrapper struct{ text []byte }
+
+func (w *wrapper) line(format string, args ...any) {
+	w.text = append(fmt.Appendf(append(w.text, '\t'), format, args...), '\n')
+}
+
+func (w *wrapper) write(f *asm.Func, s *signature, depth int, body string) {
+	outgoing := 0
+	for i, place := range f.Params {
+		outgoing = max(outgoing, place.Offset+stackBytes(place, s.params[i]))
+	}
+	top := 16 + depth // above the return address that Go saves
+	w.text = fmt.Appendf(w.text, "\nTEXT ·%s(SB), 0, $%d-%d\n", s.name, top+roundUp(outgoing, 16), s.size)
+	w.line("NO_LOCAL_POINTERS")
+	w.line("ADD $%d, RSP, R20", top)
+	for i, place := range f.Params {
+		w.pass(place, s.params[i])
+	}
+	if f.Result.Indirect {
+		w.line("MOVD $%s, R8", s.result.operand())
+	}
+	w.line("MOVD RSP, R19")
+	w.line("MOVD R20, RSP")
+	w.line("CALL %s", body)
+	w.line("MOVD R19, RSP")
+	if s.result.name != "" && !f.Result.Indirect {
+		w.transfer(f.Result, s.result, true)
+	}
+	w.line("RET")
+}
+
+func (v variable) operand() string { return fmt.Sprintf("%s+%d(FP)", v.name, v.offset) }
+
+// stackBytes returns how much of the stack an argument takes.
+func stackBytes(place asm.Place, v variable) int {
+	switch {
+	case place.Count > 0:
+		return 0
+	case place.Indirect:
+		return 8
+	}
+	return roundUp(v.size, 8)
+}
+
+// pass puts an argument in its place. One that goes by address needs no copy, since a callee owns Go's arguments too.
+func (w *wrapper) pass(place asm.Place, v variable) {
+	switch {
+	case place.Indirect && place.Count > 0:
+		w.line("MOVD $%s, R%d", v.operand(), place.Reg)
+	case place.Indirect:
+		w.line("MOVD $%s, R16", v.operand())
+		w.line("MOVD R16, %d(R20)", place.Offset)
+	case place.Count > 0:
+		w.transfer(place, v, false)
+	case v.size > 0:
+		w.line("MOVD $%s, R16", v.operand())
+		for at := 0; at < v.size; at += 8 {
+			w.line("MOVD %d(R16), R17", at)
+			w.line("MOVD R17, %d(R20)", place.Offset+at)
+		}
+	}
+}
+
+var (
+	intMoves   = [...]string{"MOVBU", "MOVHU", "MOVWU", "MOVD"}
+	floatMoves = [...]string{2: "FMOVS", 3: "FMOVD", 4: "FMOVQ"}
+)
+
+// transfer loads the registers of a place from v, or stores them. A whole
+// register may reach past v, but not past the padding that follows a result.
+func (w *wrapper) transfer(place asm.Place, v variable, store bool) {
+	move := func(op, register, memory string) {
+		if store {
+			register, memory = memory, register
+		}
+		w.line("%s %s, %s", op, memory, register)
+	}
+	if !v.scalar {
+		w.line("MOVD $%s, R16", v.operand())
+	}
+	for i := range place.Count {
+		memory, size, r := fmt.Sprintf("%d(R16)", i*place.Stride), bits.TrailingZeros(uint(place.Stride)), place.Reg+asm.Reg(i)
+		if v.scalar {
+			memory = v.operand()
+		}
+		switch {
+		case !r.IsVector():
+			move(intMoves[size], fmt.Sprintf("R%d", r), memory)
+		case asm.Size(size) == asm.H:
+			w.line("ADD $%d, R16, R17", i*place.Stride)
+			move(map[bool]string{false: "VLD1", true: "VST1"}[store], fmt.Sprintf("V%d.H[0]", r-asm.V0), "(R17)")
+		default:
+			move(floatMoves[size], fmt.Sprintf("F%d", r-asm.V0), memory)
+		}
+	}
+}
