@@ -15,9 +15,9 @@
 //	loop:
 //	  br %c, loop.loop, done
 //	loop.loop:
-//	  $0 = $b
+//	  $tmp = $b
 //	  $b = $a
-//	  $a = $0
+//	  $a = $tmp
 //	  jump loop
 //
 // Separate functions may be processed concurrently, also within one module.
@@ -40,6 +40,9 @@ import (
 //     that is elsewhere and not undef;
 //   - a parameter with no register is dropped if it is Dead, and else stays a phi,
 //     whose arguments are read before the moves of their edge.
+//
+// Making an edge's moves on the edge itself is always right, whatever its Place.
+// Only Declare relies on the places.
 type Plan struct {
 	// Allocation's Registers end with the temporaries that break cycles, which have no members.
 	*coalesce.Allocation

@@ -84,7 +84,7 @@ func TestPlacement(t *testing.T) {
 		},
 		"a relaxed copy cannot break a cycle": {
 			body:   "jump loop(1, 2, 3) | loop(%x: i32, %y: i32, %z: i32 relaxed): | opaque \"use\" %x, %y, %z | jump loop(%y, %x, %x)",
-			want:   "var $x: i32 | var $y: i32 | var $z: i32 relaxed | $x = 1 | $y = 2 | $z = 3 | jump loop | loop: | var $0: i32 | opaque \"use\" $x, $y, $z | $z = $x | $0 = $y | $y = $x | $x = $0 | jump loop",
+			want:   "var $x: i32 | var $y: i32 | var $z: i32 relaxed | $x = 1 | $y = 2 | $z = 3 | jump loop | loop: | var $tmp: i32 | opaque \"use\" $x, $y, $z | $z = $x | $tmp = $y | $y = $x | $x = $tmp | jump loop",
 			totals: phielim.Stats{Moves: 7, CycleMoves: 1},
 		},
 	} {
@@ -150,12 +150,12 @@ done:
 	//   $b = 8
 	//   jump loop
 	// loop:
-	//   var $0: i32
+	//   var $tmp: i32
 	//   br %again, loop.loop, done
 	// loop.loop:
-	//   $0 = $b
+	//   $tmp = $b
 	//   $b = $a
-	//   $a = $0
+	//   $a = $tmp
 	//   jump loop
 	// done:
 	//   ret $a

@@ -87,11 +87,44 @@ func (w *rewriter) copyValues() {
 			out.Operands = append(out.Operands, f.Elements(ir.Value(v))...)
 		}
 	}
+	plainTaken, temp := make([]bool, len(f.Names)), ir.Name(0)
 	for r, reg := range w.Registers {
-		out.Values = append(out.Values, ir.ValueDef{
-			Type: reg.Type, Kind: ir.Register, Flags: reg.Flags, Class: reg.Class, Block: w.blockID[w.Declare[r]], Hint: reg.Name,
-		})
+		def := ir.ValueDef{Type: reg.Type, Kind: ir.Register, Flags: reg.Flags, Class: reg.Class, Block: w.blockID[w.Declare[r]], Hint: reg.Name}
+		switch {
+		case len(reg.Members) == 0:
+			if temp == 0 {
+				temp = w.tempHint()
+			}
+			def.Hint = temp
+		case reg.Name == 0 || plainTaken[reg.Name]:
+			def.Name = w.memberSpelling(reg)
+		default:
+			plainTaken[reg.Name] = true
+		}
+		out.Values = append(out.Values, def)
 	}
+}
+
+// memberSpelling names a register after a member rather than by counting, so
+// that an edit elsewhere in the source does not rename it.
+func (w *rewriter) memberSpelling(reg coalesce.Register) ir.Name {
+	f := w.Func
+	for _, v := range reg.Members {
+		if def := &f.Values[v]; def.Hint == reg.Name && f.Names[def.Name] != f.Names[def.Hint] {
+			return def.Name
+		}
+	}
+	return 0
+}
+
+// tempHint reuses the function's own hint "tmp" if it has one, since equal hints must have equal ids.
+func (w *rewriter) tempHint() ir.Name {
+	for _, reg := range w.Registers {
+		if w.Func.Names[reg.Name] == "tmp" {
+			return reg.Name
+		}
+	}
+	return w.name("tmp")
 }
 
 // home returns where v is in the output.
