@@ -13,9 +13,12 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/pprof"
 	"slices"
 	"time"
+
+	"github.com/coalesce/coalesce/internal/tool"
 )
 
 // A table prints one section of the report.
@@ -30,12 +33,14 @@ func tables() []table {
 		{"placement", placementTable},
 		{"speed", speedTable},
 		{"scaling", scalingTable},
+		{"memory", memoryTable},
 	}
 }
 
 // bench is what the tables of one run share.
 type bench struct {
 	out    io.Writer
+	dir    string                // for files that go when the run ends
 	only   string                // if set, inputs whose names lack it are left out
 	loaded map[string]*functions // by the name of the input
 }
@@ -61,18 +66,25 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(newBench(os.Stdout, *only), chosen, *profile); err != nil {
+	if err := run(&bench{out: os.Stdout, only: *only, loaded: map[string]*functions{}}, chosen, *profile); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }
 
-func newBench(out io.Writer, only string) *bench {
-	return &bench{out: out, only: only, loaded: map[string]*functions{}}
+// command builds cmd/coalesce and returns its path.
+func (b *bench) command(ctx context.Context) (string, error) {
+	path := filepath.Join(b.dir, "coalesce")
+	_, err := tool.Run(ctx, "", nil, "go", "build", "-o", path, "github.com/coalesce/coalesce/cmd/coalesce")
+	return path, err
 }
 
-func run(b *bench, chosen []table, profile string) error {
+func run(b *bench, chosen []table, profile string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	if b.dir, err = os.MkdirTemp("", "bench"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(b.dir)
 	if profile != "" {
 		file, err := os.Create(profile)
 		if err != nil {

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/coalesce/coalesce/internal/tool"
 )
 
 // section prints a heading and says how its figures were taken.
@@ -52,6 +51,8 @@ func ratio[T number](a, b T) string {
 	return threeDigits(float64(a)/float64(b)) + "×"
 }
 
+func megabytes(bytes int64) string { return threeDigits(float64(bytes)/1e6) + " MB" }
+
 func threeDigits(x float64) string {
 	if x >= 100 || x <= 0 {
 		return grouped(int64(math.Round(max(x, 0))))
@@ -75,8 +76,8 @@ func describeMachine(ctx context.Context) string {
 	}
 	// What cannot be read is reported as unknown.
 	cpu, _ := os.ReadFile("/proc/cpuinfo")
-	llc, _ := tool.Run(ctx, "", nil, "llc-22", "--version")
-	opt, _ := tool.Run(ctx, "", nil, "spirv-opt", "--version")
+	llc, _ := exec.CommandContext(ctx, "llc-22", "--version").CombinedOutput()
+	opt, _ := exec.CommandContext(ctx, "spirv-opt", "--version").CombinedOutput()
 	return fmt.Sprintf("Machine: %s, %d cores, %s/%s. %s, LLVM %s, SPIRV-Tools %s.", find(`model name\s*: (.*)`, cpu), runtime.NumCPU(),
-		runtime.GOOS, runtime.GOARCH, runtime.Version(), find(`version (\S+)`, llc), find(`v(\d\S+)`, opt))
+		runtime.GOOS, runtime.GOARCH, runtime.Version(), find(`version (\S+)`, llc), find(`Tools (\S+)`, opt))
 }

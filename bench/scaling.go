@@ -54,7 +54,7 @@ const hopeless = time.Second
 func scalingTable(ctx context.Context, b *bench) error {
 	b.section("Scaling", "CPU time from a fresh context, and all the memory allocated on the way, with the collector held off, by the number of instructions. "+
 		"A step is the growth from one size to the next, of which linear is 10×. A size is skipped once the one before it takes a second.")
-	b.header("Shape", "Stage", "1,000", "10,000", "100,000", "1,000,000", "Worst step", "Memory at the largest", "Worst step")
+	b.header("Shape", "Stage", "1,000", "10,000", "100,000", "1,000,000", "Worst step", "Allocated at the largest", "Worst step")
 	for _, shape := range gen.Shapes {
 		var modules []*ir.Module
 		for _, s := range stages() {
@@ -101,7 +101,7 @@ func (b *bench) scale(ctx context.Context, shape string, s stage, modules []*ir.
 	for i, took := range times {
 		cells[2+i] = took
 	}
-	b.row(append(cells, worstStep(times), threeDigits(float64(memory[len(memory)-1])/1e6)+" MB", worstStep(memory))...)
+	b.row(append(cells, worstStep(times), megabytes(memory[len(memory)-1]), worstStep(memory))...)
 	return nil
 }
 

@@ -227,7 +227,7 @@ func (w *writer) standIn(in *ir.Instr) {
 		w.line("%s = call %s @llvm.fma(%s)", w.value(in.Result), typeName(t), w.list(slices.Repeat(operands, 3)[:3], w.typed))
 		return
 	}
-	for _, operand := range operands {
+	for _, operand := range slices.Compact(operands) {
 		w.line("store volatile %s, ptr %s", w.typed(operand), address)
 	}
 	if in.Result != ir.None {

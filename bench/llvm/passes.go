@@ -63,5 +63,6 @@ var (
 // CountWork returns the machine instructions, and the phis among them, that reach the passes that TimePasses times.
 func CountWork(ctx context.Context, module []byte) (instructions, phis int, err error) {
 	code, err := tool.Run(ctx, "", module, "llc-22", append(slices.Clip(keepShape), "-stop-before=livevars", "-o", "-")...)
+	_, code, _ = bytes.Cut(code, []byte("\nbody:")) // the listing starts with the input
 	return len(machineInstruction.FindAllIndex(code, -1)), bytes.Count(code, machinePhi), err
 }
