@@ -34,7 +34,7 @@ var runtimeSource string
 
 // Batch is work for one run of qemu. The zero Batch is empty.
 type Batch struct {
-	// Count asks for each unit's Executed. That is slow: about a second for a million instructions.
+	// Count asks for each unit's Executed. That takes about a microsecond for each branch.
 	Count bool
 
 	units  []*Unit

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -46,7 +47,7 @@ func (c *Counts) add(word uint32, times int) {
 	}
 }
 
-// trace runs cmd with qemu logging each instruction of the units, and counts them.
+// trace runs cmd with qemu logging the units' code, and counts its instructions.
 func (b *Batch) trace(cmd *exec.Cmd, program string) error {
 	file, err := elf.Open(program)
 	if err != nil {
@@ -69,20 +70,12 @@ func (b *Batch) trace(cmd *exec.Cmd, program string) error {
 	first, _ := bounds(0)
 	_, last := bounds(len(b.units) - 1)
 	filter := fmt.Sprintf("%#x+%#x", int(section.Addr)+4*first, 4*(last-first))
-	cmd.Args = slices.Insert(cmd.Args, 1, "-singlestep", "-d", "exec,nochain", "-dfilter", filter, "-D", "/dev/fd/3")
+	cmd.Args = slices.Insert(cmd.Args, 1, "-d", "in_asm,exec,nochain", "-dfilter", filter, "-D", "/dev/fd/3")
 	cmd.ExtraFiles = []*os.File{logEnd}
 	if err := errors.Join(cmd.Start(), logEnd.Close()); err != nil {
 		return err
 	}
-	times := make([]int, len(text)/4)
-	for lines := bufio.NewScanner(log); lines.Scan(); {
-		// Trace 0: 0x7f3c [00000000/0000000000400580/00000001/00000201] name
-		_, rest, _ := bytes.Cut(lines.Bytes(), []byte("/"))
-		pc, _, _ := bytes.Cut(rest, []byte("/"))
-		if address, err := strconv.ParseUint(string(pc), 16, 64); err == nil {
-			times[(address-section.Addr)/4]++
-		}
-	}
+	times := readLog(log, section.Addr, len(text)/4)
 	for i, u := range b.units {
 		start, end := bounds(i)
 		u.Executed = Counts{Times: times[start:end]}
@@ -91,4 +84,35 @@ func (b *Batch) trace(cmd *exec.Cmd, program string) error {
 		}
 	}
 	return cmd.Wait()
+}
+
+// readLog returns how often each word ran. qemu lists a straight run of code
+// once, as it translates it, and then names its start each time it runs:
+//
+//	IN: name
+//	0x004000d8:  f1000400  subs     x0, x0, #1
+//	0x004000dc:  54ffffe1  b.ne     #0x4000d8
+//	Trace 0: 0x7f6aaa200280 [0000000001009331/00000000004000d8/00000001/00000200] name
+func readLog(log io.Reader, base uint64, words int) []int {
+	times, lengths, listed := make([]int, words), make([]int, words), 0
+	for lines := bufio.NewScanner(log); lines.Scan(); {
+		if bytes.HasPrefix(lines.Bytes(), []byte("0x")) {
+			listed++
+			continue
+		}
+		_, rest, _ := bytes.Cut(lines.Bytes(), []byte("/"))
+		pc, _, _ := bytes.Cut(rest, []byte("/"))
+		address, err := strconv.ParseUint(string(pc), 16, 64)
+		if err != nil {
+			continue
+		}
+		start := (address - base) / 4
+		if listed > 0 {
+			lengths[start], listed = listed, 0
+		}
+		for i := range times[start:][:lengths[start]] {
+			times[int(start)+i]++
+		}
+	}
+	return times
 }
