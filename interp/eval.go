@@ -12,7 +12,7 @@ import (
 // Eval applies one operation to values, for simulators that keep values in
 // their own way. It takes any operation but a call, an opaque one or a
 // terminator; result is ir.Void if it has none. Memory operations work on the
-// machine's memory, where a local lasts until the next Call or Invoke.
+// machine's memory, where a local lasts until the next Call, Invoke or Reset.
 func (m *Machine) Eval(op ir.Op, result ir.Type, args ...Value) (_ Value, err error) {
 	defer guard.Recover(&err, "the interpreter")
 	if op >= ir.OpCall {

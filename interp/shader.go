@@ -17,9 +17,16 @@ const maxGroupSize = 1 << 16
 // invocation returns ErrDiscarded.
 func (m *Machine) Invoke(ctx context.Context, entry ir.EntryPoint) (err error) {
 	defer guard.Recover(&err, "the interpreter")
-	m.reset(m.globals, ir.Private, ir.Output)
+	m.Reset()
 	_, err = m.Call(ctx, m.module.Funcs[entry.Func])
 	return err
+}
+
+// Reset prepares for a new invocation: it frees the locals that Eval has made,
+// and gives private globals and outputs their initial contents.
+func (m *Machine) Reset() {
+	m.main.locals = m.main.locals[:0]
+	m.reset(m.globals, ir.Private, ir.Output)
 }
 
 func (m *Machine) reset(memory [][]byte, spaces ...ir.Space) {

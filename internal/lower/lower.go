@@ -13,12 +13,25 @@
 //
 // A load or store that remains moves a scalar, a vector, a pointer, an opaque
 // value or a large aggregate, always in the natural layout.
+//
+// There are two passes. The inliner, which most functions without calls or
+// variables skip, copies callees in and turns variables into values. The
+// rewriter then does all the rest in one walk. It turns
+//
+//	%0: vec2<f32> = construct %x, 4.0
+//	%1: f32 = extract %0, 1
+//	%2: f32 = rsqrt %1
+//	%3: f32 = mix %a, %b, %2
+//
+// into two multiplications by 0.5 and an addition.
 package lower
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -42,17 +55,55 @@ type Inlining uint8
 
 // The policies.
 const (
-	InlineSmall Inlining = iota // small functions, and those that take pointers
+	InlineSmall Inlining = iota // small functions, and those that are passed variables or resources
 	InlineAll
 	InlineNone
 )
 
-// Module returns m with every function lowered. Indices and signatures stay.
-func Module(_ context.Context, m *ir.Module, _ Options) (*ir.Module, error) { return m, nil }
+// target is Options with what follows from them.
+type target struct {
+	Options
+	restricted bool // some primitives may have to be legalized
+}
+
+// Module returns m, which must be valid SSA, with every function lowered.
+// Indices and signatures stay. Values keep their names but lose their flags and classes.
+func Module(ctx context.Context, m *ir.Module, options Options) (_ *ir.Module, err error) {
+	defer guard.Recover(&err, "lowering")
+	t := &target{options, options.Native != nil || options.Whole != nil}
+	n := newInliner(m, t)
+	order, hasWork := n.survey()
+	funcs := make([]*ir.Func, len(order))
+	for i, index := range order {
+		f := m.Funcs[index]
+		if !f.IsSSA() {
+			return nil, f.Errorf(f.Pos, "only SSA can be lowered, and this function has registers")
+		}
+		if funcs[i], err = n.flatten(f, hasWork[index]); cmp.Or(err, ctx.Err()) != nil {
+			return nil, cmp.Or(err, ctx.Err())
+		}
+		n.summaries[index].f = funcs[i]
+	}
+	err = parallel.Each(ctx, len(funcs), func(r *rewriter, i int) (err error) {
+		defer guard.Recover(&err, "lowering")
+		funcs[i], err = r.rewrite(funcs[i], t)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return m.With(funcs...), nil
+}
 
 // Kernel returns a function of one block that computes a derived operation from primitives.
-func Kernel(_ *ir.Module, op ir.Op, _ ir.Type, _ []ir.Type) (*ir.Func, error) {
-	return nil, fmt.Errorf("%s has no expansion", op)
+func Kernel(m *ir.Module, op ir.Op, result ir.Type, operands []ir.Type) (*ir.Func, error) {
+	f := &ir.Func{Module: m, Name: op.String(), Result: result, ParamTypes: operands}
+	b := ir.NewBuilder(f)
+	b.Ret(b.Op(op, result, arguments(b)...))
+	if err := b.FinishUnverified(); err != nil {
+		return nil, err
+	}
+	return new(rewriter).rewrite(f, &target{})
 }
 
 // IsPrimitive reports whether op may remain after lowering without being kept.

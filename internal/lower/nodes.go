@@ -1,0 +1,171 @@
+package lower
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// val indexes rewriter.nodes.
+type val int32
+
+const none val = 0
+
+// node is a value or an instruction of the output. Nodes are made in an order
+// that is also a valid order for the code of each block.
+type node struct {
+	op       ir.Op
+	kind     ir.ValueKind // Reserved for a parameter that stands for the value in bits
+	readOnly bool         // points into memory that the shader cannot change
+	typ      ir.Type
+	block    ir.Block // of the input
+	args     ir.Span  // of rewriter.operands
+	at       int32    // the input's instruction that it came from
+	origin   ir.Value // the input's value that names it
+	bits     uint64   // a Const's bits, a global's index, a load's epoch or a parameter's column
+}
+
+func (r *rewriter) typeOf(v val) ir.Type { return r.nodes[v].typ }
+func (r *rewriter) isLiteral(v val) bool { return r.nodes[v].kind >= ir.Const }
+
+func (r *rewriter) args(v val) []val {
+	s := r.nodes[v].args
+	return r.operands[s.Start:s.End:s.End]
+}
+
+func (r *rewriter) arg(v val, i int32) val { return r.operands[r.nodes[v].args.Start+i] }
+
+func (r *rewriter) addNode(n node, args []val) val {
+	n.args.Start = int32(len(r.operands))
+	r.operands = append(r.operands, args...)
+	n.args.End, n.at = int32(len(r.operands)), r.at
+	r.nodes = append(r.nodes, n)
+	return val(len(r.nodes) - 1)
+}
+
+// slot is an entry of the open-addressed table that numbers values.
+type slot struct {
+	hash uint32
+	v    val
+}
+
+// number returns the node equal to n that is available here, or else adds n.
+// Blocks come in the dominator tree's pre-order, so a node that does not
+// dominate this block will not dominate a later one, and gives up its slot.
+func (r *rewriter) number(n node, args []val) val {
+	const odd = 0x9e3779b97f4a7c15
+	h := (uint64(n.op)<<40 ^ uint64(n.kind)<<32 ^ uint64(n.typ) ^ n.bits*odd) * odd
+	for _, arg := range args {
+		h = (bits.RotateLeft64(h, 23) ^ uint64(arg)) * odd
+	}
+	hash, mask := uint32(h>>32), uint32(len(r.table)-1)
+	i := hash >> r.tableShift
+	for ; r.table[i].v != none; i = (i + 1) & mask {
+		if r.table[i].hash != hash {
+			continue
+		}
+		v := r.table[i].v
+		if old := &r.nodes[v]; old.op == n.op && old.kind == n.kind && old.typ == n.typ && old.bits == n.bits && slices.Equal(r.args(v), args) {
+			if old.block == r.block || r.tree.Dominates(old.block, r.block) {
+				return v
+			}
+			break
+		}
+	}
+	if n.kind == ir.Result {
+		n.block = r.place(&n, args)
+	}
+	v := r.addNode(n, args)
+	if r.table[i] = (slot{hash, v}); 2*len(r.nodes) > len(r.table) {
+		r.resizeTable(2 * len(r.nodes))
+	}
+	return v
+}
+
+// resizeTable makes room for more than n entries, and keeps those there are.
+func (r *rewriter) resizeTable(n int) {
+	size, old := bits.Len(uint(n)), r.table
+	r.table, r.spareTable, r.tableShift = scratch.Zeroed(r.spareTable, 1<<size), old, uint8(32-size)
+	for _, s := range old {
+		if s.v != none {
+			i := int(s.hash >> r.tableShift)
+			for r.table[i].v != none {
+				i = (i + 1) & (len(r.table) - 1)
+			}
+			r.table[i] = s
+		}
+	}
+}
+
+// pure returns the result of an instruction that may be shared, hoisted and run
+// speculatively. A large aggregate is none of these: living longer would cost it a copy.
+func (r *rewriter) pure(op ir.Op, t ir.Type, args ...val) val {
+	if t.Lanes() == 0 && r.types.Info(t).IsComposite() {
+		return r.explode(r.fixed(op, t, args...))
+	}
+	return r.explode(r.number(node{op: op, kind: ir.Result, typ: t}, args))
+}
+
+// fixed adds an instruction that stays where it is.
+func (r *rewriter) fixed(op ir.Op, t ir.Type, args ...val) val {
+	r.cost += never
+	return r.addNode(node{op: op, kind: ir.Result, typ: t, block: r.block}, args)
+}
+
+func (r *rewriter) constant(t ir.Type, bits uint64) val {
+	return r.number(node{kind: ir.Const, typ: t, bits: ir.Truncate(t, bits)}, nil)
+}
+
+func (r *rewriter) integer(t ir.Type, n int) val { return r.constant(t, uint64(n)) }
+func (r *rewriter) index(i int) val              { return r.integer(ir.I32, i) }
+
+func (r *rewriter) float(t ir.Type, x float64) val { return r.constant(t, ir.FloatBits(t, x)) }
+
+func (r *rewriter) undef(t ir.Type) val { return r.number(node{kind: ir.Undef, typ: t}, nil) }
+
+func (r *rewriter) zero(t ir.Type) val {
+	if t.Lanes() > 0 {
+		return r.constant(t, 0)
+	}
+	return r.number(node{kind: ir.Zero, typ: t}, nil)
+}
+
+// constantBits returns what every lane of v holds, if v is such a constant.
+func (r *rewriter) constantBits(v val) (uint64, bool) {
+	n := &r.nodes[v]
+	return n.bits, n.kind == ir.Const
+}
+
+// value returns the node for a value of the input.
+func (r *rewriter) value(v ir.Value) val {
+	if r.values[v] == none {
+		r.values[v] = r.literal(v)
+	}
+	return r.values[v]
+}
+
+func (r *rewriter) literal(v ir.Value) val {
+	switch def := &r.f.Values[v]; def.Kind {
+	case ir.Const:
+		return r.constant(def.Type, def.Bits)
+	case ir.Zero:
+		return r.zero(def.Type)
+	case ir.Composite:
+		mark := len(r.stack)
+		for _, part := range r.f.Elements(v) {
+			r.push(r.value(part))
+		}
+		return r.constructFrom(def.Type, mark)
+	case ir.GlobalRef:
+		g := &r.f.Module.Globals[def.Index]
+		readOnly := g.Space == ir.Uniform || g.Space == ir.Push || g.Space == ir.Handle || g.Space == ir.Input && g.BuiltIn != "HelperInvocation"
+		return r.number(node{kind: ir.GlobalRef, typ: def.Type, bits: uint64(def.Index), readOnly: readOnly}, nil)
+	default:
+		return r.undef(def.Type)
+	}
+}
+
+// push adds to the stack on which lists of operands are gathered. Whoever pushes pops.
+func (r *rewriter) push(v val) { r.stack = append(r.stack, v) }

@@ -1,0 +1,105 @@
+package lower_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/lower"
+	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/interp"
+	"github.com/coalesce/coalesce/ir"
+)
+
+var seeds = flag.Uint64("seeds", 400, "how many random programs of each kind to lower")
+
+// targets range from one that has everything to one with only 32- and 64-bit scalars.
+var targets = map[string]lower.Options{
+	"default": {},
+	"gpu":     {Keep: func(op ir.Op) bool { return op < ir.OpScale }, Inline: lower.InlineAll},
+	"scalar": {
+		Native: func(_ ir.Op, result, operand ir.Type) bool { return isPlain(result) && isPlain(operand) },
+		Whole:  func(ir.Type) bool { return false },
+		Inline: lower.InlineNone,
+	},
+	"lanes": {Native: func(_ ir.Op, result, operand ir.Type) bool { return result.IsScalar() && operand.IsScalar() }},
+}
+
+func isPlain(t ir.Type) bool { return t == ir.Bool || t.IsScalar() && t.Bits() >= 32 }
+
+// lowered also checks that the result is valid and holds only what the package promises.
+func lowered(tb testing.TB, m *ir.Module, options lower.Options) *ir.Module {
+	tb.Helper()
+	out, err := lower.Module(tb.Context(), m, options)
+	require.NoError(tb, err)
+	if err := out.Verify(); err != nil {
+		tb.Fatalf("%v\n%.5000s\n%.5000s", err, m.Text(), out.Text())
+	}
+	for _, f := range out.Funcs {
+		for i := range f.Instrs {
+			in := &f.Instrs[i]
+			if !lower.IsPrimitive(in.Op) && (options.Keep == nil || !options.Keep(in.Op)) {
+				tb.Fatalf("%s remains in @%s", in.Op, f.Name)
+			}
+			if (in.Op == ir.OpLoad || in.Op == ir.OpStore) && m.Types.Info(f.Info(f.Args(in)[0]).Elem).MemoryOnly {
+				tb.Fatalf("a laid-out %s remains in @%s", in.Op, f.Name)
+			}
+		}
+	}
+	return out
+}
+
+func requireSameResults(t *testing.T, m *ir.Module, name string) {
+	t.Helper()
+	f, before := m.Func("f"), interp.New(m, interp.Options{})
+	for target, options := range targets {
+		out := lowered(t, m, options)
+		after := interp.New(out, interp.Options{})
+		for _, inputs := range [][3]int64{{0, 1, 2}, {5, -3, 77}, {1 << 30, 9, -1}} {
+			args := make([]interp.Value, len(f.ParamTypes))
+			for i := range args {
+				args[i] = interp.Int(ir.I32, inputs[i])
+			}
+			want, err := before.Call(t.Context(), f, args...)
+			require.NoError(t, err)
+			got, err := after.Call(t.Context(), out.Func("f"), args...)
+			require.NoError(t, err)
+			require.Equal(t, want, got, "%s for target %s", name, target)
+		}
+	}
+}
+
+func TestRandomPrograms(t *testing.T) {
+	for seed := range *seeds {
+		config := gen.Config{Qualified: seed%4 == 0}
+		if seed%2 == 1 { // short blocks, so that branches fold and turn into selects
+			config = gen.Config{Blocks: 16, Params: 1 + int(seed/2%2), Instrs: 1, Observed: 3, IntsOnly: seed%3 == 0}
+		}
+		requireSameResults(t, gen.Random(seed, config), fmt.Sprint("random ", seed))
+		if seed%4 == 0 {
+			requireSameResults(t, gen.Shader(seed, 200), fmt.Sprint("shader ", seed))
+		}
+	}
+}
+
+func TestShapes(t *testing.T) {
+	for _, shape := range gen.Shapes {
+		requireSameResults(t, shape.Build(100), shape.Name)
+	}
+}
+
+func TestCases(t *testing.T) {
+	for _, c := range testenv.Cases(t) {
+		for target, options := range targets {
+			out := lowered(t, c.Module, options)
+			for _, run := range c.Runs {
+				got, err := interp.RunText(t.Context(), out.Func(run.Func), run.Args...)
+				require.NoError(t, err)
+				require.Equal(t, run.Result, got, "%s for target %s", c.Name, target)
+			}
+		}
+	}
+}
