@@ -92,7 +92,7 @@ func (fn *function) equal(t types.Type, x, y ir.Value) ir.Value {
 
 // shift moves every bit out for a count of the width or more, where the IR would take the count modulo the width.
 func (fn *function) shift(op ir.Op, t ir.Type, x, count ir.Value, largestCount uint64) ir.Value {
-	last := fn.b.Int(fn.b.Def(count).Type, int64(t.Bits()-1))
+	last := fn.number(fn.b.Def(count).Type, uint64(t.Bits()-1))
 	switch {
 	case largestCount < uint64(t.Bits()):
 		return fn.b.Op(op, t, x, count)

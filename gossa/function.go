@@ -15,11 +15,17 @@ import (
 // function translates one function.
 type function struct {
 	*importer
-	b      *ir.Builder
-	values map[ssa.Value]ir.Value
-	places map[ssa.Value]place // addresses within the locals that became values
-	blocks []ir.Block
-	slots  map[edge]int // the place of an edge among its target's predecessors
+	b       *ir.Builder
+	values  map[ssa.Value]ir.Value
+	places  map[ssa.Value]place // addresses within the locals that became values
+	numbers map[number]ir.Value
+	blocks  []ir.Block
+	slots   map[edge]int // the place of an edge among its target's predecessors
+}
+
+type number struct {
+	t    ir.Type
+	bits uint64
 }
 
 type edge struct{ from, to *ssa.BasicBlock }
@@ -27,7 +33,7 @@ type edge struct{ from, to *ssa.BasicBlock }
 func (im *importer) translate(source *ssa.Function) error {
 	fn := &function{
 		importer: im, b: ir.NewBuilder(im.funcs[source]), blocks: make([]ir.Block, len(source.Blocks)),
-		values: map[ssa.Value]ir.Value{}, places: map[ssa.Value]place{}, slots: map[edge]int{},
+		values: map[ssa.Value]ir.Value{}, places: map[ssa.Value]place{}, slots: map[edge]int{}, numbers: map[number]ir.Value{},
 	}
 	for i, input := range inputs(source) {
 		fn.values[input] = fn.name(fn.b.Arg(i), input.Name())
@@ -235,14 +241,23 @@ func (fn *function) constant(c *ssa.Const) ir.Value {
 		return fn.b.Bool(constant.BoolVal(c.Value))
 	case t == ir.F32:
 		x, _ := constant.Float32Val(constant.ToFloat(c.Value))
-		return fn.b.Float(t, float64(x))
+		return fn.number(t, ir.FloatBits(t, float64(x)))
 	case t == ir.F64:
-		return fn.b.Float(t, c.Float64())
+		return fn.number(t, ir.FloatBits(t, c.Float64()))
 	case t.IsInt() && isUnsigned(c.Type()):
-		return fn.b.Const(t, c.Uint64())
+		return fn.number(t, c.Uint64())
 	case t.IsInt():
-		return fn.b.Int(t, c.Int64())
+		return fn.number(t, uint64(c.Int64()))
 	default:
 		return fn.b.Opaque("go.const", t)
 	}
+}
+
+// number makes each literal once, as every later stage spends time on each.
+func (fn *function) number(t ir.Type, bits uint64) ir.Value {
+	key := number{t, bits}
+	if fn.numbers[key] == ir.None {
+		fn.numbers[key] = fn.b.Const(t, bits)
+	}
+	return fn.numbers[key]
 }

@@ -144,5 +144,5 @@ func (fn *function) eitherBelow(t ir.Type, a, b, c, d ir.Value) ir.Value {
 }
 
 func (fn *function) withInt(op ir.Op, t ir.Type, x ir.Value, n int64) ir.Value {
-	return fn.b.Op(op, t, x, fn.b.Int(fn.b.Def(x).Type, n))
+	return fn.b.Op(op, t, x, fn.number(fn.b.Def(x).Type, uint64(n)))
 }

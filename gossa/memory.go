@@ -156,7 +156,7 @@ func (fn *function) isPointer(address ssa.Value) bool {
 	return fn.table.Info(fn.typeOf(address.Type())).Kind == ir.PointerKind
 }
 
-func (fn *function) field(i int) ir.Value { return fn.b.Int(ir.I32, int64(i)) }
+func (fn *function) field(i int) ir.Value { return fn.number(ir.I32, uint64(i)) }
 
 // index widens a short unsigned index, because the IR reads every index as signed.
 func (fn *function) index(source ssa.Value) ir.Value {

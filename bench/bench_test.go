@@ -1,0 +1,69 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
+)
+
+func load(tb testing.TB, in input) []*ir.Func {
+	tb.Helper()
+	modules, err := in.load(tb.Context())
+	require.NoError(tb, err)
+	return bodies(modules...)
+}
+
+// BenchmarkEliminate times dominators, reachability, coalescing and phi elimination with a reused context.
+func BenchmarkEliminate(b *testing.B) {
+	for _, in := range append(realInputs(), generatedInputs()...) {
+		b.Run(in.name, func(b *testing.B) {
+			funcs := sample(load(b, in))
+			for _, scope := range scopes {
+				b.Run(scope.String(), func(b *testing.B) {
+					eliminate := eliminateAll(b.Context(), funcs, scope)
+					require.NoError(b, eliminate())
+					b.ReportAllocs()
+					for b.Loop() {
+						require.NoError(b, eliminate())
+					}
+					b.ReportMetric(float64(b.N*instructions(funcs))/b.Elapsed().Seconds(), "instrs/s")
+				})
+			}
+		})
+	}
+}
+
+func TestQualityOnRealInputs(t *testing.T) {
+	for _, in := range []input{goPackages("Go packages", "compress/...", "image/...", "math/...", "regexp/...", "sort", "strconv", "time")} {
+		t.Run(in.name, func(t *testing.T) {
+			funcs := load(t, in)
+			for _, scope := range scopes {
+				q, err := measureQuality(t.Context(), funcs, scope)
+				require.NoError(t, err)
+				assert.LessOrEqual(t, float64(q.fast.Cost), 1.02*float64(q.exact.LowerBound), "cost in scope %s", scope)
+				assert.GreaterOrEqual(t, float64(q.exact.proven), 0.999*float64(len(funcs)), "proofs in scope %s", scope)
+				assert.LessOrEqual(t, q.ignoringNames.Registers, q.slang.Registers, "registers in scope %s", scope)
+				for _, f := range funcs {
+					plan, err := phielim.Eliminate(t.Context(), f, coalesce.Options{Scope: scope})
+					require.NoError(t, err)
+					require.NoError(t, check.Func(f, plan.Rewrite()))
+				}
+			}
+		})
+	}
+}
+
+func TestQualityOnSwapDenseShaders(t *testing.T) {
+	funcs := load(t, generated(3_000, 4))
+	for _, scope := range scopes {
+		q, err := measureQuality(t.Context(), funcs, scope)
+		require.NoError(t, err)
+		assert.LessOrEqual(t, float64(q.fast.Cost), 1.10*float64(q.exact.LowerBound), "scope %s", scope)
+	}
+}
