@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 
@@ -64,16 +65,18 @@ func (b *Builder) placePhis() *phiPlacer {
 	}
 	var byVariable graph.Lists
 	byVariable.Group(len(b.variables), keys)
-	for x := range Variable(len(b.variables)) {
-		p.variable, p.undef = x, None
-		p.scan(byVariable.Of(int32(x)))
-		if len(p.gets) > 0 {
-			p.findRanges()
-			p.answer()
+	levels := scratch.Filled(keys, len(b.variables), -1)
+	for x := range levels {
+		if p.scan(Variable(x), byVariable.Of(int32(x))); len(p.gets) > 0 {
+			levels[x] = p.scopeLevel()
 		}
-		for _, block := range p.blocks {
-			p.sites[block] = site{}
-		}
+	}
+	var byLevel graph.Lists
+	byLevel.Group(len(b.f.Blocks), levels)
+	for _, x := range slices.Backward(byLevel.Items) {
+		p.scan(Variable(x), byVariable.Of(x))
+		p.findRanges(levels[x])
+		p.answer()
 	}
 	return p
 }
@@ -96,25 +99,26 @@ func (p *phiPlacer) analyse() {
 
 func (p *phiPlacer) reachable(block Block) bool { return p.dominators.Nodes[block].Pre >= 0 }
 
-// scan lists the blocks that set the variable, and the Gets that their own block cannot answer.
-func (p *phiPlacer) scan(accesses []int32) {
-	p.gets, p.blocks = p.gets[:0], p.blocks[:0]
+// scan turns to x. It lists the blocks that set it, answers the Gets that their own block can, and lists the others.
+func (p *phiPlacer) scan(x Variable, accesses []int32) {
+	for _, block := range p.blocks {
+		p.sites[block] = site{}
+	}
+	p.variable, p.undef, p.gets, p.blocks = x, None, p.gets[:0], p.blocks[:0]
 	for _, i := range accesses {
-		a := p.accesses[i]
+		a := &p.accesses[i]
 		switch site := &p.sites[a.block]; {
-		case !p.reachable(a.block):
-			if !a.set {
-				p.Replace(a.value, p.unset())
-			}
+		case a.value == None || a.set && !p.reachable(a.block):
 		case a.set:
 			if site.last == None {
 				p.blocks = append(p.blocks, int32(a.block))
 			}
 			site.last = a.value
-		case site.last != None:
-			p.Replace(a.value, site.last)
+		case site.last != None || !p.reachable(a.block):
+			p.Replace(a.value, cmp.Or(site.last, p.unset()))
+			a.value = None
 		default:
-			p.gets = append(p.gets, a)
+			p.gets = append(p.gets, *a)
 		}
 	}
 }
@@ -137,9 +141,9 @@ func (p *phiPlacer) scopeLevel() int32 {
 	return level
 }
 
-func (p *phiPlacer) findRanges() {
+func (p *phiPlacer) findRanges(level int32) {
 	nodes, setters := p.dominators.Nodes, len(p.blocks)
-	p.blocks = p.frontiers.Iterated(p.blocks, p.scopeLevel())
+	p.blocks = p.frontiers.Iterated(p.blocks, level)
 	p.order = p.order[:0]
 	for i, block := range p.blocks {
 		p.sites[block].joins = i >= setters

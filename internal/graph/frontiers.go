@@ -22,6 +22,8 @@ type Frontiers struct {
 	targets []int32 // by edge
 	tops    []int32 // by edge: the least level whose frontier it adds to
 	least   []int32 // the tree of minima, with tops as its leaves
+	byLevel Lists   // the edges, by the level of their targets
+	floor   int32   // edges whose targets are at this level or above are not in the tree yet
 	taken   []int32 // the edges that the current search has used up
 	found   []bool  // by node
 	stack   []int32
@@ -53,33 +55,33 @@ func (f *Frontiers) Compute(d *Dominators) {
 		}
 		f.first = append(f.first, int32(len(f.targets)))
 	}
-	f.least = append(make([]int32, len(f.tops), 2*len(f.tops)), f.tops...)
-	for i := len(f.tops) - 1; i > 0; i-- {
-		f.least[i] = min(f.least[2*i], f.least[2*i+1])
+	levels := make([]int32, len(f.targets))
+	for edge, v := range f.targets {
+		levels[edge] = f.Level[v]
 	}
+	f.byLevel.Group(len(byPre), levels)
+	f.least, f.floor = scratch.Filled(nil, 2*len(f.tops), int32(math.MaxInt32)), int32(len(byPre))-1
 }
 
-// Iterated appends to nodes their iterated frontier, as far as it lies deeper
-// than the given level. The nodes must be reachable.
+// Iterated appends to nodes their iterated frontier, as far as it lies deeper than
+// the given level, which may only fall from call to call. The nodes must be reachable.
 func (f *Frontiers) Iterated(nodes []int32, level int32) []int32 {
+	for ; f.floor > level; f.floor-- {
+		f.insert(f.byLevel.Of(f.floor))
+	}
 	given := len(nodes)
 	f.taken = f.taken[:0]
 	for i := 0; i < len(nodes); i++ {
-		if f.Level[nodes[i]] <= level {
-			continue
-		}
 		start := len(f.taken)
 		f.takeFrontier(nodes[i])
 		for _, edge := range f.taken[start:] {
-			if v := f.targets[edge]; !f.found[v] && f.Level[v] > level {
+			if v := f.targets[edge]; !f.found[v] {
 				f.found[v] = true
 				nodes = append(nodes, v)
 			}
 		}
 	}
-	for _, edge := range f.taken {
-		f.setLeaf(edge, f.tops[edge])
-	}
+	f.insert(f.taken)
 	for _, v := range nodes[given:] {
 		f.found[v] = false
 	}
@@ -105,6 +107,12 @@ func (f *Frontiers) takeFrontier(x int32) {
 			f.taken = append(f.taken, i-leaves)
 			f.setLeaf(i-leaves, math.MaxInt32)
 		}
+	}
+}
+
+func (f *Frontiers) insert(edges []int32) {
+	for _, edge := range edges {
+		f.setLeaf(edge, f.tops[edge])
 	}
 }
 

@@ -1,0 +1,134 @@
+package spirv
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv/internal/spv"
+)
+
+// incoming is one operand of an OpPhi.
+type incoming struct {
+	target ir.Block
+	phi    int32 // its place among those of target
+	id     uint32
+	at     int32
+}
+
+// slot is where the arguments for a block's phis are, on the edges from one parent.
+type slot struct {
+	phis   int
+	parent ir.Block // plus one
+	start  int      // in args
+	given  int
+}
+
+func isTerminator(op spv.Op) bool {
+	switch op {
+	case spv.OpBranch, spv.OpBranchConditional, spv.OpSwitch, spv.OpReturn, spv.OpReturnValue, spv.OpUnreachable,
+		spv.OpKill, spv.OpTerminateInvocation, spv.OpIgnoreIntersectionKHR, spv.OpTerminateRayKHR, spv.OpEmitMeshTasksEXT, spv.OpAbortKHR:
+		return true
+	}
+	return false
+}
+
+func (r *funcReader) phi(in spv.Inst) {
+	if r.b.Block() == ir.Entry || len(in)%2 == 0 {
+		r.fail("a phi takes pairs of a value and a parent, and cannot be in the entry block")
+	}
+	r.b.BindParam(r.b.Block(), r.result(in))
+}
+
+// terminateBlocks sorts the phis' operands by parent, so that each terminator finds its own at once.
+func (r *funcReader) terminateBlocks() {
+	r.slots, r.incoming, r.parents = scratch.Zeroed(r.slots, len(r.body.blocks)), r.incoming[:0], r.parents[:0]
+	for _, r.at = range r.phis {
+		in := r.inst(r.at)
+		target := r.b.Def(r.raw(in[2])).Block
+		for i := 3; i < len(in); i += 2 {
+			r.incoming = append(r.incoming, incoming{target, int32(r.slots[target].phis), in[i], int32(r.at)})
+			r.parents = append(r.parents, int32(r.block(in[i+1])))
+		}
+		r.slots[target].phis++
+	}
+	r.byParent.Group(len(r.body.blocks), r.parents)
+	// The entry block is last because the others may add constants to it.
+	for i := range r.body.blocks {
+		block := ir.Block((i + 1) % len(r.body.blocks))
+		end := int(r.body.blocks[block].end)
+		r.b.SetBlock(block)
+		r.b.SetPos(ir.WordPos(end))
+		r.gatherArguments(block)
+		r.at = end
+		r.terminate(r.inst(end))
+	}
+}
+
+func (r *funcReader) gatherArguments(parent ir.Block) {
+	r.args = r.args[:0]
+	for _, i := range r.byParent.Of(int32(parent)) {
+		operand := &r.incoming[i]
+		slot := &r.slots[operand.target]
+		if slot.parent != parent+1 {
+			slot.parent, slot.start = parent+1, len(r.args)
+		}
+		r.at = int(operand.at)
+		switch have := len(r.args) - slot.start; {
+		case have == int(operand.phi):
+			r.args = append(r.args, r.value(operand.id))
+		case have < int(operand.phi):
+			r.fail("an earlier phi has no operand for the parent %%%d", r.body.blocks[parent].label)
+		}
+		slot.given = len(r.args) - slot.start
+	}
+}
+
+func (r *funcReader) target(label uint32) ir.Target {
+	target := ir.Target{Block: r.block(label)}
+	if slot := &r.slots[target.Block]; slot.phis > 0 {
+		if slot.parent != r.b.Block()+1 || slot.given != slot.phis {
+			r.fail("a phi of block %%%d has no operand for this branch", label)
+		}
+		target.Args = r.args[slot.start : slot.start+slot.phis]
+	}
+	return target
+}
+
+func (r *funcReader) terminate(in spv.Inst) {
+	switch b := r.b; in.Op() {
+	case spv.OpBranch:
+		target := r.target(in[1])
+		b.Jump(target.Block, target.Args...)
+	case spv.OpBranchConditional:
+		b.Branch(r.value(in[1]), r.target(in[2]), r.target(in[3]))
+	case spv.OpSwitch:
+		r.terminateSwitch(in)
+	case spv.OpReturn:
+		b.Ret(ir.None)
+	case spv.OpReturnValue:
+		b.Ret(r.value(in[1]))
+	case spv.OpUnreachable:
+		b.Op(ir.OpUnreachable, ir.Void)
+	case spv.OpKill, spv.OpTerminateInvocation:
+		b.Op(ir.OpDiscard, ir.Void)
+	default:
+		r.opaque(in)
+		b.Op(ir.OpDiscard, ir.Void)
+	}
+}
+
+func (r *funcReader) terminateSwitch(in spv.Inst) {
+	selector := r.value(in[1])
+	stride := switchStride(r.f.Type(selector))
+	if (len(in)-3)%stride != 0 {
+		r.fail("the cases do not have the selector's width")
+	}
+	r.targets = r.targets[:0]
+	for words := range slices.Chunk(in[3:], stride) {
+		target := r.target(words[stride-1])
+		target.Case = wideLiteral(words[:stride-1])
+		r.targets = append(r.targets, target)
+	}
+	r.b.Switch(selector, r.target(in[2]), r.targets...)
+}

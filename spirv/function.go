@@ -1,0 +1,249 @@
+package spirv
+
+import (
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv/internal/spv"
+)
+
+// funcReader reads one function after the other. A first pass finds the blocks
+// and the variables that can be promoted, a second translates the instructions,
+// and a third the terminators, whose arguments are all known by then.
+type funcReader struct {
+	*reader
+	f     *ir.Func
+	b     *ir.Builder
+	body  *body
+	owner int32
+
+	numbers    [16]ir.Value // the small i32 literals
+	aliases    []uint32     // the ids that stand for another's value
+	stored     []ir.Value   // the values that promotion should keep in a variable
+	firstLocal int
+	args       []ir.Value
+	indices    []int
+	pathIDs    []uint32
+
+	phis     []int // offsets
+	incoming []incoming
+	parents  []int32 // by incoming
+	byParent graph.Lists
+	slots    []slot // by block
+	targets  []ir.Target
+}
+
+func (r *funcReader) read(f *ir.Func) {
+	r.f, r.body, r.owner, r.function = f, &r.bodies[f.Index], f.Index+1, f.Name
+	r.numbers, r.aliases, r.stored, r.firstLocal = [16]ir.Value{}, r.aliases[:0], r.stored[:0], len(r.locals)
+	instructions := r.survey()
+	if len(r.body.blocks) == 0 {
+		r.check(f.Verify())
+		return
+	}
+	r.b = ir.NewBuilder(f)
+	r.b.Grow(instructions+instructions/8, instructions, 2*instructions, len(r.body.blocks))
+	r.makeBlocks()
+	r.declareLocals()
+	params := 0
+	for r.at = r.body.start; r.at < r.body.end; {
+		in := r.inst(r.at)
+		r.b.SetPos(ir.WordPos(r.at))
+		if in.Op() == spv.OpFunctionParameter {
+			r.describe(r.b.Arg(params), in)
+			params++
+		} else {
+			r.instruction(in)
+		}
+		r.at += len(in)
+	}
+	r.terminateBlocks()
+	r.check(r.b.Finish())
+	for _, id := range r.aliases {
+		r.ids[id].value = r.b.Actual(r.ids[id].value)
+	}
+	r.markAddressed()
+}
+
+// survey finds the blocks, the phis and the uses of variables, and returns the number of instructions.
+func (r *funcReader) survey() (instructions int) {
+	body := r.body
+	r.phis = r.phis[:0]
+	var open *block
+	for r.at = body.start + len(r.inst(body.start)); r.at < body.end; instructions++ {
+		in := r.inst(r.at)
+		switch op := in.Op(); {
+		case op == spv.OpLine || op == spv.OpNoLine:
+		case op == spv.OpLabel && open == nil:
+			r.declare(in[1], labelID, len(body.blocks))
+			r.ids[in[1]].owner = r.owner
+			body.blocks = append(body.blocks, block{label: in[1]})
+			if open = &body.blocks[len(body.blocks)-1]; len(body.blocks) == 1 {
+				body.lastVariable = r.at
+			}
+		case op == spv.OpLabel:
+			r.fail("the block before has no terminator")
+		case open != nil && op != spv.OpFunctionParameter:
+			if r.surveyInstruction(open, in); open.end != 0 {
+				open = nil
+			}
+		case !r.isDebug(in) && (op != spv.OpFunctionParameter || len(body.blocks) > 0):
+			r.fail("the instruction is out of place: it must be in a block, and parameters before the first")
+		}
+		r.at += len(in)
+	}
+	if open != nil {
+		r.fail("the last block has no terminator")
+	}
+	return instructions
+}
+
+func (r *funcReader) surveyInstruction(open *block, in spv.Inst) {
+	switch op := in.Op(); {
+	case isTerminator(op):
+		open.end = int32(r.at)
+	case open.merge != 0:
+		r.fail("only the terminator may follow a merge instruction")
+	case op == spv.OpSelectionMerge || op == spv.OpLoopMerge:
+		open.merge = int32(r.at)
+	case op == spv.OpPhi:
+		r.phis = append(r.phis, r.at)
+	case (op == spv.OpVariable || op == spv.OpUntypedVariableKHR) && len(r.body.blocks) == 1:
+		r.body.lastVariable = r.at
+		r.addLocal(in)
+	}
+	if len(r.locals) > r.firstLocal {
+		r.surveyUses(in)
+	}
+}
+
+func (r *funcReader) makeBlocks() {
+	for i := range r.body.blocks {
+		block := &r.body.blocks[i]
+		pos := ir.WordPos(int(r.ids[block.label].at))
+		if i > 0 {
+			r.b.NewBlock(r.nameOf(block.label))
+		}
+		r.f.Blocks[i].ID, r.f.Blocks[i].Pos = block.label, pos
+		if r.at = int(block.merge); r.at == 0 {
+			continue
+		}
+		merge := r.inst(r.at)
+		isLoop := merge.Op() == spv.OpLoopMerge
+		if after := r.block(merge[1]); isLoop || spv.Op(r.words[block.end]) == spv.OpSwitch {
+			r.body.blocks[after].exit = true
+		}
+		if isLoop && merge[2] != block.label {
+			r.body.blocks[r.block(merge[2])].exit = true
+		}
+	}
+}
+
+func (r *funcReader) block(label uint32) ir.Block {
+	if r.kind(label) != labelID || r.ids[label].owner != r.owner {
+		r.fail("%%%d is not a block of this function", label)
+	}
+	return ir.Block(r.ids[label].index)
+}
+
+// raw returns the value of an id. For a pointer, its type has the true layout of what it points to.
+func (r *funcReader) raw(id uint32) ir.Value {
+	info := r.id(id)
+	switch {
+	case info.owner == r.owner && info.value != ir.None:
+	case info.kind == constantID:
+		return r.literal(&r.constants[info.index])
+	case info.kind == globalID:
+		info.value, info.owner = r.b.Global(int(info.index)), r.owner
+		r.b.Def(info.value).ID = id
+	case info.at == 0:
+		r.fail("%%%d is never defined", id)
+	default:
+		r.fail("%%%d, defined by the %s at word %d, is not a value of this function, or not yet", id, spv.Op(r.words[info.at]), info.at)
+	}
+	return info.value
+}
+
+// layoutCast names the opaque instruction that gives a pointer its declared type.
+const layoutCast = "spirv.cast"
+
+// value returns the value of an id, with the type that the module declares for it.
+func (r *funcReader) value(id uint32) ir.Value {
+	v := r.raw(id)
+	if info := &r.ids[id]; info.relaid {
+		return r.pin(r.b.Opaque(layoutCast, r.typeAt(r.words[info.at+1]).value, v))
+	}
+	return v
+}
+
+// values returns the values of ids in a slice that is good until the next call.
+func (r *funcReader) values(ids []uint32) []ir.Value {
+	r.args = r.args[:0]
+	for _, id := range ids {
+		r.args = append(r.args, r.value(id))
+	}
+	return r.args
+}
+
+// number returns an i32 literal.
+func (r *funcReader) number(n uint32) ir.Value {
+	if n >= uint32(len(r.numbers)) {
+		return r.b.Const(ir.I32, uint64(n))
+	}
+	if r.numbers[n] == ir.None {
+		r.numbers[n] = r.b.Const(ir.I32, uint64(n))
+	}
+	return r.numbers[n]
+}
+
+// pin marks a value that the module has no instruction for, so it gets no register.
+func (r *funcReader) pin(v ir.Value) ir.Value {
+	r.b.Def(v).Flags |= ir.Pinned
+	return v
+}
+
+// result reserves the value that an instruction defines, or returns None if there is none.
+func (r *funcReader) result(in spv.Inst) ir.Value {
+	if in.Op().Info().Result != 2 {
+		return ir.None
+	}
+	t := r.typeAt(in[1]).value
+	if t == ir.Void {
+		return ir.None
+	}
+	return r.describe(r.b.Reserve(t), in)
+}
+
+// describe makes v the value of an instruction's result id.
+func (r *funcReader) describe(v ir.Value, in spv.Inst) ir.Value {
+	id, def := &r.ids[in[2]], r.b.Def(v)
+	qualify(def, r.typeAt(in[1]), id.flags)
+	def.ID, id.kind, id.value, id.owner = in[2], valueID, v, r.owner
+	if id.name != 0 {
+		r.b.SetHint(v, r.nameOf(in[2]))
+	}
+	return v
+}
+
+func qualify(def *ir.ValueDef, t *typeInfo, flags ir.Flags) {
+	if def.Class, def.Flags = t.class, flags; t.traits&unstorable != 0 {
+		def.Flags |= ir.Pinned
+	}
+}
+
+// forward makes an instruction's result another name for v, unless its decorations need an instruction to sit on.
+func (r *funcReader) forward(in spv.Inst, v ir.Value, significant ir.Flags) {
+	id := &r.ids[in[2]]
+	if id.flags&significant != 0 || r.f.Type(v) != r.typeAt(in[1]).value {
+		r.emit(ir.OpCopy, in, v)
+		return
+	}
+	id.kind, id.value, id.owner = valueID, v, r.owner
+	r.aliases = append(r.aliases, in[2])
+	if id.name != 0 && r.f.Values[v].Hint == 0 && !r.f.Values[v].IsLiteral() {
+		r.b.SetHint(v, r.nameOf(in[2]))
+	}
+}
+
+func (r *funcReader) emit(op ir.Op, in spv.Inst, args ...ir.Value) {
+	r.b.Emit(op, r.result(in), 0, args...)
+}

@@ -1,0 +1,170 @@
+// Package spv knows how SPIR-V instructions are encoded.
+package spv
+
+import (
+	"fmt"
+	"math/bits"
+)
+
+//go:generate go run ./generate ../../../.cache/tools/include/spirv/unified1
+
+// Op is an opcode.
+type Op uint16
+
+// Info is what the grammar says of an opcode.
+type Info struct {
+	Name string
+	// operands has a letter for each operand after the result: i for an id, l for
+	// a literal word, s for a string, I or L for all the remaining words, and a
+	// digit for one of the masks whose bits bring parameters.
+	operands string
+	Result   uint8 // the word that holds the result id: 2 after a result type, else 1, or 0 for none
+	Least    uint8 // the fewest words that the instruction can have
+}
+
+// Info describes op, or is nil if the grammar does not know it.
+func (op Op) Info() *Info {
+	if int(op) >= len(instructions) || instructions[op].Least == 0 {
+		return nil
+	}
+	return &instructions[op]
+}
+
+// String returns the opcode's name, or its number if it has none.
+func (op Op) String() string {
+	if info := op.Info(); info != nil {
+		return info.Name
+	}
+	return fmt.Sprintf("opcode %d", op)
+}
+
+// Head returns the first word of an instruction of that many words.
+func (op Op) Head(words int) uint32 { return uint32(words)<<16 | uint32(op) }
+
+// MaxWords is the length of the longest instruction.
+const MaxWords = 1<<16 - 1
+
+// Inst is the words of one instruction.
+type Inst []uint32
+
+// Op returns the opcode.
+func (in Inst) Op() Op { return Op(in[0]) }
+
+// IDs appends the indices of the words after the result that hold ids, and
+// reports whether the grammar accounts for every word. It is for instructions
+// in functions, other than OpPhi and OpSwitch, whose opcode is known.
+func (in Inst) IDs(indices []int) ([]int, bool) {
+	info := &instructions[in.Op()]
+	indices, end := in.match(indices, int(info.Result)+1, info.operands)
+	return indices, end == len(in)
+}
+
+func (in Inst) match(indices []int, at int, pattern string) ([]int, int) {
+	for i := 0; i < len(pattern) && at < len(in); i++ {
+		at++
+		switch code := pattern[i]; code {
+		case 'i':
+			indices = append(indices, at-1)
+		case 'l':
+		case 'I':
+			for at--; at < len(in); at++ {
+				indices = append(indices, at)
+			}
+		case 'L':
+			at = len(in)
+		case 's':
+			for at < len(in) && in[at-1]>>24 != 0 {
+				at++
+			}
+		default:
+			for mask := in[at-1]; mask != 0; mask &= mask - 1 {
+				indices, at = in.match(indices, at, masks[code-'0'][bits.TrailingZeros32(mask)])
+			}
+		}
+	}
+	return indices, at
+}
+
+// String decodes the string at the start of words.
+func String(words []uint32) string {
+	text := make([]byte, 0, 64)
+	for _, word := range words {
+		for shift := 0; shift < 32; shift += 8 {
+			if byte(word>>shift) == 0 {
+				return string(text)
+			}
+			text = append(text, byte(word>>shift))
+		}
+	}
+	return string(text)
+}
+
+// AppendString appends the words of a string.
+func AppendString(words []uint32, text string) []uint32 {
+	for i := 0; i <= len(text); i++ {
+		if i%4 == 0 {
+			words = append(words, 0)
+		}
+		if i < len(text) {
+			words[len(words)-1] |= uint32(text[i]) << (i % 4 * 8)
+		}
+	}
+	return words
+}
+
+// Storage classes.
+const (
+	UniformConstant       = 0
+	Input                 = 1
+	Uniform               = 2
+	Output                = 3
+	Workgroup             = 4
+	Private               = 6
+	Function              = 7
+	PushConstant          = 9
+	Image                 = 11
+	StorageBuffer         = 12
+	PhysicalStorageBuffer = 5349
+)
+
+// Decorations.
+const (
+	RelaxedPrecision    = 0
+	Block               = 2
+	BufferBlock         = 3
+	RowMajor            = 4
+	ArrayStride         = 6
+	MatrixStride        = 7
+	BuiltIn             = 11
+	SaturatedConversion = 28
+	Location            = 30
+	Component           = 31
+	Binding             = 33
+	DescriptorSet       = 34
+	Offset              = 35
+	FPRoundingMode      = 39
+	NonUniform          = 5300
+	AliasedPointer      = 5356
+)
+
+// Capabilities.
+const (
+	Linkage = 5
+	Float16 = 9
+	Int16   = 22
+	Int8    = 39
+)
+
+// Execution modes, a built-in and a memory operand.
+const (
+	LocalSize     = 17
+	LocalSizeID   = 38
+	WorkgroupSize = 25
+	Volatile      = 1
+)
+
+// Instructions that the sets for debug information have in common.
+const (
+	DebugDeclare = 28
+	DebugValue   = 29
+)

@@ -1,0 +1,177 @@
+package spirv
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/spirv/internal/spv"
+)
+
+// Write returns the module, in its own byte order, with each plan's registers
+// as Function variables. The plans are those of phielim.EliminateModule for m.IR.
+// A function whose plan is nil is written as it was read.
+func (m *Module) Write(plans []*phielim.Plan) (_ []byte, err error) {
+	defer guard.Recover(&err, "the SPIR-V writer")
+	defer catchRefusal(&err)
+	if len(plans) != len(m.bodies) {
+		return nil, fmt.Errorf("%s has %d functions, but there are %d plans", m.file, len(m.bodies), len(plans))
+	}
+	w := &writer{
+		Module: m, bound: uint32(len(m.ids)), gone: make([]bool, len(m.ids)),
+		pointerTypes: map[uint32]uint32{}, undefs: map[uint32]uint32{}, indexIDs: map[uint64]uint32{},
+	}
+	w.findReusable()
+	functions := funcWriter{writer: w, code: make(section, 0, (len(m.words)-m.globalsEnd)*5/4)}
+	at := m.globalsEnd
+	for i, plan := range plans {
+		if plan == nil {
+			continue
+		}
+		if plan.Func != m.IR.Funcs[i] {
+			return nil, fmt.Errorf("plan %d is not for function @%s of %s", i, m.IR.Funcs[i].Name, m.file)
+		}
+		functions.code = append(functions.code, m.words[at:m.bodies[i].start]...)
+		functions.write(plan)
+		at = m.bodies[i].end
+	}
+	if w.bound > MaxIDs {
+		return nil, &ir.Error{File: m.file, Msg: fmt.Sprintf("the output needs %d ids, which is past the limit of %d", w.bound, MaxIDs)}
+	}
+	return w.assemble(functions.code, m.words[at:])
+}
+
+// section is a run of instructions.
+type section []uint32
+
+func (s *section) add(op spv.Op, operands ...uint32) {
+	*s = append(append(*s, op.Head(1+len(operands))), operands...)
+}
+
+// addWith is add for an instruction that ends in a list.
+func (s *section) addWith(list []uint32, op spv.Op, operands ...uint32) {
+	*s = append(append(append(*s, op.Head(1+len(operands)+len(list))), operands...), list...)
+}
+
+// writer collects what the functions need added to the rest of the module, or taken from it.
+type writer struct {
+	*Module
+	bound                       uint32
+	gone                        []bool // by id of the input: is not defined in the output
+	names, decorations, globals section
+
+	intType      uint32
+	pointerTypes map[uint32]uint32 // of the Function class, by pointee
+	undefs       map[uint32]uint32 // by type
+	indexIDs     map[uint64]uint32 // 32-bit integer constants
+}
+
+// findReusable finds the types and constants that need not be declared again.
+func (w *writer) findReusable() {
+	for i := range w.types {
+		switch in := w.inst(int(w.ids[w.types[i].id].at)); {
+		case in.Op() == spv.OpTypePointer && in[2] == spv.Function:
+			w.pointerTypes[in[3]] = in[1]
+		case w.types[i].value == ir.I32 && (w.intType == 0 || in[3] == 1):
+			w.intType = in[1]
+		}
+	}
+	for i := range w.constants {
+		if c := &w.constants[i]; c.fixed && c.typ.id == w.intType && c.bits < 256 {
+			w.indexIDs[c.bits] = c.id
+		}
+	}
+}
+
+func (w *writer) newID() uint32 {
+	w.bound++
+	return w.bound - 1
+}
+
+func (w *writer) pointerType(pointee uint32) uint32 {
+	if w.pointerTypes[pointee] == 0 {
+		w.pointerTypes[pointee] = w.newID()
+		w.globals.add(spv.OpTypePointer, w.pointerTypes[pointee], spv.Function, pointee)
+	}
+	return w.pointerTypes[pointee]
+}
+
+func (w *writer) undef(t uint32) uint32 {
+	if w.undefs[t] == 0 {
+		w.undefs[t] = w.newID()
+		w.globals.add(spv.OpUndef, t, w.undefs[t])
+	}
+	return w.undefs[t]
+}
+
+func (w *writer) indexConstant(n uint64) uint32 {
+	if w.intType == 0 {
+		w.intType = w.newID()
+		w.globals.add(spv.OpTypeInt, w.intType, 32, 1)
+	}
+	if w.indexIDs[n] == 0 {
+		w.indexIDs[n] = w.newID()
+		w.globals.add(spv.OpConstant, w.intType, w.indexIDs[n], uint32(n))
+	}
+	return w.indexIDs[n]
+}
+
+func (w *writer) name(id uint32, name string) {
+	if start := len(w.names); name != "" {
+		w.names = spv.AppendString(append(w.names, 0, id), name[:min(len(name), 4*(spv.MaxWords-2)-1)])
+		w.names[start] = spv.OpName.Head(len(w.names) - start)
+	}
+}
+
+func (w *writer) decorate(id uint32, flags ir.Flags) {
+	if flags&ir.Relaxed != 0 {
+		w.decorations.add(spv.OpDecorate, id, spv.RelaxedPrecision)
+	}
+	if flags&ir.NonUniform != 0 {
+		w.decorations.add(spv.OpDecorate, id, spv.NonUniform)
+	}
+}
+
+func (w *writer) isGone(id uint32) bool { return id < uint32(len(w.gone)) && w.gone[id] }
+
+// keep appends the input's instructions between two offsets, less the names and decorations of what is gone.
+func (w *writer) keep(out section, from, to int) section {
+	for at := from; at < to; {
+		in := w.inst(at)
+		switch at += len(in); in.Op() {
+		case spv.OpName, spv.OpDecorate, spv.OpDecorateId, spv.OpDecorateString:
+			if !w.isGone(in[1]) {
+				out = append(out, in...)
+			}
+		case spv.OpGroupDecorate:
+			out.addWith(slices.DeleteFunc(slices.Clone(in[2:]), w.isGone), spv.OpGroupDecorate, in[1])
+		default:
+			out = append(out, in...)
+		}
+	}
+	return out
+}
+
+func (w *writer) assemble(code, rest section) ([]byte, error) {
+	annotations := w.namesEnd
+	for annotations < w.globalsEnd && spv.Op(w.words[annotations]) == spv.OpModuleProcessed {
+		annotations += len(w.inst(annotations))
+	}
+	head := append(make(section, 0, w.globalsEnd+len(w.names)+len(w.decorations)), w.words[:headerWords]...)
+	head[boundWord] = w.bound
+	head = append(w.keep(head, headerWords, w.namesEnd), w.names...)
+	head = append(w.keep(head, w.namesEnd, annotations), w.decorations...)
+	head = w.keep(head, annotations, w.globalsEnd)
+
+	out := make([]byte, 0, 4*(len(head)+len(w.globals)+len(code)+len(rest)))
+	for _, words := range [][]uint32{head, w.globals, code, rest} {
+		var err error
+		if out, err = binary.Append(out, w.order, words); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}

@@ -1,0 +1,91 @@
+package spirv
+
+import (
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv/internal/spv"
+)
+
+func (w *funcWriter) typeID(v ir.Value) uint32 { return w.typeOf(&w.f.Values[v]).id }
+
+// own returns the id that defines v in the output, or 0 if v is only ever in a register, or nowhere.
+func (w *funcWriter) own(v ir.Value) uint32 {
+	def := &w.f.Values[v]
+	switch def.Kind {
+	case ir.Reserved:
+		return 0
+	case ir.Param:
+		if def.Block != ir.Entry && !w.staysPhi(v) {
+			return 0
+		}
+	case ir.Result:
+		switch in := w.f.Def(v); {
+		case in.Op == ir.OpUpdate && (def.ID == 0 || w.plan.RegOf[v] != coalesce.NoReg), in.Op == ir.OpCopy && def.ID == 0:
+			return 0
+		case in.Op == ir.OpOpaque && w.f.Names[in.Sym] == layoutCast:
+			return w.own(w.f.Args(in)[0])
+		}
+	case ir.Const:
+		if def.ID == 0 {
+			return w.indexConstant(def.Bits)
+		}
+	default:
+		return def.ID
+	}
+	if def.ID != 0 {
+		return def.ID
+	}
+	if w.values[v].id == 0 {
+		w.values[v].id = w.newID()
+		w.decorate(w.values[v].id, def.Flags)
+	}
+	return w.values[v].id
+}
+
+// staysPhi reports whether a parameter of a block other than the entry is an OpPhi in the output.
+func (w *funcWriter) staysPhi(param ir.Value) bool {
+	def := &w.f.Values[param]
+	return w.plan.RegOf[param] == coalesce.NoReg && !w.plan.Dead(param) && (w.plan.Blocks[def.Block].Reachable || def.Flags&ir.Pinned != 0)
+}
+
+// read returns an id for v, which must be live here or this block unreachable. It may write a load.
+func (w *funcWriter) read(v ir.Value) uint32 {
+	r := w.plan.RegOf[v]
+	if r == coalesce.NoReg || w.registers[r].typ.traits&holdsArray != 0 {
+		if id := w.own(v); id != 0 {
+			return id
+		}
+	}
+	if r == coalesce.NoReg {
+		return w.undef(w.typeID(v))
+	}
+	state := &w.values[v]
+	if state.in != w.label {
+		state.loaded, state.in = w.load(r), w.label
+	}
+	return state.loaded
+}
+
+func (w *funcWriter) load(r coalesce.Reg) uint32 {
+	id := w.newID()
+	w.code.add(spv.OpLoad, w.registers[r].typ.id, id, w.registers[r].variable)
+	w.decorate(id, w.plan.Registers[r].Flags)
+	return id
+}
+
+// keepResult follows the definition of v: it stores v in its register, or else gives it its source name.
+func (w *funcWriter) keepResult(v ir.Value) {
+	switch def := &w.f.Values[v]; {
+	case v == ir.None:
+	case w.plan.RegOf[v] != coalesce.NoReg:
+		w.assign(v, w.own(v))
+	case def.Hint != 0 && w.ids[def.ID].name == 0:
+		w.name(w.own(v), w.f.Hint(v))
+	}
+}
+
+func (w *funcWriter) assign(v ir.Value, id uint32) {
+	reg := &w.registers[w.plan.RegOf[v]]
+	w.code.add(spv.OpStore, reg.variable, id)
+	reg.holds = v
+}
