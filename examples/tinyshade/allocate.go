@@ -18,7 +18,7 @@ func allocate(ctx context.Context, s *shader) (*homes, error) {
 	for _, v := range s.values[len(ids):] {
 		ids = append(ids, b.SetHint(b.Reserve(types[v.kind]), v.name))
 	}
-	operands := func(e expr) []ir.Value { return each(e.operands, func(v int) ir.Value { return ids[v] }) }
+	idOf := func(v int) ir.Value { return ids[v] }
 	for range s.blocks[1:] {
 		b.NewBlock("") // numbered from 1 in order, like ours
 	}
@@ -28,13 +28,13 @@ func allocate(ctx context.Context, s *shader) (*homes, error) {
 			b.BindParam(ir.Block(i), ids[p.result])
 		}
 		for _, in := range block.instrs {
-			b.Emit(ir.OpOpaque, ids[in.result], b.Symbol(in.format), operands(in.expr)...)
+			b.Emit(ir.OpOpaque, ids[in.result], b.Symbol(in.format), each(in.operands, idOf)...)
 		}
 		if len(block.succs) == 1 {
 			b.Jump(ir.Block(block.succs[0]), each(s.blocks[block.succs[0]].phis, func(p phi) ir.Value { return ids[p.from[i]] })...)
 			continue
 		}
-		test := b.Opaque(block.test.format, types[block.test.kind], operands(block.test)...)
+		test := b.Opaque(block.test.format, types[block.test.kind], each(block.test.operands, idOf)...)
 		if b.Def(test).Flags = ir.Pinned; len(block.succs) == 0 { // written in place, so it needs no variable
 			b.Ret(test)
 		} else {
@@ -48,13 +48,12 @@ func allocate(ctx context.Context, s *shader) (*homes, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &homes{variableOf: each(ids, func(v ir.Value) int { return int(plan.RegOf[v]) }), onEdge: map[[2]int][]move{}}
+	h := &homes{variableOf: each(ids, func(v ir.Value) int { return int(plan.RegOf[v]) }), onEdge: map[[2]int][]phielim.Move{}}
 	for r, reg := range plan.Registers {
 		h.variables = append(h.variables, variable{value{f.Names[reg.Name], kind(slices.Index(types, reg.Type))}, int(plan.Declare[r])})
 	}
-	ours := func(m phielim.Move) move { return move{int(m.Dst), int(m.Src)} }
 	for e, edge := range f.Edges {
-		h.onEdge[[2]int{int(edge.From), int(edge.To)}] = each(slices.Concat(plan.Moves(e), plan.SharedMoves(edge.To)), ours)
+		h.onEdge[[2]int{int(edge.From), int(edge.To)}] = slices.Concat(plan.Moves(e), plan.SharedMoves(edge.To))
 	}
 	return h, nil
 }

@@ -64,7 +64,7 @@ func (e *emitter) sequence(b, end int) {
 			return
 		case len(at.succs) == 1:
 			for _, m := range e.onEdge[[2]int{b, at.succs[0]}] {
-				e.assign(m.dst, e.names[m.src])
+				e.assign(int(m.Dst), e.names[m.Src])
 			}
 			e.declareRest(b)
 			b = at.succs[0]

@@ -1,5 +1,5 @@
 // Command tinyshade compiles a tiny shading language to readable GLSL. It shows
-// how a compiler with its own IR uses coalesce, which only allocate.go imports.
+// how a compiler with its own IR uses coalesce; allocate.go is all the glue.
 //
 //	go run ./examples/tinyshade examples/tinyshade/julia.shade
 //

@@ -22,7 +22,7 @@ type translator struct {
 
 func parse(file, source string) (*shader, error) {
 	t := translator{files: token.NewFileSet(), scope: map[string]int{}}
-	tree, err := parser.ParseFile(t.files, file, "package shader;/*line :1:1*/"+source, 0)
+	tree, err := parser.ParseFile(t.files, file, "package shader;/*line "+file+":1:1*/"+source, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (t *translator) assign(stmt *ast.AssignStmt) {
 	for i, target := range stmt.Lhs {
 		name, e := types.ExprString(target), t.expr(stmt.Rhs[i])
 		if old, known := t.scope[name]; known == (stmt.Tok == token.DEFINE) || known && t.values[old].kind != e.kind || !token.IsIdentifier(name) {
-			t.fail(target, "cannot %s a %s to %s", stmt.Tok, e.kind, name)
+			t.fail(target, "cannot assign a %s to %s with %s", e.kind, name, stmt.Tok)
 		}
 		if e.format == "%s" {
 			assigned[name] = e.operands[0]

@@ -1,5 +1,7 @@
 package main
 
+import "github.com/coalesce/coalesce/phielim"
+
 // shader is this compiler's own IR: SSA with phis. Values and blocks are known by their indices.
 type shader struct {
 	values []value // the first two are the parameters
@@ -55,16 +57,14 @@ type expr struct {
 // homes is the shader out of SSA, in the shader's own ids.
 type homes struct {
 	variables  []variable
-	variableOf []int             // by value; -1 if nothing reads it
-	onEdge     map[[2]int][]move // by the blocks at its ends
+	variableOf []int                     // by value; -1 if nothing reads it
+	onEdge     map[[2]int][]phielim.Move // by the blocks at its ends
 }
 
 type variable struct {
 	value
 	declareIn int
 }
-
-type move struct{ dst, src int } // variables
 
 func each[From, To any](list []From, convert func(From) To) (out []To) {
 	for _, item := range list {

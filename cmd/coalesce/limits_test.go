@@ -1,0 +1,96 @@
+//go:build linux
+
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// refusal runs the command with 200 MB of memory and the given seconds of processor time, and returns its message.
+func refusal(t *testing.T, seconds int, args ...string) string {
+	caps := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec coalesce "$@"`, 200<<10, seconds)
+	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", caps, "sh"}, args...)...)
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=2") // the stack of each thread counts against the cap
+	out, err := cmd.CombinedOutput()
+	require.EqualError(t, err, "exit status 1", "%.500s", out)
+	assert.Less(t, len(out), 1000)
+	return string(out)
+}
+
+func words(words ...uint32) string {
+	data, _ := binary.Append(nil, binary.LittleEndian, words)
+	return string(data)
+}
+
+func TestHostileInputIsRefusedUnderCaps(t *testing.T) {
+	const million = 1_000_000
+	taking := func(t string) string { return "func @f(%x: " + t + ") {\nentry:\n  ret\n}\n" }
+	levels := func(n int, definition string) string {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, "type T%d = "+definition+"\n", i, i+1)
+		}
+		return fmt.Sprintf("%stype T%d = struct { i32 }\n%s", &text, n, taking("T0"))
+	}
+	for name, c := range map[string]struct{ input, want string }{
+		"four billion ids":      {words(0x07230203, 0x10000, 0, 4_000_000_000, 0), "limit"},
+		"four billion elements": {taking("[4000000000]i32"), "limit"},
+		"huge value":            {taking("[100000000]i32"), "limit"},
+		"huge product":          {taking("[65536][65536][65536][65536]i32"), "limit"},
+		"type in itself":        {"type T = struct { i32, T }\n" + taking("T"), "itself"},
+		"doubling type":         {levels(60, "struct { T%[2]d, T%[2]d }"), "limit"},
+		"long chain of types":   {levels(50_000, "struct { T%d }"), "limit"},
+		"nested arrays":         {taking(strings.Repeat("[1]", million) + "i32"), "limit"},
+		"nested structs":        {taking(strings.Repeat("struct {", million)), "limit"},
+		"nested literal":        {"func @f() -> [1]i32 {\nentry:\n  ret " + strings.Repeat("{", million), "limit"},
+		"open brackets":         {taking(strings.Repeat("[", million)), "expected"},
+		"open parentheses":      {"func @f" + strings.Repeat("(", million), "expected"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			assert.Contains(t, refusal(t, 1, save(t, filepath.Join(t.TempDir(), "in"), c.input)), c.want)
+		})
+	}
+}
+
+func TestLargeFileIsRefusedUnread(t *testing.T) {
+	path := save(t, filepath.Join(t.TempDir(), "sparse.ir"), "")
+	require.NoError(t, os.Truncate(path, ir.MaxFileSize+1))
+	assert.Contains(t, refusal(t, 1, path), fmt.Sprint("size limit of ", ir.MaxFileSize))
+}
+
+func TestEndlessRunsStopUnderCaps(t *testing.T) {
+	path := save(t, filepath.Join(t.TempDir(), "endless.ir"), `
+func @loop() {
+entry:
+  jump again
+again:
+  jump again
+}
+func @recurse() {
+entry:
+  call @recurse()
+  ret
+}
+func @hoard(%i: i32) -> i32 {
+entry:
+  %0: [100000]i32 = zero
+  %1: [100000]i32 = update %0, %i, 1
+  %2: i32 = call @hoard(%i)
+  %3: i32 = extract %1, %2
+  ret %3
+}`)
+	assert.Regexp(t, "limit.*steps|step limit", refusal(t, 10, "run", path, "loop"))
+	assert.Regexp(t, "limit.*calls|depth", refusal(t, 1, "run", path, "recurse"))
+	assert.Contains(t, refusal(t, 1, "run", path, "hoard", "1"), "limit")
+}
