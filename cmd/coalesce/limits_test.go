@@ -67,6 +67,7 @@ func TestLargeFileIsRefusedUnread(t *testing.T) {
 	path := save(t, filepath.Join(t.TempDir(), "sparse.ir"), "")
 	require.NoError(t, os.Truncate(path, ir.MaxFileSize+1))
 	assert.Contains(t, refusal(t, 1, path), fmt.Sprint("size limit of ", ir.MaxFileSize))
+	assert.Contains(t, refusal(t, 2, "/dev/zero"), "size limit")
 }
 
 func TestEndlessRunsStopUnderCaps(t *testing.T) {

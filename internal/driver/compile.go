@@ -39,12 +39,17 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.Func != "" && (o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4) {
+		funcs = withCallees(funcs[0])
+	}
 	j := newJob(in, funcs, o)
 	switch o.Emit {
 	case SSA:
 		err = j.emitSSA(ctx)
 	case IR:
 		err = j.emitIR(ctx)
+	case Vec4:
+		err = j.emitVec4(ctx)
 	case HTML:
 		err = j.emitHTML(ctx)
 	default:

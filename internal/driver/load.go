@@ -105,8 +105,8 @@ func (s Source) loadGo(ctx context.Context) (*Input, error) {
 	return &Input{Name: s.Path, Module: m}, nil
 }
 
-// read refuses a file past the size limit without reading it.
-func (s Source) read() (data []byte, err error) {
+// read refuses a file past the size limit without reading it, and a stream as soon as it passes it.
+func (s Source) read() (_ []byte, err error) {
 	file := os.Stdin
 	if s.Path != Stdin {
 		if file, err = os.Open(s.Path); err != nil {
@@ -115,25 +115,26 @@ func (s Source) read() (data []byte, err error) {
 		defer file.Close()
 	}
 	info, err := file.Stat()
-	if err == nil && info.Size() <= ir.MaxFileSize {
-		data, err = readAll(io.LimitReader(file, ir.MaxFileSize+1), info.Size())
-	}
 	if err != nil {
 		return nil, fileError(s.name(), err)
 	}
-	if max(info.Size(), int64(len(data))) > ir.MaxFileSize {
-		return nil, fileErrorf(s.name(), "the file is past the size limit of %d bytes", ir.MaxFileSize)
+	// A regular file fits the first chunk. Growing one buffer would need twice the memory.
+	var chunks [][]byte
+	for size, total := info.Size()+1, int64(0); max(total, info.Size()) <= ir.MaxFileSize; size = 1 << 20 {
+		chunk := make([]byte, size)
+		n, err := io.ReadFull(file, chunk)
+		chunks, total = append(chunks, chunk[:n]), total+int64(n)
+		switch {
+		case err == nil || total > ir.MaxFileSize:
+		case !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, fileError(s.name(), err)
+		case len(chunks) == 1:
+			return chunks[0], nil
+		default:
+			return bytes.Join(chunks, nil), nil
+		}
 	}
-	return data, nil
-}
-
-func readAll(r io.Reader, knownSize int64) ([]byte, error) {
-	if knownSize == 0 {
-		return io.ReadAll(r)
-	}
-	data := bytes.NewBuffer(make([]byte, 0, knownSize+bytes.MinRead))
-	_, err := data.ReadFrom(r)
-	return data.Bytes(), err
+	return nil, fileErrorf(s.name(), "the file is past the size limit of %d bytes", ir.MaxFileSize)
 }
 
 // Decode reads text IR or SPIR-V, whatever the name ends in.

@@ -52,11 +52,12 @@ func (f Format) Comment() string {
 // Options say what to make of an input.
 type Options struct {
 	coalesce.Options
-	Emit   Format
-	Func   string // only this function, if set
-	Check  bool
-	Stats  bool // the caller wants Output.Stats
-	NoCode bool // and nothing else
+	Emit          Format
+	Func          string // only this function, if set
+	Check         bool
+	Stats         bool // the caller wants Output.Stats
+	NoCode        bool // and nothing else
+	Vec4Registers int
 	// Progress, if set, is told of each share of one input's work as it is done, from any goroutine.
 	Progress func(share float64)
 }

@@ -1,11 +1,13 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/vec4"
 )
 
 // Stage is a form in which a function can be run.
@@ -27,13 +29,22 @@ type RunOptions struct {
 
 // Run takes f and what it calls as far as the given stage, and executes that.
 func Run(ctx context.Context, f *ir.Func, args []interp.Value, o RunOptions) (interp.Value, error) {
-	m := f.Module
-	if o.Stage == StageCoalesced {
-		funcs, err := newJob(nil, withCallees(f), Options{Options: o.Options.Options, Check: o.Check}).phiFree(ctx)
+	m, j := f.Module, newJob(nil, withCallees(f), o.Options)
+	switch o.Stage {
+	case StageCoalesced:
+		funcs, err := j.phiFree(ctx)
 		if err != nil {
 			return interp.Value{}, err
 		}
 		m = m.With(funcs...)
+	case StageVec4:
+		// The result is what is asked for, so only a size that was given can be too small.
+		j.Vec4Registers = cmp.Or(j.Vec4Registers, vec4.MaxRegisters)
+		program, err := j.allocateVec4(ctx, m)
+		if err != nil {
+			return interp.Value{}, err
+		}
+		return vec4.NewSimulator(program, o.Limits).Run(ctx, f, args...)
 	}
 	return interp.New(m, o.Limits).Call(ctx, m.Funcs[f.Index], args...)
 }

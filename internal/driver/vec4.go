@@ -1,0 +1,31 @@
+package driver
+
+import (
+	"context"
+
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/vec4"
+)
+
+func (j *job) emitVec4(ctx context.Context) error {
+	program, err := j.allocateVec4(ctx, j.in.Module)
+	if err == nil && !j.NoCode {
+		j.out.Code = program.Text()
+	}
+	return err
+}
+
+func (j *job) allocateVec4(ctx context.Context, m *ir.Module) (*vec4.Program, error) {
+	program, err := vec4.AllocateModule(ctx, m, vec4.Options{Registers: j.Vec4Registers, Names: j.Names, Effort: j.Effort}, j.funcs...)
+	if err != nil {
+		return nil, err
+	}
+	return program, j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
+		allocated := program.Funcs[f.Index]
+		if j.count(i, allocated.Coalesced, allocated.Stats); j.Check {
+			return allocated.Check()
+		}
+		return nil
+	})
+}
