@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -19,11 +20,14 @@ import (
 
 // refusal runs the command with 200 MB of memory and the given seconds of processor time, and returns its message.
 func refusal(t *testing.T, seconds int, args ...string) string {
-	caps := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec coalesce "$@"`, 200<<10, seconds)
+	// The kernel's cap also counts what the Go runtime maps at start and never touches.
+	const memoryKB, untouchedKB = 200_000, 110_000
+	caps := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec coalesce "$@"`, memoryKB+untouchedKB, seconds)
 	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", caps, "sh"}, args...)...)
-	cmd.Env = append(os.Environ(), "GOMAXPROCS=2") // the stack of each thread counts against the cap
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=2") // and the stack of each thread
 	out, err := cmd.CombinedOutput()
 	require.EqualError(t, err, "exit status 1", "%.500s", out)
+	assert.Less(t, int(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss), memoryKB)
 	assert.Less(t, len(out), 1000)
 	return string(out)
 }
@@ -91,7 +95,7 @@ entry:
   %3: i32 = extract %1, %2
   ret %3
 }`)
-	assert.Regexp(t, "limit.*steps|step limit", refusal(t, 10, "run", path, "loop"))
-	assert.Regexp(t, "limit.*calls|depth", refusal(t, 1, "run", path, "recurse"))
-	assert.Contains(t, refusal(t, 1, "run", path, "hoard", "1"), "limit")
+	assert.Contains(t, refusal(t, 10, "run", path, "loop"), "step limit")
+	assert.Contains(t, refusal(t, 1, "run", path, "recurse"), "call-depth limit")
+	assert.Contains(t, refusal(t, 2, "run", path, "hoard", "1"), "memory limit")
 }
