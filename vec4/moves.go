@@ -120,32 +120,43 @@ func (c *Context) moveOnEdge(edge *ir.Edge) {
 // It never costs a register: without a spare lane it swaps.
 func (c *Context) rotate(edge *ir.Edge, cycle []laneMove) {
 	first, last := cycle[0].Dst, len(cycle)-1
-	if !slices.ContainsFunc(cycle, func(m laneMove) bool { return m.Src.Register() != first.Register() }) {
-		c.merge(newMove(Copy, cycle...))
-		return
-	}
-	if spare := c.findSpare(edge, first, len(cycle) > 2); spare != NoLane {
-		c.copyLane(spare, first)
-		cycle[last].Src = spare
-		for _, m := range cycle {
-			c.copyLane(m.Dst, m.Src)
+	if slices.ContainsFunc(cycle, crosses) {
+		if spare := c.findSpare(edge.To, first, len(cycle) > 2); spare != NoLane {
+			c.copyLane(spare, first)
+			cycle[last].Src = spare
+			for _, m := range cycle {
+				c.copyLane(m.Dst, m.Src)
+			}
+			return
 		}
-		return
 	}
-	for _, m := range cycle[:last] {
-		if m.Dst.Register() == m.Src.Register() {
-			c.merge(newMove(Copy, m, laneMove{Dst: m.Src, Src: m.Dst}))
-		} else {
-			c.merge(newMove(Swap, laneMove{Dst: min(m.Dst, m.Src), Src: max(m.Dst, m.Src)}))
+	// What the first lane held is handed along the cycle, by a swizzle within each register and a swap between two.
+	for {
+		n := slices.IndexFunc(cycle[:len(cycle)-1], crosses)
+		if n < 0 {
+			n = len(cycle) - 1
 		}
+		if n > 0 {
+			swizzle := newMove(Copy, cycle[:n]...)
+			swizzle.From[cycle[n].Dst.Index()] = cycle[0].Dst
+			c.merge(swizzle)
+		}
+		m := cycle[n]
+		if cycle = cycle[n+1:]; len(cycle) == 0 {
+			return
+		}
+		c.merge(newMove(Swap, laneMove{Dst: min(m.Dst, m.Src), Src: max(m.Dst, m.Src)}))
 	}
 }
 
-// findSpare returns a lane that is idle on an edge. One of an idle register is
-// best, since the cycles of a whole vector can then go side by side.
-func (c *Context) findSpare(edge *ir.Edge, like Lane, anyLane bool) Lane {
-	leave, enter, bank := c.live.End(edge.From), c.live.Start(edge.To), bankOf(like)
-	idle := laneMask(0, 4*c.top-bank*bankLanes) &^ c.file.taken(bank, []reach.Interval{{From: leave - 1, To: leave}, {From: enter, To: enter + 1}})
+func crosses(m laneMove) bool { return m.Dst.Register() != m.Src.Register() }
+
+// findSpare returns a lane that is not live on entry to a block. Cycles come
+// last, so by then no move has to read it. A lane of an idle register is best,
+// since the cycles of a whole vector can then go side by side.
+func (c *Context) findSpare(to ir.Block, like Lane, anyLane bool) Lane {
+	at, bank := c.live.Start(to), bankOf(like)
+	idle := laneMask(0, 4*c.top-bank*bankLanes) &^ c.file.taken(bank, []reach.Interval{{From: at, To: at + 1}})
 	if whole := idle & (idle >> 1) & (idle >> 2) & (idle >> 3) & everyX; whole != 0 {
 		idle = whole << like.Index()
 	} else if idle == 0 || !anyLane {

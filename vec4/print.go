@@ -109,8 +109,9 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 	if in.Op == ir.OpJump {
 		p.moves(p.fn.EdgeMoves(int(edges.Start)))
 	}
+	scalars := p.maskOrder(in, placed.Dst)
 	if p.text("  "); in.Result != ir.None {
-		p.operand(placed.Dst)
+		p.masked(placed.Dst, scalars)
 		p.text(" = ")
 	}
 	switch p.text(in.Op.String()); in.Op {
@@ -123,7 +124,7 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 	args := p.fn.Args(placed)
 	for i, arg := range args {
 		p.list(i, " ")
-		p.operand(arg)
+		p.masked(arg, scalars)
 	}
 	for e := edges.Start; e < edges.End && in.Op.IsTerminator(); e++ {
 		if p.list(len(args)+int(e-edges.Start), " "); in.Op == ir.OpSwitch && e > edges.Start {
@@ -135,6 +136,40 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 		p.out = p.names.AppendValue(append(p.out, "  ; "...), in.Result)
 	}
 	p.text("\n")
+}
+
+// maskOrder returns the scalars that a lane-wise operation on vectors computes,
+// in the order of the lanes that it writes. For any other it returns nil.
+func (p *printer) maskOrder(in *ir.Instr, dst Operand) (scalars []int32) {
+	wide := func(v ir.Value) bool { return !p.layout(v).isVector() }
+	if !laneWise(in.Op) || !p.f.Type(in.Result).IsVector() || wide(in.Result) || slices.ContainsFunc(p.f.Args(in), wide) {
+		return nil
+	}
+	lanes, lay := p.fn.Lanes(dst), p.layout(dst.Value)
+	for i := range lay.size / lay.stride {
+		if lanes[i*lay.stride] != NoLane {
+			scalars = append(scalars, i)
+		}
+	}
+	slices.SortFunc(scalars, func(i, j int32) int { return int(lanes[i*lay.stride] - lanes[j*lay.stride]) })
+	return scalars
+}
+
+// masked writes the chosen scalars of a vector, or else the whole operand.
+func (p *printer) masked(o Operand, scalars []int32) {
+	if scalars == nil || !p.f.Type(o.Value).IsVector() || o.IsConstant() && p.f.Values[o.Value].Kind != ir.Composite {
+		p.operand(o)
+		return
+	}
+	lanes, stride := p.fn.Lanes(o), p.layout(o.Value).stride
+	if o.IsConstant() {
+		lanes = p.appendConstant(nil, o.Value)
+	}
+	var chosen []Lane
+	for _, i := range scalars {
+		chosen = append(chosen, lanes[i*stride:][:stride]...)
+	}
+	p.vector(chosen)
 }
 
 func (p *printer) moves(moves []Move) {
