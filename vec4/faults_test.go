@@ -1,0 +1,147 @@
+package vec4
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/interp"
+	"github.com/coalesce/coalesce/ir"
+)
+
+const victim = `
+func @f(%v: vec3<f32>, %n: i32, %w: i64) -> f32 {
+entry:
+  %twice: vec3<f32> = fadd %v, %v
+  %x: f32 = extract %twice, 0
+  %y: f32 = extract %v, 1
+  jump loop(%x, %y, 0)
+loop(%a: f32, %b: f32, %i: i32):
+  %i.1: i32 = add %i, 1
+  %more: bool = slt %i.1, %n
+  br %more, loop(%b, %a, %i.1), done
+done:
+  %pair: vec2<f32> = construct %a, 3.0
+  %both: vec2<f32> = construct %b, %b
+  %d: vec2<f32> = fsub %pair, %both
+  %p: f32 = extract %d, 0
+  %q: f32 = extract %d, 1
+  %wide: f32 = sitofp %w
+  %s: f32 = fsub %p, %q
+  %t: f32 = fadd %s, %wide
+  ret %t
+}`
+
+// first returns the first instruction with the given operation.
+func (fn *Func) first(op ir.Op) *Instr {
+	for i := range fn.instrs {
+		if fn.Source.Instrs[fn.instrs[i].Source].Op == op {
+			return &fn.instrs[i]
+		}
+	}
+	return nil
+}
+
+func (fn *Func) argLanes(op ir.Op, i int) []Lane { return fn.Lanes(fn.Args(fn.first(op))[i]) }
+
+func TestPlantedFaults(t *testing.T) {
+	const backEdge = 1
+	faults := map[string]func(fn *Func){
+		"mask too wide": func(fn *Func) {
+			y := fn.Lanes(fn.Home(fn.Source.Params(ir.Entry)[0]))[1]
+			fn.Lanes(fn.first(ir.OpFAdd).Dst)[2] = y
+		},
+		"mask too narrow": func(fn *Func) { fn.Lanes(fn.first(ir.OpFSub).Dst)[1] = NoLane },
+		"swizzle crossed": func(fn *Func) {
+			lanes := fn.argLanes(ir.OpFSub, 0)
+			lanes[0], lanes[1] = lanes[1], lanes[0]
+		},
+		"lane freed early": func(fn *Func) {
+			fn.Lanes(fn.first(ir.OpSLt).Dst)[0] = fn.argLanes(ir.OpSIToFP, 0)[1]
+		},
+		"halves crossed": func(fn *Func) {
+			lanes := fn.argLanes(ir.OpSIToFP, 0)
+			lanes[0], lanes[1] = lanes[1], lanes[0]
+		},
+		"gather left out": func(fn *Func) { fn.first(ir.OpFSub).moves = ir.Span{} },
+		"edge not moved":  func(fn *Func) { fn.edges[backEdge] = ir.Span{} },
+		"move too wide": func(fn *Func) {
+			m := &fn.EdgeMoves(backEdge)[0]
+			for i := range m.From {
+				if m.From[i] == NoLane {
+					m.From[i] = At(m.source(), (i+1)%4)
+				}
+			}
+		},
+		"wrong constant": func(fn *Func) {
+			m := &fn.MovesBefore(fn.first(ir.OpFSub))[0]
+			for i := range m.From {
+				if m.From[i] != NoLane {
+					m.From[i] = constantLane(fn.Args(fn.first(ir.OpAdd))[1].Value, 0)
+				}
+			}
+		},
+		"live code dropped": func(fn *Func) { fn.code[ir.Entry].Start++ },
+		"count too low":     func(fn *Func) { fn.Stats.Registers-- },
+	}
+	m := testenv.Parse(t, victim)
+	f := m.Func("f")
+	args, err := interp.ParseArgs(f, []string{"{1e9, 7e9, 2e10}", "2", "0x500000005"})
+	require.NoError(t, err)
+	want, err := interp.Run(t.Context(), f, args...)
+	require.NoError(t, err)
+	for name, plant := range faults {
+		t.Run(name, func(t *testing.T) {
+			p, err := AllocateModule(t.Context(), m, Options{})
+			require.NoError(t, err)
+			fn := p.Funcs[0]
+			require.NoError(t, fn.Check())
+			plant(fn)
+			var fault *check.Error
+			require.ErrorAs(t, fn.Check(), &fault)
+			got, err := p.Run(t.Context(), f, args...)
+			assert.True(t, err != nil || !got.Equal(m.Types, want), "the simulator does not see the fault")
+		})
+	}
+}
+
+// Whatever change of a lane makes the simulator go wrong, the checker must refuse.
+func TestCheckerSeesWhatTheSimulatorSees(t *testing.T) {
+	wrong := 0
+	for seed := range uint64(150) {
+		m := gen.Random(seed, gen.Config{NoCalls: true, Blocks: 5})
+		f := m.Func("f")
+		args := []interp.Value{interp.Int(ir.I32, 3), interp.Int(ir.I32, 11), interp.Int(ir.I32, -7)}
+		p, err := AllocateModule(t.Context(), m, Options{Registers: MaxRegisters})
+		require.NoError(t, err)
+		s, fn := NewSimulator(p, interp.Options{MaxSteps: 20_000}), p.Funcs[f.Index]
+		want, err := s.Run(t.Context(), f, args...)
+		require.NoError(t, err)
+		for i := int(seed % 5); i < len(fn.lanes); i += 1 + len(fn.lanes)/10 {
+			lane := fn.lanes[i]
+			if lane < 0 {
+				continue
+			}
+			fn.lanes[i] ^= 1
+			if got, err := s.Run(t.Context(), f, args...); err != nil || !got.Equal(m.Types, want) {
+				wrong++
+				require.Error(t, fn.Check(), "seed %d\n%s", seed, fn)
+			}
+			fn.lanes[i] = lane
+		}
+	}
+	assert.Greater(t, wrong, 300)
+}
+
+func TestSimulatorTrapsUnwrittenLane(t *testing.T) {
+	m := testenv.Parse(t, "func @f(%x: i32) -> i32 {\nentry:\n  %y: i32 = add %x, 1\n  %z: i32 = add %y, %x\n  ret %z\n}")
+	p, err := AllocateModule(t.Context(), m, Options{})
+	require.NoError(t, err)
+	p.Funcs[0].code[ir.Entry].Start++
+	_, err = p.Run(t.Context(), m.Funcs[0], interp.Int(ir.I32, 1))
+	assert.EqualError(t, err, "test.ir:4:3: in @f: r0.y is read but was never written")
+}
