@@ -171,7 +171,7 @@ func TestFileTooSmall(t *testing.T) {
 	_, typed := errors.AsType[*ir.Error](err)
 	assert.True(t, typed)
 	assert.EqualError(t, err, "test.ir:4:3: in @f: the function needs 3 registers and the file has 2; "+
-		"at `%t.1: [6]f32 = update %t, 5, 9.0` these are live: %t.1 (6 lanes), %k (2 lanes), %uv")
+		"before `%t.1: [6]f32 = update %t, 5, 9.0` these are live: %t (6 lanes), %k (2 lanes), %uv")
 
 	_, err = vec4.AllocateModule(t.Context(), testenv.Parse(t, strings.ReplaceAll(threeInputs, "[6]", "[4000000]")), vec4.Options{})
 	assert.ErrorContains(t, err, "needs at least 1000001 registers and the file has 64")

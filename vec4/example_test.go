@@ -35,10 +35,10 @@ func Example() {
 	fmt.Println(result.Format(m.Types), err)
 	// Output:
 	// func @f(%x: f32, %y: f32) -> vec2<f32> {  ; registers: 1, peak lanes: 3, moves: 0
-	// entry:  ; %x in r0.x, %y in r0.y
-	//   r0.z = fmul r0.x, r0.x  ; %a
-	//   r0.y = fadd r0.x, r0.y  ; %b
-	//   out.xy = fmul r0.yz, r0.xx  ; %w
+	// entry:  ; %x in r0.z, %y in r0.y
+	//   r0.x = fmul r0.z, r0.z  ; %a
+	//   r0.y = fadd r0.z, r0.y  ; %b
+	//   out.xy = fmul r0.yx, r0.zz  ; %w
 	//   ret out.xy
 	// }
 	// {10.0, 8.0} <nil>
@@ -65,4 +65,8 @@ func ExampleAllocate() {
 		fmt.Println()
 	}
 	// Output:
+	// fmul writes [r0.y] reads [r1.w] [r1.w]
+	// fadd writes [r0.x] reads [r1.w] [r0.x]
+	// fmul writes [out.x out.y] reads [r0.x r0.y] [r1.w r1.w]
+	// ret writes [] reads [out.x out.y]
 }

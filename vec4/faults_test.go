@@ -14,7 +14,7 @@ import (
 )
 
 const victim = `
-func @f(%v: vec3<f32>, %n: i32, %w: i64) -> f32 {
+func @f(%v: vec3<f32>, %n: i32, %w: i64) -> vec3<f32> {
 entry:
   %twice: vec3<f32> = fadd %v, %v
   %x: f32 = extract %twice, 0
@@ -28,11 +28,8 @@ done:
   %pair: vec2<f32> = construct %a, 3.0
   %both: vec2<f32> = construct %b, %b
   %d: vec2<f32> = fsub %pair, %both
-  %p: f32 = extract %d, 0
-  %q: f32 = extract %d, 1
   %wide: f32 = sitofp %w
-  %s: f32 = fsub %p, %q
-  %t: f32 = fadd %s, %wide
+  %t: vec3<f32> = construct %d, %wide
   ret %t
 }`
 
@@ -73,7 +70,7 @@ func TestPlantedFaults(t *testing.T) {
 			m := &fn.EdgeMoves(backEdge)[0]
 			for i := range m.From {
 				if m.From[i] == NoLane {
-					m.From[i] = At(m.source(), (i+1)%4)
+					m.From[i] = max(m.From[0], m.From[1], m.From[2], m.From[3])
 				}
 			}
 		},
@@ -90,7 +87,7 @@ func TestPlantedFaults(t *testing.T) {
 	}
 	m := testenv.Parse(t, victim)
 	f := m.Func("f")
-	args, err := interp.ParseArgs(f, []string{"{1e9, 7e9, 2e10}", "2", "0x500000005"})
+	args, err := interp.ParseArgs(f, []string{"{2.5, 7, 20}", "2", "0x500000009"})
 	require.NoError(t, err)
 	want, err := interp.Run(t.Context(), f, args...)
 	require.NoError(t, err)

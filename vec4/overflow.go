@@ -19,7 +19,7 @@ func (c *Context) firstBeyond(file int) reach.Point {
 			last += Lane(c.layout(b.value).size) - 1
 		}
 		if last.Register() >= file {
-			return b.at
+			return c.intervals(b.first, 0)[0].From
 		}
 	}
 	return 0
@@ -28,12 +28,13 @@ func (c *Context) firstBeyond(file int) reach.Point {
 // overflow is the error for a function that needs more registers than there are, at the given point.
 func (c *Context) overflow(at reach.Point, needs string, file int) error {
 	f, names, b := c.f, c.f.Spelling(), c.live.BlockAt(at)
-	pos, place := f.Blocks[b].Pos, "the start of block "+names.Block(b)
-	if i := int(at-c.live.Start(b)) - 1; i >= 0 {
-		in := &f.Code(b)[i]
-		pos, place = in.Pos, fmt.Sprintf("`%.100s`", names.AppendInstr(nil, b, in))
+	side, i := "after", int(at-c.live.Start(b))-1
+	if i < 0 {
+		side, i = "before", 0
 	}
-	return f.Errorf(pos, "the function needs %s registers and the file has %d; at %s these are live: %s", needs, file, place, c.describeLive(at, names))
+	in := &f.Code(b)[i]
+	return f.Errorf(in.Pos, "the function needs %s registers and the file has %d; %s `%.100s` these are live: %s",
+		needs, file, side, names.AppendInstr(nil, b, in), c.describeLive(at, names))
 }
 
 // describeLive lists the values that hold lanes at a point, the largest first.

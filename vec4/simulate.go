@@ -78,6 +78,7 @@ func (s *Simulator) Run(ctx context.Context, f *ir.Func, args ...interp.Value) (
 	if !slices.EqualFunc(args, f.ParamTypes, s.fits) {
 		return result, f.Errorf(f.Pos, "the arguments are not of the parameters' types")
 	}
+	s.Memory.Reset()
 	clear(s.constants)
 	s.file, s.frames, s.steps, s.fault = scratch.Zeroed(s.file, 4), s.frames[:0], 0, nil
 	s.enter(s.program.Funcs[f.Index], args)
