@@ -37,8 +37,9 @@ func reduceCommand() *cobra.Command {
 
 COMMAND runs on ever smaller variants of FILE, as text IR. {} stands for the
 variant's path, which is otherwise added as the last argument. A variant counts
-if the exit status and the first line of standard error stay the same, but for
-numbers and the names of values. Interrupt to get the smallest so far.`,
+if the exit status and the first line of standard error, up to any semicolon,
+stay the same but for numbers and the names of values. Interrupt to get the
+smallest so far.`,
 		Example: `  coalesce reduce big.spv -o small.ir -- coalesce {} --emit arm64 --check
   coalesce reduce big.ir --match 'wrong pixel' -- ./compare.sh`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -122,8 +123,8 @@ func (r *reduction) failure(ctx context.Context, text []byte) (string, error) {
 	case r.match != "":
 		return "any" + r.matching(), nil
 	}
-	line, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-	incidental := regexp.MustCompile(`[%$][\pL\pN_.]+|\b(0x[0-9a-f]+|[a-z]?\d+)\b`)
+	line := regexp.MustCompile(`^[^;\n]*`).FindString(strings.TrimSpace(stderr.String()))
+	incidental := regexp.MustCompile(`(([%$][\pL\pN_.]+|\b(0x[0-9a-f]+|[a-z]?\d+)\b)(, )?)+`)
 	line = incidental.ReplaceAllString(strings.ReplaceAll(line, r.scratch, "{}"), "_")
 	return strings.TrimSuffix(exit.String()+", "+line, ", "), nil
 }

@@ -48,6 +48,8 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 		err = j.emitSSA(ctx)
 	case IR:
 		err = j.emitIR(ctx)
+	case SPIRV:
+		err = j.emitSPIRV(ctx)
 	case Vec4:
 		err = j.emitVec4(ctx)
 	case HTML:
@@ -145,6 +147,21 @@ func (j *job) hasPhis(f *ir.Func) bool {
 		return def.Kind == ir.Param && def.Block != ir.Entry && def.Flags&ir.Pinned == 0 &&
 			(j.Scope != coalesce.ScopeComposite || f.Module.Types.Info(def.Type).IsComposite())
 	})
+}
+
+func (j *job) emitSPIRV(ctx context.Context) error {
+	if j.in.binary == nil {
+		return fileErrorf(j.in.Name, "--emit spirv edits a SPIR-V module, and this input is not one; use --emit ir")
+	}
+	plans := make([]*phielim.Plan, len(j.in.Module.Funcs))
+	err := j.each(ctx, func(c *phielim.Context, i int, f *ir.Func) (err error) {
+		plans[f.Index], _, err = j.plan(ctx, c, i, false)
+		return err
+	})
+	if err == nil && !j.NoCode {
+		j.out.Code, err = j.in.binary.Write(plans)
+	}
+	return err
 }
 
 func (j *job) emitHTML(ctx context.Context) error {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/coalesce/coalesce/gossa"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv"
 )
 
 // Stdin is the path that stands for standard input.
@@ -25,6 +26,7 @@ const Stdin = "-"
 type Input struct {
 	Name   string
 	Module *ir.Module
+	binary *spirv.Module // nil unless it was SPIR-V
 }
 
 // Load reads the one input that an argument stands for.
@@ -53,7 +55,7 @@ func LoadAsText(ctx context.Context, arg string) ([]byte, error) {
 	var in *Input
 	if s.isGo {
 		in, err = s.loadGo(ctx)
-	} else if data, readErr := s.read(); readErr != nil || !isSPIRV(data) {
+	} else if data, readErr := s.read(); readErr != nil || !spirv.HasMagic(data) {
 		return toUTF8(data), readErr
 	} else {
 		in, err = Decode(s.name(), data)
@@ -139,8 +141,12 @@ func (s Source) read() (_ []byte, err error) {
 
 // Decode reads text IR or SPIR-V, whatever the name ends in.
 func Decode(name string, data []byte) (*Input, error) {
-	if isSPIRV(data) {
-		return nil, fileErrorf(name, "SPIR-V cannot be read")
+	if spirv.HasMagic(data) {
+		binary, err := spirv.Read(name, data, spirv.Options{})
+		if err != nil {
+			return nil, err
+		}
+		return &Input{Name: name, Module: binary.IR, binary: binary}, nil
 	}
 	text := toUTF8(data)
 	if len(bytes.TrimSpace(text)) == 0 {
@@ -159,10 +165,6 @@ func Decode(name string, data []byte) (*Input, error) {
 		return nil, fileErrorf(name, "the file holds no function; one starts like this: func @name(%%x: i32) -> i32 {")
 	}
 	return &Input{Name: name, Module: m}, nil
-}
-
-func isSPIRV(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("\x03\x02\x23\x07")) || bytes.HasPrefix(data, []byte("\x07\x23\x02\x03"))
 }
 
 func toUTF8(data []byte) []byte {

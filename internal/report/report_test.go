@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/corpus"
 	"github.com/coalesce/coalesce/internal/driver"
 	"github.com/coalesce/coalesce/internal/report"
 	"github.com/coalesce/coalesce/internal/testenv"
@@ -96,4 +98,20 @@ entry:
 	for _, key := range []string{"details", "title", "refusal"} {
 		assert.Contains(t, got[key], name, key)
 	}
+}
+
+func TestLargestKernelOfGio(t *testing.T) {
+	largest := slices.MaxFunc(corpus.Shaders(t, corpus.GioCompute), func(a, b corpus.Shader) int { return len(a.SPIRV) - len(b.SPIRV) })
+	in, err := driver.Decode(largest.Name, largest.SPIRV)
+	require.NoError(t, err)
+	got := browse(t, in, `
+		const inSight = (pane, selector) => all(pane + " " + selector).some(node => {
+			const box = node.getBoundingClientRect(), frame = all(pane)[0].getBoundingClientRect();
+			return box.bottom > frame.top && box.top < frame.bottom && box.right > frame.left && box.left < frame.right;
+		});
+		click(all("#ssa .header span[data-value]").at(-1));
+		const lost = ["#ssa", "#phiFree", "#cfg", "#dominators", "#ranges"].filter(pane => !inSight(pane, ".marked"));
+		return { lost: lost.join(), note: texts("#cfgNote") };`)
+	assert.Empty(t, got["lost"], "panes that did not scroll to the value")
+	assert.Contains(t, got["note"], "120 of ")
 }
