@@ -1,8 +1,6 @@
 package coalesce
 
 import (
-	"slices"
-
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -41,49 +39,48 @@ func (c *Context) EdgeWeight(edge *ir.Edge) int64 {
 }
 
 func hasFrequencies(f *ir.Func) bool {
-	return slices.ContainsFunc(f.Blocks, func(b ir.BlockDef) bool { return b.Frequency != 0 })
+	for b := range f.Blocks {
+		if f.Blocks[b].Frequency != 0 {
+			return true
+		}
+	}
+	return false
 }
 
-// collect lists the values that get registers and the affinities between them.
+// collect numbers the values that get registers and lists the affinities between them.
 func (c *Context) collect() {
 	f := c.f
-	c.nodeOf = scratch.Sized(c.nodeOf, len(f.Values))
-	c.order, c.Affinities = scratch.Empty(c.order, len(f.Values)), scratch.Empty(c.Affinities, len(f.Edges))
-	for _, b := range c.Tree.Order {
-		for _, param := range f.Params(b) {
-			if c.wanted[param] && c.Live.Read(param) {
-				c.addNode(param)
-			}
+	c.order, c.nodeOf = c.Live.Values, scratch.Sized(c.nodeOf, len(f.Values))
+	c.Affinities, c.frequencies = scratch.Empty(c.Affinities, len(f.Edges)), hasFrequencies(f)
+	for node, v := range c.order {
+		c.nodeOf[v] = int32(node)
+	}
+	for _, b := range c.Tree.Order[1:] {
+		if f.Blocks[b].Params.Len() > 0 {
+			c.collectEdges(b)
 		}
-		code := f.Code(b)
-		for i := range code {
-			in := &code[i]
-			if !c.wanted[in.Result] {
-				continue
-			}
-			c.addNode(in.Result)
-			if in.Op == ir.OpUpdate {
-				c.addAffinity(f.Args(in)[0], in.Result, -1, c.BlockWeight(b))
-			}
-		}
-		for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
-			edge := &f.Edges[e]
-			if edge.Args.Len() == 0 {
-				continue
-			}
-			weight, args := c.EdgeWeight(edge), f.EdgeArgs(edge)
-			for i, param := range f.Params(edge.To) {
-				if c.wanted[param] && c.Live.Read(param) {
-					c.addAffinity(args[i], param, e, weight)
-				}
-			}
+	}
+	for _, v := range c.updates {
+		if def := &f.Values[v]; c.wanted[v] && c.Tree.Reachable(def.Block) {
+			c.addAffinity(f.Args(f.Def(v))[0], v, -1, c.BlockWeight(def.Block))
 		}
 	}
 }
 
-func (c *Context) addNode(v ir.Value) {
-	c.nodeOf[v] = int32(len(c.order))
-	c.order = append(c.order, v)
+func (c *Context) collectEdges(b ir.Block) {
+	f := c.f
+	for _, e := range f.In(b) {
+		edge := &f.Edges[e]
+		if !c.Tree.Reachable(edge.From) {
+			continue
+		}
+		weight, args := c.EdgeWeight(edge), f.EdgeArgs(edge)
+		for i, param := range f.Params(b) {
+			if c.wanted[param] && c.Live.Read(param) {
+				c.addAffinity(args[i], param, e, weight)
+			}
+		}
+	}
 }
 
 func (c *Context) addAffinity(src, dst ir.Value, edge int32, weight int64) {

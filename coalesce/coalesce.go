@@ -20,6 +20,7 @@ package coalesce
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/guard"
@@ -82,14 +83,18 @@ func (s Stats) Proven() bool { return s.Cost == s.LowerBound }
 // goroutine its own. The exported fields and the methods describe the latest
 // function, until the next call of Allocate.
 type Context struct {
+	// Analysed is false, and Tree and Live are stale, if the scope was not
+	// ScopeAll and the function had no phi, update or addressed value.
+	Analysed   bool
 	Tree       dom.Tree
-	Live       reach.Liveness // of the values that have registers; stale if there are none and no phis
+	Live       reach.Liveness // of the values that have registers
 	Affinities []Affinity
 
 	f           *ir.Func
 	options     Options
 	frequencies bool
-	wanted      []bool     // by value
+	wanted      []bool // by value
+	updates     []ir.Value
 	order       []ir.Value // the values that get registers, in pre-order; a node is an index here
 	nodeOf      []int32    // by value, for those
 	grouper
@@ -110,21 +115,17 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if len(f.Blocks) == 0 {
 		return nil, f.Errorf(f.Pos, "the function has no body")
 	}
-	c.f, c.options, c.frequencies = f, options, hasFrequencies(f)
+	c.f, c.options, c.frequencies = f, options, false
 	result := &Allocation{Func: f}
 	needed, err := c.chooseValues(&result.Stats)
 	if err != nil {
 		return nil, err
 	}
-	c.Tree.Compute(f)
-	c.order, c.Affinities = c.order[:0], c.Affinities[:0]
-	result.RegOf = make([]Reg, len(f.Values))
-	for v := range result.RegOf {
-		result.RegOf[v] = NoReg
-	}
-	if !needed {
+	c.Affinities, result.RegOf = c.Affinities[:0], slices.Repeat([]Reg{NoReg}, len(f.Values))
+	if c.Analysed = needed || options.Scope == ScopeAll; !c.Analysed {
 		return result, nil
 	}
+	c.Tree.Compute(f)
 	c.Live.Compute(f, &c.Tree, c.wanted)
 	c.collect()
 	if result.Stats.LowerBound, err = c.group(ctx); err != nil {
@@ -142,28 +143,46 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 
 // chooseValues marks the values in scope and reports whether there are any, or any phis.
 func (c *Context) chooseValues(stats *Stats) (needed bool, err error) {
-	f, scope := c.f, c.options.Scope
-	c.wanted = scratch.Zeroed(c.wanted, len(f.Values))
+	f := c.f
+	// These loops run for every function, so they are written to need few branches.
+	var kinds [ir.GlobalRef + 1]int
+	var flags ir.Flags
 	for v := range f.Values {
-		def := &f.Values[v]
-		phi := def.Block != ir.Entry
-		switch def.Kind {
-		case ir.Param:
-		case ir.Result:
-			op := f.Instrs[def.Index].Op
-			if phi = op == ir.OpUpdate; op == ir.OpUndef {
-				stats.Values++
-				continue
-			}
-		case ir.Register:
-			return false, f.Errorf(f.DefPos(ir.Value(v)), "%s is a register: the function is phi-free already, and coalescing needs SSA", f.Describe(ir.Value(v)))
-		default:
-			continue
+		kinds[f.Values[v].Kind]++
+		flags |= f.Values[v].Flags
+	}
+	if kinds[ir.Register] > 0 {
+		return false, f.Errorf(f.Pos, "the function has registers: it is phi-free already, and coalescing needs SSA")
+	}
+	stats.Values, needed = kinds[ir.Param]+kinds[ir.Result], kinds[ir.Param] > len(f.ParamTypes)
+	c.wanted, c.updates = scratch.Zeroed(c.wanted, len(f.Values)), c.updates[:0]
+	if all := c.options.Scope == ScopeAll; all || flags&ir.Addressed != 0 {
+		for v := range f.Values {
+			def := &f.Values[v]
+			c.wanted[v] = def.Kind-ir.Param <= ir.Result-ir.Param && def.Flags&ir.Pinned == 0 && (all || def.Flags&ir.Addressed != 0)
 		}
-		stats.Values++
-		inScope := scope == ScopeAll || phi && (scope == ScopePhi || f.Info(ir.Value(v)).IsComposite())
-		c.wanted[v] = (inScope || def.Flags&ir.Addressed != 0) && def.Flags&ir.Pinned == 0
-		needed = needed || phi || c.wanted[v]
+		needed = true
+	}
+	for b := ir.Entry + 1; needed && int(b) < len(f.Blocks); b++ {
+		for _, param := range f.Params(b) {
+			c.choosePhi(param)
+		}
+	}
+	for i := range f.Instrs {
+		switch in := &f.Instrs[i]; in.Op {
+		case ir.OpUpdate:
+			c.choosePhi(in.Result)
+			needed, c.updates = true, append(c.updates, in.Result)
+		case ir.OpUndef:
+			c.wanted[in.Result] = false
+		}
 	}
 	return needed, nil
+}
+
+// choosePhi marks a block parameter or an update, if the scope takes it.
+func (c *Context) choosePhi(v ir.Value) {
+	if c.f.Values[v].Flags&ir.Pinned == 0 && (c.options.Scope != ScopeComposite || c.f.Info(v).IsComposite()) {
+		c.wanted[v] = true
+	}
 }

@@ -19,15 +19,17 @@ type grouper struct {
 	leader []int32 // by node: the first node of its group
 	links  []link  // the groups' live intervals; 0 ends a list
 
-	web           []int32 // by node
-	affinityWeb   []int32 // by affinity; -1 if it cannot be honoured
-	webNodes      graph.Lists
-	webAffinities graph.Lists
-	local         []int32 // by node: its number within its web
-	firstOfPart   []int32
-	unsorted      []multicut.Span
-	sorter        radix.Sorter
-	solver        multicut.Solver
+	web         []int32 // union-find over nodes; a root is the first node of its web
+	webs        []int32 // the roots of the webs that have affinities
+	lastEdge    []int32 // by root: list of the web's affinities, from 1
+	priorEdge   []int32 // by affinity
+	nextNode    []int32 // by node: list, from the root, of the web's nodes in order; 0 ends it
+	nodes       []int32 // of the web at hand
+	local       []int32 // by node: its number within its web
+	firstOfPart []int32
+	unsorted    []multicut.Span
+	sorter      radix.Sorter
+	solver      multicut.Solver
 }
 
 type group struct {
@@ -46,10 +48,7 @@ func (c *Context) group(ctx context.Context) (bound int64, err error) {
 	c.links = append(scratch.Empty(c.links, 2*n), link{})
 	if len(c.Affinities) > 0 {
 		bound = c.findWebs()
-		for web := range int32(n) {
-			if len(c.webAffinities.Of(web)) == 0 {
-				continue
-			}
+		for _, web := range c.webs {
 			cut, err := c.splitWeb(ctx, web)
 			if err != nil {
 				return 0, err
@@ -73,27 +72,33 @@ func (c *Context) group(ctx context.Context) (bound int64, err error) {
 func (c *Context) findWebs() (forced int64) {
 	n := len(c.order)
 	c.web, c.local = graph.Singletons(c.web, n), scratch.Sized(c.local, n)
-	c.affinityWeb = scratch.Sized(c.affinityWeb, len(c.Affinities))
+	c.priorEdge = scratch.Zeroed(c.priorEdge, len(c.Affinities))
 	for i, a := range c.Affinities {
 		src, dst := &c.f.Values[a.Src], &c.f.Values[a.Dst]
 		if KeyOf(src) != KeyOf(dst) || multicut.LabelsClash(c.label(src), c.label(dst)) || c.Live.Interfere(a.Src, a.Dst) {
-			c.affinityWeb[i] = -1
+			c.priorEdge[i] = -1
 			forced += a.Cost
 			continue
 		}
 		x, y := graph.Find(c.web, c.nodeOf[a.Src]), graph.Find(c.web, c.nodeOf[a.Dst])
-		c.web[max(x, y)], c.affinityWeb[i] = min(x, y), x
+		c.web[max(x, y)] = min(x, y)
 	}
-	for node := range c.web {
-		c.web[node] = c.web[c.web[node]] // parents are earlier nodes, so this reaches the root
-	}
-	for i, node := range c.affinityWeb {
-		if node >= 0 {
-			c.affinityWeb[i] = c.web[node]
+	c.webs, c.lastEdge, c.nextNode = c.webs[:0], scratch.Zeroed(c.lastEdge, n), scratch.Zeroed(c.nextNode, n)
+	for i, a := range c.Affinities {
+		if c.priorEdge[i] == 0 {
+			root := graph.Find(c.web, c.nodeOf[a.Dst])
+			if c.lastEdge[root] == 0 {
+				c.webs = append(c.webs, root)
+			}
+			c.priorEdge[i], c.lastEdge[root] = c.lastEdge[root], int32(i)+1
 		}
 	}
-	c.webNodes.Group(n, c.web)
-	c.webAffinities.Group(n, c.affinityWeb)
+	for node := int32(n) - 1; node > 0; node-- {
+		if c.web[node] != node {
+			root := graph.Find(c.web, node)
+			c.nextNode[node], c.nextNode[root] = c.nextNode[root], node
+		}
+	}
 	return forced
 }
 
@@ -107,15 +112,19 @@ func (c *Context) label(def *ir.ValueDef) int32 {
 
 // splitWeb makes the groups of one web and returns a lower bound on the cost that it leaves.
 func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err error) {
-	nodes, s := c.webNodes.Of(web), &c.solver
+	c.nodes = append(c.nodes[:0], web)
+	for node := c.nextNode[web]; node != 0; node = c.nextNode[node] {
+		c.nodes = append(c.nodes, node)
+	}
+	nodes, s := c.nodes, &c.solver
 	if c.describeWeb(nodes) {
 		for _, node := range nodes {
 			c.leader[node] = web
 		}
 	} else {
 		s.Edges = s.Edges[:0]
-		for _, i := range c.webAffinities.Of(web) {
-			a := &c.Affinities[i]
+		for i := c.lastEdge[web]; i != 0; i = c.priorEdge[i-1] {
+			a := &c.Affinities[i-1]
 			favour := c.options.Names != NamesIgnore && c.f.Values[a.Src].Hint == c.f.Values[a.Dst].Hint
 			s.Edges = append(s.Edges, multicut.Edge{A: c.local[c.nodeOf[a.Src]], B: c.local[c.nodeOf[a.Dst]], Weight: a.Cost, Favour: favour})
 		}

@@ -13,22 +13,18 @@ func (c *Context) declare() {
 	f, plan, tree := c.f, c.plan, &c.Coalescer.Tree
 	plan.Declare = make([]ir.Block, len(plan.Registers), len(plan.Registers)+len(c.temps))
 	for r := range plan.Registers {
-		block := ir.NoBlock
-		for _, v := range plan.Registers[r].Members {
-			def := &f.Values[v]
-			written := def.Block
-			if def.Kind == ir.Param && written != ir.Entry && !c.setInside[v] {
-				written = tree.Idom(written)
-			}
-			if in := f.Def(v); in != nil && in.Op == ir.OpUpdate && c.needsMove(coalesce.Reg(r), f.Args(in)[0]) {
-				plan.Totals.Moves++
-			}
-			if block == ir.NoBlock {
-				block = written
-			}
-			block = tree.Common(block, written)
+		// Members are in pre-order, so what dominates the first and the last dominates them all.
+		members := plan.Registers[r].Members
+		if plan.Declare[r] = f.Values[members[0]].Block; len(members) > 1 {
+			plan.Declare[r] = tree.Common(plan.Declare[r], f.Values[members[len(members)-1]].Block)
 		}
-		plan.Declare[r] = block
+	}
+	for _, b := range c.phiBlocks {
+		for _, param := range f.Params(b) {
+			if r := plan.RegOf[param]; r != coalesce.NoReg && !c.setInside[param] {
+				plan.Declare[r] = tree.Common(plan.Declare[r], tree.Idom(b))
+			}
+		}
 	}
 	for _, t := range c.temps {
 		plan.Registers = append(plan.Registers, coalesce.Register{Key: t.key})

@@ -32,15 +32,12 @@ type edgeMoves struct {
 func (c *Context) gather() {
 	f, plan := c.f, c.plan
 	c.pending = c.pending[:0]
-	c.ofEdge, c.ofBlock = scratch.Zeroed(c.ofEdge, len(f.Edges)), scratch.Zeroed(c.ofBlock, len(f.Blocks))
+	c.ofEdge, c.ofBlock = scratch.Sized(c.ofEdge, len(f.Edges)), scratch.Sized(c.ofBlock, len(f.Blocks))
 	c.setInside = scratch.Sized(c.setInside, len(f.Values))
 	c.pinned = scratch.Zeroed(c.pinned, len(f.Blocks))
 	c.marks, c.stamp = scratch.Zeroed(c.marks, len(plan.Registers)), 0
 	c.paramOf = scratch.Sized(c.paramOf, len(plan.Registers))
-	for _, b := range c.Coalescer.Tree.Order[1:] {
-		if f.Blocks[b].Params.Len() == 0 {
-			continue
-		}
+	for _, b := range c.phiBlocks {
 		c.findEntering(b)
 		c.findCommon(b)
 		afterBranch := len(c.entering) == 1 && f.Terminator(f.Edges[c.entering[0]].From).Op != ir.OpJump

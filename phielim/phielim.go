@@ -31,6 +31,7 @@ import (
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/moves"
 	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -120,8 +121,9 @@ type Context struct {
 	// Coalescer describes the latest function until the next call of Eliminate.
 	Coalescer coalesce.Context
 
-	f    *ir.Func
-	plan *Plan
+	f         *ir.Func
+	plan      *Plan
+	phiBlocks []ir.Block // the reachable blocks that have phis, in pre-order
 	edgeMoves
 	marks     []int32 // by register
 	stamp     int32
@@ -167,8 +169,15 @@ func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Op
 	for e := range c.plan.Edges {
 		c.plan.Edges[e].Leader = int32(e)
 	}
+	if !c.Coalescer.Analysed {
+		c.markReachable()
+		return c.plan, nil
+	}
+	c.phiBlocks = c.phiBlocks[:0]
 	for _, b := range c.Coalescer.Tree.Order {
-		c.plan.Blocks[b].Reachable = true
+		if c.plan.Blocks[b].Reachable = true; b != ir.Entry && f.Blocks[b].Params.Len() > 0 {
+			c.phiBlocks = append(c.phiBlocks, b)
+		}
 	}
 	c.findDead()
 	if len(allocation.Registers) > 0 {
@@ -179,10 +188,23 @@ func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Op
 	return c.plan, nil
 }
 
+// markReachable spares a function with nothing to allocate its dominator tree.
+func (c *Context) markReachable() {
+	blocks := c.plan.Blocks
+	blocks[ir.Entry].Reachable = true
+	for c.stack = append(c.stack[:0], int32(ir.Entry)); len(c.stack) > 0; {
+		for _, edge := range c.f.Out(ir.Block(scratch.Pop(&c.stack))) {
+			if !blocks[edge.To].Reachable {
+				blocks[edge.To].Reachable, c.stack = true, append(c.stack, int32(edge.To))
+			}
+		}
+	}
+}
+
 func (c *Context) findDead() {
 	f := c.f
 	c.dead = c.dead[:0]
-	for _, b := range c.Coalescer.Tree.Order[1:] {
+	for _, b := range c.phiBlocks {
 		for _, param := range f.Params(b) {
 			if c.plan.RegOf[param] == coalesce.NoReg && !c.Coalescer.Live.Read(param) {
 				c.dead = append(c.dead, param)

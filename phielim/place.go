@@ -14,12 +14,9 @@ const maxHoistEdges = 4
 
 // placeMoves orders the moves of each edge and decides where they go.
 func (c *Context) placeMoves() {
-	f, plan := c.f, c.plan
+	plan := c.plan
 	c.ordered, c.temps = c.ordered[:0], c.temps[:0]
-	for _, b := range c.Coalescer.Tree.Order[1:] {
-		if f.Blocks[b].Params.Len() == 0 {
-			continue
-		}
+	for _, b := range c.phiBlocks {
 		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b)
 		c.findEntering(b)
 		for i, e := range c.entering {
@@ -38,6 +35,11 @@ func (c *Context) placeMoves() {
 		plan.moves[i] = Move{m.Dst, m.Src, ir.Value(m.Tag)}
 	}
 	plan.Totals.Moves = len(plan.moves)
+	for i := range c.f.Instrs {
+		if in := &c.f.Instrs[i]; in.Op == ir.OpUpdate && c.needsMove(plan.RegOf[in.Result], c.f.Args(in)[0]) {
+			plan.Totals.Moves++
+		}
+	}
 }
 
 func (c *Context) sameSplit(earlier, e int32) bool {

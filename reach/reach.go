@@ -28,8 +28,12 @@ import (
 // is ready for Compute, which reuses the memory of the function before.
 type Liveness struct {
 	Sets
-	read  []bool // by value
-	stack []ir.Value
+	// Values lists the values that have live points, in the order of their definitions.
+	Values []ir.Value
+
+	number []int32 // by value: its variable in Sets; 0, which is never defined, if it has none
+	read   []bool  // by value
+	stack  []ir.Value
 }
 
 // New returns the liveness of all values of f, which must be valid SSA.
@@ -42,67 +46,83 @@ func New(f *ir.Func, tree *dom.Tree) *Liveness {
 // Compute finds the live points of the values v with wanted[v]. Dead parameters,
 // literals, and values in unreachable blocks have none.
 func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) {
-	l.Begin(f, tree, len(f.Values))
-	l.read = scratch.Zeroed(l.read, len(f.Values))
-	l.stack = l.stack[:0]
+	count := 0
+	for _, is := range wanted {
+		if is {
+			count++
+		}
+	}
+	l.Begin(f, tree, count+1)
+	l.number, l.read = scratch.Zeroed(l.number, len(f.Values)), scratch.Zeroed(l.read, len(f.Values))
+	l.Values, l.stack = scratch.Empty(l.Values, count), l.stack[:0]
 	for i, b := range tree.Order {
 		l.scanBlock(int32(i), b, wanted)
 	}
 	l.scanEdges()
-	for _, b := range tree.Order {
-		for _, param := range f.Params(b) {
-			if !l.read[param] {
-				l.vars[param] = variable{}
-			}
+	live := l.Values[:0]
+	for _, v := range l.Values {
+		if l.read[v] || f.Values[v].Kind != ir.Param {
+			live = append(live, v)
+		} else {
+			l.number[v] = 0
 		}
 	}
+	l.Values = live
 	l.Solve()
 }
 
+func (l *Liveness) track(v ir.Value, block int32, at Point) {
+	l.Values = append(l.Values, v)
+	l.number[v] = int32(len(l.Values))
+	l.define(l.number[v], block, at)
+}
+
 func (l *Liveness) scanBlock(index int32, b ir.Block, wanted []bool) {
-	f, at, vars, read := l.f, l.start[index], l.vars, l.read
+	f, at, number, read := l.f, l.start[index], l.number, l.read
 	for _, param := range f.Params(b) {
 		if wanted[param] {
-			l.Define(int32(param), b, at)
+			l.track(param, index, at)
+		}
+		if index > 0 {
+			l.stack = append(l.stack, param)
 		}
 	}
 	code := f.Code(b)
 	for i := range code {
 		at++
 		for _, arg := range f.Args(&code[i]) {
-			read[arg] = true
-			if vars[arg].local.To != 0 {
-				l.use(int32(arg), index, at)
+			if read[arg] = true; number[arg] != 0 {
+				l.use(number[arg], index, at)
 			}
 		}
 		if result := code[i].Result; wanted[result] && result != ir.None {
-			vars[result].local, vars[result].block = Interval{at, at + 1}, index
+			l.track(result, index, at)
 		}
 	}
 }
 
-// scanEdges counts an argument as read only if its parameter is, so that
-// parameters that feed nothing but each other are dead together.
+// scanEdges starts with every phi on the stack. It counts an argument as read only
+// if its parameter is, so that parameters that feed nothing but each other are dead together.
 func (l *Liveness) scanEdges() {
 	f := l.f
-	for _, b := range l.tree.Order[1:] {
-		for _, param := range f.Params(b) {
-			if l.read[param] || f.Values[param].Flags&ir.Pinned != 0 {
-				l.read[param] = true
-				l.stack = append(l.stack, param)
-			}
+	live := l.stack[:0]
+	for _, param := range l.stack {
+		if l.read[param] || f.Values[param].Flags&ir.Pinned != 0 {
+			l.read[param], live = true, append(live, param)
 		}
 	}
-	for len(l.stack) > 0 {
+	for l.stack = live; len(l.stack) > 0; {
 		param := &f.Values[scratch.Pop(&l.stack)]
 		for _, e := range f.In(param.Block) {
 			edge := &f.Edges[e]
-			if !l.tree.Reachable(edge.From) {
+			from, arg := l.tree.Index(edge.From), f.Operands[edge.Args.Start+param.Index]
+			if from < 0 {
 				continue
 			}
-			arg := f.Operands[edge.Args.Start+param.Index]
-			l.Use(int32(arg), edge.From, l.End(edge.From))
-			if def := &f.Values[arg]; !l.read[arg] && def.Kind == ir.Param {
+			if l.number[arg] != 0 {
+				l.use(l.number[arg], from, l.start[from+1]-1)
+			}
+			if !l.read[arg] && f.Values[arg].Kind == ir.Param {
 				l.stack = append(l.stack, arg)
 			}
 			l.read[arg] = true
@@ -115,7 +135,7 @@ func (l *Liveness) scanEdges() {
 func (l *Liveness) Read(v ir.Value) bool { return l.read[v] }
 
 // Of returns the points where v is live, ascending and apart. The first is its definition.
-func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(int32(v)) }
+func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(l.number[v]) }
 
 // LiveAt reports whether v is live at p.
 func (l *Liveness) LiveAt(v ir.Value, p Point) bool { return Contains(l.Of(v), p) }

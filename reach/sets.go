@@ -1,7 +1,7 @@
 package reach
 
 import (
-	"cmp"
+	"math"
 	"slices"
 
 	"github.com/coalesce/coalesce/dom"
@@ -28,17 +28,18 @@ type Sets struct {
 	start     []Point // by index in the tree's order, and one more
 	vars      []variable
 	uses      []use
-	firstVar  []int32 // by block index: list of the variables that outlive it
-	intervals []Interval
+	globals   []int32    // the variables that outlive their block
+	firstVar  []int32    // by block index: list of the globals still to be solved
+	intervals []Interval // by variable, from the definition to the last use in its block; then those of the globals
 	walker    walker
+	impatient bool // for tests: go straight to summaries, which small functions never need
 }
 
 type variable struct {
-	local    Interval // from the definition to the last use in its block
-	block    int32    // index of the defining block
-	firstUse int32    // list of the uses in other blocks; 0 ends it
+	block    int32 // index of the defining block
+	firstUse int32 // list of the uses in other blocks; 0 ends it
 	next     int32
-	ranges   ir.Span
+	ranges   ir.Span // of intervals; empty until it is defined
 }
 
 type use struct {
@@ -57,9 +58,8 @@ func (s *Sets) Begin(f *ir.Func, tree *dom.Tree, n int) {
 		next += Point(f.Blocks[b].Instrs.Len()) + 1
 	}
 	s.start[len(tree.Order)] = next
-	s.vars, s.uses = scratch.Zeroed(s.vars, n), append(scratch.Empty(s.uses, n/2), use{})
-	s.firstVar = scratch.Filled(s.firstVar, len(tree.Order), -1)
-	s.intervals = scratch.Empty(s.intervals, n)
+	s.vars, s.intervals = scratch.Zeroed(s.vars, n), scratch.Sized(s.intervals, 2*n)[:n]
+	s.uses, s.globals = append(scratch.Empty(s.uses, n), use{}), scratch.Empty(s.globals, n)
 }
 
 // Start returns the point of a reachable block's parameters. Its instruction i is at Start+1+i.
@@ -80,26 +80,32 @@ func (s *Sets) BlockAt(p Point) ir.Block {
 
 // Define records that v is defined at a point of b. It is live there even if
 // nothing reads it, since writing it spoils whatever shares its place.
-func (s *Sets) Define(v int32, b ir.Block, at Point) {
-	s.vars[v].local, s.vars[v].block = Interval{at, at + 1}, s.tree.Index(b)
+func (s *Sets) Define(v int32, b ir.Block, at Point) { s.define(v, s.tree.Index(b), at) }
+
+func (s *Sets) define(v, block int32, at Point) {
+	s.vars[v].block, s.vars[v].ranges, s.intervals[v] = block, ir.Span{Start: v, End: v + 1}, Interval{at, at + 1}
 }
 
 // Use records that v is read at a point of b. A variable not yet defined is ignored.
 func (s *Sets) Use(v int32, b ir.Block, at Point) {
-	if s.vars[v].local.To != 0 {
+	if s.vars[v].ranges.End != 0 {
 		s.use(v, s.tree.Index(b), at)
 	}
 }
 
 func (s *Sets) use(v, block int32, at Point) {
+	if s.vars[v].block == block {
+		s.intervals[v].To = max(s.intervals[v].To, at)
+	} else {
+		s.useElsewhere(v, block, at)
+	}
+}
+
+func (s *Sets) useElsewhere(v, block int32, at Point) {
 	info := &s.vars[v]
-	switch latest := &s.uses[info.firstUse]; {
-	case block == info.block:
-		info.local.To = max(info.local.To, at)
-		return
-	case info.firstUse == 0:
-		info.next, s.firstVar[info.block] = s.firstVar[info.block], v
-	case latest.block == block:
+	if latest := &s.uses[info.firstUse]; info.firstUse == 0 {
+		s.globals = append(s.globals, v)
+	} else if latest.block == block {
 		latest.at = max(latest.at, at)
 		return
 	}
@@ -107,66 +113,60 @@ func (s *Sets) use(v, block int32, at Point) {
 	info.firstUse = int32(len(s.uses) - 1)
 }
 
-// Solve computes the intervals of every defined variable.
+// Solve computes the intervals of every defined variable. It walks block by
+// block until that has cost about as much as summarising the blocks would.
 func (s *Sets) Solve() {
-	if len(s.uses) > 1 {
-		s.solveGlobals()
+	if len(s.globals) == 0 {
+		return
 	}
-	for v := range s.vars {
-		if info := &s.vars[v]; info.local.To != 0 && info.firstUse == 0 {
-			info.ranges = ir.Span{Start: int32(len(s.intervals)), End: int32(len(s.intervals)) + 1}
-			s.intervals = append(s.intervals, info.local)
+	s.walker.begin(s)
+	budget := 64 + 4*len(s.f.Edges)
+	for i, v := range s.globals {
+		if budget += 8; s.impatient || !s.solve(v, &budget) {
+			s.solveBySummaries(s.globals[i:])
+			return
 		}
 	}
 }
 
-// solveGlobals visits the blocks in post-order. When a block's variables are
-// solved, all that it dominates has been summarised and it has not.
-func (s *Sets) solveGlobals() {
-	w := &s.walker
-	w.begin(s)
-	for i := range int32(len(s.tree.Order)) {
-		if len(s.tree.Dominated(s.tree.Order[i])) > 1 {
-			continue
-		}
-		for b := i; b >= 0 && b+int32(len(s.tree.Dominated(s.tree.Order[b]))) == i+1; b = w.nodes[b].idom {
-			for v := s.firstVar[b]; v >= 0; v = s.vars[v].next {
-				s.solveGlobal(&s.vars[v])
+// solveBySummaries visits the blocks in post-order. When a block's variables
+// are solved, all that it dominates has been summarised and it has not.
+func (s *Sets) solveBySummaries(globals []int32) {
+	order, unlimited := s.tree.Order, math.MaxInt
+	s.firstVar = scratch.Filled(s.firstVar, len(order), -1)
+	for _, v := range globals {
+		info := &s.vars[v]
+		info.next, s.firstVar[info.block] = s.firstVar[info.block], v
+	}
+	for i, b := range order {
+		for ; b != ir.NoBlock && int(s.tree.Index(b))+len(s.tree.Dominated(b)) == i+1; b = s.tree.Idom(b) {
+			for v := s.firstVar[s.tree.Index(b)]; v >= 0; v = s.vars[v].next {
+				s.solve(v, &unlimited)
 			}
-			if b > 0 {
-				w.summarise(b)
+			if b != ir.Entry {
+				s.walker.summarise(b)
 			}
 		}
 	}
 }
 
-func (s *Sets) solveGlobal(v *variable) {
-	w := &s.walker
-	w.start(v.block)
-	for u := v.firstUse; u != 0; u = s.uses[u].next {
-		w.found = append(w.found, Interval{s.start[s.uses[u].block], s.uses[u].at})
+// solve finds the intervals of v, unless that takes more steps than the budget has.
+func (s *Sets) solve(v int32, budget *int) bool {
+	w, info := &s.walker, &s.vars[v]
+	w.start(info.block)
+	for u := info.firstUse; u != 0; u = s.uses[u].next {
+		w.add(Interval{s.start[s.uses[u].block], s.uses[u].at})
 		w.push(s.uses[u].block)
 	}
-	w.run(-1)
-	live := normalise(w.found)
-	live[0].From = v.local.From // every path to a use leaves the defining block, so this is its interval
-	v.ranges.Start = int32(len(s.intervals))
-	s.intervals = append(s.intervals, live...)
-	v.ranges.End = int32(len(s.intervals))
-}
-
-// normalise sorts intervals and joins those that touch, in place.
-func normalise(intervals []Interval) []Interval {
-	slices.SortFunc(intervals, func(a, b Interval) int { return cmp.Compare(a.From, b.From) })
-	out := intervals[:1]
-	for _, iv := range intervals[1:] {
-		if last := &out[len(out)-1]; iv.From <= last.To {
-			last.To = max(last.To, iv.To)
-		} else {
-			out = append(out, iv)
-		}
+	if *budget -= w.run(*budget); *budget < 0 {
+		return false
 	}
-	return out
+	first := len(s.intervals)
+	s.intervals = w.appendFound(s.intervals)
+	// Every path to a use leaves the defining block, so the first interval starts with that block.
+	s.intervals[first].From = s.intervals[v].From
+	info.ranges = ir.Span{Start: int32(first), End: int32(len(s.intervals))}
+	return true
 }
 
 // Intervals returns the points where v is live, ascending and apart. The first is its definition.

@@ -1,6 +1,10 @@
 package reach
 
-import "github.com/coalesce/coalesce/internal/scratch"
+import (
+	"github.com/coalesce/coalesce/internal/radix"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
 
 // walker walks backwards from a variable's uses to its definition.
 //
@@ -14,13 +18,15 @@ type walker struct {
 	sets  *Sets
 	nodes []node
 
-	top    int32 // the defining block, where the walk stops
-	stamp  int32
-	queue  []int32
-	found  []Interval
-	widest struct{ from, to int32 } // blocks strictly inside have had their predecessors found
-	credit int                      // steps that summaries may still spend beyond their share
-	path   []int32
+	stamp    int32
+	queue    []int32
+	found    []Interval
+	widest   struct{ from, to int32 } // blocks strictly inside have had their predecessors found
+	furthest int32                    // the end of the last block covered
+	credit   int                      // steps that summaries may still spend beyond their share
+	path     []int32
+	sorter   radix.Sorter
+	approach []Interval
 }
 
 type node struct {
@@ -36,19 +42,16 @@ type node struct {
 
 func (w *walker) begin(s *Sets) {
 	w.sets, w.stamp = s, 0
-	w.nodes = scratch.Sized(w.nodes, len(s.tree.Order))
-	w.nodes[0] = node{idom: -1}
-	for i, b := range s.tree.Order[1:] {
-		w.nodes[i+1] = node{idom: s.tree.Index(s.tree.Idom(b))}
-	}
+	w.nodes = scratch.Zeroed(w.nodes, len(s.tree.Order))
 	w.credit = 4 * len(s.f.Edges)
 }
 
+// start begins a walk that stops at the block top.
 func (w *walker) start(top int32) {
 	w.stamp++
-	w.top, w.nodes[top].seen = top, w.stamp
+	w.nodes[top].seen = w.stamp
 	w.queue, w.found = w.queue[:0], w.found[:0]
-	w.widest.from, w.widest.to = 0, 0
+	w.widest.from, w.widest.to, w.furthest = 0, 0, 0
 }
 
 // push notes that the variable is live on entry to b.
@@ -59,25 +62,49 @@ func (w *walker) push(b int32) {
 	}
 }
 
-// cover notes that the variable is live through the blocks [from, to), and that
-// of their predecessors only those of the first remain to be found.
-func (w *walker) cover(from, to int32) {
-	live := Interval{w.sets.start[from], w.sets.start[to]}
+func (w *walker) add(live Interval) {
 	if n := len(w.found) - 1; n >= 0 && live.From <= w.found[n].To && w.found[n].From <= live.To {
 		w.found[n] = Interval{min(live.From, w.found[n].From), max(live.To, w.found[n].To)}
 	} else {
 		w.found = append(w.found, live)
 	}
+}
+
+// appendFound appends what the walk found, ascending and with intervals that touch made one.
+func (w *walker) appendFound(out []Interval) []Interval {
+	if len(w.found) == 1 {
+		return append(out, w.found[0])
+	}
+	for _, live := range w.found {
+		w.sorter.Add(uint32(live.From))
+	}
+	order := w.sorter.Sort()
+	open := w.found[order[0]]
+	for _, i := range order[1:] {
+		if live := w.found[i]; live.From <= open.To {
+			open.To = max(open.To, live.To)
+		} else {
+			out, open = append(out, open), live
+		}
+	}
+	return append(out, open)
+}
+
+// cover notes that the variable is live through the blocks [from, to), and that
+// of their predecessors only those of the first remain to be found.
+func (w *walker) cover(from, to int32) {
+	w.add(Interval{w.sets.start[from], w.sets.start[to]})
+	w.furthest = max(w.furthest, to)
 	if to-from > w.widest.to-w.widest.from {
 		w.widest.from, w.widest.to = from, to
 	}
 	w.push(from)
 }
 
-// run finishes the walk and returns the steps it took, or gives up once they pass a limit that is not negative.
+// run finishes the walk and returns the steps it took, or gives up once they pass the limit.
 func (w *walker) run(limit int) (steps int) {
 	f, tree := w.sets.f, w.sets.tree
-	for i := 0; i < len(w.queue) && (limit < 0 || steps <= limit); i++ {
+	for i := 0; i < len(w.queue) && steps <= limit; i++ {
 		b := w.queue[i]
 		steps++
 		switch {
@@ -129,9 +156,11 @@ func (w *walker) compress(b int32) {
 
 // summarise links b if its approach is one run. The budget keeps all summaries
 // together linear; a block left unlinked only makes walks slower.
-func (w *walker) summarise(b int32) {
-	s, n := w.sets, &w.nodes[b]
-	preds, end := len(s.f.In(s.tree.Order[b])), n.idom+1
+func (w *walker) summarise(block ir.Block) {
+	s, b := w.sets, w.sets.tree.Index(block)
+	n := &w.nodes[b]
+	n.idom = s.tree.Index(s.tree.Idom(block))
+	preds, end := len(s.f.In(block)), n.idom+1
 	if preds > 1 {
 		w.start(n.idom)
 		w.push(b)
@@ -142,11 +171,10 @@ func (w *walker) summarise(b int32) {
 		if steps > limit {
 			return
 		}
-		approach := normalise(w.found)
-		if len(approach) > 1 {
+		if w.approach = w.appendFound(w.approach[:0]); len(w.approach) > 1 {
 			return
 		}
-		end = s.tree.Index(s.BlockAt(approach[0].To-1)) + 1
+		end = w.furthest
 	}
 	n.end, n.above, n.maxEnd = end, n.idom, end
 	if end < b {
