@@ -48,7 +48,7 @@ const maxComparedWords = 256
 
 func (fn *function) binary(in *ssa.BinOp, t ir.Type) ir.Value {
 	operand := fn.typeOf(in.X.Type())
-	if info := fn.table.Info(operand); info.IsComposite() && isPlain(in.X.Type()) && info.Words <= maxComparedWords {
+	if info := fn.table.Info(operand); info.IsComposite() && fn.isPlain(in.X.Type()) && info.Words <= maxComparedWords {
 		equal := fn.equal(in.X.Type(), fn.value(in.X), fn.value(in.Y))
 		if in.Op == token.NEQ {
 			return fn.b.Op(ir.OpNot, t, equal)

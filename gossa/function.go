@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/ssa"
@@ -38,16 +39,12 @@ func (im *importer) translate(source *ssa.Function) error {
 	for i, input := range inputs(source) {
 		fn.values[input] = fn.name(fn.b.Arg(i), input.Name())
 	}
-	for _, block := range source.Blocks[1:] {
-		if block != source.Recover {
-			fn.declareBlock(block)
-		}
+	// In this order every value comes before its uses, phis aside. Only a panic leads to Recover.
+	order := slices.DeleteFunc(source.DomPreorder(), func(block *ssa.BasicBlock) bool { return block == source.Recover })
+	for _, block := range order[1:] {
+		fn.declareBlock(block)
 	}
-	// In this order every value is translated before its uses, phis aside.
-	for _, block := range source.DomPreorder() {
-		if block == source.Recover { // only a panic leads there
-			continue
-		}
+	for _, block := range order {
 		fn.b.SetBlock(fn.blocks[block.Index])
 		for _, in := range block.Instrs {
 			fn.moveTo(in)

@@ -25,11 +25,16 @@ func (m *typeMap) typeOf(t types.Type) ir.Type {
 		return known
 	}
 	mapped, err := m.structure(t)
-	if err != nil || mapped == ir.Invalid || m.table.Info(mapped).Size > ir.MaxValueSize {
+	if err != nil || mapped == ir.Invalid || !m.fitsInValue(mapped) {
 		mapped, _ = m.table.Opaque(types.TypeString(t, (*types.Package).Name), m.opaqueSize(t))
 	}
 	m.known.Set(t, mapped)
 	return mapped
+}
+
+func (m *typeMap) fitsInValue(t ir.Type) bool {
+	returnsIt := ir.Func{Module: &ir.Module{Types: m.table}, Result: t}
+	return returnsIt.Verify() == nil
 }
 
 // structure returns Invalid for a type that the IR cannot see into.
@@ -47,7 +52,7 @@ func (m *typeMap) structure(t types.Type) (ir.Type, error) {
 		}
 		return m.record(slices.Collect(t.Variables()))
 	case *types.Pointer:
-		if isPlain(t.Elem()) {
+		if m.isPlain(t.Elem()) {
 			return m.table.Pointer(m.typeOf(t.Elem()))
 		}
 	}
@@ -89,17 +94,21 @@ func (m *typeMap) opaqueSize(t types.Type) int {
 	return 0
 }
 
-// isPlain reports whether t holds only bools, integers and floats, so that Go
-// and the IR lay it out alike. Such a type cannot refer to itself.
-func isPlain(t types.Type) bool {
+// isPlain reports whether the IR sees all of t, and lays it out as Go does.
+func (m *typeMap) isPlain(t types.Type) bool {
+	return holdsOnlyNumbers(t) && int64(m.table.Info(m.typeOf(t)).Size) == m.sizes.Sizeof(t)
+}
+
+// holdsOnlyNumbers counts bools as numbers. Such a type cannot refer to itself.
+func holdsOnlyNumbers(t types.Type) bool {
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
 		return t.Info()&(types.IsBoolean|types.IsInteger|types.IsFloat) != 0
 	case *types.Array:
-		return t.Len() > 0 && isPlain(t.Elem())
+		return t.Len() > 0 && holdsOnlyNumbers(t.Elem())
 	case *types.Struct:
 		for field := range t.Fields() {
-			if !isPlain(field.Type()) {
+			if !holdsOnlyNumbers(field.Type()) {
 				return false
 			}
 		}

@@ -124,8 +124,8 @@ func (w *writer) function(f *ir.Func, name string) {
 		params = append(params, "ptr sret(i8) %result")
 	}
 	for _, param := range f.Params(ir.Entry) {
-		if w.arrivesInWords(param) {
-			params = append(params, fmt.Sprintf("%s %%words%d", w.passedAs(f.Type(param)), param))
+		if w.inMemory(f.Type(param)) {
+			params = append(params, fmt.Sprintf("%s %%passed%d", w.passedAs(f.Type(param)), param))
 		} else {
 			params = append(params, w.typed(param))
 		}

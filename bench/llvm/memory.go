@@ -35,13 +35,18 @@ func (w *writer) frame() {
 	allocate := func(v ir.Value, t ir.Type) { w.line("%s = alloca [%d x i64]", w.value(v), words(w.info(t).Size)) }
 	for v := range ir.Value(len(w.f.Values)) {
 		switch def, in := &w.f.Values[v], w.f.Def(v); {
-		case def.Kind == ir.Register:
+		case def.Kind == ir.Register, def.Kind == ir.Param && w.inMemory(def.Type):
 			allocate(v, def.Type)
-		case def.Kind == ir.Param && w.arrivesInWords(v):
-			allocate(v, def.Type)
-			w.line("store %s %%words%d, ptr %s", w.passedAs(def.Type), v, w.value(v))
 		case in != nil && in.Op == ir.OpLocal:
 			allocate(v, w.f.Info(v).Elem)
+		}
+	}
+	for _, param := range w.f.Params(ir.Entry) {
+		switch t, passed := w.f.Type(param), fmt.Sprintf("%%passed%d", param); {
+		case w.arrivesInWords(param):
+			w.line("store %s %s, %s", w.passedAs(t), passed, w.typed(param))
+		case w.inMemory(t):
+			w.copy(w.value(param), passed, t)
 		}
 	}
 }
