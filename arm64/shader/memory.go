@@ -3,6 +3,7 @@ package shader
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/coalesce/coalesce/ir"
@@ -55,16 +56,34 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 		h, global := r.homes[g], &r.source.Globals[g]
 		if h.tailStride > 0 {
 			bytes := b.Op(ir.OpSub, ir.I64, lengths[i], b.Int(ir.I64, int64(h.tailOffset)))
-			count := b.Op(ir.OpUDiv, ir.I64, bytes, b.Int(ir.I64, int64(h.tailStride)))
+			divide, by := ir.OpUDiv, h.tailStride
+			if by&(by-1) == 0 {
+				divide, by = ir.OpLShr, bits.TrailingZeros(uint(by))
+			}
+			count := b.Op(divide, ir.I64, bytes, b.Int(ir.I64, int64(by)))
 			count = b.Op(ir.OpNarrow, ir.I32, b.Op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
 			r.store(h.last, b.Op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1)))
 		}
-		if h.storage == local {
-			r.roots[g].address = b.SetHint(b.Op(ir.OpLocal, r.must(r.types.Pointer(global.Type))), global.Name)
-		}
 		if h.storage != refused && (global.Space == ir.Private || global.Space == ir.Output) {
-			b.Op(ir.OpStore, ir.Void, r.address(g), r.literal(global.Type, global.Init))
+			r.fill(r.address(g), global.Type, global.Init)
 		}
+	}
+}
+
+// fill stores data at an address, in pieces that have the natural layout.
+func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
+	info := r.types.Info(t)
+	if info.Size > ir.MaxValueSize {
+		r.fail("a private or output variable is past the limit of %d bytes", ir.MaxValueSize)
+		return
+	}
+	if !info.MemoryOnly {
+		r.b.Op(ir.OpStore, ir.Void, address, r.literal(t, data))
+		return
+	}
+	for i := range info.Parts() {
+		part, at := info.Part(i)
+		r.fill(r.part(address, i, part), part, data[min(at, len(data)):])
 	}
 }
 
@@ -72,8 +91,6 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 func (r *rewriter) literal(t ir.Type, data []byte) ir.Value {
 	info := r.types.Info(t)
 	switch data = data[:min(len(data), info.Size)]; {
-	case info.Size > ir.MaxValueSize:
-		r.fail("a private or output variable is past the limit of %d bytes", ir.MaxValueSize)
 	case isZero(data):
 	case t.IsScalar():
 		var word [8]byte

@@ -14,7 +14,6 @@ const (
 	inline          // in the struct
 	buffer          // behind an address in the struct, which its length follows
 	grouped         // in the workgroup's buffer
-	local           // private to entry points, so it can live in their registers
 )
 
 // home says where a global lives.
@@ -77,10 +76,10 @@ func isUnsized(info *ir.TypeInfo) bool { return info.Kind == ir.ArrayKind && inf
 
 func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 	p := &placement{types: m.Types, homes: make([]home, len(m.Globals))}
-	passed := make([]bool, len(m.Globals)) // used outside entry points
+	used := make([]bool, len(m.Globals))
 	for _, u := range uses {
 		for _, g := range u.globals {
-			passed[g] = passed[g] || !u.entry
+			used[g] = true
 		}
 	}
 	var fields []Field
@@ -100,8 +99,6 @@ func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 		case g.Space != ir.Private:
 			*h = home{storage: inline, member: p.add(g.Type)}
 			expose(g, i, *h)
-		case !passed[i] && m.Types.Info(g.Type).Size <= ir.MaxValueSize:
-			h.storage = local
 		}
 	}
 	if len(group) > 0 {
@@ -110,10 +107,11 @@ func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 	}
 	p.discarded = p.add(ir.Bool)
 	for i, g := range m.Globals {
+		_, stride := tail(m.Types, g.Type)
 		switch h := &p.homes[i]; {
 		case h.tailStride > 0:
 			h.last = p.add(ir.I32)
-		case g.Space == ir.Private && passed[i]:
+		case g.Space == ir.Private && used[i] && stride == 0:
 			*h = home{storage: inline, member: p.add(g.Type)}
 		}
 	}
