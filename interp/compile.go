@@ -125,8 +125,12 @@ func (c *compiler) splat(bits uint64) int32 {
 }
 
 func (c *compiler) setConstant(at int32, bits uint64) {
-	if bits != 0 {
+	switch {
+	case bits == 0 || c.r.err != nil:
+	case c.reserve(16 * growthOverhead):
 		c.constants = append(c.constants, constant{at, bits})
+	default:
+		c.fail(c.outOfMemory(c.r.f, c.pos()))
 	}
 }
 

@@ -52,10 +52,13 @@ func (m *Machine) restart(t *thread, r *routine) error {
 	return m.enter(t, r, r.f, r.f.Pos)
 }
 
+// growthOverhead allows for the old copies that a growing slice leaves to the garbage collector.
+const growthOverhead = 4
+
 // charge reports whether t may hold more bytes than it does. Memory is kept for
 // reuse, so what counts is the most that it ever held.
 func (m *Machine) charge(t *thread, more int) bool {
-	need := 8*(len(t.words)+len(t.saved)) + len(t.locals) + more
+	need := 8*len(t.words) + growthOverhead*(8*len(t.saved)+len(t.locals)) + more
 	if need > t.charged && !m.reserve(need-t.charged) {
 		return false
 	}
@@ -74,7 +77,7 @@ func (m *Machine) enter(t *thread, r *routine, caller *ir.Func, pos ir.Pos) erro
 		return r.err
 	case len(t.calls) >= m.options.MaxDepth:
 		return caller.Errorf(pos, "the run is past the call-depth limit of %d", m.options.MaxDepth)
-	case !m.charge(t, 3*(8*len(save)+r.locals)): // growing a stack copies it
+	case !m.charge(t, growthOverhead*(8*len(save)+r.locals)):
 		return m.outOfMemory(caller, pos)
 	}
 	m.steps -= int64(len(save) / wordsPerStep)

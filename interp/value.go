@@ -163,7 +163,9 @@ func (p *parser) value(t ir.Type) error {
 	info := p.types.Info(t)
 	switch {
 	case p.accept("zero"):
-		eachWord(p.types, t, 0, func(ir.Type, int, int) { p.words = append(p.words, 0) })
+		n := 0
+		eachWord(p.types, t, 0, func(ir.Type, int, int) { n++ })
+		p.words = append(p.words, make([]uint64, n)...)
 		return nil
 	case info.IsComposite() && p.accept("{"):
 		return p.parts(t)

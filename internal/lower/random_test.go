@@ -3,6 +3,8 @@ package lower_test
 import (
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -102,4 +104,31 @@ func TestCases(t *testing.T) {
 			}
 		}
 	}
+}
+
+func BenchmarkShapes(b *testing.B) {
+	build := map[string]func(int) *ir.Module{"shader": func(n int) *ir.Module { return gen.Shader(1, n) }}
+	for _, shape := range gen.Shapes {
+		build[shape.Name] = shape.Build
+	}
+	for _, name := range slices.Sorted(maps.Keys(build)) {
+		for _, size := range []int{1_000, 100_000} {
+			b.Run(fmt.Sprint(name, "/", size), func(b *testing.B) { measure(b, build[name](size)) })
+		}
+	}
+}
+
+func measure(b *testing.B, modules ...*ir.Module) {
+	values := 0
+	for b.Loop() {
+		for _, m := range modules {
+			if _, err := lower.Module(b.Context(), m, lower.Options{}); err != nil {
+				b.Fatal(err)
+			}
+			for _, f := range m.Funcs {
+				values += len(f.Instrs)
+			}
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(values), "ns/instr")
 }
