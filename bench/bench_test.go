@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"os/exec"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -8,6 +11,7 @@ import (
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/testenv"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )
@@ -15,13 +19,16 @@ import (
 func load(tb testing.TB, in input) []*ir.Func {
 	tb.Helper()
 	modules, err := in.load(tb.Context())
+	if missing, ok := errors.AsType[*exec.Error](err); ok {
+		testenv.Missing(tb, missing.Name)
+	}
 	require.NoError(tb, err)
 	return bodies(modules...)
 }
 
 // BenchmarkEliminate times dominators, reachability, coalescing and phi elimination with a reused context.
 func BenchmarkEliminate(b *testing.B) {
-	for _, in := range append(realInputs(), generatedInputs()...) {
+	for _, in := range allInputs() {
 		b.Run(in.name, func(b *testing.B) {
 			funcs := sample(load(b, in))
 			for _, scope := range scopes {
@@ -40,7 +47,8 @@ func BenchmarkEliminate(b *testing.B) {
 }
 
 func TestQualityOnRealInputs(t *testing.T) {
-	for _, in := range []input{goPackages("Go packages", "compress/...", "image/...", "math/...", "regexp/...", "sort", "strconv", "time")} {
+	somePackages := goPackages("Go packages", "compress/...", "image/...", "math/...", "regexp/...", "sort", "strconv", "time")
+	for _, in := range slices.Concat(unpromotedInputs(), shaderInputs(), []input{somePackages}) {
 		t.Run(in.name, func(t *testing.T) {
 			funcs := load(t, in)
 			for _, scope := range scopes {
@@ -57,6 +65,12 @@ func TestQualityOnRealInputs(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCopiesInGioKernels(t *testing.T) {
+	q, err := measureQuality(t.Context(), load(t, unpromotedInputs()[0]), coalesce.ScopePhi)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, q.fast.Copies, 45)
 }
 
 func TestQualityOnSwapDenseShaders(t *testing.T) {

@@ -61,9 +61,9 @@ func measureQuality(ctx context.Context, funcs []*ir.Func, scope coalesce.Scope)
 	return q, nil
 }
 
-// eachCase visits every real and generated input in both scopes.
-func (b *bench) eachCase(ctx context.Context, visit func(*functions, coalesce.Scope) error) error {
-	sets, err := b.load(ctx, append(realInputs(), generatedInputs()...)...)
+// eachCase visits each input in both scopes.
+func (b *bench) eachCase(ctx context.Context, inputs []input, visit func(*functions, coalesce.Scope) error) error {
+	sets, err := b.load(ctx, inputs...)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (b *bench) eachCase(ctx context.Context, visit func(*functions, coalesce.Sc
 
 func copiesTable(ctx context.Context, b *bench) error {
 	var copies, costs [][]any
-	err := b.eachCase(ctx, func(set *functions, scope coalesce.Scope) error {
+	err := b.eachCase(ctx, append(unpromotedInputs(), allInputs()...), func(set *functions, scope coalesce.Scope) error {
 		q, err := measureQuality(ctx, set.funcs, scope)
 		copies = append(copies, []any{
 			set.name, scope, q.none.Copies, q.slang.Copies, q.fast.Copies, q.exact.Copies, q.slang.Registers, q.fast.Registers, q.ignoringNames.Registers,
@@ -113,7 +113,7 @@ func placementTable(ctx context.Context, b *bench) error {
 		"Shared and dropped moves are saved beyond the counts of copies.")
 	b.header("Input", "Scope", "Moves", "Cycle moves", "Split edges", "Shared", "Dropped", "On the colder side")
 	var c phielim.Context
-	return b.eachCase(ctx, func(set *functions, scope coalesce.Scope) error {
+	return b.eachCase(ctx, allInputs(), func(set *functions, scope coalesce.Scope) error {
 		var sum phielim.Stats
 		for _, f := range set.funcs {
 			plan, err := c.Eliminate(ctx, f, coalesce.Options{Scope: scope})

@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/coalesce/coalesce/gossa"
+	"github.com/coalesce/coalesce/internal/corpus"
 	"github.com/coalesce/coalesce/internal/gen"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv"
 )
 
 // An input is a named set of modules.
@@ -25,13 +27,42 @@ type functions struct {
 }
 
 func realInputs() []input {
+	return append(shaderInputs(), goPackages("Go standard library", "std"))
+}
+
+func shaderInputs() []input {
 	return []input{
-		goPackages("Go standard library", "std"),
+		shaders("Gio compute", corpus.GioCompute, spirv.Options{}),
+		shaders("Gio, all", corpus.Gio, spirv.Options{}),
+		shaders("GL Transitions", corpus.Transitions, spirv.Options{}),
+		shaders("GL Transitions, optimised", corpus.TransitionsOptimised, spirv.Options{}),
 	}
 }
 
-func generatedInputs() []input {
-	return []input{generated(600, 100), generated(6_000, 10), generated(66_000, 1)}
+// unpromotedInputs hold only the phis that their compilers wrote.
+func unpromotedInputs() []input {
+	return []input{
+		shaders("Gio compute, variables kept", corpus.GioCompute, spirv.Options{KeepVariables: true}),
+		shaders("GL Transitions, optimised, variables kept", corpus.TransitionsOptimised, spirv.Options{KeepVariables: true}),
+	}
+}
+
+func allInputs() []input {
+	return append(realInputs(), generated(600, 100), generated(6_000, 10), generated(66_000, 1))
+}
+
+func shaders(name string, set corpus.Set, options spirv.Options) input {
+	return input{name, func(ctx context.Context) (modules []*ir.Module, _ error) {
+		files, err := corpus.Load(ctx, set)
+		for _, file := range files {
+			read, err := spirv.Read(file.Path, file.SPIRV, options)
+			if err != nil {
+				return nil, err
+			}
+			modules = append(modules, read.IR)
+		}
+		return modules, err
+	}}
 }
 
 // goPackages fixes the platform, so that every machine measures the same files.

@@ -34,6 +34,7 @@ func tables() []table {
 		{"speed", speedTable},
 		{"scaling", scalingTable},
 		{"memory", memoryTable},
+		{"command", commandTable},
 	}
 }
 

@@ -41,6 +41,14 @@ func stages() []stage {
 				return err
 			}, nil
 		}},
+		{"promotion", func(ctx context.Context, m *ir.Module) (func() error, error) {
+			plan, err := phielim.Eliminate(ctx, m.Func("f"), coalesce.Options{})
+			if err != nil {
+				return nil, err
+			}
+			phiFree := plan.Rewrite()
+			return func() error { return promote(phiFree) }, nil
+		}},
 		{"check", func(ctx context.Context, m *ir.Module) (func() error, error) {
 			plan, err := phielim.Eliminate(ctx, m.Func("f"), coalesce.Options{Scope: coalesce.ScopeAll})
 			return func() error { return check.Func(plan.Func, plan.Rewrite()) }, err

@@ -21,7 +21,7 @@ const (
 )
 
 func speedTable(ctx context.Context, b *bench) error {
-	sets, err := b.load(ctx, append(realInputs(), generatedInputs()...)...)
+	sets, err := b.load(ctx, allInputs()...)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func speedTable(ctx context.Context, b *bench) error {
 	b.section("Time by stage", "The same functions. Each stage's time is what it adds to a run of those before it, "+
 		"which for dominators and reachability covers the functions that get registers. Allocations are per function, and are the plan's.")
 	b.header("Input", "Scope", "dom", "reach", "coalesce", "phielim", "Instructions / s", "Allocations", "Bytes / instruction")
-	return b.eachCase(ctx, func(set *functions, scope coalesce.Scope) error {
+	return b.eachCase(ctx, allInputs(), func(set *functions, scope coalesce.Scope) error {
 		return b.byStage(ctx, set.name, sample(set.funcs), scope)
 	})
 }

@@ -54,7 +54,7 @@ func operate[T integer](a, b uint64) uint64 {
 		d = d.add(uint64(x / y)).add(uint64(x % y))
 	}
 	d = d.float(float64(x)).float(float64(float32(x)))
-	return uint64(d.flag(x < y).flag(x <= y).flag(x > y).flag(x >= y).flag(x == y).flag(x != y && !(x < 3)))
+	return uint64(d.flag(x < y).flag(x <= y).flag(x > y).flag(x >= y).flag(x == y).flag(x != y && x > 3))
 }
 
 // conversions stays within range, since Go leaves the rest to the machine.
