@@ -19,7 +19,7 @@ function show(index) {
   const copyOn = new Map(fn.copies.map((c, i) => [c.update ? "" : `${c.from} ${c.to}`, i]).reverse());
   graphs.cfg = { edges: fn.blocks.flatMap((block, b) => [...new Set(block.out)].map(to => [b, to, copyOn.get(`${b} ${to}`)])) };
   graphs.dominators = { edges: fn.blocks.flatMap((block, b) => block.idom < 0 ? [] : [[block.idom, b]]) };
-  byId("cfgNote").textContent = fn.blocks.length > MAX_NODES ? `${MAX_NODES} of ${fn.blocks.length} blocks, round the selection` : "";
+  byId("cfgNote").textContent = fn.blocks.length > MAX_NODES ? `${MAX_NODES} of ${fn.blocks.length} blocks` : "";
 
   const { peak, heldPeak } = drawRanges(byId("ranges"), fn);
   byId("rangesNote").textContent = `at most ${peak} values are live, and ${heldPeak} registers`;
