@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -29,7 +28,6 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() {
-	delayFirstCollection()
 	root := compileCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(runCommand(), explainCommand(), testCommand(), reduceCommand())
@@ -40,7 +38,10 @@ func main() {
 
 	// Whatever fails before a command starts is a fault in the command line.
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRun = func(_ *cobra.Command, args []string) {
+		started = true
+		prepareHeap(args)
+	}
 	cmd, err := execute(root)
 	_, misused := errors.AsType[usageError](err)
 	switch {
@@ -60,14 +61,6 @@ func execute(root *cobra.Command) (cmd *cobra.Command, err error) {
 	defer guard.Recover(&err, "the command")
 	cmd = root
 	return root.ExecuteC()
-}
-
-// delayFirstCollection lets the heap reach 64 MB, which most runs never do, before it is collected as usual.
-func delayFirstCollection() {
-	if os.Getenv("GOGC") == "" {
-		usual := debug.SetGCPercent(1600)
-		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
-	}
 }
 
 func version() string {

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+)
+
+const (
+	uncollectedHeap = 64 << 20
+	// heapPerInputByte is about what reading, allocating and writing a SPIR-V module takes.
+	heapPerInputByte = 30
+	// minHugeHeap is where huge pages start to save more than they cost to set up.
+	minHugeHeap = 6 << 20
+)
+
+// prepareHeap tunes the runtime for a short run on the given files, unless the user has.
+// Most of such a run's time would otherwise go to collections and page faults.
+func prepareHeap(paths []string) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	usual := debug.SetGCPercent(-1)
+	var input int64
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			input += info.Size()
+		}
+	}
+	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
+		useHugePages(int(heap))
+	}
+	// The first collection starts at 4 MB times the percentage, and restores that.
+	debug.SetGCPercent(100 * uncollectedHeap / (4 << 20))
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
+}
