@@ -1,0 +1,173 @@
+// Package arm64 compiles a module for 64-bit Arm.
+//
+//	program, err := arm64.Compile(ctx, module, arm64.Options{})
+//	text, err := program.Assembly()
+//
+// turns
+//
+//	func @mean(%a: i32, %b: i32) -> i32 {
+//	entry:
+//	  %sum: i32 = add %a, %b
+//	  %mean: i32 = lshr %sum, 1
+//	  ret %mean
+//	}
+//
+// into a function that C calls as int32_t mean(int32_t, int32_t):
+//
+//	mean:
+//		mov x9, x0      // %a in x9
+//		mov x10, x1     // %b in x10
+//		add w9, w9, w10 // %sum in x9
+//		lsr w9, w9, #1  // %mean in x9
+//		mov x0, x9      // %mean in x0
+//		ret
+//
+// Each function is lowered to primitives, gets its instructions, has its values
+// placed in registers and slots, and is laid out with its frame. Functions
+// are compiled in parallel, and the result does not depend on the number of threads.
+package arm64
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/emit"
+	"github.com/coalesce/coalesce/arm64/internal/isel"
+	"github.com/coalesce/coalesce/arm64/internal/place"
+	"github.com/coalesce/coalesce/arm64/internal/verify"
+	"github.com/coalesce/coalesce/arm64/shader"
+	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/lower"
+	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Program is a compiled module.
+type Program struct {
+	Functions []*Function // in the order of the module
+	Stats     Stats       // summed over them
+	// Layout says where a shader finds its globals. It is nil if the module has no entry point.
+	Layout *shader.Layout
+	// Lowered is the module that instructions were selected for. Its functions keep their indices.
+	Lowered *ir.Module
+
+	code   asm.Program
+	target Target
+}
+
+// Compile compiles m, which must be valid SSA. An operation that the machine
+// cannot do is refused with an *ir.Error, and a failed check is a *check.Error.
+func Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, err error) {
+	defer guard.Recover(&err, "the arm64 stage")
+	placing, err := options.placing(tuning.Enabled(ctx))
+	if err != nil {
+		return nil, err
+	}
+	roots, err := findRoots(m, options.Funcs)
+	if err != nil {
+		return nil, err
+	}
+	p := &Program{target: options.Target}
+	if m, p.Layout, err = shader.Lower(m); err != nil {
+		return nil, err
+	}
+	if p.Lowered, err = lower.Module(ctx, m, isel.Lowering()); err != nil {
+		return nil, err
+	}
+	p.declare(roots)
+	err = parallel.Each(ctx, len(p.Functions), func(c *compiler, i int) error {
+		return c.compile(ctx, p.Functions[i], placing, options)
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range p.Functions {
+		p.Stats.add(f.Stats)
+	}
+	return p, nil
+}
+
+// findRoots returns the indices of the functions that others may call.
+func findRoots(m *ir.Module, names []string) (roots []int32, err error) {
+	for _, name := range names {
+		f := m.Func(name)
+		if f == nil {
+			return nil, fmt.Errorf("the module has no function @%s", name)
+		}
+		roots = append(roots, f.Index)
+	}
+	if len(names) > 0 {
+		return roots, nil
+	}
+	for _, entry := range m.Entries {
+		roots = append(roots, entry.Func)
+	}
+	if len(m.Entries) == 0 {
+		for _, f := range m.Funcs {
+			roots = append(roots, f.Index)
+		}
+	}
+	return roots, nil
+}
+
+// declare lists the roots as global symbols, and what they still call after inlining as local ones.
+func (p *Program) declare(roots []int32) {
+	funcs := p.Lowered.Funcs
+	p.code.Funcs = make([]asm.Func, len(funcs))
+	for i, f := range funcs {
+		p.code.Funcs[i] = asm.Func{Name: f.Name, Local: len(f.Blocks) > 0}
+	}
+	for _, root := range roots {
+		p.code.Funcs[root].Local = false
+	}
+	needed := make([]bool, len(funcs))
+	for work := roots; len(work) > 0; {
+		if f := funcs[scratch.Pop(&work)]; !needed[f.Index] {
+			needed[f.Index] = true
+			for i := range f.Instrs {
+				if f.Instrs[i].Op == ir.OpCall {
+					work = append(work, f.Instrs[i].Sym)
+				}
+			}
+		}
+	}
+	for i, f := range funcs {
+		if needed[i] && len(f.Blocks) > 0 {
+			p.Functions = append(p.Functions, &Function{Name: f.Name, lowered: f, code: &p.code.Funcs[i]})
+		}
+	}
+}
+
+// compiler is the memory that one thread reuses from function to function.
+type compiler struct {
+	selector isel.Selector
+	placer   place.Placer
+	emitter  emit.Emitter
+}
+
+func (c *compiler) compile(ctx context.Context, f *Function, placing place.Options, options Options) (err error) {
+	defer guard.Recover(&err, "the arm64 stage")
+	selected, err := c.selector.Select(f.lowered, options.Target == Apple)
+	if err != nil {
+		return err
+	}
+	placed, err := c.placer.Place(ctx, selected, placing)
+	if err != nil {
+		return err
+	}
+	if options.Check {
+		if err := verify.Placed(placed, placing.Usable(), f.lowered); err != nil {
+			return err
+		}
+	}
+	out, err := c.emitter.Emit(placed, placing.Heuristics)
+	if err != nil {
+		return err
+	}
+	out.Local = f.code.Local
+	*f.code, f.origins, f.Stats = out.Func, out.Origins, statsOf(&out)
+	return nil
+}

@@ -1,0 +1,294 @@
+// Package emit turns a placed function into a list of machine instructions: it
+// lays out the frame and the blocks, and expands what takes several instructions.
+package emit
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Output is a finished function.
+type Output struct {
+	asm.Func
+	Origins []Origin
+	Counts
+}
+
+// Counts are the steps that placement added.
+type Counts struct{ Moves, Spills, Reloads, Remakes, AddedBlocks int }
+
+// Origin describes a step: the instructions before End and after those of the origin before.
+type Origin struct {
+	End     int32
+	Pos     ir.Pos
+	Source  ir.Value // the source value that it leaves in Place, if any
+	Virtual int32    // -1 if it leaves none
+	Place   int32    // a register, or the complement of a slot's offset from sp
+}
+
+// Emitter holds memory that is reused from function to function. The zero Emitter is ready for use.
+type Emitter struct {
+	p          *mach.Placed
+	heuristics tuning.Heuristics
+	code       []asm.Inst
+	origins    []Origin
+	counts     Counts
+	labels     int
+	pool       []string
+	pooled     map[mach.Literal]int64
+	pos        ir.Pos
+	cases      []switchCase
+	used       []bool // by label
+	frame
+	layout
+}
+
+// Emit returns the code of p.
+func (e *Emitter) Emit(p *mach.Placed, heuristics tuning.Heuristics) (Output, error) {
+	e.p, e.heuristics = p, heuristics
+	if err := e.planFrame(); err != nil {
+		return Output{}, err
+	}
+	e.arrange()
+	if e.body(); e.usesLink && !e.record {
+		e.record = true // which moves the arguments on the stack further off
+		e.body()
+	}
+	f := asm.Func{Name: p.Name, Code: slices.Clone(e.code), Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
+	return Output{f, slices.Clone(e.origins), e.counts}, nil
+}
+
+func (e *Emitter) body() {
+	p := e.p
+	e.code, e.origins, e.counts, e.labels, e.pos = e.code[:0], e.origins[:0], Counts{}, len(e.nodes), p.Pos
+	if e.pool = slices.Clone(p.Data); e.pooled == nil {
+		e.pooled = map[mach.Literal]int64{}
+	}
+	clear(e.pooled)
+	for i, param := range p.Params(ir.Entry) {
+		e.note(param, p.Arrivals[i])
+	}
+	e.prologue()
+	for i, n := range e.sequence {
+		next := int32(-1)
+		if i+1 < len(e.sequence) {
+			next = e.sequence[i+1]
+		}
+		e.code = append(e.code, asm.Inst{Op: asm.Label, Imm: int64(n)})
+		if edge := n - int32(len(p.Blocks)); edge >= 0 {
+			e.counts.AddedBlocks++
+			e.pos = p.Terminator(p.Edges[edge].From).Pos
+			e.steps(p.Of(p.OnEdge[edge]))
+			e.jump(e.nodes[p.Edges[edge].To].forward, next)
+		} else {
+			e.block(ir.Block(n), next)
+		}
+		e.note(ir.None, mach.Nowhere)
+	}
+	e.dropUnusedLabels()
+}
+
+func (e *Emitter) block(b ir.Block, next int32) {
+	p := e.p
+	steps, edges := p.Of(p.InBlock[b]), p.Blocks[b].Edges
+	e.pos = p.Code(b)[0].Pos
+	if b != ir.Entry {
+		for _, param := range p.Params(b) {
+			e.note(param, p.Starts[param])
+		}
+	}
+	e.steps(steps[:len(steps)-1])
+	last := &steps[len(steps)-1]
+	selected, in := e.resolve(last)
+	switch selected.Kind {
+	case mach.Jump:
+		e.steps(p.Of(p.OnEdge[edges.Start]))
+		e.jump(e.target(edges.Start), next)
+	case mach.Branch:
+		taken, other := e.target(edges.Start), e.target(edges.Start+1)
+		if taken == next || other != next && p.OnEdge[edges.Start].Weight < p.OnEdge[edges.Start+1].Weight {
+			in.Invert()
+			taken, other = other, taken
+		}
+		in.Imm = int64(taken)
+		e.add(in)
+		e.jump(other, next)
+	case mach.Switch:
+		e.dispatch(in.R[0], in.Size, edges, next)
+	case mach.Return:
+		e.epilogue()
+	default:
+		e.add(asm.Inst{Op: asm.Brk, Imm: 1})
+	}
+}
+
+func (e *Emitter) jump(to, next int32) {
+	if to != next {
+		e.add(asm.Inst{Op: asm.Jump, Imm: int64(to)})
+	}
+}
+
+func (e *Emitter) steps(steps []mach.Step) {
+	for i := range steps {
+		switch s := &steps[i]; s.Kind {
+		case mach.Execute:
+			e.execute(s)
+		case mach.Move:
+			e.move(s)
+		case mach.Remake:
+			e.remake(s)
+		}
+		e.note(steps[i].Value, steps[i].Dst)
+	}
+}
+
+// note ends an origin, after which v is at the given place.
+func (e *Emitter) note(v ir.Value, at mach.Loc) {
+	o := Origin{End: int32(len(e.code)), Pos: e.pos, Source: ir.Value(e.p.Values[v].ID), Virtual: e.p.Virtual[v], Place: int32(at)}
+	if at >= mach.FirstSlot {
+		_, offset := e.base(at)
+		o.Place = ^int32(offset)
+	} else if !mach.IsRegister(at) {
+		o.Virtual = -1
+	}
+	e.origins = append(e.origins, o)
+}
+
+// resolve returns an instruction with its locations in place of the placeholders.
+func (e *Emitter) resolve(s *mach.Step) (*mach.Instr, asm.Inst) {
+	source := &e.p.Instrs[s.Index]
+	selected := e.p.Instr(source)
+	in := selected.Inst
+	for i, r := range in.R {
+		if r == mach.Result {
+			in.R[i] = s.Dst
+		} else if r >= mach.Operand {
+			in.R[i] = s.Src[r-mach.Operand]
+		}
+	}
+	e.pos = source.Pos
+	return selected, in
+}
+
+func (e *Emitter) execute(s *mach.Step) {
+	switch selected, in := e.resolve(s); selected.Kind {
+	case mach.Plain:
+		if in.Op != asm.Nothing {
+			e.add(in)
+		}
+	case mach.Access:
+		e.access(in, mach.Scratch0)
+	case mach.Address:
+		e.address(in.R[0], &in)
+	case mach.Copy, mach.Fill:
+		e.address(mach.Scratch1, &in)
+		e.copyFrom(in.R[0], selected.From, int(selected.Bytes))
+	case mach.Blend:
+		e.blend(in)
+	case mach.Modify, mach.Swap:
+		e.atomic(selected.Kind, in)
+	case mach.Call:
+		e.call(selected, s.Dst)
+	}
+}
+
+func (e *Emitter) call(in *mach.Instr, result mach.Loc) {
+	first, count := in.R[0], asm.Reg(in.From)
+	if first == mach.ResultAddress {
+		e.offset(first, result, 0)
+		count = 0
+	}
+	e.add(asm.Inst{Op: asm.Call, Imm: in.Imm})
+	for i := range count {
+		e.store(first+i, result, int64(i)*int64(in.Bytes), int(in.Bytes))
+	}
+}
+
+// blend picks the one of three instructions whose destination is an operand's register.
+func (e *Emitter) blend(in asm.Inst) {
+	dst, mask, x, y := in.R[0], in.R[1], in.R[2], in.R[3]
+	switch dst {
+	case y:
+		e.op(asm.VBit, in.Size, dst, x, mask)
+	case x:
+		e.op(asm.VBif, in.Size, dst, y, mask)
+	default:
+		if dst != mask {
+			e.counts.Moves++
+			e.op(asm.VMov, in.Size, dst, mask)
+		}
+		e.op(asm.VBsl, in.Size, dst, x, y)
+	}
+}
+
+// atomic makes a loop of an exclusive load and store.
+func (e *Emitter) atomic(kind mach.Kind, in asm.Inst) {
+	old, pointer, operand, size := in.R[0], in.R[1], in.R[2], max(in.Size, asm.W)
+	fresh, done := mach.Scratch0, e.newLabel()
+	again := e.label()
+	e.op(asm.Ldaxr, in.Size, old, pointer)
+	switch {
+	case kind == mach.Swap:
+		e.op(asm.Cmp, size, old, operand)
+		e.add(asm.Inst{Op: asm.BCond, Mod: asm.NE, Imm: done})
+		fresh = in.R[3]
+	case in.Op == asm.Mov:
+		fresh = operand
+	case in.Op == asm.Csel:
+		compared := old
+		if in.Size < asm.W && (in.Mod == asm.LT || in.Mod == asm.GT) {
+			compared = fresh
+			e.op(asm.Sxtb+asm.Op(in.Size), size, compared, old)
+		}
+		e.op(asm.Cmp, size, compared, operand)
+		e.add(asm.Inst{Op: asm.Csel, Size: size, Mod: in.Mod, R: [4]asm.Reg{fresh, old, operand}})
+	default:
+		e.op(in.Op, size, fresh, old, operand)
+	}
+	e.op(asm.Stlxr, in.Size, mach.Scratch1, fresh, pointer)
+	e.add(asm.Inst{Op: asm.Cbnz, Size: asm.W, R: [4]asm.Reg{mach.Scratch1}, Imm: again})
+	e.add(asm.Inst{Op: asm.Label, Imm: done})
+}
+
+func (e *Emitter) add(in asm.Inst) { e.code = append(e.code, in) }
+
+func (e *Emitter) op(op asm.Op, size asm.Size, registers ...asm.Reg) {
+	e.immediate(op, size, 0, registers...)
+}
+
+func (e *Emitter) immediate(op asm.Op, size asm.Size, n int64, registers ...asm.Reg) {
+	in := asm.Inst{Op: op, Size: size, Imm: n}
+	copy(in.R[:], registers)
+	e.add(in)
+}
+
+func (e *Emitter) newLabel() int64 {
+	e.labels++
+	return int64(e.labels - 1)
+}
+
+// label defines a new label here.
+func (e *Emitter) label() int64 {
+	label := e.newLabel()
+	e.add(asm.Inst{Op: asm.Label, Imm: label})
+	return label
+}
+
+func (e *Emitter) dropUnusedLabels() {
+	e.used = scratch.Zeroed(e.used, e.labels)
+	for i := range e.code {
+		if in := &e.code[i]; in.Op.Is(asm.Branches) {
+			e.used[in.Imm] = true
+		}
+	}
+	for i := range e.code {
+		if in := &e.code[i]; in.Op == asm.Label && !e.used[in.Imm] {
+			in.Op = asm.Nothing
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package emit
+
+import (
+	"math/bits"
+
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/tuning"
+)
+
+// unrolledBytes is how much one turn of a copying loop moves.
+const unrolledBytes = 64
+
+func sizeOfBytes(n int) asm.Size { return asm.Size(bits.Len(uint(n)) - 1) }
+
+// scratch returns r, having noted whether it is the link register.
+func (e *Emitter) scratch(r asm.Reg) asm.Reg {
+	e.usesLink = e.usesLink || r == asm.LR
+	return r
+}
+
+// offset sets dst to an address at any distance from a base.
+func (e *Emitter) offset(dst asm.Reg, from mach.Loc, n int64) {
+	base, start := e.base(from)
+	if n += start; n>>24 != 0 {
+		e.number(e.scratch(mach.Scratch2), uint64(n))
+		e.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: asm.UXTX, R: [4]asm.Reg{dst, base, mach.Scratch2}})
+		return
+	}
+	if high := n &^ 0xfff; high != 0 {
+		e.immediate(asm.AddImm, asm.X, high, dst, base)
+		base = dst
+	}
+	if low := n & 0xfff; low != 0 || base != dst {
+		e.immediate(asm.AddImm, asm.X, low, dst, base)
+	}
+}
+
+// address sets dst to the address that in's R[1], R[2] and Imm make up.
+func (e *Emitter) address(dst asm.Reg, in *asm.Inst) {
+	base, offset := e.base(in.R[1])
+	if in.R[2] != asm.ZR {
+		e.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{dst, base, in.R[2]}})
+		base = dst
+	}
+	e.offset(dst, base, offset+in.Imm)
+}
+
+// access emits a load or a store, forming in spare whatever part of the address the instruction cannot hold.
+func (e *Emitter) access(in asm.Inst, spare asm.Reg) {
+	base, offset := e.base(in.R[1])
+	offset += in.Imm
+	if index := in.R[2]; index != asm.ZR {
+		if (in.Amount == 0 || in.Amount == uint8(in.Size)) && (offset == 0 || !asm.FitsOffset(in.Size, offset)) {
+			if offset != 0 {
+				e.offset(spare, base, offset)
+				base = spare
+			}
+			in.Op, in.R[1], in.Imm = in.Op-asm.Ldr+asm.LdrReg, base, 0
+			e.add(in)
+			return
+		}
+		e.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{spare, base, index}})
+		base = spare
+	}
+	if !asm.FitsOffset(in.Size, offset) {
+		near := offset & 0xfff
+		if !asm.FitsOffset(in.Size, near) {
+			near = 0
+		}
+		e.offset(e.scratch(spare), base, offset-near)
+		base, offset = spare, near
+	}
+	if in = (asm.Inst{Op: in.Op, Size: in.Size, Imm: offset, R: [4]asm.Reg{in.R[0], base}}); !e.pair(&in) {
+		e.add(in)
+	}
+}
+
+// pair joins a load or a store to the instruction before it, if that does the same to the neighbouring bytes.
+func (e *Emitter) pair(in *asm.Inst) bool {
+	last := &e.code[len(e.code)-1]
+	if last.Op != in.Op || last.Size != in.Size || last.R[1] != in.R[1] || in.Size < asm.S || !e.heuristics.Has(tuning.Pairs) {
+		return false
+	}
+	low, high := last, in
+	if low.Imm > high.Imm {
+		low, high = high, low
+	}
+	spoilt := in.Op.Is(asm.Loads) && (last.R[0] == in.R[0] || last.R[0] == in.R[1])
+	if spoilt || high.Imm-low.Imm != int64(in.Size.Bytes()) || !asm.FitsPair(in.Size, low.Imm) {
+		return false
+	}
+	paired := asm.Inst{Size: in.Size, Imm: low.Imm, R: [4]asm.Reg{low.R[0], high.R[0], in.R[1]}}
+	switch in.Op {
+	case asm.Ldr:
+		paired.Op = asm.Ldp
+	case asm.Str:
+		paired.Op = asm.Stp
+	case asm.FLdr:
+		paired.Op = asm.FLdp
+	case asm.FStr:
+		paired.Op = asm.FStp
+	default:
+		return false
+	}
+	*last = paired
+	return true
+}
+
+// load and store leave x16 and x17 alone, since a parallel move may be using both.
+func (e *Emitter) load(r asm.Reg, from mach.Loc, offset int64, bytes int) {
+	e.transfer(asm.Ldr, asm.FLdr, r, from, offset, bytes)
+}
+
+func (e *Emitter) store(r asm.Reg, to mach.Loc, offset int64, bytes int) {
+	e.transfer(asm.Str, asm.FStr, r, to, offset, bytes)
+}
+
+func (e *Emitter) transfer(op, ofVector asm.Op, r asm.Reg, base mach.Loc, offset int64, bytes int) {
+	if r.IsVector() {
+		op = ofVector
+	}
+	e.access(asm.Inst{Op: op, Size: sizeOfBytes(bytes), Imm: offset, R: [4]asm.Reg{r, base, asm.ZR}}, mach.Scratch2)
+}
+
+// copyFrom copies bytes to where x17 points: from a base and an offset, or zeros if the base is ZR.
+func (e *Emitter) copyFrom(base mach.Loc, offset int64, bytes int) {
+	const from, to = mach.Scratch0, mach.Scratch1
+	via := e.p.VectorScratch
+	if base == asm.ZR {
+		e.op(asm.VMovi, 0, via)
+	} else {
+		e.offset(from, base, offset)
+	}
+	step := func(n int) {
+		if base == asm.ZR && n == 32 {
+			e.immediate(asm.FStpPost, asm.Q, 32, via, via, to)
+			return
+		}
+		if base != asm.ZR {
+			e.immediate(asm.FLdrPost, sizeOfBytes(n), int64(n), via, from)
+		}
+		e.immediate(asm.FStrPost, sizeOfBytes(n), int64(n), via, to)
+	}
+	run := func(bytes int) {
+		for bytes > 0 {
+			n := min(1<<sizeOfBytes(bytes), 32)
+			if base != asm.ZR {
+				n = min(n, 16)
+			}
+			step(n)
+			bytes -= n
+		}
+	}
+	if turns := bytes / unrolledBytes; turns > 4 {
+		e.repeat(e.scratch(mach.Scratch2), int64(turns), func() { run(unrolledBytes) })
+		bytes %= unrolledBytes
+	}
+	run(bytes)
+}

@@ -1,0 +1,138 @@
+package emit
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/ir"
+)
+
+func (e *Emitter) move(s *mach.Step) {
+	dst, src, bytes := s.Dst, s.Src[0], e.p.Bytes(s.Value)
+	switch toRegister, fromRegister := mach.IsRegister(dst), mach.IsRegister(src); {
+	case e.p.Classes[s.Value] == mach.Memory:
+		e.counts.Moves++
+		e.copySlot(dst, src, mach.RoundUp(bytes, 16))
+	case toRegister && fromRegister:
+		e.counts.Moves++
+		switch {
+		case !dst.IsVector():
+			e.op(asm.Mov, asm.X, dst, src)
+		case bytes == 16:
+			e.op(asm.VMov, asm.B16, dst, src)
+		default:
+			e.op(asm.Fmov, sizeOfBytes(bytes), dst, src)
+		}
+	case toRegister:
+		e.counts.Reloads++
+		e.load(dst, src, 0, bytes)
+	case fromRegister:
+		e.counts.Spills++
+		e.store(src, dst, 0, bytes)
+	default:
+		e.counts.Reloads++
+		e.counts.Spills++
+		e.copySlot(dst, src, bytes)
+	}
+}
+
+// copySlot spoils x16 only for 16 bytes or more, so never within a cycle of integers.
+func (e *Emitter) copySlot(dst, src mach.Loc, bytes int) {
+	switch {
+	case bytes > unrolledBytes:
+		e.offset(mach.Scratch1, dst, 0)
+		e.copyFrom(src, 0, bytes)
+	case bytes%16 == 0:
+		for at := int64(0); at < int64(bytes); at += 16 {
+			e.load(mach.Scratch0, src, at, 8)
+			e.load(mach.Scratch1, src, at+8, 8)
+			e.store(mach.Scratch0, dst, at, 8)
+			e.store(mach.Scratch1, dst, at+8, 8)
+		}
+	default:
+		e.load(mach.Scratch1, src, 0, bytes)
+		e.store(mach.Scratch1, dst, 0, bytes)
+	}
+}
+
+func (e *Emitter) remake(s *mach.Step) {
+	e.counts.Remakes++
+	literal := ir.Value(s.Index)
+	l := e.p.Literals[e.p.Values[literal].Index]
+	switch {
+	case s.Dst.IsVector():
+		e.vectorLiteral(s.Dst, l, e.p.Bytes(literal))
+	case mach.IsRegister(s.Dst):
+		e.intLiteral(s.Dst, l)
+	default:
+		for at, bytes := 0, e.p.Bytes(s.Value); at < bytes; at, l.Low = at+8, l.High {
+			via := asm.ZR
+			if l.Low != 0 || l.Base != mach.Nowhere {
+				via = mach.Scratch1
+				e.intLiteral(via, l)
+			}
+			e.store(via, s.Dst, int64(at), min(bytes, 8))
+		}
+	}
+}
+
+func (e *Emitter) intLiteral(dst asm.Reg, l mach.Literal) {
+	switch l.Base {
+	case mach.Nowhere:
+		e.number(dst, l.Low)
+	case mach.Constants:
+		e.immediate(asm.Adr, asm.X, int64(l.Low), dst)
+	default:
+		e.offset(dst, l.Base, int64(l.Low))
+	}
+}
+
+// number makes n in one or two instructions, or else loads it.
+func (e *Emitter) number(dst asm.Reg, n uint64) {
+	size := asm.X
+	if n>>32 == 0 {
+		size = asm.W
+	}
+	if asm.FitsMov(size, int64(n)) {
+		e.immediate(asm.MovImm, size, int64(n), dst)
+		return
+	}
+	for shift := (bits.Len64(n) - 1) &^ 15; shift >= 0; shift -= 16 {
+		for _, rest := range [...]uint64{n &^ (0xffff << shift), n | 0xffff<<shift} {
+			if asm.FitsMov(size, int64(rest)) {
+				e.immediate(asm.MovImm, size, int64(rest), dst)
+				e.add(asm.Inst{Op: asm.Movk, Size: size, Amount: uint8(shift), Imm: int64(n >> shift & 0xffff), R: [4]asm.Reg{dst}})
+				return
+			}
+		}
+	}
+	e.immediate(asm.LdrLit, asm.X, e.pooledBytes(mach.Literal{Type: ir.I64, Low: n}, 8), dst)
+}
+
+func (e *Emitter) vectorLiteral(dst asm.Reg, l mach.Literal, bytes int) {
+	switch {
+	case bytes == 4 && asm.FitsFmov(asm.S, int64(uint32(l.Low))):
+		e.immediate(asm.FmovImm, asm.S, int64(uint32(l.Low)), dst)
+	case bytes == 8 && asm.FitsFmov(asm.D, int64(l.Low)):
+		e.immediate(asm.FmovImm, asm.D, int64(l.Low), dst)
+	case l.Cheap:
+		e.immediate(asm.VMovi, 0, int64(l.Low), dst)
+	default:
+		e.immediate(asm.FLdrLit, sizeOfBytes(bytes), e.pooledBytes(l, bytes), dst)
+	}
+}
+
+// pooledBytes returns the index in the function's pool of a literal's first bytes.
+func (e *Emitter) pooledBytes(l mach.Literal, bytes int) int64 {
+	index, ok := e.pooled[l]
+	if !ok {
+		var buffer [16]byte
+		binary.LittleEndian.PutUint64(buffer[:], l.Low)
+		binary.LittleEndian.PutUint64(buffer[8:], l.High)
+		index = int64(len(e.pool))
+		e.pooled[l], e.pool = index, append(e.pool, string(buffer[:bytes]))
+	}
+	return index
+}

@@ -1,0 +1,237 @@
+package isel
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// lane is where a lane of a new vector comes from: a lane of a vector register,
+// of which a float is the first; an integer register; or, if of is none, bits.
+type lane struct {
+	of    value
+	index uint8
+	bits  uint64
+}
+
+// clampConstant returns a literal index, brought within a length.
+func (s *Selector) clampConstant(index ir.Value, length int) (int, bool) {
+	n, ok := s.src.Int(index)
+	return int(min(max(n, 0), int64(length-1))), ok
+}
+
+// extracted returns a float as the lane of a vector that it was taken from, or else as itself.
+func (s *Selector) extracted(v ir.Value) lane {
+	if args := s.local(v, ir.OpExtract); len(args) == 2 && s.classOf(s.src.Type(args[0])) == mach.Vector {
+		if i, ok := s.clampConstant(args[1], s.src.Type(args[0]).Lanes()); ok {
+			return s.laneOf(args[0], i)
+		}
+	}
+	return lane{of: s.value(v)}
+}
+
+// laneOf returns lane i of a scalar, or of a vector that lives in a register.
+func (s *Selector) laneOf(v ir.Value, i int) lane {
+	switch t := s.src.Type(v); {
+	case s.isLiteral(v):
+		return lane{bits: s.laneBits(v, i)}
+	case t.IsVector():
+		return lane{of: s.value(v), index: uint8(i)}
+	case t == ir.Bool && s.local(v, ir.OpExtract) == nil:
+		return lane{of: s.mask(v)}
+	}
+	l := s.extracted(v)
+	if s.src.Type(v) == ir.Bool && s.out.Classes[l.of] == mach.Int {
+		l.of = s.mask(v)
+	}
+	return l
+}
+
+// spread returns the lane that fills the vector of floats v, if v is made by spreading one.
+func (s *Selector) spread(v ir.Value) (l lane, ok bool) {
+	in := s.src.Def(v)
+	if in == nil || in.Op != ir.OpConstruct && in.Op != ir.OpShuffle || s.src.Values[v].Block != s.block {
+		return l, false
+	}
+	var buffer [4]lane
+	lanes := s.lanesOf(in.Op, s.src.Args(in), buffer[:0])
+	return lanes[0], lanes[0].of != none && allEqual(lanes)
+}
+
+func allEqual(lanes []lane) bool {
+	return !slices.ContainsFunc(lanes, func(l lane) bool { return l != lanes[0] })
+}
+
+// lanesOf appends the lanes of a construct or a shuffle.
+func (s *Selector) lanesOf(op ir.Op, args []ir.Value, lanes []lane) []lane {
+	if op == ir.OpConstruct {
+		for k, arg := range args {
+			for i := range s.src.Type(arg).Lanes() {
+				if k > 0 && arg == args[k-1] && s.src.Type(arg).IsScalar() {
+					lanes = append(lanes, lanes[len(lanes)-1])
+				} else {
+					lanes = append(lanes, s.laneOf(arg, i))
+				}
+			}
+		}
+		return lanes
+	}
+	for _, index := range args[2:] {
+		from, i := s.shuffled(args, index)
+		if s.classOf(s.src.Type(from)) == mach.Memory {
+			lanes = append(lanes, lane{of: s.element(from, i)})
+		} else {
+			lanes = append(lanes, s.laneOf(from, i))
+		}
+	}
+	return lanes
+}
+
+// shuffled returns the vector and the lane that an index of a shuffle names.
+func (s *Selector) shuffled(args []ir.Value, index ir.Value) (ir.Value, int) {
+	n, _ := s.src.Int(index)
+	if left := s.src.Type(args[0]).Lanes(); int(n) >= left {
+		return args[1], int(n) - left
+	}
+	return args[0], int(n)
+}
+
+// element returns lane i of any vector as a scalar.
+func (s *Selector) element(v ir.Value, i int) value {
+	t := s.src.Type(v)
+	if s.classOf(t) == mach.Memory {
+		return s.load(s.storage(v).plus(i*s.src.Info(v).Stride), t.Scalar())
+	}
+	return s.scalar(t.Scalar(), lane{of: s.value(v), index: uint8(i)})
+}
+
+// scalar takes a scalar of type t from a vector register.
+func (s *Selector) scalar(t ir.Type, l lane) value {
+	in := asm.Inst{Op: pick(t.IsFloat(), asm.DupLane, asm.Umov), Size: laneSize(t), Amount: l.index}
+	switch {
+	case t.IsFloat() && l.index == 0:
+		return l.of
+	case t == ir.Bool:
+		return s.bounded(s.immediate(asm.AndImm, asm.W, s.inst(in, word, l.of), 1), 1)
+	}
+	return s.inst(in, s.shapeOf(t), l.of)
+}
+
+// assemble makes a vector of type t. It starts from whatever has the most lanes in place, and inserts the others.
+func (s *Selector) assemble(t ir.Type, lanes []lane) value {
+	size, result := sizeOf(t), s.shapeOf(t)
+	inVector := func(l lane) bool { return l.of != none && s.out.Classes[l.of] == mach.Vector }
+	inPlace := func(i int, base value) bool {
+		return lanes[i].of == base && (base == none || inVector(lanes[i]) && int(lanes[i].index) == i)
+	}
+	base, most, oneSource := none, 0, true
+	var bits [4]uint64
+	for i, l := range lanes {
+		count := 0
+		for k := range lanes {
+			if inPlace(k, l.of) {
+				count++
+			}
+		}
+		if count > most || count == most && count > 0 && base == none {
+			base, most = l.of, count
+		}
+		bits[i], oneSource = l.bits, oneSource && inVector(l) && l.of == lanes[0].of
+	}
+	first, missing := lanes[0], len(lanes)-most
+	v, done := base, 0
+	switch {
+	case missing > 0 && allEqual(lanes):
+		return s.inst(asm.Inst{Op: pick(inVector(first), asm.VDupLane, asm.VDup), Size: size, Amount: first.index}, result, first.of)
+	case missing > 1 && oneSource:
+		return s.permute(t, lanes)
+	case most <= 1 && inVector(first) && inVector(lanes[1]) && first.index == lanes[1].index && first.index < 2:
+		v, done = s.op(pick(first.index == 0, asm.VTrn1, asm.VTrn2), size, result, first.of, lanes[1].of), 2
+	case most == 0:
+		v, done = s.inst(asm.Inst{Op: pick(inVector(first), asm.VDupLane, asm.VDup), Size: size, Amount: first.index}, result, first.of), 1
+	case base == none:
+		v = s.vectorLiteral(t, bits)
+	}
+	for i := done; i < len(lanes); i++ {
+		l := lanes[i]
+		if done == 0 && inPlace(i, base) || done == 1 && l == first {
+			continue
+		}
+		if l.of == none {
+			l.of = s.laneLiteral(t, l.bits)
+		}
+		in := asm.Inst{Op: asm.Ins, Size: laneSize(t), Amount: uint8(i)}
+		if l.of != zr && inVector(l) {
+			in.Op, in.Imm = asm.InsLane, int64(l.index)
+		}
+		v = s.inst(in, result, v, l.of)
+	}
+	return v
+}
+
+// laneLiteral returns a literal to insert in a vector of type t.
+func (s *Selector) laneLiteral(t ir.Type, bits uint64) value {
+	switch {
+	case bits == 0:
+		return zr
+	case t.IsFloat():
+		return s.splatLiteral(t.Scalar(), bits)
+	}
+	return s.number(pick(t.Bits() == 1, ones(32), bits))
+}
+
+// permute makes a vector from the lanes of one other.
+func (s *Selector) permute(t ir.Type, lanes []lane) value {
+	from, bytes := lanes[0].of, uint64(1)<<laneSize(t)
+	rotated := true
+	var table [2]uint64
+	for i, l := range lanes {
+		rotated = rotated && uint64(l.index) == (uint64(lanes[0].index)+uint64(i))%(16/bytes)
+		at := uint64(i) * bytes
+		table[at/8] |= (0x0706050403020100 + 0x0101010101010101*uint64(l.index)*bytes) & ones(8*bytes) << (at % 8 * 8)
+	}
+	switch result := s.shapeOf(t); {
+	case rotated:
+		return s.inst(asm.Inst{Op: asm.VExt, Size: asm.B16, Imm: int64(uint64(lanes[0].index) * bytes)}, result, from, from)
+	case len(lanes) == 2 && lanes[0].index == 1 && lanes[1].index == 0:
+		return s.op(asm.VRev64, asm.S2, result, from)
+	default:
+		return s.op(asm.VTbl, sizeOf(t), result, from, s.literal(mach.Literal{Base: mach.Nowhere, Type: result.Type, Low: table[0], High: table[1]}))
+	}
+}
+
+// vectorPart selects construct, extract, update or shuffle on a vector that lives in a register.
+func (s *Selector) vectorPart(op ir.Op, t ir.Type, args []ir.Value) value {
+	var buffer [4]lane
+	if op == ir.OpConstruct || op == ir.OpShuffle {
+		return s.assemble(t, s.lanesOf(op, args, buffer[:0]))
+	}
+	whole := s.src.Type(args[0])
+	at, constant := s.clampConstant(args[1], whole.Lanes())
+	switch {
+	case !constant:
+		return s.laneAtRunTime(op, whole, args)
+	case op == ir.OpExtract:
+		return s.element(args[0], at)
+	}
+	for i := range whole.Lanes() {
+		buffer[i] = s.laneOf(args[0], i)
+	}
+	buffer[at] = s.laneOf(args[2], 0)
+	return s.assemble(t, buffer[:whole.Lanes()])
+}
+
+// laneAtRunTime goes through a slot.
+func (s *Selector) laneAtRunTime(op ir.Op, t ir.Type, args []ir.Value) value {
+	at := s.allocate(ir.Vec(ir.I32, 4))
+	s.store(&at, t, s.value(args[0]))
+	element := s.index(at, args[1], t.Lanes(), s.types.Info(t).Stride)
+	if op == ir.OpExtract {
+		return s.load(element, t.Scalar())
+	}
+	s.put(&element, args[2])
+	at.base = element.base
+	return s.load(at, t)
+}

@@ -1,0 +1,114 @@
+package isel
+
+import (
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// laneSize returns the size of a lane of a vector that lives in a register.
+func laneSize(t ir.Type) asm.Size { return pick(t.Bits() == 64, asm.D, asm.S) }
+
+// lanewise selects an operation whose result is a vector in a register.
+func (s *Selector) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
+	size, result := sizeOf(t), s.shapeOf(t)
+	bytes := asm.Vector(asm.B, size.Bytes())
+	x, y := args[0], args[len(args)-1]
+	switch {
+	case isComparison(op):
+		return s.compareLanes(op, x, y)
+	case t.IsFloat():
+		return s.float(op, t, args)
+	case op >= ir.OpShl && op <= ir.OpAShr:
+		return s.shiftLanes(op, t, x, y)
+	case op == ir.OpPopCount:
+		halves := s.op(asm.VUaddlp, bytes, result, s.op(asm.VCnt, bytes, result, s.value(x)))
+		return s.op(asm.VUaddlp, asm.Vector(asm.H, size.Bytes()/2), result, halves)
+	case op == ir.OpBitReverse:
+		return s.op(asm.VRbit, bytes, result, s.op(asm.VRev32, bytes, result, s.value(x)))
+	case op == ir.OpFindUMSB:
+		return s.op(asm.VSub, size, result, s.splatLiteral(t, 31), s.op(asm.VClz, size, result, s.value(x)))
+	}
+	if inverted := s.sole(y, ir.OpNot); inverted != nil && op == ir.OpAnd {
+		return s.op(asm.VBic, size, result, s.value(x), s.value(inverted[0]))
+	}
+	return s.directly(op, t, s.value(x), s.value(y))
+}
+
+// laneComparisons gives for each comparison, from OpEq on, its instruction, that for a zero on the right, and whether the operands change places.
+var laneComparisons = [...]struct {
+	op, withZero asm.Op
+	swapped      bool
+}{
+	{asm.VCmeq, asm.VCmeqZero, false}, {asm.VCmeq, asm.VCmeqZero, false},
+	{asm.VCmgt, asm.VCmltZero, true}, {asm.VCmge, asm.VCmleZero, true}, {asm.VCmgt, asm.VCmgtZero, false}, {asm.VCmge, asm.VCmgeZero, false},
+	{asm.VCmhi, asm.Nothing, true}, {asm.VCmhs, asm.Nothing, true}, {asm.VCmhi, asm.Nothing, false}, {asm.VCmhs, asm.Nothing, false},
+	{asm.VFcmeq, asm.VFcmeqZero, false}, {asm.VFcmeq, asm.VFcmeqZero, false},
+	{asm.VFcmgt, asm.VFcmltZero, true}, {asm.VFcmge, asm.VFcmleZero, true}, {asm.VFcmgt, asm.VFcmgtZero, false}, {asm.VFcmge, asm.VFcmgeZero, false},
+}
+
+func (s *Selector) compareLanes(op ir.Op, x, y ir.Value) (mask value) {
+	t, how := s.src.Type(x), laneComparisons[op-ir.OpEq]
+	size, result := sizeOf(t), s.shapeOf(t)
+	switch {
+	case how.withZero != asm.Nothing && s.isConstant(y, 0):
+		mask = s.op(how.withZero, size, result, s.value(x))
+	case how.swapped:
+		mask = s.op(how.op, size, result, s.value(y), s.value(x))
+	default:
+		mask = s.op(how.op, size, result, s.value(x), s.value(y))
+	}
+	if op == ir.OpNe || op == ir.OpFNe {
+		mask = s.op(asm.VNot, size, result, mask)
+	}
+	if size == asm.D2 {
+		mask = s.op(asm.VXtn, asm.S2, double, mask)
+	}
+	return mask
+}
+
+func (s *Selector) shiftLanes(op ir.Op, t ir.Type, x, count ir.Value) value {
+	size, result, mask := sizeOf(t), s.shapeOf(t), uint64(t.Bits()-1)
+	if n, ok := s.constant(count); ok {
+		if n&mask == 0 {
+			return s.value(x)
+		}
+		return s.inst(asm.Inst{Op: asm.VShlImm + asm.Op(op-ir.OpShl), Size: size, Imm: int64(n & mask)}, result, s.value(x))
+	}
+	var by value
+	if s.src.Type(count) == t {
+		by = s.value(count)
+	} else {
+		var lanes [4]lane
+		for i := range t.Lanes() {
+			lanes[i].of = s.element(count, i)
+		}
+		by = s.assemble(t, lanes[:t.Lanes()])
+	}
+	if by = s.op(asm.VAnd, size, result, by, s.splatLiteral(t, mask)); op != ir.OpShl {
+		by = s.op(asm.VNeg, size, result, by)
+	}
+	return s.op(pick(op == ir.OpAShr, asm.VSshl, asm.VUshl), size, result, s.value(x), by)
+}
+
+func (s *Selector) blend(t ir.Type, mask, x, y value) value {
+	in := mach.Instr{Kind: mach.Blend, Inst: asm.Inst{Size: sizeOf(t), R: [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1, mach.Operand + 2}}}
+	return s.emit(&in, s.shapeOf(t), mask, x, y)
+}
+
+// reduce selects any or all.
+func (s *Selector) reduce(op ir.Op, v ir.Value) value {
+	x, all := s.value(v), op == ir.OpAll
+	switch s.src.Type(v).Lanes() {
+	case 1:
+		return x
+	case 2:
+		x = s.op(pick(all, asm.VUminp, asm.VUmaxp), asm.S2, double, x, x)
+	case 3:
+		x = s.inst(asm.Inst{Op: asm.InsLane, Size: asm.S, Amount: 3}, quad, x, x)
+		fallthrough
+	default:
+		x = s.op(pick(all, asm.VUminv, asm.VUmaxv), asm.S4, single, x)
+	}
+	return s.scalar(ir.Bool, lane{of: x})
+}
