@@ -20,7 +20,9 @@ func (p *Program) AppendWords(b []byte, code *Code, index int, symbols []string)
 			continue
 		case Label:
 			w.printf("// %s:", w.name(in, index))
-		case Comment, Remark:
+		case Remark:
+			w.text = AppendComment(append(w.text[:len(w.text)-1], ' '), f.Notes[in.Imm])
+		case Comment:
 			w.text = AppendComment(append(w.text, '\t'), f.Notes[in.Imm])
 		case Call:
 			w.printf("\tCALL %s", w.name(in, index))

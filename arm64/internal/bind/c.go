@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/coalesce/coalesce/arm64/shader"
@@ -34,7 +35,6 @@ struct coalesce_buffer { void *data; uint64_t size, unused; };
 // Header returns C declarations of the public functions, the invocation struct and the host's functions.
 func (p Program) Header() []byte {
 	var names decl.Names
-	names.Take(cReserved...)
 	prefix := decl.Snake(p.firstName(), "f")
 	c := decl.C{Types: p.Module.Types, Prefix: prefix + "_type"}
 	var text strings.Builder
@@ -51,7 +51,7 @@ func (p Program) Header() []byte {
 	}
 	symbols := p.Code.Symbols()
 	for _, f := range p.public() {
-		name, params := names.Unique(decl.Snake(f.Name, "f")), invocation+" *"
+		name, params := cName(&names, f.Name, "f"), invocation+" *"
 		if entry := p.entry(f); entry != "" {
 			fmt.Fprintf(&text, "\n%s\n// %s", comment(name+" "+entry), statuses)
 		} else {
@@ -68,9 +68,8 @@ func (p Program) Header() []byte {
 
 func cMembers(c *decl.C, layout *shader.Layout) string {
 	var names decl.Names
-	names.Take(cReserved...)
 	return members(layout, func(f *shader.Field) string {
-		name := names.Unique(decl.Snake(f.Name, f.Space.String()))
+		name := cName(&names, f.Name, f.Space.String())
 		if f.Buffer {
 			return "struct coalesce_buffer " + name + ";"
 		}
@@ -78,4 +77,12 @@ func cMembers(c *decl.C, layout *shader.Layout) string {
 	}, func(bytes int) string {
 		return fmt.Sprintf("uint8_t %s[%d];", names.Unique("unused_"), bytes)
 	})
+}
+
+func cName(names *decl.Names, text, fallback string) string {
+	name := decl.Snake(text, fallback)
+	if slices.Contains(cReserved, name) {
+		name += "_"
+	}
+	return names.Unique(name)
 }
