@@ -64,6 +64,9 @@ The exit status is 0 when done, 1 for bad input and 2 for bad usage.`,
 
 func (c *compilation) run(ctx context.Context, args []string) error {
 	c.Stats, c.NoCode = c.stats != "", c.stats != "" && toStdout(c.output)
+	if err := c.validate(); err != nil {
+		return err
+	}
 	if err := c.plan(args); err != nil {
 		return err
 	}
@@ -95,6 +98,20 @@ func (c *compilation) run(ctx context.Context, args []string) error {
 		return cmp.Or(err, errReported)
 	}
 	return err
+}
+
+// validate refuses a flag that the output would ignore.
+func (c *compilation) validate() error {
+	usesARM64 := c.Emit == driver.ARM64 || c.Emit == driver.GoAsm || c.Emit == driver.HTML
+	switch {
+	case c.Vec4Registers != 0 && c.Emit != driver.Vec4:
+		return usagef("a number of --registers is for --emit vec4; arm64 takes a list such as x9-x11,v16-v18")
+	case !usesARM64 && (c.ARM64.Registers != 0 || c.ARM64.FixedHomes || c.Prefix != ""):
+		return usagef("a list of --registers, --fixed-homes and --prefix are for arm64, not for --emit %s", c.Emit)
+	case c.Target != "linux" && (!usesARM64 || c.Emit == driver.GoAsm):
+		return usagef("--target is for --emit arm64")
+	}
+	return nil
 }
 
 // plan finds the inputs and where their outputs go, and refuses what cannot work before any work is done.

@@ -2,12 +2,10 @@ package driver
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/explain"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/report"
@@ -35,14 +33,19 @@ func (o *Output) Append(more *Output) {
 // Compile runs the stages that o.Emit needs, and no others.
 func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 	defer guard.Recover(&err, "compiling "+in.Name)
-	funcs, err := in.selected(o.Func)
-	if err != nil {
-		return nil, err
+	funcs, root := in.Bodies(), (*ir.Func)(nil)
+	if o.Func != "" {
+		if root, err = in.Func(o.Func); err != nil {
+			return nil, err
+		}
+		if funcs = []*ir.Func{root}; o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4 {
+			funcs = withCallees(root)
+		}
 	}
-	if o.Func != "" && (o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4) {
-		funcs = withCallees(funcs[0])
+	j := &job{Options: o, in: in, root: root, funcs: funcs}
+	if o.Stats {
+		j.out.Stats = make(Stats, len(funcs))
 	}
-	j := newJob(in, funcs, o)
 	switch o.Emit {
 	case SSA:
 		err = j.emitSSA(ctx)
@@ -54,8 +57,8 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 		err = j.emitVec4(ctx)
 	case HTML:
 		err = j.emitHTML(ctx)
-	default:
-		err = fmt.Errorf("cannot emit %s", o.Emit)
+	case ARM64, GoAsm:
+		err = j.emitARM64(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -66,16 +69,9 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 type job struct {
 	Options
 	in    *Input
+	root  *ir.Func // the function that was named, if any
 	funcs []*ir.Func
 	out   Output
-}
-
-func newJob(in *Input, funcs []*ir.Func, o Options) *job {
-	j := &job{Options: o, in: in, funcs: funcs}
-	if o.Stats {
-		j.out.Stats = make(Stats, len(funcs))
-	}
-	return j
 }
 
 // each runs a stage on every function in parallel.
@@ -162,23 +158,4 @@ func (j *job) emitSPIRV(ctx context.Context) error {
 		j.out.Code, err = j.in.binary.Write(plans)
 	}
 	return err
-}
-
-func (j *job) emitHTML(ctx context.Context) error {
-	if j.NoCode {
-		return j.emitIR(ctx)
-	}
-	j.out.Report = make([]*report.Func, len(j.funcs))
-	return j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
-		a, err := explain.New(ctx, f, j.Options.Options)
-		if err == nil && j.Check {
-			err = check.Func(f, a.PhiFree)
-		}
-		if err != nil {
-			return err
-		}
-		j.count(i, a.Stats, a.Totals)
-		j.out.Report[i] = report.Describe(a)
-		return nil
-	})
 }

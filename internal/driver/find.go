@@ -36,15 +36,6 @@ func (in *Input) Bodies() []*ir.Func {
 	return slices.DeleteFunc(slices.Clone(in.Module.Funcs), func(f *ir.Func) bool { return len(f.Blocks) == 0 })
 }
 
-// selected returns the function of the given name, or for no name all that have a body.
-func (in *Input) selected(name string) ([]*ir.Func, error) {
-	if name == "" {
-		return in.Bodies(), nil
-	}
-	f, err := in.Func(name)
-	return []*ir.Func{f}, err
-}
-
 // Suggest returns the end of a message that lists the names nearest to a
 // mistyped one. All of them start with a sigil.
 func Suggest(typed string, names []string) string {

@@ -5,11 +5,14 @@ package driver
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/vec4"
 )
 
 // Format is a kind of output.
@@ -52,14 +55,18 @@ func (f Format) Comment() string {
 // Options say what to make of an input.
 type Options struct {
 	coalesce.Options
-	Emit          Format
-	Func          string // only this function, if set
-	Check         bool
-	Stats         bool // the caller wants Output.Stats
-	NoCode        bool // and nothing else
-	Vec4Registers int
+	Emit   Format
+	Func   string // only this function, if set
+	Check  bool
+	Stats  bool // the caller wants Output.Stats
+	NoCode bool // and nothing else
 	// Progress, if set, is told of each share of one input's work as it is done, from any goroutine.
 	Progress func(share float64)
+
+	Vec4Registers int
+	ARM64         arm64.Options
+	Target        string // linux or apple
+	Prefix        string // for the symbols of the functions that the input defines
 }
 
 // BindCoalescing defines the flags that steer coalescing.
@@ -72,6 +79,22 @@ func (o *Options) BindCoalescing(flags *pflag.FlagSet) {
 // BindStages defines the flags that choose a function and steer the back ends.
 func (o *Options) BindStages(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Func, "func", "", "take only the function `NAME`")
+	flags.Func("registers", "the `REGISTERS` to use: for vec4 their number (default 64), for arm64 all or a list such as x9-x11,v16-v18", o.setRegisters)
+	flags.BoolVar(&o.ARM64.FixedHomes, "fixed-homes", false, "arm64: keep each value in one register or slot for life")
+	Choice(flags, &o.Target, "target", "arm64: ELF or Mach-O, with the platform's calling convention", "linux", "apple")
+	flags.StringVar(&o.Prefix, "prefix", "", "arm64: put `TEXT` before each function's name")
+}
+
+func (o *Options) setRegisters(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return o.ARM64.Registers.UnmarshalText([]byte(text))
+	}
+	if n < 1 || n > vec4.MaxRegisters {
+		return fmt.Errorf("a vec4 file has from 1 to %d registers", vec4.MaxRegisters)
+	}
+	o.Vec4Registers = n
+	return nil
 }
 
 // Choice defines a flag that takes one of the given words. The first is its default, unless it is empty.
@@ -88,7 +111,7 @@ type choice[T ~string] struct {
 
 func (c choice[T]) String() string { return string(*c.value) }
 
-func (c choice[T]) Type() string { return "FORM" }
+func (c choice[T]) Type() string { return "NAME" }
 
 func (c choice[T]) list() string {
 	var list strings.Builder

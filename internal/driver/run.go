@@ -29,7 +29,7 @@ type RunOptions struct {
 
 // Run takes f and what it calls as far as the given stage, and executes that.
 func Run(ctx context.Context, f *ir.Func, args []interp.Value, o RunOptions) (interp.Value, error) {
-	m, j := f.Module, newJob(nil, withCallees(f), o.Options)
+	m, j := f.Module, &job{Options: o.Options, funcs: withCallees(f)}
 	switch o.Stage {
 	case StageCoalesced:
 		funcs, err := j.phiFree(ctx)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/explain"
 	"github.com/coalesce/coalesce/ir"
@@ -52,8 +53,8 @@ type copyNote struct {
 	Reasons []string `json:"reasons"`
 }
 
-// Describe gathers what the page shows of an allocation, but for the assembly.
-func Describe(a *explain.Analysis) *Func {
+// Describe gathers what the page shows of an allocation, and of the function's code or why there is none.
+func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	f := a.Func
 	out := &Func{File: f.File, Name: f.Name, Summary: a.Summary(), Stats: a.Stats, Points: a.Live.Points(), Values: describeValues(a)}
 	for r := range a.Registers {
@@ -77,6 +78,11 @@ func Describe(a *explain.Analysis) *Func {
 		out.Copies = append(out.Copies, note)
 	}
 	out.SSA, out.PhiFree = ssaLines(a), phiFreeLines(a, out.Copies)
+	if refusal != nil {
+		out.Refusal = refusal.Error()
+	} else {
+		out.Assembly = assemblyLines(f, code)
+	}
 	return out
 }
 

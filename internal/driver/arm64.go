@@ -1,0 +1,77 @@
+package driver
+
+import (
+	"context"
+
+	"github.com/coalesce/coalesce/arm64"
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
+)
+
+func (j *job) emitARM64(ctx context.Context) error {
+	var roots []*ir.Func
+	if j.root != nil {
+		roots = append(roots, j.root)
+	}
+	program, compiled, err := j.compileARM64(ctx, j.in.Module, roots)
+	if err == nil && j.Stats {
+		err = j.countARM64(ctx, compiled)
+	}
+	if err != nil || j.NoCode {
+		return err
+	}
+	j.out.Code, err = program.Assembly()
+	return err
+}
+
+// compileARM64 also returns the compiled functions by their symbols.
+func (j *job) compileARM64(ctx context.Context, m *ir.Module, roots []*ir.Func) (*arm64.Program, map[string]*arm64.Function, error) {
+	options := j.ARM64
+	options.Check = j.Check
+	switch {
+	case j.Emit == GoAsm:
+		options.Target = arm64.Go
+	case j.Target == "apple":
+		options.Target = arm64.Apple
+	}
+	for _, f := range roots {
+		options.Funcs = append(options.Funcs, j.Prefix+f.Name)
+	}
+	if j.Prefix != "" {
+		m = m.With()
+		for _, f := range m.Funcs {
+			if len(f.Blocks) > 0 {
+				f.Name = j.Prefix + f.Name
+			}
+		}
+	}
+	program, err := arm64.Compile(ctx, m, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	compiled := map[string]*arm64.Function{}
+	for _, f := range program.Functions {
+		compiled[f.Name] = f
+	}
+	return program, compiled, nil
+}
+
+// countARM64 takes the copies from the function as it was given, and the rest
+// from its code. One that is inlined everywhere has none of its own.
+func (j *job) countARM64(ctx context.Context, compiled map[string]*arm64.Function) error {
+	options := j.Options.Options
+	options.Scope = coalesce.ScopeAll
+	return j.each(ctx, func(c *phielim.Context, i int, f *ir.Func) error {
+		allocation, err := c.Coalescer.Allocate(ctx, f, options)
+		if err != nil {
+			return err
+		}
+		var stats arm64.Stats
+		if code := compiled[j.Prefix+f.Name]; code != nil {
+			stats = code.Stats
+		}
+		j.count(i, allocation.Stats, stats)
+		return nil
+	})
+}
