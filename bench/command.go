@@ -41,8 +41,8 @@ func commandInputs() []binarySet {
 	return []binarySet{
 		fromCorpus("GL Transitions, the first 20", corpus.Transitions, 20),
 		fromCorpus("Gio compute", corpus.GioCompute, 7),
-		fromGenerator("Generated GLSL, from glslang", 7_000),
-		fromGenerator("Generated GLSL, with phis", 9_000, "--ssa-rewrite"),
+		fromGenerator("Generated GLSL, from glslang", 6_100),
+		fromGenerator("Generated GLSL, with phis", 7_100, "--ssa-rewrite"),
 	}
 }
 
