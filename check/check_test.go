@@ -119,7 +119,7 @@ func TestDamageThatChangesAResultIsCaught(t *testing.T) {
 			require.NoError(t, err)
 			got, err := interp.RunText(t.Context(), out, args...)
 			require.NoError(t, err)
-			require.Equal(t, want, got, "seed %d", seed)
+			require.Equal(t, want, got, "%s\n%s", f, out)
 		}
 	}
 	require.Greater(t, changed, 700)

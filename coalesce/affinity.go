@@ -51,7 +51,11 @@ func hasFrequencies(f *ir.Func) bool {
 func (c *Context) collect() {
 	f := c.f
 	c.order, c.nodeOf = c.Live.Values, scratch.Sized(c.nodeOf, len(f.Values))
-	c.Affinities, c.frequencies = scratch.Empty(c.Affinities, len(f.Edges)), hasFrequencies(f)
+	args := 0
+	for e := range f.Edges {
+		args += f.Edges[e].Args.Len()
+	}
+	c.Affinities, c.frequencies = scratch.Empty(c.Affinities, args+len(c.updates)), hasFrequencies(f)
 	for node, v := range c.order {
 		c.nodeOf[v] = int32(node)
 	}

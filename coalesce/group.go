@@ -15,9 +15,10 @@ import (
 // A web is a connected set of the affinities that could each be honoured alone.
 // Most webs hold no conflict and become one group. The rest go to the solver.
 type grouper struct {
-	groups []group // by node; meaningful for the first node of each group
-	leader []int32 // by node: the first node of its group
-	links  []link  // the groups' live intervals; 0 ends a list
+	groups     []group   // by node; meaningful for the first node of each group
+	leader     []int32   // by node: the first node of its group
+	mixedNames []ir.Name // by bit of a mixture
+	links      []link    // the groups' live intervals; 0 ends a list
 
 	web         []int32 // union-find over nodes; a root is the first node of its web
 	webs        []int32 // the roots of the webs that have affinities
@@ -36,7 +37,7 @@ type group struct {
 	head, tail int32 // in links
 	name       ir.Name
 	namedByPhi bool
-	mixed      bool // its members have more than one name
+	mixture    mixture
 }
 
 type link struct{ from, to, next int32 }
@@ -45,7 +46,8 @@ type link struct{ from, to, next int32 }
 func (c *Context) group(ctx context.Context) (bound int64, err error) {
 	n := len(c.order)
 	c.groups, c.leader = scratch.Zeroed(c.groups, n), scratch.Filled(c.leader, n, -1)
-	c.links = append(scratch.Empty(c.links, 2*n), link{})
+	c.mixedNames = c.mixedNames[:0]
+	c.links = append(scratch.Empty(c.links, n+n/2), link{})
 	if len(c.Affinities) > 0 {
 		bound = c.findWebs()
 		for _, web := range c.webs {
@@ -63,7 +65,9 @@ func (c *Context) group(ctx context.Context) (bound int64, err error) {
 				c.extend(&c.groups[node], int32(live.From), int32(live.To))
 			}
 		}
-		c.groups[c.leader[node]].addName(&c.f.Values[v])
+		if def := &c.f.Values[v]; def.Hint != 0 {
+			c.addName(&c.groups[c.leader[node]], def)
+		}
 	}
 	return bound, nil
 }
@@ -112,7 +116,7 @@ func (c *Context) label(def *ir.ValueDef) int32 {
 
 // splitWeb makes the groups of one web and returns a lower bound on the cost that it leaves.
 func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err error) {
-	c.nodes = append(c.nodes[:0], web)
+	c.nodes = append(scratch.Empty(c.nodes, len(c.order)), web)
 	for node := c.nextNode[web]; node != 0; node = c.nextNode[node] {
 		c.nodes = append(c.nodes, node)
 	}
@@ -122,7 +126,7 @@ func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err err
 			c.leader[node] = web
 		}
 	} else {
-		s.Edges = s.Edges[:0]
+		s.Edges = scratch.Empty(s.Edges, len(c.Affinities))
 		for i := c.lastEdge[web]; i != 0; i = c.priorEdge[i-1] {
 			a := &c.Affinities[i-1]
 			favour := c.options.Names != NamesIgnore && c.f.Values[a.Src].Hint == c.f.Values[a.Dst].Hint
@@ -149,7 +153,11 @@ func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err err
 // describeWeb gives the solver the web's labels and spans, and reports whether it is free of conflicts.
 func (c *Context) describeWeb(nodes []int32) (clean bool) {
 	s := &c.solver
-	s.Labels, s.Spans = s.Labels[:0], s.Spans[:0]
+	spans := 0
+	for _, node := range nodes {
+		spans += len(c.Live.Of(c.order[node]))
+	}
+	s.Labels, s.Spans = scratch.Empty(s.Labels, len(nodes)), scratch.Empty(s.Spans, spans)
 	clean = true
 	common := int32(0)
 	for i, node := range nodes {
@@ -163,7 +171,7 @@ func (c *Context) describeWeb(nodes []int32) (clean bool) {
 		}
 	}
 	if len(s.Spans) > len(nodes) { // first intervals alone are in order already
-		s.Spans, c.unsorted = c.unsorted[:0], s.Spans
+		s.Spans, c.unsorted = scratch.Empty(c.unsorted, spans), s.Spans
 		for _, span := range c.unsorted {
 			c.sorter.Add(uint32(span.From))
 		}
@@ -191,16 +199,4 @@ func (c *Context) extend(g *group, from, to int32) {
 		c.links[g.tail].next = added
 	}
 	g.tail = added
-}
-
-// addName names a group after its first named phi, which is the source
-// variable being assigned, or else after its first named member.
-func (g *group) addName(def *ir.ValueDef) {
-	if def.Hint == 0 {
-		return
-	}
-	g.mixed = g.mixed || g.name != 0 && g.name != def.Hint
-	if phi := def.Kind == ir.Param && def.Block != ir.Entry; g.name == 0 || phi && !g.namedByPhi {
-		g.name, g.namedByPhi = def.Hint, phi
-	}
 }

@@ -19,8 +19,9 @@ const (
 // and puts each group into a register when its first member is defined.
 type placer struct {
 	registers []register
-	pools     []pool // open addressing; a zero Type marks an empty entry
-	release   []Reg  // by point: list of the registers that are busy until then
+	pools     []pool
+	poolTable []int32 // open addressing: 1 + an index in pools
+	release   []Reg   // by point: list of the registers that are busy until then
 
 	intervals []reach.Interval // the registers' lists, flattened on demand
 	flattened bool
@@ -31,7 +32,7 @@ type register struct {
 	pool         int32
 	next         Reg // in a list of its pool or of release
 	name         ir.Name
-	mixed        bool
+	mixture      mixture
 	members      int32
 	flat         ir.Span
 }
@@ -47,7 +48,7 @@ type pool struct {
 func (c *Context) place(result *Allocation) {
 	c.registers, c.flattened = scratch.Empty(c.registers, len(c.order)), false
 	if !c.options.KeepGroups {
-		c.pools = scratch.Zeroed(c.pools, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
+		c.pools, c.poolTable = c.pools[:0], scratch.Zeroed(c.poolTable, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
 		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)
 	}
 	point := int32(0)
@@ -72,7 +73,7 @@ func (c *Context) place(result *Allocation) {
 }
 
 func (c *Context) newRegister(g *group, pool int32) Reg {
-	c.registers = append(c.registers, register{head: g.head, pool: pool, name: g.name, mixed: g.mixed})
+	c.registers = append(c.registers, register{head: g.head, pool: pool, name: g.name, mixture: g.mixture})
 	return Reg(len(c.registers) - 1)
 }
 
@@ -97,14 +98,14 @@ func (c *Context) placeGroup(g *group, key Key) Reg {
 
 func (c *Context) findPool(key Key, name ir.Name) int32 {
 	hash := (uint64(key.Type)<<32 ^ uint64(key.Class)<<48 ^ uint64(key.Flags)<<28 ^ uint64(name)) * 0x9e3779b97f4a7c15
-	mask := int32(len(c.pools) - 1)
-	for i := int32(hash >> bits.LeadingZeros64(uint64(mask))); ; i = (i + 1) & mask {
-		p := &c.pools[i]
-		if p.key.Type == ir.Invalid {
-			*p = pool{key, name, NoReg, NoReg}
+	mask := len(c.poolTable) - 1
+	for i := int(hash >> bits.LeadingZeros64(uint64(mask))); ; i = (i + 1) & mask {
+		if c.poolTable[i] == 0 {
+			c.pools = append(c.pools, pool{key, name, NoReg, NoReg})
+			c.poolTable[i] = int32(len(c.pools))
 		}
-		if p.key == key && p.name == name {
-			return i
+		if p := c.poolTable[i] - 1; c.pools[p].key == key && c.pools[p].name == name {
+			return p
 		}
 	}
 }
@@ -146,7 +147,7 @@ func (c *Context) takeFitting(list *Reg, g *group) Reg {
 		case ahead != 0 && c.links[ahead].from <= point:
 			*list = reg.next
 			c.hold(r, c.links[ahead].to)
-		case c.namesAllow(reg, g) && c.disjoint(ahead, g.head):
+		case (c.options.Names == NamesIgnore || reg.mixture.admits(g.mixture)) && c.disjoint(ahead, g.head):
 			*list = reg.next
 			return r
 		default:
@@ -155,11 +156,6 @@ func (c *Context) takeFitting(list *Reg, g *group) Reg {
 		}
 	}
 	return NoReg
-}
-
-// namesAllow keeps {a, b} from {a, c}: b and c would share without removing a copy.
-func (c *Context) namesAllow(reg *register, g *group) bool {
-	return !reg.mixed || !g.mixed || c.options.Names == NamesIgnore
 }
 
 func (c *Context) disjoint(ofRegister, ofGroup int32) bool {
@@ -184,7 +180,9 @@ func (c *Context) merge(reg *register, g *group) {
 			c.links[before].next, rest = rest, next
 		}
 	}
-	reg.mixed = reg.mixed || g.mixed || reg.name != 0 && g.name != 0 && reg.name != g.name
+	if reg.mixture |= g.mixture; reg.name != 0 && g.name != 0 && reg.name != g.name {
+		reg.mixture = otherNames
+	}
 	reg.name = max(reg.name, g.name)
 }
 
@@ -194,7 +192,7 @@ func (c *Context) publish(result *Allocation) {
 	for r := range c.registers {
 		reg, out := &c.registers[r], &result.Registers[r]
 		out.Members, members = members[:0:reg.members], members[reg.members:]
-		if !reg.mixed || c.options.Names != NamesIgnore {
+		if reg.mixture == 0 || c.options.Names != NamesIgnore {
 			out.Name = reg.name
 		}
 	}

@@ -130,7 +130,7 @@ func (b *Builder) Grow(values, instrs, operands, blocks int) {
 	f := b.f
 	f.Values, f.Operands = slices.Grow(f.Values, max(0, values)), slices.Grow(f.Operands, max(0, operands))
 	f.Instrs, b.instrBlock = slices.Grow(f.Instrs, max(0, instrs)), slices.Grow(b.instrBlock, max(0, instrs))
-	f.Blocks, f.Edges = slices.Grow(f.Blocks, max(0, blocks)), slices.Grow(f.Edges, max(0, blocks+blocks/2))
+	f.Blocks, f.Edges = slices.Grow(f.Blocks, max(0, blocks)), slices.Grow(f.Edges, max(0, 2*blocks))
 }
 
 // SetHint records the source variable that v belongs to, and returns v.

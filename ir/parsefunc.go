@@ -58,13 +58,17 @@ func (p *parser) parseFunc(pos Pos) {
 
 // makeRoom sizes the tables from a glance at the text up to the next function.
 func (fn *body) makeRoom() {
-	text := fn.src[fn.offset:]
-	text, _, _ = strings.Cut(text, "func")
-	values, blocks := min(strings.Count(text, ": "), len(text)/12), min(strings.Count(text, ":\n")+strings.Count(text, ":\r"), len(text)/12)
-	fn.b.Grow(values+values/2+4, values+blocks, 3*values+blocks, blocks)
-	fn.b.f.Names, fn.mentions = slices.Grow(fn.b.f.Names, values+blocks), make([]Pos, 0, cap(fn.b.f.Values))
+	text, _, _ := strings.Cut(fn.src[fn.offset:], "func")
+	count := func(s string) int { return min(strings.Count(text, s), len(text)/8) }
+	lines, blocks := count("\n"), count(":\n")+count(":\r")
+	values := max(0, count(":")-blocks)
+	operands := count(",") + count("(") + values
+	literals := max(0, operands+values-count("%")-count("$"))
+	fn.b.Grow(values+literals, min(lines-blocks, values+2*blocks+8), operands, blocks)
+	f := fn.b.f
+	f.Names = slices.Grow(f.Names, values+blocks)
 	fn.values, fn.blocks = make(map[string]Value, values), make(map[string]Block, blocks)
-	fn.targets, fn.literals = make([]token, 0, cap(fn.b.f.Edges)), make([]token, 0, values/2)
+	fn.mentions, fn.targets, fn.literals = make([]Pos, 0, cap(f.Values)), make([]token, 0, cap(f.Edges)), make([]token, 0, literals)
 }
 
 // spell stores a label or the name of a value, which unlike a hint is unique already.

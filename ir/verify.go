@@ -53,6 +53,11 @@ func (v *verifier) verify(f *Func) (err error) {
 	}
 	f.Dominators(&v.dominators)
 	for b := range Block(len(f.Blocks)) {
+		for i, param := range f.Params(b) {
+			if def := &f.Values[param]; def.Block != b || int(def.Index) != i {
+				return f.Errorf(f.Blocks[b].Pos, "%s is a parameter twice", f.Describe(param))
+			}
+		}
 		span := f.Blocks[b].Instrs
 		for i := span.Start; i < span.End; i++ {
 			if err := v.checkInstr(b, i); err != nil {

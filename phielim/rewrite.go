@@ -26,6 +26,7 @@ func (p *Plan) Rewrite() *ir.Func {
 	w.out.Source, w.out.Names = f, slices.Clip(f.Names)
 	w.out.Operands = make([]ir.Value, 0, len(f.Operands)+len(p.moves))
 	w.out.Instrs = make([]ir.Instr, 0, len(f.Instrs)+p.Totals.Moves+p.Totals.Splits)
+	w.out.Edges = make([]ir.Edge, 0, len(f.Edges)+p.Totals.Splits)
 	w.numberBlocks()
 	w.copyValues()
 	for b := range ir.Block(len(f.Blocks)) {

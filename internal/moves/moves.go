@@ -6,6 +6,8 @@
 // already been copied out of it, and otherwise exactly one, to a temporary.
 package moves
 
+import "slices"
+
 // Move copies Src to Dst. Locations are dense numbers from 0. A negative Src is
 // something that no move can overwrite, such as a constant.
 type Move[L ~int32] struct {
@@ -36,10 +38,15 @@ type place struct {
 // Append appends to out an ordering of parallel, whose destinations must differ,
 // and returns it with the number of extra moves. Moves to where they start are left out.
 func (s *Sequencer[L]) Append(out, parallel []Move[L], locations Locations[L]) (_ []Move[L], extra int) {
+	last := L(0)
+	for _, m := range parallel {
+		last = max(last, m.Dst, m.Src)
+	}
+	if int(last) >= len(s.places) {
+		s.places = make([]place, max(int(last)+1, 2*len(s.places)))
+	}
+	out = slices.Grow(out, len(parallel))
 	for i, m := range parallel {
-		if need := int(max(m.Dst, m.Src)) + 1; need > len(s.places) {
-			s.places = append(s.places, make([]place, need-len(s.places))...)
-		}
 		if m.Dst != m.Src {
 			s.places[m.Dst].writer = int32(i) + 1
 			if m.Src >= 0 {

@@ -71,19 +71,20 @@ func (s *Solver) Solve(exact bool) (forest []int32, bound int64) {
 	return s.best, bound
 }
 
-// The budgets, in edges looked at.
+// The budgets. A step is one look at an edge.
 const (
-	fastEdges  = 128 // a larger problem keeps the cut that the first packing suggests
-	fastSteps  = 200 // per edge
+	fastEdges  = 128     // a larger problem keeps the cut that the first packing suggests
+	fastSteps  = 200     // per edge
+	fastRivals = 1 << 21 // conflicts listed, beyond two for each node
 	exactSteps = 50_000_000
 )
 
 // mergeParallel makes one edge of those between the same nodes.
 func (s *Solver) mergeParallel() {
-	s.Edges, s.given = s.given[:0], s.Edges
-	for _, e := range s.given {
+	for _, e := range s.Edges {
 		s.sorter.Add(uint32(max(e.A, e.B)))
 	}
+	s.Edges, s.given = scratch.Empty(s.given, len(s.Edges)), s.Edges
 	s.latest = scratch.Filled(s.latest, len(s.Labels), -1)
 	for _, i := range s.sorter.Sort() {
 		e := s.given[i]

@@ -32,12 +32,12 @@ type visit struct {
 }
 
 func (s *Solver) prepare(exact bool) {
-	maxRivals := 16
+	maxRivals := min(16, 2+fastRivals/len(s.Labels))
 	if s.maxVisits = 64; exact {
 		maxRivals, s.maxVisits = max(maxRivals, exactSteps/8/len(s.Labels)), max(s.maxVisits, exactSteps/8/len(s.Labels))
 	}
 	s.findRivals(maxRivals)
-	s.ends = s.ends[:0]
+	s.ends = scratch.Empty(s.ends, 2*len(s.Edges))
 	for _, e := range s.Edges {
 		s.ends = append(s.ends, e.A, e.B)
 	}
@@ -48,8 +48,10 @@ func (s *Solver) prepare(exact bool) {
 
 // findRivals lists, up to the limit, the earlier nodes that are active where each node starts.
 func (s *Solver) findRivals(limit int) {
+	s.rivals.Start = scratch.Empty(s.rivals.Start, len(s.Labels)+1)
+	s.rivals.Items = scratch.Empty(s.rivals.Items, len(s.Labels)*min(limit, 16))
 	s.rivals.Reset()
-	active, next := s.active[:0], int32(0)
+	active, next := scratch.Empty(s.active, len(s.Spans)), int32(0)
 	for _, span := range s.Spans {
 		if span.Node == next {
 			next++
@@ -71,7 +73,7 @@ func (s *Solver) findRivals(limit int) {
 // pack takes conflict paths out of the slack until none is left, short ones
 // first since they use up less. It returns the weight that they took.
 func (s *Solver) pack() (total int64) {
-	s.sources = s.sources[:0]
+	s.sources = scratch.Empty(s.sources, len(s.Labels))
 	for node := range int32(len(s.Labels)) {
 		if len(s.rivals.Of(node)) > 0 || s.Labels[node] != 0 {
 			s.sources = append(s.sources, node)
