@@ -71,10 +71,10 @@ func Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, er
 		return nil, err
 	}
 	p := &Program{target: options.Target}
-	if m, p.Layout, err = shader.Lower(m); err != nil {
+	if m, err = lower.Module(ctx, m, isel.Lowering()); err != nil {
 		return nil, err
 	}
-	if p.Lowered, err = lower.Module(ctx, m, isel.Lowering()); err != nil {
+	if p.Lowered, p.Layout, err = shader.Lower(m); err != nil {
 		return nil, err
 	}
 	p.declare(roots)

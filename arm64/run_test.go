@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,12 +69,8 @@ func (tr *trial) expect(name string, unit *armrun.Unit, f *ir.Func, args ...inte
 	require.NoError(tr.t, err, name)
 	got, types := unit.Call(f, args...), f.Module.Types
 	tr.checks = append(tr.checks, func() {
-		if want, got := plainNaNs.ReplaceAllString(want.Format(types), "nan"), plainNaNs.ReplaceAllString(got.Value.Format(types), "nan"); want != got {
-			for _, arg := range args {
-				name += " " + arg.Format(types)
-			}
-			assert.Equal(tr.t, want, got, name)
-		}
+		parts := func(v interp.Value) []string { return strings.Split(plainNaNs.ReplaceAllString(v.Format(types), "nan"), ", ") }
+		assert.Equal(tr.t, parts(want), parts(got.Value), name)
 	})
 }
 
