@@ -33,6 +33,9 @@ func tables() []table {
 		{"placement", placementTable},
 		{"speed", speedTable},
 		{"scaling", scalingTable},
+		{"codegen", codegenTable},
+		{"executed", executedTable},
+		{"heuristics", heuristicsTable},
 		{"memory", memoryTable},
 		{"command", commandTable},
 	}
@@ -40,16 +43,18 @@ func tables() []table {
 
 // bench is what the tables of one run share.
 type bench struct {
-	out    io.Writer
-	dir    string                // for files that go when the run ends
-	only   string                // if set, inputs whose names lack it are left out
-	loaded map[string]*functions // by the name of the input
+	out      io.Writer
+	dir      string                // for files that go when the run ends
+	profiles string                // if set, the folder for what each arm64 kernel executed
+	only     string                // if set, inputs whose names lack it are left out
+	loaded   map[string]*functions // by the name of the input
 }
 
 func main() {
 	log.SetFlags(0)
 	only := flag.String("only", "", "measure only the inputs whose names contain this `text`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	profiles := flag.String("profiles", "", "write what each arm64 kernel executed to files in this `folder`")
 	flag.Usage = func() {
 		fmt.Fprint(os.Stderr, "usage: go run ./bench [flags] [table...]\ntables:")
 		for _, t := range tables() {
@@ -67,7 +72,7 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
-	if err := run(&bench{out: os.Stdout, only: *only, loaded: map[string]*functions{}}, chosen, *profile); err != nil {
+	if err := run(&bench{out: os.Stdout, only: *only, profiles: *profiles, loaded: map[string]*functions{}}, chosen, *profile); err != nil {
 		log.Fatal("bench: ", err)
 	}
 }

@@ -34,6 +34,7 @@ func stages() []stage {
 	return []stage{
 		core(coalesce.ScopePhi),
 		core(coalesce.ScopeAll),
+		{"arm64", func(ctx context.Context, m *ir.Module) (func() error, error) { return toMachineCode(ctx, m), nil }},
 		{"parse", func(_ context.Context, m *ir.Module) (func() error, error) {
 			text := m.Text()
 			return func() error {

@@ -53,6 +53,8 @@ type Unit struct {
 	name    string
 	text    []byte
 	entries map[*ir.Func]int // indices in the table
+	code    []byte
+	times   []int // by word of code
 }
 
 type job struct {

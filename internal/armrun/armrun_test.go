@@ -37,7 +37,7 @@ loop:	mov x2, x1
 	batch.Test(t)
 	assert.Equal(t, interp.Float(vec3, 8, 16, 24), call.Value)
 	assert.Equal(t, interp.Int(ir.I32, 0), call.Pointees[0])
-	unit.Executed.Times = nil
+	assert.Contains(t, string(unit.Profile()), "    c       3  mov x2, x1\n")
 	assert.Equal(t, armrun.Counts{Instructions: 39, Moves: 9, Spills: 4, Reloads: 7}, unit.Executed)
 }
 

@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+
+	"golang.org/x/arch/arm64/arm64asm"
 )
 
 // Counts are numbers of executed instructions. They are told apart by their
@@ -21,8 +23,6 @@ type Counts struct {
 	Moves        int // copies of a whole register to another of its class
 	Spills       int // stores at a constant distance from sp or x29, which include saved registers
 	Reloads      int // such loads
-	// Times says how often each word of the unit's text ran.
-	Times []int
 }
 
 func (c *Counts) add(word uint32, times int) {
@@ -78,12 +78,23 @@ func (b *Batch) trace(cmd *exec.Cmd, program string) error {
 	times := readLog(log, section.Addr, len(text)/4)
 	for i, u := range b.units {
 		start, end := bounds(i)
-		u.Executed = Counts{Times: times[start:end]}
+		u.code, u.times = text[4*start:4*end], times[start:end]
 		for at := start; at < end; at++ {
 			u.Executed.add(binary.LittleEndian.Uint32(text[4*at:]), times[at])
 		}
 	}
 	return cmd.Wait()
+}
+
+// Profile lists the instructions that ran, each with its offset and how often it did.
+func (u *Unit) Profile() (text []byte) {
+	for i, times := range u.times {
+		if times > 0 {
+			in, _ := arm64asm.Decode(u.code[4*i:]) // one that it does not know shows as "?"
+			text = fmt.Appendf(text, "%5x %7d  %s\n", 4*i, times, arm64asm.GNUSyntax(in))
+		}
+	}
+	return text
 }
 
 // readLog returns how often each word ran. qemu lists a straight run of code
