@@ -32,9 +32,9 @@ func (r *rewriter) construct(t ir.Type, parts ...val) val {
 	case literal && t.IsVector() && r.nodes[parts[0]].kind == ir.Const && slices.Min(parts) == slices.Max(parts):
 		return r.constant(t, r.nodes[parts[0]].bits)
 	case literal:
-		return r.number(node{kind: ir.Composite, typ: t}, parts)
+		return r.number(noOp, ir.Composite, t, 0, parts)
 	case r.isSplit(t):
-		return r.addNode(node{op: ir.OpConstruct, kind: ir.Result, typ: t, block: r.block}, parts)
+		return r.addNode(ir.OpConstruct, ir.Result, t, 0, parts)
 	}
 	if source := r.sourceOfLanes(t, parts); source != none {
 		return source

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"encoding/binary"
+	"cmp"
 	"slices"
 
 	"github.com/coalesce/coalesce/ir"
@@ -18,30 +18,40 @@ type copier struct {
 	err     error
 }
 
-// path is a part of a variable.
-type path struct {
-	variable ir.Variable
-	typ      ir.Type
-	indices  []ir.Value
-}
-
-// source is a function being copied: the caller, or a callee that is flat already.
+// source is one copy of a function: the caller, or a callee at one call.
 type source struct {
 	*ir.Func
-	order            []ir.Block
-	inlined, escapes []bool
-	values           []ir.Value
-	blocks           []ir.Block
+	*summary
+	values []ir.Value
+	blocks []ir.Block
 }
 
-func newCopier(n *inliner, f *ir.Func, privates []int) *copier {
+type exit struct {
+	block  ir.Block
+	result []ir.Value // one or none
+	pos    ir.Pos
+}
+
+// flatten carries out the plan for f. It changes nothing else, so functions may be flattened concurrently.
+func (n *inliner) flatten(f *ir.Func) (*ir.Func, error) {
+	s := &n.summaries[f.Index]
+	if !s.changes {
+		return f, nil
+	}
 	c := &copier{inliner: n, b: ir.NewBuilder(f.Blank()), globals: map[int32]ir.Value{}}
+	room := min(s.size, len(f.Instrs)+largeCallee)
+	c.b.Grow(2*room, room, 2*room, len(f.Blocks))
 	c.b.Func().Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
-	for _, i := range privates {
+	for _, i := range s.privates {
 		g := &n.module.Globals[i]
 		c.globals[int32(i)] = c.declare(g.Type, g.Name, c.literalOf(g.Type, g.Init))
 	}
-	return c
+	for _, ret := range c.body(f, arguments(c.b)) {
+		c.b.SetBlock(ret.block)
+		c.b.SetPos(ret.pos)
+		c.b.Emit(ir.OpRet, ir.None, 0, ret.result...)
+	}
+	return c.b.Func(), cmp.Or(c.err, c.b.FinishUnverified())
 }
 
 func arguments(b *ir.Builder) []ir.Value {
@@ -50,36 +60,6 @@ func arguments(b *ir.Builder) []ir.Value {
 		args[i] = b.Arg(i)
 	}
 	return args
-}
-
-func (c *copier) declare(t ir.Type, name string, initial ir.Value) ir.Value {
-	variable := c.b.Declare(t, name)
-	c.b.Set(variable, initial)
-	return c.pointTo(path{variable: variable, typ: t})
-}
-
-func (c *copier) pointTo(p path) ir.Value {
-	c.paths = append(c.paths, p)
-	return ^ir.Value(len(c.paths) - 1)
-}
-
-// literalOf returns the value of type t that memory holds, where what is missing is zero.
-func (c *copier) literalOf(t ir.Type, memory []byte) ir.Value {
-	info := c.module.Types.Info(t)
-	switch {
-	case len(memory) == 0 || info.Kind >= ir.PointerKind:
-		return c.b.Zero(t)
-	case t.IsScalar():
-		var word [8]byte
-		copy(word[:], memory)
-		return c.b.Const(t, binary.LittleEndian.Uint64(word[:]))
-	}
-	parts := make([]ir.Value, info.Parts())
-	for i := range parts {
-		part, offset := info.Part(i)
-		parts[i] = c.literalOf(part, memory[min(offset, len(memory)):])
-	}
-	return c.b.Composite(t, parts...)
 }
 
 func (c *copier) value(s *source, v ir.Value) ir.Value {
@@ -117,10 +97,9 @@ func (c *copier) newBlock(label string) ir.Block {
 	return b
 }
 
-// body copies s, starting in the current block. Its returns jump to after, if there is one.
-func (c *copier) body(s *source, args []ir.Value, after ir.Block) {
-	s.values, s.blocks = make([]ir.Value, len(s.Values)), make([]ir.Block, len(s.Blocks))
-	c.b.Grow(len(s.Values), len(s.Instrs), len(s.Operands), len(s.Blocks))
+// body copies f, starting in the current block, and leaves open the blocks that return.
+func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
+	s := &source{f, &c.summaries[f.Index], make([]ir.Value, len(f.Values)), make([]ir.Block, len(f.Blocks))}
 	s.blocks[ir.Entry] = c.b.Block()
 	for i, param := range s.Params(ir.Entry) {
 		c.define(s, param, args[i])
@@ -143,28 +122,37 @@ func (c *copier) body(s *source, args []ir.Value, after ir.Block) {
 			in := &s.Instrs[i]
 			c.b.SetPos(in.Pos)
 			switch c.args = c.appendValues(c.args[:0], s, s.Args(in)); {
-			case in.Op == ir.OpRet && after != ir.NoBlock:
-				c.b.Jump(after, c.args...)
+			case in.Op == ir.OpRet:
+				returns = append(returns, exit{c.b.Block(), slices.Clone(c.args), in.Pos})
 			case in.Op.IsTerminator():
 				c.terminator(s, in.Op, s.Out(b))
-			case s.inlined != nil && s.inlined[i]:
-				c.define(s, in.Result, c.inline(&c.summaries[in.Sym]))
+			case s.inlines(i):
+				c.define(s, in.Result, c.inline(c.module.Funcs[in.Sym]))
 			default:
 				c.define(s, in.Result, c.instr(s, in, c.args))
 			}
 		}
 	}
+	return returns
 }
 
-func (c *copier) inline(callee *summary) (result ir.Value) {
+func (c *copier) inline(callee *ir.Func) (result ir.Value) {
+	caller := c.b.Block()
+	returns := c.body(callee, c.args)
+	if len(returns) == 1 {
+		c.b.SetBlock(returns[0].block)
+		return cmp.Or(returns[0].result...)
+	}
+	c.b.SetBlock(caller)
 	after := c.newBlock("")
-	if callee.f.Result != ir.Void {
-		result = c.b.AddParam(after, callee.f.Result)
+	if callee.Result != ir.Void {
+		result = c.b.AddParam(after, callee.Result)
 	}
-	if callee.order == nil {
-		callee.order = blockOrder(callee.f)
+	for _, ret := range returns {
+		c.b.SetBlock(ret.block)
+		c.b.SetPos(ret.pos)
+		c.b.Jump(after, ret.result...)
 	}
-	c.body(&source{Func: callee.f, order: callee.order}, c.args, after)
 	c.b.SetBlock(after)
 	return result
 }
@@ -192,7 +180,7 @@ func (c *copier) terminator(s *source, op ir.Op, out []ir.Edge) {
 func (c *copier) instr(s *source, in *ir.Instr, args []ir.Value) ir.Value {
 	t := max(ir.Void, s.Type(in.Result))
 	switch {
-	case c.isPromoted(s.Func, in, s.escapes):
+	case c.isPromoted(s.Func, in):
 		pointee := s.Info(in.Result).Elem
 		return c.declare(pointee, s.Hint(in.Result), c.b.Zero(pointee))
 	case len(args) > 0 && args[0] < 0:
@@ -205,33 +193,4 @@ func (c *copier) instr(s *source, in *ir.Instr, args []ir.Value) ir.Value {
 		return c.b.Opaque(s.Names[in.Sym], t, args...)
 	}
 	return c.b.Op(in.Op, t, args...)
-}
-
-// useVariable does an access, load or store on a part of a promoted variable.
-func (c *copier) useVariable(op ir.Op, t ir.Type, p path, args []ir.Value) ir.Value {
-	if op == ir.OpAccess {
-		return c.pointTo(path{p.variable, c.module.Types.Info(t).Elem, slices.Concat(p.indices, args)})
-	}
-	var few [6]ir.Value
-	if op == ir.OpLoad {
-		v := c.b.Get(p.variable)
-		if len(p.indices) > 0 {
-			v = c.b.Op(ir.OpExtract, p.typ, append(append(few[:0], v), p.indices...)...)
-		}
-		return c.retype(t, v)
-	}
-	v := c.retype(p.typ, args[0])
-	if len(p.indices) > 0 {
-		old := c.b.Get(p.variable)
-		v = c.b.Op(ir.OpUpdate, c.b.Def(old).Type, append(append(append(few[:0], old), p.indices...), v)...)
-	}
-	c.b.Set(p.variable, v)
-	return ir.None
-}
-
-func (c *copier) retype(t ir.Type, v ir.Value) ir.Value {
-	if c.b.Def(v).Type == t {
-		return v
-	}
-	return c.b.Op(ir.OpCopy, t, v)
 }

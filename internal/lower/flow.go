@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -31,13 +30,6 @@ type edge struct {
 }
 
 const noEdge = -1
-
-// Costs are in instructions.
-const (
-	never          = 1 << 10
-	maxSpeculation = 5 // to get rid of a branch
-	maxHoistDepth  = 4
-)
 
 func (r *rewriter) leaderOf(b ir.Block) ir.Block {
 	for r.blocks[b].leader != b {
@@ -90,12 +82,18 @@ func (r *rewriter) enterFunction(b *block) {
 	r.newEpoch()
 	b.params.Start = int32(len(r.operands))
 	for _, param := range r.f.Params(ir.Entry) {
-		r.operands = append(r.operands, r.addNode(node{kind: ir.Param, typ: r.f.Type(param), origin: param}, nil))
+		r.operands = append(r.operands, r.newParam(r.f.Type(param), 0, param))
 	}
 	b.params.End = int32(len(r.operands))
 	for i, param := range r.f.Params(ir.Entry) {
 		r.values[param] = r.explode(r.operands[int(b.params.Start)+i])
 	}
+}
+
+func (r *rewriter) newParam(t ir.Type, column int, origin ir.Value) val {
+	v := r.addNode(noOp, ir.Param, t, uint64(column), nil)
+	r.nodes[v].origin = origin
+	return v
 }
 
 // join pushes the value of each column: the one that all edges pass, a select, or a new parameter.
@@ -114,7 +112,7 @@ func (r *rewriter) join(b *block) {
 				v = r.agreed(b, column, none)
 			}
 			if v == none {
-				v = r.addNode(node{kind: ir.Param, typ: t, block: r.block, origin: param, bits: uint64(column)}, nil)
+				v = r.newParam(t, column, param)
 			}
 			r.push(v)
 		})
@@ -161,59 +159,6 @@ func (r *rewriter) agreed(b *block, column int, self val) val {
 		}
 	}
 	return only
-}
-
-// arm returns the edge by which a branch decides to go along e, and the block between them, if any.
-func (r *rewriter) arm(e int32) (decision int32, between ir.Block, cost int32) {
-	from := r.edges[e].from
-	leader := r.leaderOf(from)
-	if b := &r.blocks[leader]; r.blocks[from].exit == ir.OpJump && !b.open && b.first != noEdge && r.edges[b.first].next == noEdge {
-		return b.first, leader, b.cost
-	}
-	return e, ir.NoBlock, 0
-}
-
-// selectInstead replaces a branch whose short arms meet at b by selects.
-func (r *rewriter) selectInstead(b *block, columns []val) {
-	yes, no := b.first, r.edges[b.first].next
-	yesDecision, yesArm, yesCost := r.arm(yes)
-	noDecision, noArm, noCost := r.arm(no)
-	head := r.edges[yesDecision].from
-	if head != r.edges[noDecision].from || r.blocks[head].exit != ir.OpBr {
-		return
-	}
-	params, cost := r.operands[b.params.Start:b.params.End], int(yesCost+noCost)
-	for _, param := range params {
-		cost += selectCost(r.typeOf(param))
-	}
-	if cost > maxSpeculation || len(params) > 0 && r.onlyTests() {
-		return
-	}
-	if yesDecision > noDecision {
-		yes, no = no, yes
-	}
-	for _, merged := range [...]ir.Block{yesArm, noArm, r.block} {
-		if merged != ir.NoBlock {
-			r.merge(merged, head)
-		}
-	}
-	b.params.End = b.params.Start
-	mark := len(r.stack) - len(columns)
-	for _, param := range params {
-		column := int(r.nodes[param].bits)
-		chosen := r.choose(r.blocks[head].operand, r.passed(yes, column), r.passed(no, column))
-		r.stack[mark+column] = chosen
-	}
-}
-
-func selectCost(t ir.Type) int {
-	switch {
-	case t.IsScalar():
-		return 1
-	case t.IsVector():
-		return 3
-	}
-	return never
 }
 
 // onlyTests reports whether the current block does nothing but branch on its one parameter.
@@ -297,40 +242,4 @@ func (r *rewriter) taken(b *block, out []ir.Edge) (int, bool) {
 		}
 	}
 	return 0, true
-}
-
-// place returns the block for a new instruction: before the loops in which its operands do not change.
-func (r *rewriter) place(n *node, args []val) ir.Block {
-	at := r.block
-	if n.op == ir.OpLoad && n.bits != 0 {
-		r.cost += never
-		return at
-	}
-	for loop, left := r.tree.LoopOf(at), maxHoistDepth; loop != dom.NoLoop && left > 0; left-- {
-		l := &r.tree.Loops[loop]
-		if !r.availableIn(l.Idom, args) {
-			break
-		}
-		// The dominator may lie in another loop, where the code would run even more often.
-		if loop = l.Parent; r.tree.LoopOf(l.Idom) == loop && !r.blocks[l.Idom].bypassed {
-			at = l.Idom
-		}
-	}
-	switch {
-	case at != r.block:
-	case n.op == ir.OpSDiv, n.op == ir.OpUDiv, n.op == ir.OpFDiv, n.op == ir.OpSqrt, n.op < ir.OpLocal && !primitives[n.op]:
-		r.cost += maxSpeculation
-	default:
-		r.cost++
-	}
-	return at
-}
-
-func (r *rewriter) availableIn(b ir.Block, args []val) bool {
-	for _, arg := range args {
-		if !r.tree.Dominates(r.nodes[arg].block, b) {
-			return false
-		}
-	}
-	return true
 }

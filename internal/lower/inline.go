@@ -1,7 +1,6 @@
 package lower
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
@@ -17,22 +16,27 @@ const (
 	baseGrowth     = 8000    // what even a tiny caller may gain
 	moduleGrowth   = 1 << 20 // what the whole module may gain besides callerGrowth times its size
 	expandedWeight = 8
-	maxPromoted    = 256 // bytes; a larger variable would only move from memory to a frame slot
+	maxInlineDepth = 256
 )
 
-// summary is what callers need to know of a function that has been flattened.
+// summary is the plan for one function, made after those of its callees.
 type summary struct {
-	f        *ir.Func // nil until then
-	size     int
+	planned  bool
+	size     int // with what is inlined
+	depth    int // of inlining
 	callers  int
 	entry    bool
+	hasWork  bool       // has calls, locals or large laid-out loads and stores
 	hasCalls bool       // to functions with bodies, after inlining
-	escapes  []bool     // by parameter; nil if it takes no pointers
-	order    []ir.Block // of f, once needed
+	changes  bool       // flattening changes it
+	inlined  []bool     // by instruction, or nil for none
+	escapes  []bool     // by value, or nil if nothing depends on it
+	order    []ir.Block // if it is flattened or inlined
+	privates []int      // the globals that become its variables
 }
 
-// inliner flattens a module's functions, callees first. A call that closes a
-// cycle finds its callee unfinished, and stays.
+// inliner plans how to flatten a module's functions: which calls to inline and
+// which variables to promote. A call that closes a cycle finds its callee unplanned, and stays.
 type inliner struct {
 	*target
 	module    *ir.Module
@@ -55,16 +59,10 @@ func newInliner(m *ir.Module, t *target) *inliner {
 	return n
 }
 
-func (n *inliner) fitsVariable(t ir.Type) bool {
-	info := n.module.Types.Info(t)
-	return !info.MemoryOnly && (info.Size <= maxPromoted || n.Inline == InlineAll && info.Size <= 1<<16)
-}
-
 // survey sizes each function and returns those with bodies, callees first.
-func (n *inliner) survey() (order []int32, hasWork []bool) {
+func (n *inliner) survey() (order []int32) {
 	var callees graph.Lists
 	callees.Reset()
-	hasWork = make([]bool, len(n.summaries))
 	for i, f := range n.module.Funcs {
 		size := len(f.Instrs)
 		for j := range f.Instrs {
@@ -76,16 +74,16 @@ func (n *inliner) survey() (order []int32, hasWork []bool) {
 			case in.Op == ir.OpCall:
 				callees.Add(in.Sym)
 				n.summaries[in.Sym].callers++
-				hasWork[i] = true
-			case in.Op <= ir.OpStore:
-				hasWork[i] = true
+				n.summaries[i].hasWork = true
+			case in.Op == ir.OpLocal, n.needsLoops(f, in):
+				n.summaries[i].hasWork = true
 			}
 		}
 		callees.Close()
 		n.summaries[i].size = size
 		n.budget += callerGrowth * size
 	}
-	next, seen := slices.Clone(callees.Start), make([]bool, len(hasWork))
+	next, seen := slices.Clone(callees.Start), make([]bool, len(n.summaries))
 	var stack []int32
 	visit := func(i int32) {
 		if !seen[i] && len(n.module.Funcs[i].Blocks) > 0 {
@@ -102,7 +100,7 @@ func (n *inliner) survey() (order []int32, hasWork []bool) {
 			}
 		}
 	}
-	return order, hasWork
+	return order
 }
 
 // chooseCalls returns, by instruction, which of f's calls to inline, or nil for none.
@@ -115,14 +113,15 @@ func (n *inliner) chooseCalls(f *ir.Func, s *summary) (inlined []bool) {
 		}
 		callee := &n.summaries[in.Sym]
 		worth := callee.size <= smallCallee || callee.size <= largeCallee && (callee.callers == 1 || passesVariable(f, in))
-		if callee.f == nil || callee.size > n.budget || n.Inline == InlineNone || n.Inline == InlineSmall && (!worth || callee.size > room) {
+		if !callee.planned || callee.depth == maxInlineDepth || callee.size > n.budget ||
+			n.Inline == InlineNone || n.Inline == InlineSmall && (!worth || callee.size > room) {
 			s.hasCalls = true
 			continue
 		}
 		if inlined == nil {
 			inlined = make([]bool, len(f.Instrs))
 		}
-		inlined[i], s.hasCalls = true, s.hasCalls || callee.hasCalls
+		inlined[i], s.hasCalls, s.depth = true, s.hasCalls || callee.hasCalls, max(s.depth, callee.depth+1)
 		s.size, room, n.budget = s.size+callee.size, room-callee.size, n.budget-callee.size
 	}
 	return inlined
@@ -149,83 +148,53 @@ func blockOrder(f *ir.Func) []ir.Block {
 	return order
 }
 
-// findEscapes returns, by value, the locals and parameters whose address is
-// put to any use but loading, storing and indexing, here or in what is inlined.
-// It marks such globals in n.escaped.
-func (n *inliner) findEscapes(f *ir.Func, order []ir.Block, inlined []bool) []bool {
-	escapes, roots := make([]bool, len(f.Values)), make([]ir.Value, len(f.Values))
-	escape := func(v ir.Value) {
-		v = cmp.Or(roots[v], v)
-		if escapes[v] = true; f.Values[v].Kind == ir.GlobalRef {
-			n.escaped[f.Values[v].Index] = true
-		}
-	}
-	for _, b := range order {
-		for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
-			in := &f.Instrs[i]
-			for at, arg := range f.Args(in) {
-				switch {
-				case f.Type(arg).Scalar() != ir.Invalid:
-				case at == 0 && in.Op == ir.OpAccess:
-					roots[in.Result] = cmp.Or(roots[arg], arg)
-				case at == 0 && (in.Op == ir.OpLoad || in.Op == ir.OpStore):
-				case inlined == nil || !inlined[i] || n.summaries[in.Sym].escapes == nil || n.summaries[in.Sym].escapes[at]:
-					escape(arg)
-				}
-			}
-		}
-		for _, e := range f.Out(b) {
-			for _, arg := range f.EdgeArgs(&e) {
-				escape(arg)
-			}
-		}
-	}
-	for v := range f.Values {
-		if f.Values[v].Kind == ir.Composite {
-			for _, part := range f.Elements(ir.Value(v)) {
-				escape(part)
-			}
-		}
-	}
-	return escapes
-}
-
 func (n *inliner) takesAddresses(f *ir.Func) bool {
 	return slices.ContainsFunc(f.ParamTypes, func(t ir.Type) bool { return n.module.Types.Info(t).Kind >= ir.PointerKind })
 }
 
-// flatten inlines f's calls, promotes its variables and turns its large
-// laid-out loads and stores into loops. It returns f if there are none of these.
-func (n *inliner) flatten(f *ir.Func, hasWork bool) (*ir.Func, error) {
+func (n *inliner) plan(f *ir.Func) {
 	s := &n.summaries[f.Index]
-	if !hasWork && !n.takesAddresses(f) && len(n.privates) == 0 {
-		return f, nil
+	if s.hasWork {
+		s.inlined = n.chooseCalls(f, s)
 	}
-	inlined, order := n.chooseCalls(f, s), blockOrder(f)
-	escapes := n.findEscapes(f, order, inlined)
-	if n.takesAddresses(f) {
-		for _, param := range f.Params(ir.Entry) {
-			s.escapes = append(s.escapes, escapes[param])
-		}
+	s.planned = true
+	if s.hasWork || s.callers > 0 || len(n.privates) > 0 {
+		s.order = blockOrder(f)
 	}
-	var privates []int
+	if s.hasWork || s.callers > 0 && n.takesAddresses(f) || len(n.privates) > 0 {
+		s.escapes = n.findEscapes(f, s)
+	}
 	if s.entry && s.callers == 0 && !s.hasCalls {
-		privates = slices.DeleteFunc(slices.Clone(n.privates), func(global int) bool { return n.escaped[global] })
+		s.privates = slices.DeleteFunc(slices.Clone(n.privates), func(global int) bool { return n.escaped[global] })
 	}
-	changes := inlined != nil || len(privates) > 0
-	for i := 0; i < len(f.Instrs) && !changes; i++ {
-		in := &f.Instrs[i]
-		changes = n.isPromoted(f, in, escapes) || n.needsLoops(f, in)
+	s.changes = s.inlined != nil || len(s.privates) > 0
+	for i := 0; s.hasWork && !s.changes && i < len(f.Instrs); i++ {
+		s.changes = n.isPromoted(f, &f.Instrs[i]) || n.needsLoops(f, &f.Instrs[i])
 	}
-	if !changes {
-		s.order = order
-		return f, nil
-	}
-	c := newCopier(n, f, privates)
-	c.body(&source{Func: f, order: order, inlined: inlined, escapes: escapes}, arguments(c.b), ir.NoBlock)
-	return c.b.Func(), cmp.Or(c.err, c.b.FinishUnverified())
 }
 
-func (n *inliner) isPromoted(f *ir.Func, in *ir.Instr, escapes []bool) bool {
-	return in.Op == ir.OpLocal && escapes != nil && !escapes[in.Result] && n.fitsVariable(f.Info(in.Result).Elem)
+// reachable returns, by function, whether an entry point still calls it after inlining.
+func (n *inliner) reachable() []bool {
+	called, seen := make([]bool, len(n.summaries)), make([]bool, len(n.summaries))
+	var work []int32
+	visit := func(f int32, inlined bool) {
+		if called[f] = called[f] || !inlined; !seen[f] {
+			seen[f], work = true, append(work, f)
+		}
+	}
+	for _, entry := range n.module.Entries {
+		visit(entry.Func, false)
+	}
+	for len(work) > 0 {
+		f := n.module.Funcs[scratch.Pop(&work)]
+		s := &n.summaries[f.Index]
+		for i := 0; s.hasWork && i < len(f.Instrs); i++ {
+			if in := &f.Instrs[i]; in.Op == ir.OpCall {
+				visit(in.Sym, s.inlines(int32(i)))
+			}
+		}
+	}
+	return called
 }
+
+func (s *summary) inlines(instr int32) bool { return s.inlined != nil && s.inlined[instr] }

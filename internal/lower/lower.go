@@ -27,11 +27,12 @@
 package lower
 
 import (
-	"cmp"
 	"context"
+	"sync"
 
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -48,6 +49,9 @@ type Options struct {
 	Whole func(vector ir.Type) bool
 	// Inline says which calls to replace by the callee's body.
 	Inline Inlining
+	// EntriesOnly drops the bodies of the functions that no entry point calls
+	// after inlining. It does nothing to a module without entry points.
+	EntriesOnly bool
 }
 
 // Inlining is a policy for calls. Recursive calls and declared functions always stay.
@@ -68,31 +72,71 @@ type target struct {
 
 // Module returns m, which must be valid SSA, with every function lowered.
 // Indices and signatures stay. Values keep their names but lose their flags and classes.
-func Module(ctx context.Context, m *ir.Module, options Options) (_ *ir.Module, err error) {
+func Module(ctx context.Context, m *ir.Module, options Options) (*ir.Module, error) {
+	return new(Context).Module(ctx, m, options)
+}
+
+// Context holds the memory that lowering needs, for reuse from module to
+// module. The zero Context is ready for use. Goroutines may share one.
+type Context struct {
+	mutex sync.Mutex
+	idle  []*rewriter
+}
+
+func (c *Context) borrow() *rewriter {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.idle) == 0 {
+		return new(rewriter)
+	}
+	return scratch.Pop(&c.idle)
+}
+
+func (c *Context) giveBack(r *rewriter) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.idle = append(c.idle, r)
+}
+
+// Module is the function Module.
+func (c *Context) Module(ctx context.Context, m *ir.Module, options Options) (_ *ir.Module, err error) {
 	defer guard.Recover(&err, "lowering")
-	t := &target{options, options.Native != nil || options.Whole != nil}
-	n := newInliner(m, t)
-	order, hasWork := n.survey()
-	funcs := make([]*ir.Func, len(order))
-	for i, index := range order {
-		f := m.Funcs[index]
+	n := newInliner(m, &target{options, options.Native != nil || options.Whole != nil})
+	order := n.survey()
+	for _, i := range order {
+		f := m.Funcs[i]
 		if !f.IsSSA() {
 			return nil, f.Errorf(f.Pos, "only SSA can be lowered, and this function has registers")
 		}
-		if funcs[i], err = n.flatten(f, hasWork[index]); cmp.Or(err, ctx.Err()) != nil {
-			return nil, cmp.Or(err, ctx.Err())
-		}
-		n.summaries[index].f = funcs[i]
+		n.plan(f)
 	}
-	err = parallel.Each(ctx, len(funcs), func(r *rewriter, i int) (err error) {
-		defer guard.Recover(&err, "lowering")
-		funcs[i], err = r.rewrite(funcs[i], t)
+	var wanted []bool
+	if options.EntriesOnly && len(m.Entries) > 0 {
+		wanted = n.reachable()
+	}
+	funcs := make([]*ir.Func, len(order))
+	err = parallel.Each(ctx, len(order), func(_ *struct{}, i int) (err error) {
+		if f := m.Funcs[order[i]]; wanted == nil || wanted[f.Index] {
+			funcs[i], err = c.lower(n, f)
+		} else {
+			funcs[i] = f.Blank()
+		}
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return m.With(funcs...), nil
+}
+
+func (c *Context) lower(n *inliner, f *ir.Func) (_ *ir.Func, err error) {
+	defer guard.Recover(&err, "lowering")
+	if f, err = n.flatten(f); err != nil {
+		return nil, err
+	}
+	r := c.borrow()
+	defer c.giveBack(r)
+	return r.rewrite(f, n.target)
 }
 
 // Kernel returns a function of one block that computes a derived operation from primitives.

@@ -27,8 +27,8 @@ func (r *rewriter) access(t ir.Type, base val, indices []val) val {
 		r.push(base)
 	}
 	r.pushPath(r.types.Info(r.typeOf(base)).Elem, indices)
-	v := r.number(node{op: ir.OpAccess, kind: ir.Result, typ: t, readOnly: r.nodes[base].readOnly}, r.stack[mark:])
-	r.stack = r.stack[:mark]
+	v := r.number(ir.OpAccess, ir.Result, t, 0, r.stack[mark:])
+	r.nodes[v].readOnly, r.stack = r.nodes[base].readOnly, r.stack[:mark]
 	return v
 }
 
@@ -47,12 +47,10 @@ func (r *rewriter) load(t ir.Type, pointer val) val {
 		return r.build(t, func(i int) val { return r.load(r.partType(t, i), r.accessPart(pointer, i)) })
 	case pointee.IsComposite() && !t.IsVector():
 		return r.fixed(ir.OpLoad, t, pointer)
+	case r.nodes[pointer].readOnly:
+		return r.pure(ir.OpLoad, t, pointer)
 	}
-	n := node{op: ir.OpLoad, kind: ir.Result, typ: t}
-	if !r.nodes[pointer].readOnly {
-		n.bits = uint64(r.epoch)
-	}
-	return r.number(n, []val{pointer})
+	return r.number(ir.OpLoad, ir.Result, t, uint64(r.epoch), []val{pointer})
 }
 
 func (r *rewriter) store(pointer, v val) {

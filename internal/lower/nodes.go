@@ -11,7 +11,10 @@ import (
 // val indexes rewriter.nodes.
 type val int32
 
-const none val = 0
+const (
+	none val = 0
+	noOp     = ir.OpInvalid // of parameters and literals
+)
 
 // node is a value or an instruction of the output. Nodes are made in an order
 // that is also a valid order for the code of each block.
@@ -37,11 +40,17 @@ func (r *rewriter) args(v val) []val {
 
 func (r *rewriter) arg(v val, i int32) val { return r.operands[r.nodes[v].args.Start+i] }
 
-func (r *rewriter) addNode(n node, args []val) val {
-	n.args.Start = int32(len(r.operands))
-	r.operands = append(r.operands, args...)
-	n.args.End, n.at = int32(len(r.operands)), r.at
-	r.nodes = append(r.nodes, n)
+func (r *rewriter) addNode(op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, args []val) val {
+	r.nodes = append(r.nodes, node{})
+	n := &r.nodes[len(r.nodes)-1] // filled in place, which is twice as fast as copying it in
+	n.op, n.kind, n.typ, n.bits, n.at, n.args.Start = op, kind, t, bits, r.at, int32(len(r.operands))
+	if kind < ir.Const {
+		n.block = r.block
+	}
+	for _, arg := range args {
+		r.operands = append(r.operands, arg)
+	}
+	n.args.End = int32(len(r.operands))
 	return val(len(r.nodes) - 1)
 }
 
@@ -51,12 +60,12 @@ type slot struct {
 	v    val
 }
 
-// number returns the node equal to n that is available here, or else adds n.
+// number returns such a node if one is available here, and else adds one.
 // Blocks come in the dominator tree's pre-order, so a node that does not
 // dominate this block will not dominate a later one, and gives up its slot.
-func (r *rewriter) number(n node, args []val) val {
+func (r *rewriter) number(op ir.Op, kind ir.ValueKind, t ir.Type, key uint64, args []val) val {
 	const odd = 0x9e3779b97f4a7c15
-	h := (uint64(n.op)<<40 ^ uint64(n.kind)<<32 ^ uint64(n.typ) ^ n.bits*odd) * odd
+	h := (uint64(op)<<40 ^ uint64(kind)<<32 ^ uint64(t) ^ key*odd) * odd
 	for _, arg := range args {
 		h = (bits.RotateLeft64(h, 23) ^ uint64(arg)) * odd
 	}
@@ -67,17 +76,17 @@ func (r *rewriter) number(n node, args []val) val {
 			continue
 		}
 		v := r.table[i].v
-		if old := &r.nodes[v]; old.op == n.op && old.kind == n.kind && old.typ == n.typ && old.bits == n.bits && slices.Equal(r.args(v), args) {
-			if old.block == r.block || r.tree.Dominates(old.block, r.block) {
+		if old := &r.nodes[v]; old.op == op && old.kind == kind && old.typ == t && old.bits == key && slices.Equal(r.args(v), args) {
+			if old.block == ir.Entry || r.tree.Dominates(old.block, r.block) {
 				return v
 			}
 			break
 		}
 	}
-	if n.kind == ir.Result {
-		n.block = r.place(&n, args)
+	v := r.addNode(op, kind, t, key, args)
+	if kind == ir.Result {
+		r.place(&r.nodes[v], args)
 	}
-	v := r.addNode(n, args)
 	if r.table[i] = (slot{hash, v}); 2*len(r.nodes) > len(r.table) {
 		r.resizeTable(2 * len(r.nodes))
 	}
@@ -105,31 +114,40 @@ func (r *rewriter) pure(op ir.Op, t ir.Type, args ...val) val {
 	if t.Lanes() == 0 && r.types.Info(t).IsComposite() {
 		return r.explode(r.fixed(op, t, args...))
 	}
-	return r.explode(r.number(node{op: op, kind: ir.Result, typ: t}, args))
+	return r.explode(r.number(op, ir.Result, t, 0, args))
 }
 
 // fixed adds an instruction that stays where it is.
 func (r *rewriter) fixed(op ir.Op, t ir.Type, args ...val) val {
 	r.cost += never
-	return r.addNode(node{op: op, kind: ir.Result, typ: t, block: r.block}, args)
+	return r.addNode(op, ir.Result, t, 0, args)
 }
 
 func (r *rewriter) constant(t ir.Type, bits uint64) val {
-	return r.number(node{kind: ir.Const, typ: t, bits: ir.Truncate(t, bits)}, nil)
+	return r.number(noOp, ir.Const, t, ir.Truncate(t, bits), nil)
 }
 
 func (r *rewriter) integer(t ir.Type, n int) val { return r.constant(t, uint64(n)) }
-func (r *rewriter) index(i int) val              { return r.integer(ir.I32, i) }
+
+func (r *rewriter) index(i int) val {
+	if i >= len(r.indices) {
+		return r.integer(ir.I32, i)
+	}
+	if r.indices[i] == none {
+		r.indices[i] = r.integer(ir.I32, i)
+	}
+	return r.indices[i]
+}
 
 func (r *rewriter) float(t ir.Type, x float64) val { return r.constant(t, ir.FloatBits(t, x)) }
 
-func (r *rewriter) undef(t ir.Type) val { return r.number(node{kind: ir.Undef, typ: t}, nil) }
+func (r *rewriter) undef(t ir.Type) val { return r.number(noOp, ir.Undef, t, 0, nil) }
 
 func (r *rewriter) zero(t ir.Type) val {
 	if t.Lanes() > 0 {
 		return r.constant(t, 0)
 	}
-	return r.number(node{kind: ir.Zero, typ: t}, nil)
+	return r.number(noOp, ir.Zero, t, 0, nil)
 }
 
 // constantBits returns what every lane of v holds, if v is such a constant.
@@ -160,8 +178,9 @@ func (r *rewriter) literal(v ir.Value) val {
 		return r.constructFrom(def.Type, mark)
 	case ir.GlobalRef:
 		g := &r.f.Module.Globals[def.Index]
-		readOnly := g.Space == ir.Uniform || g.Space == ir.Push || g.Space == ir.Handle || g.Space == ir.Input && g.BuiltIn != "HelperInvocation"
-		return r.number(node{kind: ir.GlobalRef, typ: def.Type, bits: uint64(def.Index), readOnly: readOnly}, nil)
+		address := r.number(noOp, ir.GlobalRef, def.Type, uint64(def.Index), nil)
+		r.nodes[address].readOnly = g.Space == ir.Uniform || g.Space == ir.Push || g.Space == ir.Handle || g.Space == ir.Input && g.BuiltIn != "HelperInvocation"
+		return address
 	default:
 		return r.undef(def.Type)
 	}

@@ -21,7 +21,7 @@ var seeds = flag.Uint64("seeds", 400, "how many random programs of each kind to 
 // targets range from one that has everything to one with only 32- and 64-bit scalars.
 var targets = map[string]lower.Options{
 	"default": {},
-	"gpu":     {Keep: func(op ir.Op) bool { return op < ir.OpScale }, Inline: lower.InlineAll},
+	"gpu":     {Keep: func(op ir.Op) bool { return op < ir.OpScale }, Inline: lower.InlineAll, EntriesOnly: true},
 	"scalar": {
 		Native: func(_ ir.Op, result, operand ir.Type) bool { return isPlain(result) && isPlain(operand) },
 		Whole:  func(ir.Type) bool { return false },
@@ -65,6 +65,8 @@ func requireSameResults(t *testing.T, m *ir.Module, name string) {
 			for i := range args {
 				args[i] = interp.Int(ir.I32, inputs[i])
 			}
+			before.Reset()
+			after.Reset()
 			want, err := before.Call(t.Context(), f, args...)
 			require.NoError(t, err)
 			got, err := after.Call(t.Context(), out.Func("f"), args...)
@@ -119,10 +121,11 @@ func BenchmarkShapes(b *testing.B) {
 }
 
 func measure(b *testing.B, modules ...*ir.Module) {
+	var c lower.Context
 	values := 0
 	for b.Loop() {
 		for _, m := range modules {
-			if _, err := lower.Module(b.Context(), m, lower.Options{}); err != nil {
+			if _, err := c.Module(b.Context(), m, lower.Options{}); err != nil {
 				b.Fatal(err)
 			}
 			for _, f := range m.Funcs {

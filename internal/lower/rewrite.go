@@ -22,7 +22,8 @@ type rewriter struct {
 	operands, stack   []val
 	table, spareTable []slot
 	tableShift        uint8
-	values            []val // by value of the input
+	values            []val   // by value of the input
+	indices           [16]val // the first few i32s
 	blocks            []block
 	edges             []edge // by edge of the input
 	uses              []int32
@@ -45,6 +46,7 @@ func (r *rewriter) rewrite(f *ir.Func, t *target) (*ir.Func, error) {
 	r.resizeTable(2*len(f.Instrs) + 64)
 	r.values, r.edges = scratch.Zeroed(r.values, len(f.Values)), scratch.Sized(r.edges, len(f.Edges))
 	r.blocks = scratch.Filled(r.blocks, len(f.Blocks), block{first: noEdge})
+	clear(r.indices[:])
 	r.findIndexedTypes()
 	for _, r.block = range r.tree.Order {
 		code := f.Blocks[r.block].Instrs

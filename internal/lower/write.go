@@ -89,7 +89,7 @@ func (r *rewriter) need(v val) {
 
 // markNeeded works backwards from the effects and the terminators.
 func (r *rewriter) markNeeded() {
-	r.ids = scratch.Zeroed(r.ids, len(r.nodes))
+	r.ids, r.work = scratch.Zeroed(r.ids, len(r.nodes)), r.work[:0]
 	for _, param := range r.paramsOf(ir.Entry) {
 		r.ids[param] = 1
 	}
@@ -232,22 +232,22 @@ func (r *rewriter) writeNodes() {
 		if n.typ == ir.Invalid {
 			id = ir.None
 		} else {
-			r.out.Values[id] = r.describe(val(v))
+			r.describe(&r.out.Values[id], val(v))
 		}
 		if n.kind == ir.Result {
 			p, source := &r.places[n.block], &r.f.Instrs[n.at]
 			in := &r.out.Instrs[p.instrs]
 			p.instrs++
-			if *in = (ir.Instr{Op: n.op, Result: id, Args: r.writeOperands(r.args(val(v))...), Pos: source.Pos}); n.op >= ir.OpCall {
+			if in.Op, in.Result, in.Args, in.Pos = n.op, id, r.writeOperands(r.args(val(v))...), source.Pos; n.op >= ir.OpCall {
 				in.Sym = source.Sym
 			}
 		}
 	}
 }
 
-func (r *rewriter) describe(v val) ir.ValueDef {
+func (r *rewriter) describe(def *ir.ValueDef, v val) {
 	n := &r.nodes[v]
-	def := ir.ValueDef{Type: n.typ, Kind: n.kind}
+	def.Type, def.Kind = n.typ, n.kind
 	switch origin := &r.f.Values[n.origin]; n.kind {
 	case ir.Const:
 		def.Bits = n.bits
@@ -260,5 +260,4 @@ func (r *rewriter) describe(v val) ir.ValueDef {
 			def.Name = origin.Name
 		}
 	}
-	return def
 }
