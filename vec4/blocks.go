@@ -80,13 +80,18 @@ func appendIntervals(list, more []reach.Interval) []reach.Interval {
 }
 
 func (c *Context) settleBlock(v ir.Value, first Lane) {
-	live, end := c.groupLive(v), int32(first)+c.layout(v).size
-	for lane := int32(first); lane < end; {
-		n := min(end-lane, bankLanes-lane%bankLanes)
-		c.file.take(lane/bankLanes, laneMask(lane%bankLanes, n), live)
-		lane += n
+	live, last := c.groupLive(v), first+Lane(c.layout(v).size)-1
+	var lanes uint64
+	for lane := first; lane <= last; lane++ {
+		if !c.isPadding(c.f.Type(v), int32(lane-first)) {
+			lanes |= bitOf(lane)
+		}
+		if lane == last || bankOf(lane+1) != bankOf(lane) {
+			c.file.take(bankOf(lane), lanes, live)
+			lanes = 0
+		}
 	}
-	c.top = max(c.top, (end+3)/4)
+	c.top = max(c.top, int32(last.Register())+1)
 	for _, member := range c.members(v) {
 		for _, a := range part(c.lanes, c.homes[member]) {
 			c.atoms[a].lane = first

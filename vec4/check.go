@@ -189,9 +189,9 @@ func writeMask(lanes []Lane) (mask uint64) {
 }
 
 // laneOf returns where lane i of an operand's type is.
-func (fn *Func) laneOf(o Operand, i int) Lane {
+func (l *layouts) laneOf(fn *Func, o Operand, i int) Lane {
 	switch {
-	case o.IsConstant():
+	case o.IsConstant() || l.isPadding(fn.Source.Type(o.Value), int32(i)):
 		return NoLane
 	case o.Block:
 		return fn.Lanes(o)[0] + Lane(i)
@@ -202,8 +202,8 @@ func (fn *Func) laneOf(o Operand, i int) Lane {
 func (t *tracer) use(o Operand, mask uint64, exported bool) {
 	t.checkEncoding(o)
 	for i, val := range t.valsOf(o.Value) {
-		switch lane := t.fn.laneOf(o, i); {
-		case !o.Block && mask>>i&1 == 0 || val == check.Undef:
+		switch lane := t.laneOf(t.fn, o, i); {
+		case o.Block && lane == NoLane || !o.Block && mask>>i&1 == 0 || val == check.Undef:
 		case lane == NoLane || lane < NoLane && t.constantVal(lane) != val:
 			t.fail("an operand has %s in place of %s", lane, t.valName(val))
 		case lane.Register() == Out && !exported:
@@ -221,7 +221,7 @@ func (t *tracer) define(o Operand) {
 	t.checkEncoding(o)
 	for i, val := range t.valsOf(o.Value) {
 		loc := check.Nowhere
-		if lane := t.fn.laneOf(o, i); lane != NoLane {
+		if lane := t.laneOf(t.fn, o, i); lane != NoLane {
 			loc = t.loc(lane)
 		}
 		t.trace.Define(loc, val)

@@ -87,7 +87,7 @@ func TestPlantedFaults(t *testing.T) {
 	}
 	m := testenv.Parse(t, victim)
 	f := m.Func("f")
-	args, err := interp.ParseArgs(f, []string{"{2.5, 7, 20}", "2", "0x500000009"})
+	args, err := interp.ParseArgs(f, []string{"{2.5, 7, 20}", "4", "0x500000009"})
 	require.NoError(t, err)
 	want, err := interp.Run(t.Context(), f, args...)
 	require.NoError(t, err)

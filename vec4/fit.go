@@ -2,6 +2,7 @@ package vec4
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/coalesce/coalesce/reach"
 )
@@ -21,7 +22,11 @@ type request struct {
 // free returns, for each lane asked for, those of a bank that would do.
 func (c *Context) free(r *request, bank int32) (free [4]uint64) {
 	for i := range r.n {
-		free[i] = ^c.file.taken(bank, r.live[i])
+		if i > 0 && slices.Equal(r.live[i], r.live[i-1]) {
+			free[i] = free[i-1]
+		} else {
+			free[i] = ^c.file.taken(bank, r.live[i])
+		}
 	}
 	return free
 }

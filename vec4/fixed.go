@@ -2,7 +2,6 @@ package vec4
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/coalesce/coalesce/ir"
@@ -73,11 +72,19 @@ func (c *Context) placeInputs(inputs []Lane) {
 		param := c.f.Params(ir.Entry)[i]
 		lay := c.layout(param)
 		c.top = max(c.top, (int32(first)+lay.size+3)/4)
-		for rest := c.wanted[param]; rest != 0; rest &= rest - 1 {
-			if k := bits.TrailingZeros64(rest); lay.block {
-				c.settleBlock(param, first)
-			} else {
-				c.settle(int32(c.lanesOf(param)[k]), first+Lane(k))
+		if lay.block && c.wanted[param] != 0 {
+			c.settleBlock(param, first)
+			continue
+		}
+		var r request
+		for k, a := range c.lanesOf(param) {
+			if a == NoLane {
+				continue
+			}
+			b := &c.bundles[c.atoms[a].bundle]
+			if r.lanes[int32(a)-b.first] = first + Lane(k); int32(a)-b.first == int32(b.n)-1 {
+				c.ask(&r, b)
+				c.settleBundle(b, &r)
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package vec4
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/coalesce/coalesce/ir"
 )
@@ -89,6 +90,22 @@ func (lay *layout) add(part *layout) (offset int32) {
 	lay.starts |= part.starts << offset
 	lay.paired |= part.paired << offset
 	return offset
+}
+
+// isPadding reports whether a lane of type t holds nothing.
+func (l *layouts) isPadding(t ir.Type, lane int32) bool {
+	for {
+		lay, info := l.of(t), l.types.Info(t)
+		switch {
+		case lane >= lay.size || lay.filled == lay.size:
+			return lane >= lay.size
+		case info.Kind == ir.StructKind:
+			next, _ := slices.BinarySearch(lay.offsets, lane+1)
+			t, lane = info.Fields[next-1], lane-lay.offsets[next-1]
+		default:
+			t, lane = info.Elem, lane%lay.stride
+		}
+	}
 }
 
 // offset returns the first lane of part i.

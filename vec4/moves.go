@@ -80,18 +80,19 @@ func (c *Context) addLaneMove(dst, src Lane) {
 
 func (c *Context) addValueMove(dst, src ir.Value) {
 	to, from, lay := c.lanesOf(dst), c.lanesOf(src), c.layout(dst)
-	switch {
-	case !lay.block:
+	if !lay.block {
 		for i, lane := range to {
 			c.addLaneMove(lane, from[i])
 		}
-	case c.isConstant(src):
-		for i, lane := range from {
-			c.addLaneMove(to[0]+Lane(i), lane)
-		}
-	case to[0] != from[0]:
-		for i := range Lane(lay.size) {
-			c.addLaneMove(to[0]+i, from[0]+i)
+		return
+	}
+	for i := int32(0); i < lay.size && to[0] != from[0]; i++ {
+		switch {
+		case c.isPadding(c.f.Type(dst), i):
+		case c.isConstant(src):
+			c.addLaneMove(to[0]+Lane(i), from[i])
+		default:
+			c.addLaneMove(to[0]+Lane(i), from[0]+Lane(i))
 		}
 	}
 }

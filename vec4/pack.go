@@ -1,6 +1,8 @@
 package vec4
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
@@ -232,15 +234,19 @@ func (c *Context) placeOf(a Lane) Lane {
 }
 
 func (c *Context) settleBundle(b *bundle, r *request) {
-	for i, lane := range r.lanes[:b.n] {
-		c.settle(b.first+int32(i), lane)
+	c.top = max(c.top, int32(r.lanes[0].Register())+1)
+	if b.linked || b.feeds != 0 {
+		c.ask(r, b) // it may have been widened
 	}
-}
-
-func (c *Context) settle(a int32, lane Lane) {
-	c.atoms[a].lane, c.top = lane, max(c.top, int32(lane.Register())+1)
-	c.file.take(bankOf(lane), bitOf(lane), c.intervals(a, 0))
-	if c.atoms[a].links != 0 {
-		c.spread(a)
+	var together uint64 // lanes that die at once are taken at once
+	for i, lane := range r.lanes[:b.n] {
+		c.atoms[b.first+int32(i)].lane = lane
+		if together |= bitOf(lane); i+1 == int(b.n) || !slices.Equal(r.live[i], r.live[i+1]) {
+			c.file.take(bankOf(lane), together, r.live[i])
+			together = 0
+		}
+	}
+	for i := int32(0); i < int32(b.n) && (b.linked || b.feeds != 0); i++ {
+		c.spread(b.first + i)
 	}
 }

@@ -152,7 +152,7 @@ func (s *Simulator) read(o Operand) interp.Value {
 		return s.constant(o.Value)
 	}
 	fn := s.top().Func
-	return s.collect(fn.Source.Type(o.Value), func(i int32) Lane { return fn.laneOf(o, int(i)) })
+	return s.collect(fn.Source.Type(o.Value), func(i int32) Lane { return s.laneOf(fn, o, int(i)) })
 }
 
 func (s *Simulator) write(o Operand, v interp.Value) {
@@ -161,9 +161,9 @@ func (s *Simulator) write(o Operand, v interp.Value) {
 		return
 	}
 	fn := s.top().Func
-	// Lanes that hold no scalar are written too, since they move with the rest.
+	// The lane of an empty struct has no word, but moves like any other.
 	for i := range int(s.of(v.Type).size) {
-		s.store(fn.laneOf(o, i), 0)
+		s.store(s.laneOf(fn, o, i), 0)
 	}
-	s.scatter(v, func(i int32) Lane { return fn.laneOf(o, int(i)) })
+	s.scatter(v, func(i int32) Lane { return s.laneOf(fn, o, int(i)) })
 }
