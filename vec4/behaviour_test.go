@@ -145,7 +145,7 @@ entry:
 func TestPinnedInputs(t *testing.T) {
 	m := testenv.Parse(t, threeInputs)
 	pin := func(lanes ...vec4.Lane) vec4.Options {
-		return vec4.Options{Registers: 8, Inputs: map[string][]vec4.Lane{"f": lanes}}
+		return vec4.Options{Registers: 8, Params: map[string][]vec4.Lane{"f": lanes}}
 	}
 	p := allocate(t, m, pin(vec4.At(0, 1), vec4.NoLane, vec4.At(5, 0)))
 	assert.Contains(t, string(p.Text()), "%uv in r0._z, %k in r0.xy, %t in r5..r6")
@@ -158,11 +158,67 @@ func TestPinnedInputs(t *testing.T) {
 		"input %t cannot start at r1.z":                   pin(0, 2, 6),
 		"input %t is pinned outside the file of 8":        pin(0, 2, vec4.At(7, 0)),
 		"inputs %t and %uv are both pinned to r1.y":       pin(5, 8, 0),
-		"4 inputs are pinned, but the function has only":  pin(0, 2, 4, 12),
+		"4 parameters are pinned, but the function has":   pin(0, 2, 4, 12),
 		"a register file has 1 to 4194304 registers, not": {Registers: -1},
 	} {
 		_, err := vec4.Allocate(t.Context(), m.Funcs[0], options)
 		assert.ErrorContains(t, err, message)
+	}
+}
+
+func TestPinnedGlobals(t *testing.T) {
+	m := testenv.Parse(t, `
+global @uv: vec2<f32> input location 0, 0
+global @weights: [2]vec2<f32> input location 1, 0
+global @unread: f32 input location 3, 0
+entry main Fragment @main
+func @main(%i: i32) -> f32 {
+entry:
+  %at: ptr<f32> = access @uv, 1
+  %y: f32 = load %at
+  %row: ptr<vec2<f32>> = access @weights, %i
+  %cell: ptr<f32> = access %row, 0
+  %w: f32 = load %cell
+  %uv: vec2<f32> = load @uv
+  %x: f32 = extract %uv, 0
+  %a: f32 = fmul %y, %w
+  %b: f32 = fadd %a, %x
+  ret %b
+}`)
+	p := allocate(t, m, vec4.Options{Inputs: map[string]vec4.Lane{"uv": vec4.At(0, 0), "weights": vec4.At(1, 0), "unread": vec4.At(2, 1)}})
+	require.NoError(t, p.Funcs[0].Source.Verify())
+	assert.Equal(t, `func @main(%i: i32) -> f32 {  ; registers: 3, peak lanes: 7, moves: 0
+entry:  ; %i in r0.z
+  r0.xy = load @uv
+  r1 = load @weights
+  r0.z = extract r1, r0.z, 0  ; %w
+  r0.y = fmul r0.y, r0.z  ; %a
+  out.x = fadd r0.y, r0.x  ; %b
+  ret out.x
+}
+`, string(p.Text()))
+	s := vec4.NewSimulator(p, interp.Options{})
+	require.NoError(t, s.Memory.Write(0, interp.Float(ir.Vec(ir.F32, 2), 2, 3)))
+	require.NoError(t, s.Memory.Write(1, interp.Value{Type: m.Globals[1].Type, Bits: interp.Float(ir.F32, 10, 20, 30, 40).Bits}))
+	got, err := s.Run(t.Context(), m.Funcs[0], interp.Int(ir.I32, 1))
+	require.NoError(t, err)
+	assert.Equal(t, "92.0", got.Format(m.Types))
+
+	_, err = vec4.AllocateModule(t.Context(), m, vec4.Options{Inputs: map[string]vec4.Lane{"vu": 0}})
+	assert.ErrorContains(t, err, "there is no input @vu to pin")
+}
+
+func TestInlining(t *testing.T) {
+	for seed := range *seeds / 4 {
+		m := gen.Random(seed, gen.Config{})
+		p := allocate(t, m, vec4.Options{Registers: vec4.MaxRegisters, Inline: true})
+		f, args := m.Func("f"), []interp.Value{interp.Int(ir.I32, 1), interp.Int(ir.I32, -9), interp.Int(ir.I32, int64(seed))}
+		assert.NotContains(t, p.Funcs[f.Index].String(), "call")
+		want, err := interp.Run(t.Context(), f, args...)
+		require.NoError(t, err)
+		got, err := p.Run(t.Context(), f, args...)
+		require.NoError(t, err)
+		require.Equal(t, want, got, "seed %d", seed)
 	}
 }
 

@@ -106,7 +106,7 @@ type Stats struct {
 
 // Func is a function on the register file. It keeps the source's blocks and edges.
 type Func struct {
-	Source    *ir.Func
+	Source    *ir.Func   // as given, unless Options.Inputs or Options.Inline changed it
 	Order     []ir.Block // the reachable blocks
 	Stats     Stats
 	Coalesced coalesce.Stats // what coalescing in scope all left
@@ -149,10 +149,7 @@ func (fn *Func) Home(v ir.Value) Operand {
 func (fn *Func) MovesIn(b ir.Block) (n int) {
 	code := fn.Code(b)
 	for i := range code {
-		n += moveCost(fn.MovesBefore(&code[i]))
-		if in := &fn.Source.Instrs[code[i].Source]; rearranges(fn.Source, in) {
-			n += (fn.Source.Info(movedBy(fn.Source, in)).Words + 3) / 4
-		}
+		n += moveCost(fn.MovesBefore(&code[i])) + nativeMoves(fn.Source, &fn.Source.Instrs[code[i].Source])
 	}
 	return n
 }

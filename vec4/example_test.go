@@ -52,7 +52,7 @@ func ExampleAllocate() {
 	f := m.Func("f")
 	fn, err := vec4.Allocate(context.Background(), f, vec4.Options{
 		Registers: 8,
-		Inputs:    map[string][]vec4.Lane{"f": {vec4.At(1, 3), vec4.At(0, 0)}},
+		Params:    map[string][]vec4.Lane{"f": {vec4.At(1, 3), vec4.At(0, 0)}},
 	})
 	if err != nil {
 		log.Fatal(err)

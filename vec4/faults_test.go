@@ -14,7 +14,7 @@ import (
 )
 
 const victim = `
-func @f(%v: vec3<f32>, %n: i32, %w: i64) -> vec3<f32> {
+func @f(%v: vec3<f32>, %n: i32, %w: i64) -> vec4<f32> {
 entry:
   %twice: vec3<f32> = fadd %v, %v
   %x: f32 = extract %twice, 0
@@ -29,7 +29,8 @@ done:
   %both: vec2<f32> = construct %b, %b
   %d: vec2<f32> = fsub %pair, %both
   %wide: f32 = sitofp %w
-  %t: vec3<f32> = construct %d, %wide
+  %count: f32 = sitofp %i.1
+  %t: vec4<f32> = construct %d, %wide, %count
   ret %t
 }`
 
@@ -43,7 +44,13 @@ func (fn *Func) first(op ir.Op) *Instr {
 	return nil
 }
 
-func (fn *Func) argLanes(op ir.Op, i int) []Lane { return fn.Lanes(fn.Args(fn.first(op))[i]) }
+// argLanes returns the lanes of an operand, for changing them in that operand alone.
+func (fn *Func) argLanes(op ir.Op, i int) []Lane {
+	arg, start := &fn.Args(fn.first(op))[i], len(fn.lanes)
+	fn.lanes = append(fn.lanes, fn.Lanes(*arg)...)
+	arg.lanes = spanFrom(start, fn.lanes)
+	return fn.Lanes(*arg)
+}
 
 func TestPlantedFaults(t *testing.T) {
 	const backEdge = 1
@@ -58,7 +65,8 @@ func TestPlantedFaults(t *testing.T) {
 			lanes[0], lanes[1] = lanes[1], lanes[0]
 		},
 		"lane freed early": func(fn *Func) {
-			fn.Lanes(fn.first(ir.OpSLt).Dst)[0] = fn.argLanes(ir.OpSIToFP, 0)[1]
+			upper := fn.argLanes(ir.OpSIToFP, 0)[1]
+			fn.Lanes(fn.first(ir.OpSLt).Dst)[0] = upper
 		},
 		"halves crossed": func(fn *Func) {
 			lanes := fn.argLanes(ir.OpSIToFP, 0)

@@ -59,8 +59,13 @@ func (c *Context) searchTop(r *request) {
 }
 
 func (c *Context) searchBank(r *request, bank, limit int32) bool {
-	free := c.free(r, bank)
-	candidates := everyX & laneMask(0, 4*(limit-bank*bankRegisters))
+	allowed := laneMask(0, 4*(limit-bank*bankRegisters))
+	if r.n == 1 {
+		free := allowed &^ c.file.taken(bank, r.live[0])
+		r.lanes[0] = Lane(bank*bankLanes) + Lane(bits.TrailingZeros64(free))
+		return free != 0
+	}
+	free, candidates := c.free(r, bank), everyX&allowed
 	for _, lanes := range free[:r.n] {
 		lanes |= lanes >> 2
 		candidates &= lanes | lanes>>1

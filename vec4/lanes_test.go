@@ -172,7 +172,7 @@ func tryJuggling(tb testing.TB, seed uint64) {
 	tb.Helper()
 	options := roomy
 	if seed%4 == 0 {
-		options.Inputs = map[string][]vec4.Lane{"f": {vec4.Lane(seed / 4 % 12)}}
+		options.Params = map[string][]vec4.Lane{"f": {vec4.Lane(seed / 4 % 12)}}
 	}
 	p := allocate(tb, juggle(tb, seed), options)
 	require.NotEmpty(tb, p.Text())

@@ -144,6 +144,6 @@ func (lay *layout) firstVector(mask uint64) uint64 {
 // everyX has a bit for the first lane of each of sixteen registers.
 const everyX = 0x1111111111111111
 
-func laneMask(first, n int32) uint64 { return (uint64(1)<<n - 1) << first }
+func laneMask(first, n int32) uint64 { return (uint64(1)<<uint32(n) - 1) << uint32(first) }
 
 func alignUp(n, align int32) int32 { return (n + align - 1) &^ (align - 1) }

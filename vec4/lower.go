@@ -19,6 +19,8 @@ type lowering struct {
 	gathers []int32 // bundles, in the order of their instructions
 	exports []export
 
+	unrenamed int // moves that are instructions of the source
+
 	homes    []ir.Span // by value, in lanes
 	instrs   []Instr
 	operands []Operand
@@ -74,7 +76,7 @@ func (c *Context) lower(fn *Func) {
 	c.atoms, c.defined = scratch.Sized(c.atoms, c.computed), 0
 	c.bundles, c.gathers, c.exports = c.bundles[:0], c.gathers[:0], c.exports[:0]
 	c.instrs, c.operands, c.lanes = c.instrs[:0], c.operands[:0], c.lanes[:0]
-	c.homes = fn.homes
+	c.homes, c.unrenamed = fn.homes, 0
 	for _, b := range c.core.Tree.Order {
 		c.block, c.at = b, c.live.Start(b)
 		c.fence = c.at + 1
@@ -99,6 +101,7 @@ func (c *Context) lowerInstr(index int32) {
 		c.rename(in.Result, pieces)
 		return
 	}
+	c.unrenamed += nativeMoves(c.f, in)
 	args, gathers, exported := len(c.operands), len(c.gathers), c.exported(in)
 	for i, arg := range c.f.Args(in) {
 		operand := Operand{Value: arg}
@@ -113,6 +116,8 @@ func (c *Context) lowerInstr(index int32) {
 	at := c.at
 	if c.copiesBase(in) {
 		at-- // the copy is made while the operands are still to be read
+	} else if index < c.arrivals {
+		at = c.live.Start(ir.Entry)
 	}
 	// Until the moves are made, an instruction's span of them is one of gathers.
 	c.instrs = append(c.instrs, Instr{index, c.define(in.Result, at), spanFrom(args, c.operands), spanFrom(gathers, c.gathers)})
@@ -194,9 +199,11 @@ func (c *Context) use(a Lane) {
 // read makes an operand of the given lanes of v, and gathers each vector that is not one bundle.
 func (c *Context) read(v ir.Value, mask uint64, exported bool) Operand {
 	lay, home := c.layout(v), c.homes[v]
-	if home.Len() == 1 && !exported {
-		if a := c.lanes[home.Start]; a >= 0 {
-			c.use(a)
+	if !exported && (home.Len() == 1 || mask == c.wanted[v] && c.isComputed(v)) {
+		for _, a := range part(c.lanes, home) {
+			if a >= 0 {
+				c.use(a)
+			}
 		}
 		return Operand{v, lay.block, home}
 	}
@@ -223,6 +230,12 @@ func (c *Context) read(v ir.Value, mask uint64, exported bool) Operand {
 		}
 	}
 	return Operand{v, lay.block, span}
+}
+
+// isComputed reports whether the wanted value v has atoms of its own.
+func (c *Context) isComputed(v ir.Value) bool {
+	a := c.lanes[int(c.homes[v].Start)+bits.TrailingZeros64(c.wanted[v])]
+	return a >= 0 && c.bundles[c.atoms[a].bundle].value == v
 }
 
 // gather replaces the lanes of an operand by the atoms of a new bundle. A

@@ -110,18 +110,31 @@ func rearranges(f *ir.Func, in *ir.Instr) bool {
 	return false
 }
 
-// movedBy returns the value that a rearranging instruction copies if it cannot rename.
-func movedBy(f *ir.Func, in *ir.Instr) ir.Value {
-	if in.Op == ir.OpUpdate {
-		return f.Args(in)[in.Args.Len()-1]
+// nativeMoves returns how many moves in amounts to if it runs: one for each register's worth that it rearranges.
+func nativeMoves(f *ir.Func, in *ir.Instr) int {
+	if !mayRearrange(in.Op) || !rearranges(f, in) {
+		return 0
 	}
-	return in.Result
+	moved := in.Result
+	if in.Op == ir.OpUpdate {
+		moved = f.Args(in)[in.Args.Len()-1]
+	}
+	return (f.Info(moved).Words + 3) / 4
 }
+
+func mayRearrange(op ir.Op) bool { return op <= ir.OpShuffle || op == ir.OpBitcast }
 
 // renames returns the pieces of in's result if it merely gives new names to
 // lanes, and else nil. They are good until the next call.
 func (m *model) renames(in *ir.Instr) []piece {
-	if in.Op > ir.OpShuffle && in.Op != ir.OpBitcast || !rearranges(m.f, in) {
+	if !mayRearrange(in.Op) {
+		return nil
+	}
+	return m.findPieces(in)
+}
+
+func (m *model) findPieces(in *ir.Instr) []piece {
+	if !rearranges(m.f, in) {
 		return nil
 	}
 	args, lay := m.f.Args(in), m.layout(in.Result)
@@ -190,7 +203,9 @@ func laneWise(op ir.Op) bool {
 func (m *model) reads(in *ir.Instr, arg ir.Value, written uint64) uint64 {
 	from, to := m.f.Type(arg), m.f.Type(in.Result)
 	switch {
-	case from.IsScalar() || !laneWise(in.Op):
+	case from.IsScalar():
+		return laneMask(0, 1+int32(from.Bits()/64))
+	case !laneWise(in.Op):
 		return m.of(from).whole()
 	case from == to:
 		return written

@@ -47,6 +47,10 @@ func (c *Context) makeMoves(fn *Func) {
 	c.history = scratch.Filled(c.history, int(c.top)+1, history{-1, [4]int32{-1, -1, -1, -1}, [4]int32{-1, -1, -1, -1}})
 	for i := range c.instrs {
 		in := &c.instrs[i]
+		if in.moves.Len() == 0 && !in.Dst.Block {
+			in.moves = ir.Span{}
+			continue
+		}
 		c.batch, c.parallel = int32(len(c.moves)), c.parallel[:0]
 		for _, g := range part(c.gathers, in.moves) {
 			for _, a := range c.atomsOf(&c.bundles[g]) {

@@ -47,7 +47,7 @@ func (o *occupancy) taken(bank int32, intervals []reach.Interval) (lanes uint64)
 
 func (o *occupancy) takenBelow(n int32, shift, first, last int) (lanes uint64) {
 	for ; n != 0; shift -= radixBits {
-		node, i, j := &o.nodes[n], first>>(shift&31)%radix, last>>(shift&31)%radix
+		node, i, j := &o.nodes[n], first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
 		if shift == 0 {
 			for _, taken := range node.somewhere[i : j+1] {
 				lanes |= taken
@@ -82,7 +82,7 @@ func (o *occupancy) take(bank int32, lanes uint64, intervals []reach.Interval) {
 
 func (o *occupancy) takeBelow(n int32, shift, first, last int, lanes uint64) {
 	for ; ; shift -= radixBits {
-		node, i, j := &o.nodes[n], first>>(shift&31)%radix, last>>(shift&31)%radix
+		node, i, j := &o.nodes[n], first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
 		for k := i; k <= j; k++ {
 			node.somewhere[k] |= lanes
 		}

@@ -66,11 +66,11 @@ func (c *Context) lanesHeld(a int32) int64 {
 	return 1
 }
 
-func (c *Context) pack(inputs []Lane) {
+func (c *Context) pack() {
 	c.file.reset(c.live.Points())
 	c.top, c.cursor, c.grouped, c.nearby = 0, 0, c.grouped[:0], c.nearby[:0]
 	c.linkAtoms()
-	c.placeInputs(inputs)
+	c.placePins()
 	c.rank()
 	c.placeBlocks(c.byRank.Of(0))
 	c.followWishes()

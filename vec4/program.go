@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/lower"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -22,6 +23,11 @@ type Program struct {
 // parallel. Given none, it allocates every function. Each chain of calls must fit the file.
 func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ...*ir.Func) (_ *Program, err error) {
 	defer guard.Recover(&err, "vec4 allocation")
+	if options.Inline {
+		if m, err = lower.Module(ctx, m, lower.Options{Keep: func(ir.Op) bool { return true }, Inline: lower.InlineAll}); err != nil {
+			return nil, err
+		}
+	}
 	p := &Program{Module: m, Funcs: make([]*Func, len(m.Funcs)), needs: make([]int, len(m.Funcs))}
 	if p.file, err = options.fileSize(); err != nil {
 		return nil, err
@@ -78,7 +84,7 @@ func calleesFirst(m *ir.Module, roots []*ir.Func) (order []*ir.Func) {
 		}
 	}
 	for _, root := range roots {
-		for enter(root); len(stack) > 0; {
+		for enter(m.Funcs[root.Index]); len(stack) > 0; {
 			top := &stack[len(stack)-1]
 			if top.next == len(top.f.Instrs) {
 				order = append(order, scratch.Pop(&stack).f)

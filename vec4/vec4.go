@@ -10,9 +10,9 @@
 //
 // %a and %b can share a register with the inputs, and the construct is a swizzle:
 //
-//	r0.z = fmul r0.x, r0.x
-//	r0.x = fadd r0.x, r0.y
-//	out.x = dot r0.xz, r0.xz
+//	r0.x = fmul r0.y, r0.y
+//	r0.y = fadd r0.y, r0.z
+//	out.x = dot r0.yx, r0.yx
 //
 // The unit of allocation is the atom: one lane of one computed value. Extract,
 // construct, shuffle and update only give atoms new names. Atoms that no side
@@ -49,9 +49,15 @@ const maxCounted = 1 << 14
 type Options struct {
 	// Registers is the size of the file; 0 means DefaultRegisters.
 	Registers int
-	// Inputs pins the parameters of the named functions. Each has a list of the
+	// Params pins the parameters of the named functions. Each has a list of the
 	// lanes at which its parameters start, with NoLane for one that may go anywhere.
-	Inputs map[string][]Lane
+	Params map[string][]Lane
+	// Inputs pins the named input globals, which an entry point then finds in
+	// registers. The loads that its code starts with stand for their arrival.
+	Inputs map[string]Lane
+	// Inline makes AllocateModule replace calls by their callees first, and turn
+	// the variables that were passed into values. Recursive calls stay.
+	Inline bool
 	// Names and Effort are those of coalescing, whose scope is always all.
 	Names  coalesce.NamePolicy
 	Effort coalesce.Effort
@@ -69,6 +75,10 @@ func (o Options) fileSize() (int, error) {
 type Context struct {
 	core   coalesce.Context
 	groups *coalesce.Allocation
+
+	pins     []pin
+	arrivals int32 // the leading instructions that load pinned inputs
+
 	model
 	demands
 	lowering
@@ -89,13 +99,19 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if err != nil {
 		return nil, err
 	}
+	if len(f.Blocks) > 0 {
+		given := len(f.Instrs)
+		if f, c.pins, err = pinInputs(f, options); err != nil {
+			return nil, err
+		}
+		c.arrivals = int32(len(f.Instrs) - given)
+	}
 	c.groups, err = c.core.Allocate(ctx, f, coalesce.Options{Scope: coalesce.ScopeAll, Names: options.Names, Effort: options.Effort, KeepGroups: true})
 	if err != nil {
 		return nil, err
 	}
 	c.describe(f, c.core.Tree.Order)
-	inputs := options.Inputs[f.Name]
-	if err := c.checkInputs(inputs, file); err != nil {
+	if err := c.checkPins(file); err != nil {
 		return nil, err
 	}
 	fn := c.newFunc()
@@ -111,7 +127,7 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 		return nil, err
 	}
 	c.bound = int32(bound)
-	if c.pack(inputs); int(c.top) > file {
+	if c.pack(); int(c.top) > file {
 		if bound <= file {
 			peakAt = c.firstBeyond(file)
 		}
@@ -138,11 +154,5 @@ func (c *Context) publish(fn *Func, peak int) {
 	}
 	slices.Sort(fn.blocks)
 	fn.blocks = slices.Compact(fn.blocks)
-	fn.Stats = Stats{Registers: int(c.top), PeakLanes: peak}
-	for _, b := range fn.Order {
-		fn.Stats.Moves += fn.MovesIn(b)
-	}
-	for e := range fn.edges {
-		fn.Stats.Moves += fn.MovesOn(e)
-	}
+	fn.Stats = Stats{Registers: int(c.top), PeakLanes: peak, Moves: c.unrenamed + moveCost(c.moves)}
 }

@@ -32,6 +32,14 @@ func allocate(tb testing.TB, m *ir.Module, options vec4.Options) *vec4.Program {
 		if err := fn.Check(); err != nil {
 			require.NoError(tb, err, "%s\n%s", fn.Source, fn)
 		}
+		moves := 0
+		for _, b := range fn.Order {
+			moves += fn.MovesIn(b)
+		}
+		for e := range fn.Source.Edges {
+			moves += fn.MovesOn(e)
+		}
+		require.Equal(tb, moves, fn.Stats.Moves)
 		require.GreaterOrEqual(tb, 4*fn.Stats.Registers, fn.Stats.PeakLanes)
 	}
 	return p

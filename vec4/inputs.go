@@ -1,0 +1,126 @@
+package vec4
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// pin is a value that is in given lanes when the function starts.
+type pin struct {
+	value ir.Value
+	first Lane
+	name  string
+}
+
+// pinInputs lists the pinned inputs of f. If globals are among them, it returns
+// a copy of f that starts by loading those, and has the same values otherwise.
+func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
+	var pins []pin
+	params := options.Params[f.Name]
+	if len(params) > len(f.ParamTypes) {
+		return nil, nil, f.Errorf(f.Pos, "%d parameters are pinned, but the function has only %d", len(params), len(f.ParamTypes))
+	}
+	for i, first := range params {
+		if param := f.Params(ir.Entry)[i]; first != NoLane {
+			pins = append(pins, pin{param, first, f.Describe(param)})
+		}
+	}
+	m := f.Module
+	if len(options.Inputs) == 0 || !slices.ContainsFunc(m.Entries, func(e ir.EntryPoint) bool { return e.Func == f.Index }) {
+		return f, pins, nil
+	}
+	out := *f
+	out.Values, out.Operands, out.Blocks, out.Instrs = slices.Clone(f.Values), slices.Clone(f.Operands), slices.Clone(f.Blocks), nil
+	arrived := make([]ir.Value, len(m.Globals))
+	for _, name := range slices.Sorted(maps.Keys(options.Inputs)) {
+		g := slices.IndexFunc(m.Globals, func(g ir.Global) bool { return g.Name == name && g.Space == ir.Input })
+		if g < 0 {
+			return nil, nil, f.Errorf(f.Pos, "there is no input @%s to pin", name)
+		}
+		pointer, err := m.Types.Pointer(m.Globals[g].Type)
+		if err != nil || m.Types.Info(m.Globals[g].Type).MemoryOnly || m.Types.Info(m.Globals[g].Type).Size > ir.MaxValueSize {
+			return nil, nil, f.Errorf(f.Pos, "input @%s has a type that no register can hold", name)
+		}
+		address := ir.Value(len(out.Values))
+		out.Values = append(out.Values, ir.ValueDef{Type: pointer, Kind: ir.GlobalRef, Index: int32(g)}, ir.ValueDef{Type: m.Globals[g].Type, Kind: ir.Result})
+		out.Operands, arrived[g] = append(out.Operands, address), address+1
+		out.Instrs = append(out.Instrs, ir.Instr{Op: ir.OpLoad, Result: arrived[g], Args: spanFrom(len(out.Operands)-1, out.Operands), Pos: f.Pos})
+		pins = append(pins, pin{arrived[g], options.Inputs[name], "@" + name})
+	}
+	for b := range out.Blocks {
+		out.Blocks[b].Instrs.Start += int32(len(out.Instrs))
+		out.Blocks[b].Instrs.End += int32(len(out.Instrs))
+	}
+	out.Blocks[ir.Entry].Instrs.Start = 0
+	for _, in := range f.Instrs {
+		out.Instrs = append(out.Instrs, forward(f, &out, in, arrived))
+	}
+	out.Reindex()
+	return &out, pins, nil
+}
+
+// forward turns a load from an input that has arrived in registers into a copy or an extract.
+func forward(f, out *ir.Func, in ir.Instr, arrived []ir.Value) ir.Instr {
+	if in.Op != ir.OpLoad || f.Info(f.Args(&in)[0]).Elem != f.Type(in.Result) {
+		return in
+	}
+	address, path := f.Args(&in)[0], []ir.Value(nil)
+	for range ir.MaxTypeDepth {
+		def := f.Def(address)
+		if def == nil || def.Op != ir.OpAccess {
+			break
+		}
+		address, path = f.Args(def)[0], slices.Concat(f.Args(def)[1:], path)
+	}
+	if root := &f.Values[address]; root.Kind == ir.GlobalRef && arrived[root.Index] != ir.None {
+		start := len(out.Operands)
+		out.Operands = append(append(out.Operands, arrived[root.Index]), path...)
+		if in.Op, in.Args = ir.OpExtract, spanFrom(start, out.Operands); len(path) == 0 {
+			in.Op = ir.OpCopy
+		}
+	}
+	return in
+}
+
+// checkPins refuses inputs that the file cannot hold where they are pinned.
+func (c *Context) checkPins(file int) error {
+	f := c.f
+	slices.SortStableFunc(c.pins, func(a, b pin) int { return cmp.Compare(a.first, b.first) })
+	for i, p := range c.pins {
+		switch lay, index := c.layout(p.value), p.first.Index(); {
+		case p.first < 0 || int(p.first)+int(lay.size) > 4*file:
+			return f.Errorf(f.Pos, "input %s is pinned outside the file of %d registers", p.name, file)
+		case index != 0 && (!lay.isVector() || index+int(lay.size) > 4 || lay.paired != 0 && index != 2):
+			return f.Errorf(f.Pos, "input %s cannot start at %s: only a vector may start within a register, and not so that it or a 64-bit scalar is split", p.name, p.first)
+		case i+1 < len(c.pins) && c.pins[i+1].first < p.first+Lane(lay.size):
+			return f.Errorf(f.Pos, "inputs %s and %s are both pinned to %s", p.name, c.pins[i+1].name, c.pins[i+1].first)
+		}
+	}
+	return nil
+}
+
+// placePins comes before all other placement, so nothing is in its way.
+func (c *Context) placePins() {
+	for _, p := range c.pins {
+		lay := c.layout(p.value)
+		c.top = max(c.top, (int32(p.first)+lay.size+3)/4)
+		if lay.block && c.wanted[p.value] != 0 {
+			c.settleBlock(p.value, p.first)
+			continue
+		}
+		var r request
+		for k, a := range c.lanesOf(p.value) {
+			if a == NoLane {
+				continue
+			}
+			b := &c.bundles[c.atoms[a].bundle]
+			if r.lanes[int32(a)-b.first] = p.first + Lane(k); int32(a)-b.first == int32(b.n)-1 {
+				c.ask(&r, b)
+				c.settleBundle(b, &r)
+			}
+		}
+	}
+}
