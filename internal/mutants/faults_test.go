@@ -1,0 +1,28 @@
+package mutants
+
+var faults = []fault{
+	{"a use before its definition is accepted", "ir/verify.go", "def.Index >= index", "def.Index > index", "ir"},
+	{"a dominator is taken from the semidominator", "internal/graph/dominators.go", "work[w].idom = work[work[w].idom].idom", "work[w].idom = work[w].semi", "dom"},
+	{"an irreducible loop forgets its other entries", "dom/loops.go", "member != head && g.Nodes[member].Idom == idom", "false", "dom"},
+	{"an edge argument is not a use", "reach/reach.go", "l.use(l.number[arg], from, l.start[from+1]-1)", "_ = from", "reach"},
+	{"a dead result is not live at its definition", "reach/sets.go", "Interval{at, at + 1}", "Interval{at, at}", "reach"},
+	{"a summary skips a gap", "reach/walker.go", "if lower.gap <= upper.maxEnd {", "if lower.gap <= upper.maxEnd+1 {", "reach"},
+	{"an approach in pieces is taken as one", "reach/walker.go", "len(w.approach) > 1", "len(w.approach) > 2", "reach"},
+	{"a web's conflict is missed", "coalesce/group.go", "clean = s.Spans[i-1].To <= s.Spans[i].From", "clean = s.Spans[i-1].To <= s.Spans[i].From+1", "coalesce"},
+	{"precision is left out of the key", "coalesce/coalesce.go", "def.Flags & (ir.Relaxed | ir.NonUniform)", "def.Flags & ir.NonUniform", "coalesce"},
+	{"a join tests half of a part", "internal/multicut/spanset.go", "if s.overlap(span.left, large) {", "if false {", "coalesce"},
+	{"the search prunes too much", "internal/multicut/hit.go", "case h.slack[e] >= gap:", "case h.slack[e] >= gap-1:", "coalesce"},
+	{"a register is reused while it is needed", "coalesce/place.go", "case g.to <= r.from:", "case g.from <= r.from:", "coalesce"},
+	{"a register forgets a group's later intervals", "coalesce/place.go", "		c.merge(&c.registers[r], g)\n", "", "coalesce"},
+	{"a move goes before its destination is read", "internal/moves/moves.go", "s.places[dst].readers == 0 &&", "s.places[dst].readers <= 1 &&", "internal/moves"},
+	{"a hoisted move spoils a live register", "phielim/place.go", "reach.Contains(c.Coalescer.Intervals(m.Dst), start)", "reach.Contains(nil, start)", "phielim"},
+	{"a hoisted move spoils the condition", "phielim/place.go", "if slices.ContainsFunc(f.Args(f.Terminator(from)), overwritten) {", "if false {", "phielim"},
+	{"a hoisted move spoils a dropped one", "phielim/redundant.go", "c.pinned[fact.block] = true", "_ = fact", "phielim"},
+	{"a shared move reads an overwritten register", "phielim/gather.go", "c.dropOverwritten(params, first)", "_ = first", "phielim"},
+	{"a move is dropped past another value's", "phielim/redundant.go", "if c.plan.RegOf[arg] != r {", "if false {", "phielim"},
+	{"cases with different arguments share a block", "phielim/place.go", "return a == b || f.Same(a, b)", "return f.Type(a) == f.Type(b)", "phielim"},
+	{"a register is declared inside its loop", "phielim/declare.go", "tree.Common(plan.Declare[r], tree.Idom(b))", "tree.Common(plan.Declare[r], b)", "phielim"},
+	{"a phi reads its argument after the moves", "phielim/rewrite.go", "movesFollow && def.Kind == ir.Register", "false && movesFollow", "phielim"},
+	{"the checker trusts a stale copy", "check/prove.go", "defined >= start && defined < at && defined > write", "defined < -1", "check"},
+	{"the checker follows one edge only", "check/prove.go", "e != 0; e = p.edges[e-1].previousIn", "e != 0; e = 0", "check"},
+}
