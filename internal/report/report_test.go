@@ -36,10 +36,9 @@ func browse(t *testing.T, in *driver.Input, script string) map[string]string {
 	require.NoError(t, err)
 	page, err := report.Page(out.Report)
 	require.NoError(t, err)
-	assert.NotRegexp(t, `<(link|img|iframe)|\ssrc=|url\(\s*['"]?http`, string(page))
 
 	dir := t.TempDir()
-	probe := "<script>{" + helpers + `document.documentElement.dataset.result = JSON.stringify({ ...(() => {` + script + "})(), faults: faults.join() });}</script>"
+	probe := "<script>{" + helpers + `document.documentElement.dataset.result = JSON.stringify({ ...(() => {` + script + "})(), faults: faults.concat(all(\"[src], [href]\")).join() });}</script>"
 	watch := `<title>coalesce</title><script>const faults = []; onerror = e => faults.push(e); onsecuritypolicyviolation = e => faults.push(e.blockedURI);</script>`
 	page = regexp.MustCompile("<title>coalesce</title>").ReplaceAllLiteral(page, []byte(watch))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "page.html"), append(page, probe...), 0o600))
@@ -109,7 +108,8 @@ func TestLargestKernelOfGio(t *testing.T) {
 			const box = node.getBoundingClientRect(), frame = all(pane)[0].getBoundingClientRect();
 			return box.bottom > frame.top && box.top < frame.bottom && box.right > frame.left && box.left < frame.right;
 		});
-		click(all("#ssa .header span[data-value]").at(-1));
+		all("#find")[0].value = all("#ssa .header span[data-value]").at(-1).textContent;
+		all("#find")[0].dispatchEvent(new Event("input"));
 		const lost = ["#ssa", "#phiFree", "#cfg", "#dominators", "#ranges"].filter(pane => !inSight(pane, ".marked"));
 		return { lost: lost.join(), note: texts("#cfgNote") };`)
 	assert.Empty(t, got["lost"], "panes that did not scroll to the value")
