@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"go/token"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,7 +18,7 @@ import (
 
 type compilation struct {
 	driver.Options
-	output, stats string
+	output, stats, header string
 
 	sources []driver.Source
 	paths   []string // by source: its file in the output directory; nil if there is one output for all
@@ -59,11 +60,14 @@ The exit status is 0 when done, 1 for bad input and 2 for bad usage.`,
 	flags.BoolVar(&c.Check, "check", false, "prove the result of every stage right")
 	driver.Choice(flags, &c.stats, "stats", "print statistics in place of the code", "", "text", "json")
 	c.BindStages(flags)
+	flags.StringVar(&c.header, "header", "", "arm64: also write a C header to `FILE`")
+	flags.StringVar(&c.Package, "package", "", "goasm: the package's `NAME` (default that of the output's directory, or main)")
 	return cmd
 }
 
 func (c *compilation) run(ctx context.Context, args []string) error {
-	c.Stats, c.NoCode = c.stats != "", c.stats != "" && toStdout(c.output)
+	c.Stats, c.Header = c.stats != "", c.header != ""
+	c.NoCode = c.Stats && toStdout(c.output) && !c.Header
 	if err := c.validate(); err != nil {
 		return err
 	}
@@ -110,6 +114,10 @@ func (c *compilation) validate() error {
 		return usagef("a list of --registers, --fixed-homes and --prefix are for arm64, not for --emit %s", c.Emit)
 	case c.Target != "linux" && (!usesARM64 || c.Emit == driver.GoAsm):
 		return usagef("--target is for --emit arm64")
+	case c.Header && c.Emit != driver.ARM64:
+		return usagef("--header is for --emit arm64")
+	case c.Package != "" && (c.Emit != driver.GoAsm || !token.IsIdentifier(c.Package)):
+		return usagef("--package takes a Go name, and is for --emit goasm")
 	}
 	return nil
 }
@@ -121,8 +129,12 @@ func (c *compilation) plan(args []string) (err error) {
 	many := fromDir || len(sources) > 1
 	switch {
 	case c.NoCode:
+	case c.Header && len(sources) > 1:
+		err = usagef("--header takes one input")
 	case isDirectory(c.output) || many && !toStdout(c.output) && !isSpecial(c.output) && (c.Emit != driver.HTML || filepath.Ext(c.output) != ".html"):
 		c.paths, err = outputPaths(c.output, args, sources, c.Emit)
+	case c.Emit == driver.GoAsm && !toStdout(c.output) && !isSpecial(c.output) && filepath.Ext(c.output) != ".s":
+		err = usagef("--emit goasm writes NAME.s and NAME.go; give -o a name that ends in .s")
 	case len(sources) > 1 && (c.Emit == driver.SPIRV || c.Emit == driver.GoAsm):
 		err = usagef("--emit %s makes a file for each input; name a directory with -o", c.Emit)
 	case c.Emit == driver.SPIRV && isTerminal(c.output):
@@ -136,14 +148,21 @@ func (c *compilation) compile(ctx context.Context, i int) (*driver.Output, error
 	if err != nil {
 		return nil, err
 	}
-	out, err := driver.Compile(ctx, in, c.Options)
+	options, path := c.Options, c.output
+	if c.paths != nil {
+		path = c.paths[i]
+	}
+	if c.Emit == driver.GoAsm && c.Package == "" {
+		options.Package = packageOf(filepath.Dir(path))
+	}
+	out, err := driver.Compile(ctx, in, options)
 	if err != nil || c.paths == nil {
 		return out, err
 	}
-	if err := os.MkdirAll(filepath.Dir(c.paths[i]), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return nil, err
 	}
-	if err := c.save(c.paths[i], out); err != nil {
+	if err := c.save(path, out); err != nil {
 		return nil, err
 	}
 	return &driver.Output{Stats: out.Stats}, nil
@@ -180,6 +199,21 @@ func (c *compilation) save(path string, out *driver.Output) (err error) {
 		if out.Code, err = report.Page(out.Report); err != nil {
 			return err
 		}
+	}
+	declarations := c.header
+	if c.Emit == driver.GoAsm && !toStdout(path) && !isSpecial(path) {
+		declarations = strings.TrimSuffix(path, ".s") + ".go"
+		if err := mayReplace(declarations); err != nil {
+			return err
+		}
+	}
+	if declarations != "" {
+		if err := write(declarations, out.Declarations); err != nil {
+			return err
+		}
+	}
+	if c.Stats && toStdout(path) {
+		return nil
 	}
 	return write(path, out.Code)
 }

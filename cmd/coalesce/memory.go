@@ -12,6 +12,8 @@ const (
 	heapPerInputByte = 30
 	// minHugeHeap is where huge pages start to save more than they cost to set up.
 	minHugeHeap = 6 << 20
+	// The IR holds few pointers, so collecting it often costs little time and halves the memory of a huge run.
+	hugeInput, hugeInputGCPercent = 8 << 20, 10
 )
 
 // prepareHeap tunes the runtime for a short run on the given files, unless the user has.
@@ -30,7 +32,10 @@ func prepareHeap(paths []string) {
 	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
 		useHugePages(int(heap))
 	}
-	// The first collection starts at 4 MB times the percentage, and restores that.
+	if input >= hugeInput {
+		usual = hugeInputGCPercent
+	}
+	// The first collection starts at 4 MB times the percentage, and sets that to what is usual.
 	debug.SetGCPercent(100 * uncollectedHeap / (4 << 20))
 	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

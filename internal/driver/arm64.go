@@ -21,6 +21,13 @@ func (j *job) emitARM64(ctx context.Context) error {
 	if err != nil || j.NoCode {
 		return err
 	}
+	if j.Emit == GoAsm {
+		j.out.Code, j.out.Declarations, err = program.GoAssembly(j.Package)
+		return err
+	}
+	if j.Header {
+		j.out.Declarations = program.Header()
+	}
 	j.out.Code, err = program.Assembly()
 	return err
 }

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"runtime"
 	"slices"
 
 	"github.com/coalesce/coalesce/check"
@@ -13,11 +14,15 @@ import (
 	"github.com/coalesce/coalesce/phielim"
 )
 
+// hugeFunction is the number of instructions from which a stage's scratch memory is freed before the next stage, rather than kept for reuse.
+const hugeFunction = 1 << 18
+
 // Output is what Compile makes of one input.
 type Output struct {
-	Code   []byte
-	Report []*report.Func // for HTML, in place of Code, so that inputs can share a page
-	Stats  Stats
+	Code         []byte
+	Declarations []byte         // of assembly: the Go file or C header
+	Report       []*report.Func // for HTML, in place of Code, so that inputs can share a page
+	Stats        Stats
 }
 
 // Append adds the output of another input.
@@ -27,6 +32,7 @@ func (o *Output) Append(more *Output) {
 	} else {
 		o.Code = append(o.Code, more.Code...)
 	}
+	o.Declarations = append(o.Declarations, more.Declarations...)
 	o.Report, o.Stats = append(o.Report, more.Report...), append(o.Stats, more.Stats...)
 }
 
@@ -41,6 +47,9 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 		if funcs = []*ir.Func{root}; o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4 {
 			funcs = withCallees(root)
 		}
+	}
+	if i := slices.IndexFunc(funcs, isPhiFree); i >= 0 && (o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == HTML) {
+		return nil, funcs[i].Errorf(funcs[i].Pos, "the function is phi-free already, and --emit %s needs SSA; pass the input that it was made from", o.Emit)
 	}
 	j := &job{Options: o, in: in, root: root, funcs: funcs}
 	if o.Stats {
@@ -98,6 +107,10 @@ func (j *job) plan(ctx context.Context, c *phielim.Context, i int, rewrite bool)
 		return nil, nil, err
 	}
 	j.count(i, plan.Stats, plan.Totals)
+	if len(j.funcs[i].Instrs) > hugeFunction {
+		*c = phielim.Context{}
+		runtime.GC()
+	}
 	if rewrite || j.Check {
 		phiFree = plan.Rewrite()
 	}
@@ -136,6 +149,8 @@ func (j *job) phiFree(ctx context.Context) ([]*ir.Func, error) {
 		return err
 	})
 }
+
+func isPhiFree(f *ir.Func) bool { return !f.IsSSA() }
 
 // hasPhis reports whether f has phis that the scope would have taken away.
 func (j *job) hasPhis(f *ir.Func) bool {

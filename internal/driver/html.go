@@ -16,7 +16,8 @@ func (j *job) emitHTML(ctx context.Context) error {
 	if j.NoCode {
 		return j.emitIR(ctx)
 	}
-	_, together, err := j.compileARM64(ctx, j.in.Module, j.funcs)
+	tagged := report.Tag(j.in.Module)
+	_, together, err := j.compileARM64(ctx, tagged, j.funcs)
 	if err != nil && !isRefusal(err) {
 		return err
 	}
@@ -33,7 +34,7 @@ func (j *job) emitHTML(ctx context.Context) error {
 		// One refusal must not cost the other functions their assembly.
 		compiled := together
 		if compiled == nil {
-			if _, compiled, err = j.compileARM64(ctx, alone(f), []*ir.Func{f}); err != nil && !isRefusal(err) {
+			if _, compiled, err = j.compileARM64(ctx, alone(tagged.Funcs[f.Index]), []*ir.Func{f}); err != nil && !isRefusal(err) {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -168,6 +169,9 @@ func Decode(name string, data []byte) (*Input, error) {
 }
 
 func toUTF8(data []byte) []byte {
+	if utf8.Valid(data) {
+		return data // without a copy
+	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what does not decode becomes U+FFFD
 	return text
 }

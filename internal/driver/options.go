@@ -67,6 +67,8 @@ type Options struct {
 	ARM64         arm64.Options
 	Target        string // linux or apple
 	Prefix        string // for the symbols of the functions that the input defines
+	Package       string // of Go assembly
+	Header        bool   // the caller wants a C header
 }
 
 // BindCoalescing defines the flags that steer coalescing.

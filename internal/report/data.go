@@ -54,6 +54,7 @@ type copyNote struct {
 }
 
 // Describe gathers what the page shows of an allocation, and of the function's code or why there is none.
+// The code must come from a module that went through Tag.
 func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	f := a.Func
 	out := &Func{File: f.File, Name: f.Name, Summary: a.Summary(), Stats: a.Stats, Points: a.Live.Points(), Values: describeValues(a)}
@@ -81,7 +82,7 @@ func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	if refusal != nil {
 		out.Refusal = refusal.Error()
 	} else {
-		out.Assembly = assemblyLines(f, code)
+		out.Assembly = assemblyLines(a, code)
 	}
 	return out
 }

@@ -1,11 +1,8 @@
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/explain"
 	"github.com/coalesce/coalesce/ir"
@@ -109,37 +106,4 @@ func makes(a *explain.Analysis, dst, src ir.Value, c copyNote) bool {
 		return r >= 0 && r < len(a.Registers) && len(a.Registers[r].Members) == 0
 	}
 	return (dst == a.RegisterValue(a.RegOf[c.Dst]) || temporary(dst)) && (src == a.RegisterValue(a.RegOf[c.Src]) || temporary(src))
-}
-
-// assemblyLines ties each instruction to the one of the source that has its position.
-func assemblyLines(f *ir.Func, code *arm64.Function) []line {
-	sources := map[ir.Pos]line{}
-	for b := range ir.Block(len(f.Blocks)) {
-		for _, in := range f.Code(b) {
-			if _, taken := sources[in.Pos]; !taken && in.Pos != (ir.Pos{}) {
-				sources[in.Pos] = line{Block: b, Values: mentioned(f, b, &in)}
-			}
-		}
-	}
-	lines := []line{{Text: code.Name + ":", Block: ir.NoBlock}}
-	for _, in := range code.Lines() {
-		l, known := sources[in.Pos]
-		if l.Text = strings.ReplaceAll(in.Text, "\t", " "); strings.HasSuffix(l.Text, ":") {
-			l.Values = nil
-		} else {
-			l.Text = "  " + l.Text
-		}
-		if !known {
-			l.Block = ir.NoBlock
-		}
-		lines = append(lines, l)
-	}
-	for _, p := range code.Placement() {
-		if l := &lines[p.Line+1]; p.Value != "" && strings.Contains(l.Text, " // ") {
-			l.Text += fmt.Sprintf(", %s in %s", p.Value, p.Location)
-		} else if p.Value != "" {
-			l.Text = fmt.Sprintf("%-22s // %s in %s", l.Text, p.Value, p.Location)
-		}
-	}
-	return lines
 }
