@@ -1,10 +1,6 @@
 package ir
 
-import (
-	"slices"
-
-	"github.com/coalesce/coalesce/internal/graph"
-)
+import "github.com/coalesce/coalesce/internal/graph"
 
 // arrange sorts what was appended in call order into one run per block.
 func (b *Builder) arrange() {
@@ -39,15 +35,19 @@ func (b *Builder) arrange() {
 	f.Reindex()
 }
 
+// permuted moves items[order[i]] to i, in place, cycle by cycle. It uses order up.
 func permuted[T any](items []T, order []int32) []T {
-	if slices.IsSorted(order) {
-		return items
+	for start := range int32(len(order)) {
+		if order[start] == start {
+			continue
+		}
+		first, to := items[start], start
+		for from := order[to]; from != start; from = order[to] {
+			items[to], order[to], to = items[from], to, from
+		}
+		items[to], order[to] = first, to
 	}
-	out := make([]T, len(order))
-	for i, from := range order {
-		out[i] = items[from]
-	}
-	return out
+	return items
 }
 
 // Reindex derives Incoming, each edge's From, and the Block and Index of each

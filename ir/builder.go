@@ -25,6 +25,7 @@ type Builder struct {
 	actual     []int32 // by value, from Finish on: a union-find forest of the aliases
 	variables  []variable
 	accesses   []access
+	dominators graph.Dominators // computed by Finish if there are accesses
 	finished   bool
 }
 
@@ -221,7 +222,7 @@ func (b *Builder) Finish() error {
 	if err := b.FinishUnverified(); err != nil {
 		return err
 	}
-	return b.f.Verify()
+	return (&verifier{dominators: b.dominators, hasDominators: b.dominators.Nodes != nil}).verify(b.f)
 }
 
 // FinishUnverified is Finish for passes whose output is valid by construction.

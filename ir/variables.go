@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // Variable is a source variable, which unlike a value may be assigned many
 // times. The builder turns it into values and block parameters.
 type Variable int32
@@ -25,6 +27,11 @@ type access struct {
 func (b *Builder) Declare(t Type, name string) Variable {
 	b.variables = append(b.variables, variable{def: ValueDef{Type: t, Hint: b.intern(name)}, block: NoBlock})
 	return Variable(len(b.variables) - 1)
+}
+
+// GrowVariables makes room for that many more variables, and calls of Get and Set.
+func (b *Builder) GrowVariables(variables, accesses int) {
+	b.variables, b.accesses = slices.Grow(b.variables, max(0, variables)), slices.Grow(b.accesses, max(0, accesses))
 }
 
 // VariableDef returns the description that x's parameters will have, so that its

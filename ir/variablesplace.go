@@ -3,7 +3,6 @@ package ir
 import (
 	"cmp"
 	"slices"
-	"sort"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -19,11 +18,10 @@ import (
 // the variable merely lives through.
 type phiPlacer struct {
 	*Builder
-	dominators graph.Dominators
-	frontiers  graph.Frontiers
-	incoming   graph.Lists // edges by target
-	phis       []phi
-	args       []Value
+	frontiers graph.Frontiers
+	incoming  graph.Lists // edges by target
+	phis      []phi
+	args      []Value
 
 	// The variable at hand.
 	variable Variable
@@ -58,6 +56,8 @@ type reach struct {
 
 func (b *Builder) placePhis() *phiPlacer {
 	p := &phiPlacer{Builder: b, sites: make([]site, len(b.f.Blocks))}
+	p.phis, p.args = make([]phi, 0, len(b.f.Blocks)), make([]Value, 0, 2*len(b.f.Edges))
+	b.aliases = slices.Grow(b.aliases, len(b.accesses))
 	p.analyse()
 	keys := make([]int32, len(b.accesses))
 	for i, a := range b.accesses {
@@ -192,15 +192,19 @@ func (p *phiPlacer) atEnd(block Block) Value {
 	if block == NoBlock || !p.reachable(block) {
 		return p.unset()
 	}
-	pre := p.dominators.Nodes[block].Pre
-	nearest := p.ranges[sort.Search(len(p.ranges), func(i int) bool { return p.ranges[i].from > pre })-1].block
-	switch {
+	// A binary search with no branch to mispredict.
+	pre, at := p.dominators.Nodes[block].Pre, 0
+	for n := len(p.ranges); n > 1; n -= n / 2 {
+		at += n / 2 &^ int((pre-p.ranges[at+n/2].from)>>31)
+	}
+	switch nearest := p.ranges[at].block; {
 	case nearest == NoBlock:
 		return p.unset()
 	case p.sites[nearest].last != None:
 		return p.sites[nearest].last
+	default:
+		return p.paramOf(nearest)
 	}
-	return p.paramOf(nearest)
 }
 
 func (p *phiPlacer) paramOf(block Block) Value {

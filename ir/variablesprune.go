@@ -28,6 +28,7 @@ func (p *phiPlacer) bind() {
 	}
 	p.findLive(keys)
 	lists.Group(len(p.f.Blocks), keys)
+	p.params, p.paramBlock = slices.Grow(p.params, len(lists.Items)), slices.Grow(p.paramBlock, len(lists.Items))
 	for block := range Block(len(p.f.Blocks)) {
 		if phis := lists.Of(int32(block)); len(phis) > 0 {
 			p.bindBlock(block, phis)

@@ -36,8 +36,9 @@ func (f *Func) Verify() error { return new(verifier).verify(f) }
 
 type verifier struct {
 	*Func
-	dominators graph.Dominators
-	cases      []uint64
+	dominators    graph.Dominators
+	hasDominators bool // from the builder, which needed them first
+	cases         []uint64
 }
 
 func (v *verifier) verify(f *Func) (err error) {
@@ -51,7 +52,9 @@ func (v *verifier) verify(f *Func) (err error) {
 			return f.Errorf(f.DefPos(value), "%v", err)
 		}
 	}
-	f.Dominators(&v.dominators)
+	if !v.hasDominators {
+		f.Dominators(&v.dominators)
+	}
 	for b := range Block(len(f.Blocks)) {
 		for i, param := range f.Params(b) {
 			if def := &f.Values[param]; def.Block != b || int(def.Index) != i {

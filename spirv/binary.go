@@ -70,6 +70,7 @@ func (r *reader) failTruncated(format string, args ...any) {
 // index checks how each instruction is framed, and finds the ids and the functions.
 func (r *reader) index() {
 	var open *body
+	var variables, chains int
 	for at := headerWords; at < len(r.words); {
 		r.at = at
 		op, length := spv.Op(r.words[at]), int(r.words[at]>>16)
@@ -89,6 +90,12 @@ func (r *reader) index() {
 			id.at = int32(at)
 		}
 		switch {
+		case op == spv.OpVariable:
+			variables++
+		case op == spv.OpAccessChain:
+			chains++
+		case op == spv.OpLabel && open != nil:
+			open.labels++
 		case op == spv.OpFunction && open == nil:
 			r.bodies = append(r.bodies, body{start: at})
 			open = &r.bodies[len(r.bodies)-1]
@@ -99,6 +106,7 @@ func (r *reader) index() {
 		}
 		at += length
 	}
+	r.locals, r.paths = make([]local, 0, variables), make([]path, 0, variables+chains)
 	r.globalsEnd = len(r.words)
 	if len(r.bodies) > 0 {
 		r.globalsEnd = r.bodies[0].start

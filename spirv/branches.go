@@ -18,10 +18,9 @@ type incoming struct {
 
 // slot is where the arguments for a block's phis are, on the edges from one parent.
 type slot struct {
-	phis   int
-	parent ir.Block // plus one
-	start  int      // in args
-	given  int
+	phis, given int32
+	parent      ir.Block // plus one
+	start       int32    // in args
 }
 
 func isTerminator(op spv.Op) bool {
@@ -42,12 +41,17 @@ func (r *funcReader) phi(in spv.Inst) {
 
 // terminateBlocks sorts the phis' operands by parent, so that each terminator finds its own at once.
 func (r *funcReader) terminateBlocks() {
-	r.slots, r.incoming, r.parents = scratch.Zeroed(r.slots, len(r.body.blocks)), r.incoming[:0], r.parents[:0]
+	operands := 0
+	for _, at := range r.phis {
+		operands += len(r.inst(at))/2 - 1
+	}
+	r.incoming, r.parents = scratch.Empty(r.incoming, operands), scratch.Empty(r.parents, operands)
+	r.slots = scratch.Zeroed(r.slots, len(r.body.blocks))
 	for _, r.at = range r.phis {
 		in := r.inst(r.at)
 		target := r.b.Def(r.raw(in[2])).Block
 		for i := 3; i < len(in); i += 2 {
-			r.incoming = append(r.incoming, incoming{target, int32(r.slots[target].phis), in[i], int32(r.at)})
+			r.incoming = append(r.incoming, incoming{target, r.slots[target].phis, in[i], int32(r.at)})
 			r.parents = append(r.parents, int32(r.block(in[i+1])))
 		}
 		r.slots[target].phis++
@@ -71,16 +75,16 @@ func (r *funcReader) gatherArguments(parent ir.Block) {
 		operand := &r.incoming[i]
 		slot := &r.slots[operand.target]
 		if slot.parent != parent+1 {
-			slot.parent, slot.start = parent+1, len(r.args)
+			slot.parent, slot.start = parent+1, int32(len(r.args))
 		}
 		r.at = int(operand.at)
-		switch have := len(r.args) - slot.start; {
-		case have == int(operand.phi):
+		switch have := int32(len(r.args)) - slot.start; {
+		case have == operand.phi:
 			r.args = append(r.args, r.value(operand.id))
-		case have < int(operand.phi):
+		case have < operand.phi:
 			r.fail("an earlier phi has no operand for the parent %%%d", r.body.blocks[parent].label)
 		}
-		slot.given = len(r.args) - slot.start
+		slot.given = int32(len(r.args)) - slot.start
 	}
 }
 

@@ -1,6 +1,8 @@
 package spirv
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
@@ -19,6 +21,7 @@ type funcReader struct {
 	numbers    [16]ir.Value // the small i32 literals
 	aliases    []uint32     // the ids that stand for another's value
 	stored     []ir.Value   // the values that promotion should keep in a variable
+	extracts   []ir.Value   // the results of loads from parts of locals
 	firstLocal int
 	args       []ir.Value
 	indices    []int
@@ -34,16 +37,17 @@ type funcReader struct {
 
 func (r *funcReader) read(f *ir.Func) {
 	r.f, r.body, r.owner, r.function = f, &r.bodies[f.Index], f.Index+1, f.Name
-	r.numbers, r.aliases, r.stored, r.firstLocal = [16]ir.Value{}, r.aliases[:0], r.stored[:0], len(r.locals)
-	instructions := r.survey()
+	r.numbers, r.firstLocal = [16]ir.Value{}, len(r.locals)
+	r.aliases, r.stored, r.extracts = r.aliases[:0], r.stored[:0], r.extracts[:0]
+	size := r.survey()
 	if len(r.body.blocks) == 0 {
 		r.check(f.Verify())
 		return
 	}
 	r.b = ir.NewBuilder(f)
-	r.b.Grow(instructions+instructions/8, instructions, 2*instructions, len(r.body.blocks))
-	r.makeBlocks()
 	r.declareLocals()
+	r.grow(size)
+	r.makeBlocks()
 	params := 0
 	for r.at = r.body.start; r.at < r.body.end; {
 		in := r.inst(r.at)
@@ -64,12 +68,29 @@ func (r *funcReader) read(f *ir.Func) {
 	r.markAddressed()
 }
 
-// survey finds the blocks, the phis and the uses of variables, and returns the number of instructions.
-func (r *funcReader) survey() (instructions int) {
+// size counts what is in a function.
+type size struct{ instructions, results, operands int }
+
+// grow sizes the builder's tables. On a large module, touching fresh memory is a third of the work.
+func (r *funcReader) grow(s size) {
+	var pointers, wholes, parts int
+	for _, l := range r.locals[r.firstLocal:] {
+		if !l.escapes {
+			pointers, wholes, parts = pointers+int(l.pointers), wholes+int(l.loads+l.stores), parts+int(l.edits+l.partLoads)
+		}
+	}
+	blocks, literals := len(r.body.blocks), min(len(r.constants)+len(r.IR.Globals), s.operands/2)
+	r.b.Grow(s.results+literals+blocks/2, s.instructions-len(r.phis)-pointers-wholes+wholes/16, s.operands-wholes, blocks)
+	r.b.GrowVariables(0, wholes+2*parts)
+	r.aliases = slices.Grow(r.aliases, wholes)
+}
+
+// survey finds the blocks, the phis and the uses of variables.
+func (r *funcReader) survey() (s size) {
 	body := r.body
-	r.phis = r.phis[:0]
+	r.phis, body.blocks = r.phis[:0], make([]block, 0, body.labels)
 	var open *block
-	for r.at = body.start + len(r.inst(body.start)); r.at < body.end; instructions++ {
+	for r.at = body.start + len(r.inst(body.start)); r.at < body.end; {
 		in := r.inst(r.at)
 		switch op := in.Op(); {
 		case op == spv.OpLine || op == spv.OpNoLine:
@@ -86,6 +107,7 @@ func (r *funcReader) survey() (instructions int) {
 			if r.surveyInstruction(open, in); open.end != 0 {
 				open = nil
 			}
+			s.count(in)
 		case !r.isDebug(in) && (op != spv.OpFunctionParameter || len(body.blocks) > 0):
 			r.fail("the instruction is out of place: it must be in a block, and parameters before the first")
 		}
@@ -94,7 +116,14 @@ func (r *funcReader) survey() (instructions int) {
 	if open != nil {
 		r.fail("the last block has no terminator")
 	}
-	return instructions
+	return s
+}
+
+func (s *size) count(in spv.Inst) {
+	if op := in.Op(); op != spv.OpSelectionMerge && op != spv.OpLoopMerge {
+		result := int(op.Info().Result)
+		s.instructions, s.results, s.operands = s.instructions+1, s.results+result/2, s.operands+len(in)-1-result
+	}
 }
 
 func (r *funcReader) surveyInstruction(open *block, in spv.Inst) {

@@ -115,6 +115,7 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 		v = r.b.Get(r.locals[p.local].variable)
 	case p != nil:
 		v = r.derive(ir.OpExtract, p.typ, 0, r.pathArgs(p)...)
+		r.extracts = append(r.extracts, v)
 	case r.touchesLocal(in):
 		v = r.derive(ir.OpLoad, r.promoted(in[1]).typ, 0, r.raw(in[2]))
 	case r.onlyConstantsFrom(3, in):

@@ -86,6 +86,7 @@ const (
 type body struct {
 	start, end   int
 	lastVariable int // the offset of the entry block's last variable, or else of its label
+	labels       int
 	blocks       []block
 }
 

@@ -13,17 +13,19 @@ type local struct {
 	typ      *typeInfo
 	variable ir.Variable
 	declare  int32 // the offset of its DebugDeclare, or 0
-	stores   int32 // of the whole
-	edited   bool  // a part of it is stored to
 	escapes  bool
+
+	pointers         int32 // instructions that yield one into it
+	loads, stores    int32 // of the whole
+	partLoads, edits int32
 }
 
 // path is a pointer to a local or to a part of one.
 type path struct {
-	local   int32
-	parent  int32    // the path that indices continue; -1 for the whole local
-	indices []uint32 // ids
-	typ     *typeInfo
+	local  int32
+	parent int32 // the path that the access chain continues; -1 for the whole local
+	chain  int32 // its offset
+	typ    *typeInfo
 }
 
 // pathAt returns the path that a pointer is, or nil if it does not point into a promoted variable.
@@ -39,10 +41,10 @@ func (m *Module) pathAt(id uint32) *path {
 
 // pathIndices appends the ids of all the indices of p. Its depth is at most that of a type.
 func (m *Module) pathIndices(ids []uint32, p *path) []uint32 {
-	if p.parent >= 0 {
-		ids = m.pathIndices(ids, &m.paths[p.parent])
+	if p.parent < 0 {
+		return ids
 	}
-	return append(ids, p.indices...)
+	return append(m.pathIndices(ids, &m.paths[p.parent]), m.inst(int(p.chain))[4:]...)
 }
 
 func (r *funcReader) addLocal(in spv.Inst) {
@@ -55,7 +57,7 @@ func (r *funcReader) addLocal(in spv.Inst) {
 		return
 	}
 	r.addPath(in[2], path{local: int32(len(r.locals)), parent: -1, typ: t})
-	r.locals = append(r.locals, local{id: in[2], typ: t, stores: int32(len(in) - 4)})
+	r.locals = append(r.locals, local{id: in[2], typ: t, pointers: 1, stores: int32(len(in) - 4)})
 }
 
 func (r *funcReader) addPath(id uint32, p path) {
@@ -70,6 +72,7 @@ func (r *funcReader) surveyUses(in spv.Inst) {
 	case spv.OpLoad:
 		if len(in) == 4 || in[4]&spv.Volatile == 0 {
 			first = 4
+			r.noteLoad(in[3])
 		}
 	case spv.OpStore:
 		if len(in) == 3 || in[3]&spv.Volatile == 0 {
@@ -126,13 +129,23 @@ func (r *funcReader) promoted(id uint32) *path {
 	return r.ownPath(id)
 }
 
+func (r *funcReader) noteLoad(pointer uint32) {
+	switch p := r.promoted(pointer); {
+	case p == nil:
+	case p.parent < 0:
+		r.locals[p.local].loads++
+	default:
+		r.locals[p.local].partLoads++
+	}
+}
+
 func (r *funcReader) noteStore(pointer uint32) {
 	switch p := r.promoted(pointer); {
 	case p == nil:
 	case p.parent < 0:
 		r.locals[p.local].stores++
 	default:
-		r.locals[p.local].edited = true
+		r.locals[p.local].edits++
 	}
 }
 
@@ -142,7 +155,7 @@ func (r *funcReader) extendPath(in spv.Inst) bool {
 	if base == nil {
 		return false
 	}
-	if len(in) == 4 {
+	if r.locals[base.local].pointers++; len(in) == 4 {
 		r.declare(in[2], pathID, int(r.ids[in[3]].index))
 		return true
 	}
@@ -156,7 +169,7 @@ func (r *funcReader) extendPath(in spv.Inst) bool {
 			return false
 		}
 	}
-	r.addPath(in[2], path{base.local, r.ids[in[3]].index, in[4:], t})
+	r.addPath(in[2], path{base.local, r.ids[in[3]].index, int32(r.at), t})
 	return true
 }
 
@@ -170,6 +183,7 @@ func (r *funcReader) declareLocals() {
 			r.escape(id)
 		}
 	}
+	r.b.GrowVariables(len(r.locals)-r.firstLocal, 0)
 	for i := r.firstLocal; i < len(r.locals); i++ {
 		if l := &r.locals[i]; !l.escapes {
 			l.variable = r.b.Declare(l.typ.value, r.nameOf(l.id))
@@ -197,6 +211,7 @@ func (r *funcReader) loadPath(in spv.Inst, p *path) {
 		r.forward(in, r.b.Get(r.locals[p.local].variable), ir.NonUniform)
 	} else {
 		r.emit(ir.OpExtract, in, r.pathArgs(p)...)
+		r.extracts = append(r.extracts, r.ids[in[2]].value)
 	}
 }
 
@@ -213,7 +228,7 @@ func (r *funcReader) storePath(p *path, v ir.Value) {
 	case p.parent >= 0:
 		r.args = append(r.pathArgs(p), v)
 		v = r.derive(ir.OpUpdate, l.typ, flags, r.args...)
-	case !l.edited && (l.typ.traits&holdsArray == 0 || l.stores < 2) || def.Kind == ir.Undef:
+	case l.edits == 0 && (l.typ.traits&holdsArray == 0 || l.stores < 2) || def.Kind == ir.Undef:
 	case def.IsLiteral() || def.Flags != flags:
 		v = r.derive(ir.OpCopy, l.typ, flags, v)
 		fallthrough
@@ -234,11 +249,9 @@ func (r *funcReader) markAddressed() {
 	for _, v := range r.stored {
 		mark(r.b.Actual(v))
 	}
-	for i := 0; i < len(f.Instrs) && len(r.locals) > r.firstLocal; i++ {
-		if in := &f.Instrs[i]; in.Op == ir.OpExtract {
-			if at, _ := in.Pos.Word(); r.touchesLocal(r.inst(at)) && !r.isDirect(f, f.Args(in)) {
-				mark(f.Args(in)[0])
-			}
+	for _, v := range r.extracts {
+		if args := f.Args(f.Def(v)); !r.isDirect(f, args) {
+			mark(args[0])
 		}
 	}
 }

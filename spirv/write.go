@@ -25,7 +25,7 @@ func (m *Module) Write(plans []*phielim.Plan) (_ []byte, err error) {
 		pointerTypes: map[uint32]uint32{}, undefs: map[uint32]uint32{}, indexIDs: map[uint64]uint32{},
 	}
 	w.findReusable()
-	functions := funcWriter{writer: w, code: make(section, 0, (len(m.words)-m.globalsEnd)*5/4)}
+	functions := funcWriter{writer: w, code: make(section, 0, (len(m.words)-m.globalsEnd)*9/8)}
 	at := m.globalsEnd
 	for i, plan := range plans {
 		if plan == nil {

@@ -71,7 +71,7 @@ func (w *funcWriter) peek(id uint32) uint32 {
 		return own
 	}
 	if r := w.plan.RegOf[v]; r != coalesce.NoReg && w.registers[r].typ.traits&holdsArray == 0 {
-		if w.values[v].in == w.label || w.registers[r].holds == v && w.f.Values[v].Block == w.block {
+		if w.loaded[v] >= w.firstID || w.registers[r].holds == v && w.f.Values[v].Block == w.block {
 			return w.read(v)
 		}
 	}

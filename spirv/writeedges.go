@@ -27,9 +27,9 @@ import (
 // after the source's own code and hold only moves, and a guard reconverges at
 // once, so every other instruction is reached by the same invocations as before.
 type edgeWriter struct {
-	parents    []uint32 // by edge: the label of the block that it leaves in the output
-	ownLabels  []uint32 // by edge that leads others: the label of its own block
-	phiArgs    []uint32 // by operand of an edge: its id, if the parameter stays a phi
+	parents    []uint32         // by edge: the label of the block that it leaves in the output
+	ownLabels  []uint32         // by edge that leads others: the label of its own block
+	phiArgs    map[int32]uint32 // by operand of an edge: its id, if the parameter stays a phi
 	phis       []openPhi
 	terminator spv.Inst
 }
@@ -43,12 +43,12 @@ type openPhi struct {
 func (w *funcWriter) beginEdges() {
 	edges := len(w.f.Edges)
 	w.parents, w.ownLabels = scratch.Sized(w.parents, edges), scratch.Sized(w.ownLabels, edges)
-	w.phiArgs, w.phis = scratch.Sized(w.phiArgs, len(w.f.Operands)), w.phis[:0]
+	w.phiArgs, w.phis = map[int32]uint32{}, w.phis[:0]
 }
 
 func (w *funcWriter) startPiece(label uint32) {
 	w.code.add(spv.OpLabel, label)
-	w.label = label
+	w.label, w.firstID = label, w.bound
 }
 
 // enter writes the phis that stay, and the moves at the start of a block.
@@ -150,7 +150,7 @@ func (w *funcWriter) readPhiArgs(edges ir.Span) {
 	for e := edges.Start; e < edges.End; e++ {
 		edge := &w.f.Edges[e]
 		for i, param := range w.f.Params(edge.To) {
-			if at := int(edge.Args.Start) + i; w.staysPhi(param) {
+			if at := edge.Args.Start + int32(i); w.staysPhi(param) {
 				w.phiArgs[at] = w.read(w.f.Operands[at])
 			}
 		}

@@ -21,11 +21,13 @@ type funcWriter struct {
 	body    *body
 	block   ir.Block
 	label   uint32     // of the piece of block being written
+	firstID uint32     // the first id given out in that piece
 	pending []ir.Instr // those of block that are not passed yet
 
 	variables section
 	registers []register
-	values    []written
+	loaded    []uint32            // by value: the result of the latest load from its register
+	newIDs    map[ir.Value]uint32 // of the values that have none in the input
 	tables    map[ir.Value]uint32 // the variables of literals that are indexed at run time
 	indices   []int
 	operands  []uint32
@@ -39,16 +41,10 @@ type register struct {
 	holds    ir.Value // the value last written to it, in the block of that value
 }
 
-// written is what the output has for a value.
-type written struct {
-	id     uint32 // if the input has none
-	loaded uint32 // the result of a load from its register
-	in     uint32 // the label of that load's block
-}
-
 func (w *funcWriter) write(plan *phielim.Plan) {
 	w.f, w.plan, w.body = plan.Func, plan, &w.bodies[plan.Func.Index]
-	w.values, w.tables = scratch.Zeroed(w.values, len(w.f.Values)), nil
+	w.loaded = scratch.Zeroed(w.loaded, len(w.f.Values))
+	w.newIDs, w.tables = map[ir.Value]uint32{}, map[ir.Value]uint32{}
 	w.declareRegisters()
 	w.beginEdges()
 	entry := 0
@@ -268,9 +264,6 @@ func (w *funcWriter) extract(in *ir.Instr) {
 
 // table returns a variable that holds a constant for good. It is named after the local that an extract reads.
 func (w *funcWriter) table(constant ir.Value, extract *ir.Instr) uint32 {
-	if w.tables == nil {
-		w.tables = map[ir.Value]uint32{}
-	}
 	if w.tables[constant] == 0 {
 		name := ""
 		if at, _ := extract.Pos.Word(); spv.Op(w.words[at]) == spv.OpLoad {

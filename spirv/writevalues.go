@@ -35,11 +35,11 @@ func (w *funcWriter) own(v ir.Value) uint32 {
 	if def.ID != 0 {
 		return def.ID
 	}
-	if w.values[v].id == 0 {
-		w.values[v].id = w.newID()
-		w.decorate(w.values[v].id, def.Flags)
+	if w.newIDs[v] == 0 {
+		w.newIDs[v] = w.newID()
+		w.decorate(w.newIDs[v], def.Flags)
 	}
-	return w.values[v].id
+	return w.newIDs[v]
 }
 
 // staysPhi reports whether a parameter of a block other than the entry is an OpPhi in the output.
@@ -59,11 +59,10 @@ func (w *funcWriter) read(v ir.Value) uint32 {
 	if r == coalesce.NoReg {
 		return w.undef(w.typeID(v))
 	}
-	state := &w.values[v]
-	if state.in != w.label {
-		state.loaded, state.in = w.load(r), w.label
+	if w.loaded[v] < w.firstID {
+		w.loaded[v] = w.load(r)
 	}
-	return state.loaded
+	return w.loaded[v]
 }
 
 func (w *funcWriter) load(r coalesce.Reg) uint32 {
