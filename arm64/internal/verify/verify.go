@@ -26,7 +26,7 @@ type verifier struct {
 // SSA. Source names the values. A fault is returned as a *check.Error.
 func Placed(p *mach.Placed, allowed mach.Set, source *ir.Func) error {
 	v := verifier{Placed: p, allowed: allowed, pos: p.Pos}
-	v.trace.LocName = func(l check.Loc) string { return v.name(mach.Loc(l)) }
+	v.trace.LocName = func(l check.Loc) string { return [...]string{"", "the upper half of "}[l%2] + v.name(mach.Loc(l/2)) }
 	v.trace.ValName = func(value check.Val) string {
 		if id := p.Values[value].ID; id != 0 {
 			return source.Describe(ir.Value(id))
@@ -90,7 +90,7 @@ func (v *verifier) block(b ir.Block) {
 	if b == ir.Entry {
 		v.trace.Block(int(b))
 		for i, param := range v.Params(b) {
-			v.trace.Define(check.Loc(v.Arrivals[i]), check.Val(param))
+			v.define(v.Arrivals[i], param)
 		}
 	} else {
 		v.trace.Block(int(b), v.values(v.Params(b))...)
@@ -125,9 +125,11 @@ func (v *verifier) steps(steps []mach.Step, next int32) int32 {
 		}
 		v.checkPlace(s.Dst, s.Value, true)
 		if s.Kind == mach.Remake {
-			v.trace.Set(check.Loc(s.Dst), check.Val(s.Index))
+			v.trace.Set(lower(s.Dst), check.Val(s.Index))
+			v.writeUpper(s.Dst, lower(s.Dst), s.Value)
 		} else {
-			v.trace.Move(check.Loc(s.Dst), check.Loc(s.Src[0]))
+			v.trace.Move(lower(s.Dst), lower(s.Src[0]))
+			v.writeUpper(s.Dst, upper(s.Src[0]), s.Value)
 		}
 		// Between slots, data goes through the scratch registers.
 		if !mach.IsRegister(s.Dst) && (s.Kind == mach.Remake || !mach.IsRegister(s.Src[0])) {
@@ -145,8 +147,29 @@ func (v *verifier) steps(steps []mach.Step, next int32) int32 {
 
 func (v *verifier) clobber(registers mach.Set) {
 	for r := range registers.All {
-		v.trace.Clobber(check.Loc(r))
+		v.trace.Clobber(lower(r))
 	}
+}
+
+// The upper 8 bytes of a vector are a location of their own, since narrow moves and all callees may lose them.
+func lower(l mach.Loc) check.Loc { return check.Loc(2 * l) }
+func upper(l mach.Loc) check.Loc { return check.Loc(2*l + 1) }
+
+func (v *verifier) isWide(value ir.Value) bool {
+	return v.Classes[value] == mach.Vector && v.Bytes(value) > 8
+}
+
+func (v *verifier) writeUpper(dst mach.Loc, from check.Loc, value ir.Value) {
+	if v.isWide(value) {
+		v.trace.Move(upper(dst), from)
+	} else if v.Classes[value] == mach.Vector {
+		v.trace.Clobber(upper(dst))
+	}
+}
+
+func (v *verifier) define(dst mach.Loc, value ir.Value) {
+	v.trace.Define(lower(dst), check.Val(value))
+	v.writeUpper(dst, lower(dst), value)
 }
 
 // checkPlace checks that a value fits a location, which may be any register for one that is only passing.
@@ -175,7 +198,9 @@ func (v *verifier) execute(s *mach.Step) {
 		if fixed == nil || fixed[i] == mach.Nowhere {
 			v.checkPlace(sources[i], arg, false)
 		}
-		v.trace.Use(check.Loc(sources[i]), check.Val(arg))
+		if v.trace.Use(lower(sources[i]), check.Val(arg)); v.isWide(arg) {
+			v.trace.Use(upper(sources[i]), check.Val(arg))
+		}
 		overlaps := selected.Early || v.Classes[arg] == mach.Memory && selected.Tied && i > 0 && arg != v.Args(in)[0]
 		if overlaps && sources[i] == s.Dst {
 			v.fail("%s is written before it is read", v.name(s.Dst))
@@ -197,11 +222,14 @@ func (v *verifier) execute(s *mach.Step) {
 		v.clobber(mach.Only(v.VectorScratch))
 	case mach.Call:
 		v.clobber(^mach.CalleeSaved)
+		for r := range mach.CalleeSaved.Of(mach.Vector).All {
+			v.trace.Clobber(upper(r))
+		}
 	}
-	if selected.Op.Is(asm.SetsFlags) || selected.Kind >= mach.Modify && selected.Kind != mach.Jump && selected.Kind != mach.Branch {
-		v.trace.Clobber(check.Loc(mach.Flags))
+	if selected.Op.Is(asm.SetsFlags) || selected.Kind == mach.Modify || selected.Kind == mach.Swap {
+		v.trace.Clobber(lower(mach.Flags))
 	}
 	if in.Result != ir.None {
-		v.trace.Define(check.Loc(s.Dst), check.Val(in.Result))
+		v.define(s.Dst, in.Result)
 	}
 }

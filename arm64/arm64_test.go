@@ -1,0 +1,141 @@
+package arm64_test
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/arm64"
+	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/interp"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// FuzzCompile compiles and checks a random program with any registers and any heuristics off.
+func FuzzCompile(f *testing.F) {
+	for seed := range uint64(64) {
+		f.Add(seed, seed*0x9e3779b97f4a7c15, uint32(seed%2*seed*0x85ebca6b), uint8(seed*37))
+	}
+	f.Fuzz(func(t *testing.T, seed, extra uint64, off uint32, shape uint8) {
+		m := gen.Random(seed, gen.Config{Blocks: 4 << (shape & 3), Params: 3 << (shape >> 2 & 3), Undef: shape&16 != 0, Qualified: shape&32 != 0})
+		set := registers("x13-x15,v29-v31") | arm64.Registers(extra&(extra>>1))&arm64.AllRegisters
+		options := arm64.Options{Registers: set, FixedHomes: shape>>6 == 3, Check: true}
+		program, err := arm64.Compile(tuning.Without(t.Context(), tuning.Heuristics(off)), m, options)
+		require.NoError(t, err)
+		_, err = program.MachineCode()
+		require.NoError(t, err)
+	})
+}
+
+func TestShapes(t *testing.T) {
+	tr := newTrial(t)
+	for i, shape := range gen.Shapes {
+		m := shape.Build(2000)
+		for _, options := range []arm64.Options{{}, variants[1+i%(len(variants)-1)]} {
+			tr.expect(shape.Name, tr.add(t.Context(), shape.Name, m, options), m.Func("f"), interp.Int(ir.I32, 3))
+		}
+	}
+	tr.finish()
+}
+
+func TestValuesStayInTheirRegisters(t *testing.T) {
+	outside := regexp.MustCompile(`\b[wx](18|19|2[0-8])\b|\b[bhsdqv](8|9|1[0-5])\b`)
+	for seed := range uint64(20) {
+		program, err := arm64.Compile(t.Context(), gen.Random(seed, gen.Config{}), arm64.Options{})
+		require.NoError(t, err)
+		for _, f := range program.Functions {
+			for _, line := range f.Lines() {
+				require.NotRegexp(t, outside, line.Text)
+			}
+		}
+	}
+	program, err := arm64.Compile(t.Context(), gen.Shader(1, 2000), arm64.Options{Registers: arm64.AllRegisters, Target: arm64.Go})
+	require.NoError(t, err)
+	listing, err := program.Assembly()
+	require.NoError(t, err)
+	assert.Regexp(t, `\bx27\b`, string(listing))
+	assert.NotRegexp(t, `\b[wx][12]8\b`, string(listing))
+}
+
+func TestFixedHomesAreForLife(t *testing.T) {
+	program, err := arm64.Compile(t.Context(), gen.Shader(3, 500), arm64.Options{FixedHomes: true})
+	require.NoError(t, err)
+	homes, slots := map[int]arm64.Location{}, 0
+	for _, p := range program.Functions[0].Placement() {
+		if p.Location.Register&^arm64.DefaultRegisters != 0 {
+			continue // it is on its way to an instruction
+		}
+		if home, ok := homes[p.Virtual]; ok {
+			require.Equal(t, home, p.Location, p.Value)
+		} else if homes[p.Virtual] = p.Location; p.Location.Register == 0 {
+			slots++
+		}
+	}
+	assert.Positive(t, slots)
+	assert.Greater(t, len(homes), slots)
+}
+
+func TestSameBytesOnAnyNumberOfThreads(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	for seed := range uint64(10) {
+		var listings [2][]byte
+		for i := range listings {
+			runtime.GOMAXPROCS(1 + 7*i)
+			program, err := arm64.Compile(t.Context(), gen.Random(seed, gen.Config{}), arm64.Options{})
+			require.NoError(t, err)
+			listings[i], err = program.Assembly()
+			require.NoError(t, err)
+		}
+		assert.Equal(t, string(listings[0]), string(listings[1]))
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	m := testenv.Parse(t, "func @f() -> i32 {\nentry:\n  %x: i32 = opaque \"mystery\"\n  ret %x\n}\nfunc @g() {\nentry:\n  ret\n}")
+	_, err := arm64.Compile(t.Context(), m, arm64.Options{})
+	var refusal *ir.Error
+	require.ErrorAs(t, err, &refusal)
+	assert.Contains(t, refusal.Msg, "mystery")
+	assert.EqualValues(t, 3, refusal.Pos.Line)
+
+	program, err := arm64.Compile(t.Context(), m, arm64.Options{Funcs: []string{"g"}})
+	require.NoError(t, err)
+	assert.Len(t, program.Functions, 1)
+	_, err = arm64.Compile(t.Context(), m, arm64.Options{Funcs: []string{"h"}})
+	assert.ErrorContains(t, err, "@h")
+	_, err = arm64.Compile(t.Context(), m, arm64.Options{Registers: 1 << 18})
+	assert.ErrorContains(t, err, "x18")
+
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err = arm64.Compile(cancelled, m, arm64.Options{})
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+func TestFrameLimit(t *testing.T) {
+	var text strings.Builder
+	text.WriteString("func @host(%p: ptr<[4000000]i32>)\nfunc @f() {\nentry:\n")
+	for i := range 70 {
+		fmt.Fprintf(&text, "  %%p%d: ptr<[4000000]i32> = local\n  call @host(%%p%[1]d)\n", i)
+	}
+	_, err := arm64.Compile(t.Context(), testenv.Parse(t, text.String()+"  ret\n}"), arm64.Options{})
+	assert.ErrorContains(t, err, "past the limit of 1073741824")
+}
+
+func TestRegistersAsText(t *testing.T) {
+	assert.Equal(t, "x9-x15,v16-v31", arm64.DefaultRegisters.String())
+	assert.Equal(t, "x0-x15,x19-x28,v0-v31", arm64.AllRegisters.String())
+	assert.Equal(t, arm64.AllRegisters, registers(arm64.AllRegisters.String()))
+	assert.Equal(t, arm64.DefaultRegisters|1<<19, registers("default, x19"))
+	for _, text := range []string{"", "x9", "x9-x15", "x0-x30,v0-v31", "x9-v31", "x15-x9,v0-v7", "r1", "v32"} {
+		assert.Error(t, new(arm64.Registers).UnmarshalText([]byte(text)), text)
+	}
+}
