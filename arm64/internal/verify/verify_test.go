@@ -24,7 +24,8 @@ func @host(%x: i32) -> i32
 func @f(%a: i32, %b: i32, %v: vec4<f32>, %t: [40]i32) -> i32 {
 entry:
   %u: [40]i32 = update %t, %a, %b
-  %r: i32 = call @host(%a)
+  %n0: i32 = xor %a, %b
+  %r: i32 = call @host(%n0)
   %w: vec4<f32> = fadd %v, %v
   jump loop(%a, %b, %r)
 loop(%x: i32, %y: i32, %n: i32):
