@@ -58,11 +58,11 @@ func stages() []stage {
 }
 
 // hopeless is the time at one size past which a stage is not tried at the next.
-const hopeless = time.Second
+const hopeless = 500 * time.Millisecond
 
 func scalingTable(ctx context.Context, b *bench) error {
 	b.section("Scaling", "CPU time from a fresh context, and all the memory allocated on the way, with the collector held off, by the number of instructions. "+
-		"A step is the growth from one size to the next, of which linear is 10×. A size is skipped once the one before it takes a second.")
+		"A step is the growth from one size to the next, of which linear is 10×. A size is skipped once the one before it takes half a second.")
 	b.header("Shape", "Stage", "1,000", "10,000", "100,000", "1,000,000", "Worst step", "Allocated at the largest", "Worst step")
 	for _, shape := range gen.Shapes {
 		var modules []*ir.Module
@@ -85,7 +85,7 @@ func (b *bench) scale(ctx context.Context, shape string, s stage, modules []*ir.
 	// Whether a collection falls within a run depends on what else is on the heap, not on the stage.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(3 << 30))
-	var timers []timer
+	var times []time.Duration
 	var memory []int64
 	for _, m := range modules {
 		work, err := s.prepare(ctx, m)
@@ -98,13 +98,16 @@ func (b *bench) scale(ctx context.Context, shape string, s stage, modules []*ir.
 		if err != nil {
 			return err
 		}
-		if timers, memory = append(timers, inProcess(work)), append(memory, bytes); cpuTime()-start > hopeless {
+		took := cpuTime() - start
+		// The longer the work, the fewer runs it needs and can be afforded.
+		again, err := fastest(int(min(4, 2*hopeless/(took+1))), inProcess(work))
+		if err != nil {
+			return err
+		}
+		took = min(took, again[0])
+		if times, memory = append(times, took), append(memory, bytes); took > hopeless {
 			break
 		}
-	}
-	times, err := fastest(2, timers...)
-	if err != nil {
-		return err
 	}
 	cells := []any{shape, s.name, "–", "–", "–", "–"}
 	for i, took := range times {
