@@ -46,7 +46,7 @@ entry:
 	m, buffer := interp.New(module, interp.Options{}), []byte{1, 2, 3, 4}
 	m.Bind(0, 0, buffer)
 	err = m.Dispatch(context.Background(), module.Entries[0], [3]uint32{2, 1, 1})
-	fmt.Println(buffer, err)
+	fmt.Printf("%d %v\n", buffer, err)
 	// Output: [2 4 6 8] <nil>
 }
 

@@ -98,7 +98,7 @@ func (m *Machine) width(t ir.Type) int32 {
 		m.widths = append(m.widths, make([]int32, m.types.Len()-len(m.widths))...)
 	}
 	if m.widths[t] == 0 {
-		n := int32(0)
+		var n int32
 		if info := m.types.Info(t); info.IsComposite() {
 			n = m.partOffset(info, info.Parts())
 		} else {

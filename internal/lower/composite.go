@@ -212,7 +212,9 @@ func (r *rewriter) retype(t ir.Type, v val) val {
 	switch {
 	case r.typeOf(v) == t:
 		return v
-	case r.isSplit(t):
+	case r.nodes[v].kind == ir.Zero:
+		return r.zero(t)
+	case r.isSplit(t), r.nodes[v].kind == ir.Composite && r.types.Info(t).Size <= maxPromotedInAll:
 		return r.build(t, func(i int) val { return r.retype(r.partType(t, i), r.part(v, i)) })
 	}
 	return r.pure(ir.OpCopy, t, v)

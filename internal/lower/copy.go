@@ -44,7 +44,7 @@ func (n *inliner) flatten(f *ir.Func) (*ir.Func, error) {
 	c.b.Func().Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
 	for _, i := range s.privates {
 		g := &n.module.Globals[i]
-		c.globals[int32(i)] = c.declare(g.Type, g.Name, c.literalOf(g.Type, g.Init))
+		c.globals[int32(i)] = c.declare(g.Type, g.Name, c.retype(g.Type, Literal(c.b, g.Type, g.Init)))
 	}
 	for _, ret := range c.body(f, arguments(c.b)) {
 		c.b.SetBlock(ret.block)

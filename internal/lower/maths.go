@@ -238,7 +238,8 @@ func (r *rewriter) hyperbolic(op ir.Op, x val) val {
 }
 
 func (r *rewriter) inverseHyperbolic(op ir.Op, x val) val {
-	size, excess := r.fabs(x), none
+	size := r.fabs(x)
+	var excess val // of e to the result, over 1
 	switch op {
 	case ir.OpAtanh:
 		return r.signedAs(r.times(r.log1p(r.fdiv(r.fadd(size, size), r.oneMinus(size))), 0.5), x)

@@ -1,10 +1,6 @@
 package lower
 
 import (
-	"math/bits"
-	"slices"
-
-	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -27,6 +23,7 @@ type node struct {
 	args     ir.Span  // of rewriter.operands
 	at       int32    // the input's instruction that it came from
 	origin   ir.Value // the input's value that names it
+	user     val      // see number
 	bits     uint64   // a Const's bits, a global's index, a load's epoch or a parameter's column
 }
 
@@ -47,65 +44,11 @@ func (r *rewriter) addNode(op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, 
 	if kind < ir.Const {
 		n.block = r.block
 	}
-	for _, arg := range args {
+	for _, arg := range args { //nolint:staticcheck // for so few, a loop beats the call to memmove
 		r.operands = append(r.operands, arg)
 	}
 	n.args.End = int32(len(r.operands))
 	return val(len(r.nodes) - 1)
-}
-
-// slot is an entry of the open-addressed table that numbers values.
-type slot struct {
-	hash uint32
-	v    val
-}
-
-// number returns such a node if one is available here, and else adds one.
-// Blocks come in the dominator tree's pre-order, so a node that does not
-// dominate this block will not dominate a later one, and gives up its slot.
-func (r *rewriter) number(op ir.Op, kind ir.ValueKind, t ir.Type, key uint64, args []val) val {
-	const odd = 0x9e3779b97f4a7c15
-	h := (uint64(op)<<40 ^ uint64(kind)<<32 ^ uint64(t) ^ key*odd) * odd
-	for _, arg := range args {
-		h = (bits.RotateLeft64(h, 23) ^ uint64(arg)) * odd
-	}
-	hash, mask := uint32(h>>32), uint32(len(r.table)-1)
-	i := hash >> r.tableShift
-	for ; r.table[i].v != none; i = (i + 1) & mask {
-		if r.table[i].hash != hash {
-			continue
-		}
-		v := r.table[i].v
-		if old := &r.nodes[v]; old.op == op && old.kind == kind && old.typ == t && old.bits == key && slices.Equal(r.args(v), args) {
-			if old.block == ir.Entry || r.tree.Dominates(old.block, r.block) {
-				return v
-			}
-			break
-		}
-	}
-	v := r.addNode(op, kind, t, key, args)
-	if kind == ir.Result {
-		r.place(&r.nodes[v], args)
-	}
-	if r.table[i] = (slot{hash, v}); 2*len(r.nodes) > len(r.table) {
-		r.resizeTable(2 * len(r.nodes))
-	}
-	return v
-}
-
-// resizeTable makes room for more than n entries, and keeps those there are.
-func (r *rewriter) resizeTable(n int) {
-	size, old := bits.Len(uint(n)), r.table
-	r.table, r.spareTable, r.tableShift = scratch.Zeroed(r.spareTable, 1<<size), old, uint8(32-size)
-	for _, s := range old {
-		if s.v != none {
-			i := int(s.hash >> r.tableShift)
-			for r.table[i].v != none {
-				i = (i + 1) & (len(r.table) - 1)
-			}
-			r.table[i] = s
-		}
-	}
 }
 
 // pure returns the result of an instruction that may be shared, hoisted and run

@@ -3,7 +3,6 @@ package lower_test
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -54,7 +53,9 @@ entry:
   ret
 }`)
 	from := make([]byte, 4000)
-	rand.NewChaCha8([32]byte{}).Read(from)
+	for i := range from {
+		from[i] = byte(i % 251)
+	}
 	run := func(m *ir.Module) []byte {
 		machine, to := interp.New(m, interp.Options{}), make([]byte, 4000)
 		machine.Bind(0, 0, from)

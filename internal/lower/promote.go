@@ -85,23 +85,26 @@ func (c *copier) pointTo(p path) ir.Value {
 	return ^ir.Value(len(c.paths) - 1)
 }
 
-// literalOf returns the value of type t that memory holds, where what is missing is zero.
-func (c *copier) literalOf(t ir.Type, memory []byte) ir.Value {
-	info := c.module.Types.Info(t)
+// Literal returns the value of t's shape that memory holds, where what is missing is zero.
+func Literal(b *ir.Builder, t ir.Type, memory []byte) ir.Value {
+	info := b.Func().Module.Types.Info(t)
+	memory = memory[:min(len(memory), info.Size)]
 	switch {
-	case len(memory) == 0 || info.Kind >= ir.PointerKind:
-		return c.b.Zero(t)
+	case !slices.ContainsFunc(memory, func(b byte) bool { return b != 0 }) || info.Kind >= ir.PointerKind:
+		return b.Zero(info.Shape)
+	case t == ir.Bool:
+		return b.Bool(true)
 	case t.IsScalar():
 		var word [8]byte
 		copy(word[:], memory)
-		return c.b.Const(t, binary.LittleEndian.Uint64(word[:]))
+		return b.Const(t, binary.LittleEndian.Uint64(word[:]))
 	}
 	parts := make([]ir.Value, info.Parts())
 	for i := range parts {
 		part, offset := info.Part(i)
-		parts[i] = c.literalOf(part, memory[min(offset, len(memory)):])
+		parts[i] = Literal(b, part, memory[min(offset, len(memory)):])
 	}
-	return c.b.Composite(t, parts...)
+	return b.Composite(info.Shape, parts...)
 }
 
 // useVariable does an access, load or store on a part of a promoted variable.

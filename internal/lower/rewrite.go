@@ -18,17 +18,16 @@ type rewriter struct {
 	types *ir.Types
 	tree  dom.Tree
 
-	nodes             []node
-	operands, stack   []val
-	table, spareTable []slot
-	tableShift        uint8
-	values            []val   // by value of the input
-	indices           [16]val // the first few i32s
-	blocks            []block
-	edges             []edge // by edge of the input
-	uses              []int32
-	facts             []typeFacts
-	generation        uint32
+	nodes           []node
+	operands, stack []val
+	table           table
+	values          []val   // by value of the input
+	indices         [16]val // the first few i32s
+	blocks          []block
+	edges           []edge // by edge of the input
+	uses            []int32
+	facts           []typeFacts
+	generation      uint32
 
 	block         ir.Block // being read
 	at            int32    // the instruction being read
@@ -41,9 +40,10 @@ type rewriter struct {
 func (r *rewriter) rewrite(f *ir.Func, t *target) (*ir.Func, error) {
 	r.target, r.f, r.types = t, f, f.Module.Types
 	r.tree.Compute(f)
-	r.nodes, r.operands = append(scratch.Sized(r.nodes, len(f.Values)+64)[:0], node{}), scratch.Sized(r.operands, len(f.Operands))[:0]
-	r.stack, r.uses, r.table = r.stack[:0], r.uses[:0], r.table[:0]
-	r.resizeTable(2*len(f.Instrs) + 64)
+	r.nodes, r.operands = scratch.Sized(r.nodes, len(f.Values)+64)[:1], scratch.Sized(r.operands, len(f.Operands))[:0]
+	r.nodes[none] = node{}
+	r.stack, r.uses = r.stack[:0], r.uses[:0]
+	r.table.reset(len(f.Instrs))
 	r.values, r.edges = scratch.Zeroed(r.values, len(f.Values)), scratch.Sized(r.edges, len(f.Edges))
 	r.blocks = scratch.Filled(r.blocks, len(f.Blocks), block{first: noEdge})
 	clear(r.indices[:])
