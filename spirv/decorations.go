@@ -29,7 +29,7 @@ func (r *reader) readDecoration(in spv.Inst) {
 		group := r.id(in[1])
 		for _, target := range in[2:] {
 			id := r.id(target)
-			id.flags, id.rounded = id.flags|group.flags, id.rounded || group.rounded
+			id.flags, id.marks = id.flags|group.flags, id.marks|group.marks
 			r.inherit(in[1], target, whole)
 		}
 	case spv.OpGroupMemberDecorate:
@@ -48,7 +48,7 @@ func (r *reader) decorate(target, member uint32, words []uint32) {
 	case kind == spv.NonUniform:
 		id.flags |= ir.NonUniform
 	case kind == spv.FPRoundingMode || kind == spv.SaturatedConversion:
-		id.rounded = true
+		id.marks |= rounded
 	}
 }
 

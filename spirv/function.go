@@ -139,6 +139,8 @@ func (r *funcReader) surveyInstruction(open *block, in spv.Inst) {
 	case (op == spv.OpVariable || op == spv.OpUntypedVariableKHR) && len(r.body.blocks) == 1:
 		r.body.lastVariable = r.at
 		r.addLocal(in)
+	case len(r.body.blocks) > 1 && r.isDebug(in) && in[debugNumber] == spv.DebugFunctionDefinition:
+		r.body.strayDebug = r.at
 	}
 	if len(r.locals) > r.firstLocal {
 		r.surveyUses(in)
@@ -198,7 +200,7 @@ const layoutCast = "spirv.cast"
 // value returns the value of an id, with the type that the module declares for it.
 func (r *funcReader) value(id uint32) ir.Value {
 	v := r.raw(id)
-	if info := &r.ids[id]; info.relaid {
+	if info := &r.ids[id]; info.marks&relaid != 0 {
 		return r.pin(r.b.Opaque(layoutCast, r.typeAt(r.words[info.at+1]).value, v))
 	}
 	return v

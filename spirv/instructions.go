@@ -51,7 +51,7 @@ func (r *funcReader) arithmetic(op ir.Op, in spv.Inst, operands []uint32) bool {
 			return false
 		}
 	}
-	if len(args) == 0 || r.ids[in[2]].rounded || result.Scalar() == ir.Invalid && r.IR.Types.Info(result).Kind != ir.StructKind {
+	if len(args) == 0 || r.ids[in[2]].marks&rounded != 0 || result.Scalar() == ir.Invalid && r.IR.Types.Info(result).Kind != ir.StructKind {
 		return false
 	}
 	switch first, last := r.f.Type(args[0]), &args[len(args)-1]; {
@@ -132,7 +132,7 @@ func (r *funcReader) composite(in spv.Inst) bool {
 }
 
 func (r *funcReader) copyObject(in spv.Inst) {
-	if r.id(in[3]).relaid {
+	if r.id(in[3]).marks&relaid != 0 {
 		r.emitPointer(ir.OpCopy, in, r.f.Type(r.raw(in[3])), r.raw(in[3]))
 	} else {
 		r.forward(in, r.value(in[3]), ir.NonUniform|ir.Relaxed)

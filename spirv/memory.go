@@ -27,7 +27,8 @@ func (r *funcReader) memory(in spv.Inst) bool {
 		if !r.isAddress(in[1]) || !r.onlyConstantsFrom(3, in) {
 			return false
 		}
-		r.store(in[1], r.value(in[2]))
+		v := r.value(in[2])
+		r.store(in[1], v, r.loadedFrom(in[2]))
 	case spv.OpCopyMemory:
 		return r.copyMemory(in)
 	case spv.OpArrayLength:
@@ -69,14 +70,14 @@ func (r *funcReader) variable(in spv.Inst) bool {
 		if kind := r.kind(in[4]); kind != constantID && kind != globalID {
 			r.fail("the initialiser %%%d is neither a constant nor a global", in[4])
 		}
-		r.store(in[2], r.value(in[4]))
+		r.store(in[2], r.value(in[4]), nil)
 	}
 	return true
 }
 
-func (r *funcReader) store(pointer uint32, v ir.Value) {
+func (r *funcReader) store(pointer uint32, v ir.Value, source *path) {
 	if p := r.promoted(pointer); p != nil {
-		r.storePath(p, v)
+		r.storePath(p, v, source)
 	} else {
 		r.b.Op(ir.OpStore, ir.Void, r.raw(pointer), v)
 	}
@@ -98,7 +99,9 @@ func (r *funcReader) access(in spv.Inst) bool {
 // emitPointer gives the result the type t. That may not be the declared one, as
 // the layout of a matrix belongs to the member that holds it and not to its type.
 func (r *funcReader) emitPointer(op ir.Op, in spv.Inst, t ir.Type, args ...ir.Value) {
-	r.ids[in[2]].relaid = t != r.typeAt(in[1]).value
+	if t != r.typeAt(in[1]).value {
+		r.ids[in[2]].marks |= relaid
+	}
 	r.b.Emit(op, r.pin(r.describe(r.b.Reserve(t), in)), 0, args...)
 }
 
@@ -124,7 +127,7 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 	default:
 		return false
 	}
-	r.store(in[1], v)
+	r.store(in[1], v, r.pathAt(in[2]))
 	return true
 }
 

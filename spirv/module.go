@@ -60,11 +60,16 @@ type idInfo struct {
 	owner int32    // index in IR.Funcs, plus one
 	kind  idKind
 	flags ir.Flags
-	// rounded marks a conversion whose decorations make it differ from the IR's.
-	rounded bool
-	// relaid marks a pointer whose IR type has a layout that its SPIR-V type does not tell.
-	relaid bool
+	marks marks
 }
+
+type marks uint8
+
+const (
+	rounded    marks = 1 << iota // a conversion whose decorations make it differ from the IR's
+	relaid                       // a pointer whose IR type has a layout that its SPIR-V type does not tell
+	handedOver                   // a load of a whole local that the same block goes on to overwrite
+)
 
 type idKind uint8
 
@@ -86,6 +91,7 @@ const (
 type body struct {
 	start, end   int
 	lastVariable int // the offset of the entry block's last variable, or else of its label
+	strayDebug   int // the offset of a DebugFunctionDefinition outside the entry block, or 0
 	labels       int
 	blocks       []block
 }

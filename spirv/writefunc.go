@@ -99,6 +99,10 @@ func (w *funcWriter) variable(t *typeInfo, initialiser uint32, name string) uint
 
 // prologue follows the entry block's variables, as no code may come before them.
 func (w *funcWriter) prologue() {
+	// glslang puts this after the branches of global initialisers, where it is not valid.
+	if w.body.strayDebug != 0 {
+		w.code = append(w.code, w.inst(w.body.strayDebug)...)
+	}
 	for _, param := range w.f.Params(ir.Entry) {
 		w.keepResult(param)
 	}
@@ -130,6 +134,7 @@ func (w *funcWriter) instruction(at int, in spv.Inst) {
 		w.startPiece(in[1])
 		w.enter()
 	case op == spv.OpPhi || op == spv.OpSelectionMerge || op == spv.OpLoopMerge: // written with the label or the terminator
+	case at == w.body.strayDebug: // written with the prologue
 	case op == spv.OpFunction || op == spv.OpFunctionParameter || op == spv.OpUndef:
 		w.code = append(w.code, in...)
 	case isTerminator(op):
@@ -211,7 +216,7 @@ func (w *funcWriter) accessLocal(at int, in spv.Inst) {
 func (w *funcWriter) spell(in *ir.Instr) {
 	args := w.f.Args(in)
 	switch v := in.Result; {
-	case in.Op == ir.OpExtract:
+	case in.Op == ir.OpExtract && !isAnchorPart(w.f, v):
 		w.extract(in)
 	case in.Op == ir.OpUpdate:
 		w.update(in)
@@ -238,8 +243,10 @@ func (w *funcWriter) update(in *ir.Instr) {
 	if w.plan.RegOf[base] != r && !w.f.IsUndef(base) {
 		w.code.add(spv.OpStore, w.registers[r].variable, w.read(base))
 	}
-	element := w.read(part)
-	w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[1:len(args)-1]), element)
+	if !isAnchorPart(w.f, part) {
+		element := w.read(part)
+		w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[1:len(args)-1]), element)
+	}
 	w.registers[r].holds = in.Result
 }
 

@@ -163,8 +163,9 @@ const (
 	Volatile      = 1
 )
 
-// Instructions that the sets for debug information have in common.
+// Instructions of the sets for debug information, which number them alike.
 const (
-	DebugDeclare = 28
-	DebugValue   = 29
+	DebugDeclare            = 28
+	DebugValue              = 29
+	DebugFunctionDefinition = 101
 )
