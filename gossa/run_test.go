@@ -6,9 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/gossa"
 	"github.com/coalesce/coalesce/gossa/internal/probes"
+	"github.com/coalesce/coalesce/internal/armrun"
 	"github.com/coalesce/coalesce/internal/kernels"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
@@ -41,7 +43,7 @@ func probeTrials(t *testing.T) (m *ir.Module, trials []trial) {
 		inputs = append(inputs, math.Float64bits(x))
 	}
 	wide := func(x uint64) interp.Value { return interp.Int(ir.I64, int64(x)) }
-	for name, probe := range probes.All() {
+	for name, probe := range probes.All {
 		for _, a := range inputs {
 			for _, b := range inputs {
 				trials = append(trials, trial{name, []interp.Value{wide(a), wide(b)}, wide(probe(a, b))})
@@ -60,6 +62,7 @@ func TestAgreesWithGo(t *testing.T) {
 			require.NoError(t, err)
 			interpret(t, phielim.RewriteModule(m, plans), trials)
 		})
+		t.Run(name+"/arm64", func(t *testing.T) { emulate(t, m, trials) })
 	}
 }
 
@@ -69,5 +72,21 @@ func interpret(t *testing.T, m *ir.Module, trials []trial) {
 		got, err := machine.Call(t.Context(), m.Func(trial.name), trial.args...)
 		require.NoError(t, err)
 		require.Equal(t, trial.want, got, "%s%v", trial.name, trial.args)
+	}
+}
+
+func emulate(t *testing.T, m *ir.Module, trials []trial) {
+	program, err := arm64.Compile(t.Context(), m, arm64.Options{Check: true})
+	require.NoError(t, err)
+	listing, err := program.Assembly()
+	require.NoError(t, err)
+	var batch armrun.Batch
+	unit, results := batch.Add(t.Name(), listing), make([]*armrun.Result, len(trials))
+	for i, trial := range trials {
+		results[i] = unit.Call(m.Func(trial.name), trial.args...)
+	}
+	batch.Test(t)
+	for i, trial := range trials {
+		require.Equal(t, trial.want, results[i].Value, "%s%v", trial.name, trial.args)
 	}
 }

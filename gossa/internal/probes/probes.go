@@ -7,12 +7,10 @@ import (
 	"math/bits"
 )
 
-// All returns the probes by the names of their functions. None panics on any input.
-func All() map[string]func(a, b uint64) uint64 {
-	return map[string]func(a, b uint64) uint64{
-		"integers": integers, "conversions": conversions, "floats": floats, "mathFunctions": mathFunctions,
-		"bitFunctions": bitFunctions, "aggregates": aggregates, "pointers": pointers,
-	}
+// All holds the probes by the names of their functions. None panics on any input.
+var All = map[string]func(a, b uint64) uint64{
+	"integers": integers, "conversions": conversions, "floats": floats, "mathFunctions": mathFunctions,
+	"bitFunctions": bitFunctions, "aggregates": aggregates, "pointers": pointers,
 }
 
 type digest uint64
