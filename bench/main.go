@@ -31,6 +31,7 @@ func tables() []table {
 	return []table{
 		{"copies", copiesTable},
 		{"placement", placementTable},
+		{"cross", crossTable},
 		{"speed", speedTable},
 		{"scaling", scalingTable},
 		{"codegen", codegenTable},
