@@ -37,6 +37,7 @@ func tables() []table {
 		{"codegen", codegenTable},
 		{"executed", executedTable},
 		{"heuristics", heuristicsTable},
+		{"vec4", vec4Table},
 		{"memory", memoryTable},
 		{"command", commandTable},
 	}

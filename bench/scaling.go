@@ -35,6 +35,7 @@ func stages() []stage {
 		core(coalesce.ScopePhi),
 		core(coalesce.ScopeAll),
 		{"arm64", func(ctx context.Context, m *ir.Module) (func() error, error) { return toMachineCode(ctx, m), nil }},
+		{"vec4", toLanes},
 		{"parse", func(_ context.Context, m *ir.Module) (func() error, error) {
 			text := m.Text()
 			return func() error {

@@ -159,7 +159,7 @@ func TestPinnedInputs(t *testing.T) {
 		"input %t is pinned outside the file of 8":        pin(0, 2, vec4.At(7, 0)),
 		"inputs %t and %uv are both pinned to r1.y":       pin(5, 8, 0),
 		"4 parameters are pinned, but the function has":   pin(0, 2, 4, 12),
-		"a register file has 1 to 4194304 registers, not": {Registers: -1},
+		"a register file has 1 to 262144 registers, not": {Registers: -1},
 	} {
 		_, err := vec4.Allocate(t.Context(), m.Funcs[0], options)
 		assert.ErrorContains(t, err, message)
@@ -231,6 +231,13 @@ func TestFileTooSmall(t *testing.T) {
 
 	_, err = vec4.AllocateModule(t.Context(), testenv.Parse(t, strings.ReplaceAll(threeInputs, "[6]", "[4000000]")), vec4.Options{})
 	assert.ErrorContains(t, err, "needs at least 1000001 registers and the file has 64")
+
+	var copies strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&copies, "%%t.%d: [100000]i32 = update %%t, %%i, 1\n opaque \"use\" %%t.%[1]d\n", i+1)
+	}
+	_, err = vec4.AllocateModule(t.Context(), testenv.Parse(t, "func @f(%t: [100000]i32, %i: i32) {\nentry:\n"+copies.String()+"ret\n}"), roomy)
+	assert.ErrorContains(t, err, "past the limit of 8388608 lanes")
 
 	for seed := range *seeds / 4 {
 		f := gen.Random(seed, gen.Config{}).Func("f")

@@ -9,6 +9,36 @@ import (
 	"github.com/coalesce/coalesce/reach"
 )
 
+func (c *Context) checkBlockLanes() error {
+	if c.bound <= DefaultRegisters {
+		return nil
+	}
+	f, lanes := c.f, 0
+	for i := range c.bundles {
+		v := c.bundles[i].value
+		size := int(c.layout(v).filled)
+		if size <= 4*DefaultRegisters {
+			continue
+		}
+		if def := &f.Values[v]; def.Kind == ir.Param {
+			for _, e := range f.In(def.Block) {
+				if !c.together(v, f.EdgeArgs(&f.Edges[e])[def.Index]) {
+					lanes += size
+				}
+			}
+		} else if c.copiesBase(f.Def(v)) {
+			lanes += size
+		}
+		if c.members(v)[0] == v {
+			lanes += size
+		}
+		if lanes > MaxBlockLanes {
+			return f.Errorf(f.DefPos(v), "with %s the large aggregates are past the limit of %d lanes placed or copied", f.Describe(v), MaxBlockLanes)
+		}
+	}
+	return nil
+}
+
 // placeBlocks gives consecutive registers to each of the coalescer's groups of
 // blocks, the largest first. Blocks share no atoms, so the groups hold as they are.
 func (c *Context) placeBlocks(blocks []int32) {

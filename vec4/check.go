@@ -109,9 +109,13 @@ func (t *tracer) valsOf(v ir.Value) []check.Val {
 
 func (t *tracer) firstComputed() check.Val { return check.Val(2*len(t.f.Values) + 1) }
 
-func (t *tracer) allVals(values []ir.Value) (vals []check.Val) {
-	for _, v := range values {
-		vals = append(vals, t.valsOf(v)...)
+// passed returns the lanes of those values that stand for a parameter of b with
+// a home. No claim about the other parameters, or about dead code, can be proven.
+func (t *tracer) passed(b ir.Block, values []ir.Value) (vals []check.Val) {
+	for i, param := range t.f.Params(b) {
+		if !t.fn.Home(param).IsConstant() {
+			vals = append(vals, t.valsOf(values[i])...)
+		}
 	}
 	return vals
 }
@@ -124,7 +128,7 @@ func (t *tracer) block(b ir.Block) {
 			t.define(t.fn.Home(param))
 		}
 	} else {
-		t.trace.Block(int(b), t.allVals(f.Params(b))...)
+		t.trace.Block(int(b), t.passed(b, f.Params(b))...)
 	}
 	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
 		in := &f.Instrs[i]
@@ -146,9 +150,7 @@ func (t *tracer) skip(in *ir.Instr) {
 	switch pieces := t.renames(in); {
 	case in.Op.HasEffects():
 		t.fail("this %s is missing", in.Op)
-	case pieces == nil:
-		t.define(Operand{Value: in.Result})
-	default:
+	case pieces != nil:
 		vals := scratch.Filled(nil, int(t.layout(in.Result).size), check.Undef)
 		for _, p := range pieces {
 			copy(vals[p.to:p.to+p.n], t.valsOf(p.arg)[p.from:])
@@ -175,6 +177,9 @@ func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 	}
 	for i := 0; i < 4 && (in.Op == ir.OpCall || t.exported(in) >= 0); i++ {
 		t.trace.Clobber(t.loc(At(Out, i)))
+	}
+	if placed.Dst.IsConstant() != (in.Result == ir.None || t.isConstant(in.Result)) {
+		t.fail("the result of this %s is taken for what it is not", in.Op)
 	}
 	t.define(placed.Dst)
 }
@@ -215,16 +220,14 @@ func (t *tracer) use(o Operand, mask uint64, exported bool) {
 }
 
 func (t *tracer) define(o Operand) {
-	if o.Value == ir.None || t.isConstant(o.Value) {
+	if o.IsConstant() {
 		return
 	}
 	t.checkEncoding(o)
 	for i, val := range t.valsOf(o.Value) {
-		loc := check.Nowhere
 		if lane := t.laneOf(t.fn, o, i); lane != NoLane {
-			loc = t.loc(lane)
+			t.trace.Define(t.loc(lane), val)
 		}
-		t.trace.Define(loc, val)
 	}
 }
 
@@ -290,7 +293,7 @@ func (t *tracer) edges(b ir.Block) {
 	for i := range edges {
 		t.trace.Block(t.blocks + i)
 		t.moves(t.fn.EdgeMoves(int(t.f.Blocks[b].Edges.Start) + i))
-		t.trace.Edge(int(edges[i].To), t.allVals(t.f.EdgeArgs(&edges[i]))...)
+		t.trace.Edge(int(edges[i].To), t.passed(edges[i].To, t.f.EdgeArgs(&edges[i]))...)
 	}
 	t.blocks += len(edges)
 }

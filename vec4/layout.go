@@ -18,7 +18,7 @@ type layout struct {
 	starts uint64 // the first of each vector, or of each half of one that needs two registers
 	paired uint64 // those of 64-bit scalars
 
-	size    int32 // lanes with padding; 0 until computed
+	size    int32 // lanes with padding
 	filled  int32 // lanes without
 	align   int32
 	stride  int32 // from one element to the next
@@ -29,7 +29,7 @@ type layout struct {
 // layouts computes the layouts of one module's types on demand.
 type layouts struct {
 	types  *ir.Types
-	byType []layout
+	byType []*layout // nil until needed
 }
 
 func (l *layouts) reset(types *ir.Types) {
@@ -37,19 +37,18 @@ func (l *layouts) reset(types *ir.Types) {
 		// Scalars, vectors and matrices are the same in every module.
 		l.types, l.byType = types, l.byType[:min(len(l.byType), int(ir.Mat(ir.F64, 4, 4))+1)]
 	}
-	l.byType = append(l.byType, make([]layout, types.Len()-len(l.byType))...)
+	l.byType = append(l.byType, make([]*layout, types.Len()-len(l.byType))...)
 }
 
 func (l *layouts) of(t ir.Type) *layout {
-	lay := &l.byType[t]
-	if lay.size == 0 {
-		l.compute(t)
+	if lay := l.byType[t]; lay != nil {
+		return lay
 	}
-	return lay
+	return l.compute(t)
 }
 
-func (l *layouts) compute(t ir.Type) {
-	info, lay := l.types.Info(t), &l.byType[t]
+func (l *layouts) compute(t ir.Type) *layout {
+	info, lay := l.types.Info(t), new(layout)
 	switch {
 	case info.Kind == ir.VectorKind:
 		lay.stride = l.of(info.Elem).size
@@ -71,7 +70,8 @@ func (l *layouts) compute(t ir.Type) {
 		}
 		lay.size, lay.filled = int32(info.Len-1)*lay.stride+elem.size, int32(info.Len)*elem.filled
 	}
-	lay.block = lay.size > maxLoose
+	lay.block, l.byType[t] = lay.size > maxLoose, lay
+	return lay
 }
 
 func (lay *layout) flat(size int32, paired bool) {

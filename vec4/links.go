@@ -35,7 +35,7 @@ func (c *Context) link(from, to int32, p pull) {
 
 // linkAtoms turns the coalescer's affinities, and the gathers, into links between atoms.
 func (c *Context) linkAtoms() {
-	c.links = append(c.links[:0], link{})
+	c.links = append(slices.Grow(c.links[:0], 2*len(c.core.Affinities)), link{})
 	for _, g := range c.gathers {
 		gathered := &c.bundles[g]
 		if c.placed(gathered) {
@@ -56,7 +56,7 @@ func (c *Context) linkAtoms() {
 			continue
 		}
 		p := pullCut
-		if c.groups.RegOf[a.Src] == c.groups.RegOf[a.Dst] {
+		if c.together(a.Dst, a.Src) {
 			p = pullGrouped
 		}
 		p += pull(bits.Len64(uint64(a.Cost)))

@@ -2,6 +2,7 @@ package vec4
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -74,8 +75,9 @@ func (c *Context) lower(fn *Func) {
 	f := c.f
 	c.live.Begin(f, &c.core.Tree, c.computed)
 	c.atoms, c.defined = scratch.Sized(c.atoms, c.computed), 0
-	c.bundles, c.gathers, c.exports = c.bundles[:0], c.gathers[:0], c.exports[:0]
-	c.instrs, c.operands, c.lanes = c.instrs[:0], c.operands[:0], c.lanes[:0]
+	c.bundles, c.gathers, c.exports = slices.Grow(c.bundles[:0], c.computed), c.gathers[:0], c.exports[:0]
+	c.instrs, c.operands = slices.Grow(c.instrs[:0], len(f.Instrs)), slices.Grow(c.operands[:0], 2*len(f.Instrs))
+	c.lanes = slices.Grow(c.lanes[:0], c.computed+c.computed/2)
 	c.homes, c.unrenamed = fn.homes, 0
 	for _, b := range c.core.Tree.Order {
 		c.block, c.at = b, c.live.Start(b)
@@ -128,8 +130,13 @@ func (c *Context) copiesBase(in *ir.Instr) bool {
 	if in.Op != ir.OpUpdate || !c.layout(in.Result).block {
 		return false
 	}
-	base, groups := c.f.Args(in)[0], c.groups.RegOf
-	return c.isConstant(base) || groups[base] != groups[in.Result] || groups[base] == coalesce.NoReg
+	return !c.together(in.Result, c.f.Args(in)[0])
+}
+
+// together reports whether the coalescer has put dst where src is.
+func (c *Context) together(dst, src ir.Value) bool {
+	group := c.groups.RegOf[src]
+	return group == c.groups.RegOf[dst] && group != coalesce.NoReg && !c.isConstant(src)
 }
 
 // extend adds n entries of NoLane to the lanes and returns them.

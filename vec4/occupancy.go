@@ -1,6 +1,10 @@
 package vec4
 
-import "github.com/coalesce/coalesce/reach"
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/reach"
+)
 
 // A bank is sixteen registers, so that a set of its lanes is one word.
 const (
@@ -29,7 +33,7 @@ type segments struct {
 }
 
 func (o *occupancy) reset(points int) {
-	o.roots, o.nodes = o.roots[:0], append(o.nodes[:0], segments{})
+	o.roots, o.nodes = o.roots[:0], append(slices.Grow(o.nodes[:0], points/(radix-1)), segments{})
 	for o.shift = 0; points > radix<<o.shift; {
 		o.shift += radixBits
 	}
@@ -109,6 +113,9 @@ func (o *occupancy) child(n int32, i int) int32 {
 }
 
 func (o *occupancy) newNode() int32 {
+	if len(o.nodes) == cap(o.nodes) {
+		o.nodes = slices.Grow(o.nodes, len(o.nodes)+1) // append alone grows a large slice by only a quarter
+	}
 	o.nodes = append(o.nodes, segments{})
 	return int32(len(o.nodes) - 1)
 }

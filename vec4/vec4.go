@@ -39,11 +39,15 @@ import (
 // The sizes of the register file.
 const (
 	DefaultRegisters = 64
-	MaxRegisters     = 1 << 22
+	MaxRegisters     = 1 << 18
 )
 
+// MaxBlockLanes bounds the lanes that a function places and copies in aggregates
+// too large for the default file, because each register of a copy is a move of its own.
+const MaxBlockLanes = 1 << 23
+
 // maxCounted is the most registers that are packed only to tell how many a function would need.
-const maxCounted = 1 << 14
+const maxCounted = 1 << 10
 
 // Options steer an allocation. The zero Options are the defaults.
 type Options struct {
@@ -123,10 +127,10 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if bound > max(file, maxCounted) {
 		return nil, c.overflow(peakAt, "at least "+strconv.Itoa(bound), file)
 	}
-	if err := ctx.Err(); err != nil {
+	c.bound = int32(bound)
+	if err := cmp.Or(ctx.Err(), c.checkBlockLanes()); err != nil {
 		return nil, err
 	}
-	c.bound = int32(bound)
 	if c.pack(); int(c.top) > file {
 		if bound <= file {
 			peakAt = c.firstBeyond(file)
