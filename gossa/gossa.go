@@ -40,10 +40,11 @@ type Options struct {
 	Env []string // the go command's environment; the process's if nil
 }
 
-// Load imports every function of the packages that the patterns match. A
-// pattern is what go build takes: "./pkg/...", "std", or the files of one
-// package. Functions of a single package are named "F" or "(*T).M"; those of
-// several carry their import path. A fault in the source is an *ir.Error.
+// Load imports every function of the packages that the patterns match, a generic
+// one once for each instance that is called. A pattern is what go build takes:
+// "./pkg/...", "std", or the files of one package. Functions of a single package
+// are named "F" or "(*T).M"; those of several carry their import path. A fault
+// in the source is an *ir.Error.
 func Load(ctx context.Context, options Options, patterns ...string) (module *ir.Module, err error) {
 	defer guard.Recover(&err, "the Go importer")
 	config := &packages.Config{Context: ctx, Mode: packages.LoadAllSyntax, Dir: options.Dir, Env: options.Env}
@@ -106,6 +107,7 @@ type importer struct {
 	home    *types.Package // names are relative to it
 	sources []*ssa.Function
 	funcs   map[*ssa.Function]*ir.Func
+	generic map[*ssa.Function]bool
 	names   map[string]int
 	lent    map[*ssa.Parameter]bool // pointer parameters: does the callee only use it while it runs?
 }
@@ -114,7 +116,8 @@ func newImporter(files *token.FileSet, sizes types.Sizes) *importer {
 	module := ir.NewModule()
 	return &importer{
 		typeMap: typeMap{table: module.Types, sizes: sizes}, module: module, files: files,
-		funcs: map[*ssa.Function]*ir.Func{}, names: map[string]int{}, lent: map[*ssa.Parameter]bool{},
+		funcs: map[*ssa.Function]*ir.Func{}, generic: map[*ssa.Function]bool{},
+		names: map[string]int{}, lent: map[*ssa.Parameter]bool{},
 	}
 }
 
@@ -133,6 +136,10 @@ func (im *importer) declarePackage(pkg *packages.Package, built *ssa.Package) {
 
 // declare adds fn and the function literals in it. Captured variables follow the parameters.
 func (im *importer) declare(fn *ssa.Function) {
+	if fn.TypeParams().Len() > len(fn.TypeArgs()) { // only its instances are code
+		im.generic[fn] = true
+		return
+	}
 	var params []ir.Type
 	for _, input := range inputs(fn) {
 		params = append(params, im.typeOf(input.Type()))
@@ -155,7 +162,7 @@ func (im *importer) callee(call *ssa.CallCommon) *ssa.Function {
 	if fn == nil || im.funcs[fn] != nil {
 		return fn
 	}
-	if im.funcs[fn.Origin()] == nil || !strings.HasPrefix(fn.Synthetic, "instance of") {
+	if !im.generic[fn.Origin()] {
 		return nil
 	}
 	im.declare(fn)

@@ -89,12 +89,8 @@ func (fn *function) onlyBorrows(call *ssa.CallCommon, address ssa.Value) bool {
 	return true
 }
 
-// pointee returns what an address points to, or its own type if that is a type parameter.
 func pointee(address ssa.Value) types.Type {
-	if pointer, ok := address.Type().Underlying().(*types.Pointer); ok {
-		return pointer.Elem()
-	}
-	return address.Type()
+	return address.Type().Underlying().(*types.Pointer).Elem()
 }
 
 // The methods below return None where the operation has to be opaque.
