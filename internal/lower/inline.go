@@ -173,7 +173,7 @@ func (n *inliner) plan(f *ir.Func) {
 	}
 }
 
-// reachable returns, by function, whether an entry point still calls it after inlining.
+// reachable returns, by function, whether it is a root or one still calls it after inlining.
 func (n *inliner) reachable() []bool {
 	called, seen := make([]bool, len(n.summaries)), make([]bool, len(n.summaries))
 	var work []int32
@@ -182,8 +182,8 @@ func (n *inliner) reachable() []bool {
 			seen[f], work = true, append(work, f)
 		}
 	}
-	for _, entry := range n.module.Entries {
-		visit(entry.Func, false)
+	for _, root := range n.Roots {
+		visit(root, false)
 	}
 	for len(work) > 0 {
 		f := n.module.Funcs[scratch.Pop(&work)]

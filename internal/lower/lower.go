@@ -49,9 +49,9 @@ type Options struct {
 	Whole func(vector ir.Type) bool
 	// Inline says which calls to replace by the callee's body.
 	Inline Inlining
-	// EntriesOnly drops the bodies of the functions that no entry point calls
-	// after inlining. It does nothing to a module without entry points.
-	EntriesOnly bool
+	// Roots, if there are any, are the indices of the functions that are wanted.
+	// Those that they do not call after inlining lose their bodies.
+	Roots []int32
 }
 
 // Inlining is a policy for calls. Recursive calls and declared functions always stay.
@@ -111,7 +111,7 @@ func (c *Context) Module(ctx context.Context, m *ir.Module, options Options) (_ 
 		n.plan(f)
 	}
 	var wanted []bool
-	if options.EntriesOnly && len(m.Entries) > 0 {
+	if len(options.Roots) > 0 {
 		wanted = n.reachable()
 	}
 	funcs := make([]*ir.Func, len(order))

@@ -30,7 +30,7 @@ func TestPrograms(t *testing.T) {
 	for pair := range slices.Chunk(archive.Files, 2) {
 		m := testenv.Parse(t, string(pair[0].Data))
 		requireSameResults(t, m, pair[0].Name)
-		got := lowered(t, m, lower.Options{EntriesOnly: true}).Text()
+		got := lowered(t, m, lower.Options{Roots: []int32{m.Func("f").Index}}).Text()
 		if *update {
 			pair[1].Data = got
 		}

@@ -21,7 +21,7 @@ var seeds = flag.Uint64("seeds", 400, "how many random programs of each kind to 
 // targets range from one that has everything to one with only 32- and 64-bit scalars.
 var targets = map[string]lower.Options{
 	"default": {},
-	"gpu":     {Keep: func(op ir.Op) bool { return op < ir.OpScale }, Inline: lower.InlineAll, EntriesOnly: true},
+	"gpu":     {Keep: func(op ir.Op) bool { return op < ir.OpScale }, Inline: lower.InlineAll},
 	"scalar": {
 		Native: func(_ ir.Op, result, operand ir.Type) bool { return isPlain(result) && isPlain(operand) },
 		Whole:  func(ir.Type) bool { return false },
