@@ -46,7 +46,7 @@ func main() {
 	_, misused := errors.AsType[usageError](err)
 	switch {
 	case err == nil:
-	case misused || !started:
+	case cmd != nil && (misused || !started):
 		fmt.Fprintf(os.Stderr, "coalesce: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
 		os.Exit(exitBadUsage)
 	case errors.Is(err, errReported):
@@ -57,9 +57,9 @@ func main() {
 	}
 }
 
+// execute returns the command that ran, or nil after a panic.
 func execute(root *cobra.Command) (cmd *cobra.Command, err error) {
 	defer guard.Recover(&err, "the command")
-	cmd = root
 	return root.ExecuteC()
 }
 

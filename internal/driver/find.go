@@ -22,7 +22,7 @@ func (in *Input) Func(name string) (*ir.Func, error) {
 	case f == nil:
 		var names []string
 		for _, f := range in.Bodies() {
-			names = append(names, "@"+f.Name)
+			names = append(names, "@"+Printable(f.Name))
 		}
 		return nil, &ir.Error{File: in.Name, Msg: "there is no function @" + bare + Suggest("@"+bare, names)}
 	case len(f.Blocks) == 0:

@@ -82,7 +82,7 @@ func (a *Analysis) Summary() string {
 // Text is the summary and every copy.
 func (a *Analysis) Text() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "@%s: %s\n", a.Func.Name, a.Summary())
+	fmt.Fprintln(&out, strings.TrimPrefix((&ir.Error{Func: a.Func.Name, Msg: a.Summary()}).Error(), "in "))
 	for _, c := range a.Copies() {
 		out.WriteString("\n" + paragraph((&ir.Error{File: a.Func.File, Pos: c.Pos, Msg: c.Title}).Error(), c.Reasons))
 	}
