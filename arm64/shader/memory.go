@@ -1,11 +1,11 @@
 package shader
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/lower"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -78,35 +78,13 @@ func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
 		return
 	}
 	if !info.MemoryOnly {
-		r.b.Op(ir.OpStore, ir.Void, address, r.literal(t, data))
+		r.b.Op(ir.OpStore, ir.Void, address, lower.Literal(r.b, t, data))
 		return
 	}
 	for i := range info.Parts() {
 		part, at := info.Part(i)
 		r.fill(r.part(address, i, part), part, data[min(at, len(data)):])
 	}
-}
-
-// literal returns the value of type t that data starts with. Missing bytes are zero.
-func (r *rewriter) literal(t ir.Type, data []byte) ir.Value {
-	info := r.types.Info(t)
-	switch data = data[:min(len(data), info.Size)]; {
-	case isZero(data):
-	case t.IsScalar():
-		var word [8]byte
-		copy(word[:], data)
-		return r.b.Const(t, binary.LittleEndian.Uint64(word[:]))
-	case info.IsComposite():
-		parts := make([]ir.Value, info.Parts())
-		for i := range parts {
-			part, at := info.Part(i)
-			parts[i] = r.literal(part, data[min(at, len(data)):])
-		}
-		return r.b.Composite(info.Shape, parts...)
-	default:
-		r.fail("a variable of type %s cannot have initial contents", r.types.String(t))
-	}
-	return r.b.Zero(info.Shape)
 }
 
 // loadRoots reads the addresses and lengths of buffers once, where they dominate every use.

@@ -14,7 +14,11 @@ func (s *Selector) upperOf(v ir.Value) uint64 {
 	if def.IsLiteral() {
 		return def.Bits
 	}
-	return min(s.upper[s.known[v].value], ones(widthOf(intSize(def.Type))))
+	upper := min(s.upper[s.known[v].value], ones(widthOf(intSize(def.Type))))
+	if isRanged(def.Type) && s.ranges[v].low >= 0 {
+		return min(upper, uint64(s.ranges[v].high))
+	}
+	return upper
 }
 
 // isNatural reports whether the integer v is known not to be negative.

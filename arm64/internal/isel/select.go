@@ -47,6 +47,7 @@ type Selector struct {
 	flags condition // the latest, while nothing has spoilt it
 	caller
 	sweeper
+	ranger
 }
 
 // fact is what is known of a source value.
@@ -64,6 +65,7 @@ func (s *Selector) Select(f *ir.Func, apple bool) (*mach.Func, error) {
 		s.block, s.flags = b, condition{}
 		start := int32(len(s.out.Instrs))
 		s.in = &f.Code(b)[0]
+		s.enterRanges()
 		if b == ir.Entry {
 			s.receive()
 		} else {
@@ -73,6 +75,7 @@ func (s *Selector) Select(f *ir.Func, apple bool) (*mach.Func, error) {
 			s.in = &f.Instrs[i]
 			if result := s.instr(); s.in.Result != ir.None && s.err == nil {
 				s.define(s.in.Result, result)
+				s.defineRange()
 			}
 		}
 		if s.err != nil {
