@@ -153,12 +153,12 @@ func TestPinnedInputs(t *testing.T) {
 	agree(t, p, "{1, 2}", "3", "{1, 2, 4, 8, 16, 32}")
 
 	for message, options := range map[string]vec4.Options{
-		"input %uv cannot start at r0.w":                  pin(3),
-		"input %k cannot start at r1.y":                   pin(0, 5),
-		"input %t cannot start at r1.z":                   pin(0, 2, 6),
-		"input %t is pinned outside the file of 8":        pin(0, 2, vec4.At(7, 0)),
-		"inputs %t and %uv are both pinned to r1.y":       pin(5, 8, 0),
-		"4 parameters are pinned, but the function has":   pin(0, 2, 4, 12),
+		"input %uv cannot start at r0.w":                 pin(3),
+		"input %k cannot start at r1.y":                  pin(0, 5),
+		"input %t cannot start at r1.z":                  pin(0, 2, 6),
+		"input %t is pinned outside the file of 8":       pin(0, 2, vec4.At(7, 0)),
+		"inputs %t and %uv are both pinned to r1.y":      pin(5, 8, 0),
+		"4 parameters are pinned, but the function has":  pin(0, 2, 4, 12),
 		"a register file has 1 to 262144 registers, not": {Registers: -1},
 	} {
 		_, err := vec4.Allocate(t.Context(), m.Funcs[0], options)

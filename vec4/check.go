@@ -193,17 +193,6 @@ func writeMask(lanes []Lane) (mask uint64) {
 	return mask
 }
 
-// laneOf returns where lane i of an operand's type is.
-func (l *layouts) laneOf(fn *Func, o Operand, i int) Lane {
-	switch {
-	case o.IsConstant() || l.isPadding(fn.Source.Type(o.Value), int32(i)):
-		return NoLane
-	case o.Block:
-		return fn.Lanes(o)[0] + Lane(i)
-	}
-	return fn.Lanes(o)[i]
-}
-
 func (t *tracer) use(o Operand, mask uint64, exported bool) {
 	t.checkEncoding(o)
 	for i, val := range t.valsOf(o.Value) {
@@ -284,18 +273,26 @@ func (t *tracer) moves(moves []Move) {
 	}
 }
 
-// edges gives each edge of b a block of its own in the trace.
 func (t *tracer) edges(b ir.Block) {
-	edges := t.f.Out(b)
-	for i := range edges {
-		t.trace.Edge(t.blocks + i)
+	var split []int
+	for e := int(t.f.Blocks[b].Edges.Start); e < int(t.f.Blocks[b].Edges.End); e++ {
+		if len(t.fn.EdgeMoves(e)) == 0 {
+			t.arrive(&t.f.Edges[e])
+		} else {
+			t.trace.Edge(t.blocks + len(split))
+			split = append(split, e)
+		}
 	}
-	for i := range edges {
-		t.trace.Block(t.blocks + i)
-		t.moves(t.fn.EdgeMoves(int(t.f.Blocks[b].Edges.Start) + i))
-		t.trace.Edge(int(edges[i].To), t.passed(edges[i].To, t.f.EdgeArgs(&edges[i]))...)
+	for _, e := range split {
+		t.trace.Block(t.blocks)
+		t.moves(t.fn.EdgeMoves(e))
+		t.arrive(&t.f.Edges[e])
+		t.blocks++
 	}
-	t.blocks += len(edges)
+}
+
+func (t *tracer) arrive(edge *ir.Edge) {
+	t.trace.Edge(int(edge.To), t.passed(edge.To, t.f.EdgeArgs(edge))...)
 }
 
 func (t *tracer) locName(loc check.Loc) string {

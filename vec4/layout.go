@@ -147,3 +147,14 @@ const everyX = 0x1111111111111111
 func laneMask(first, n int32) uint64 { return (uint64(1)<<uint32(n) - 1) << uint32(first) }
 
 func alignUp(n, align int32) int32 { return (n + align - 1) &^ (align - 1) }
+
+// laneOf returns where lane i of an operand's type is.
+func (l *layouts) laneOf(fn *Func, o Operand, i int) Lane {
+	switch {
+	case o.IsConstant() || l.isPadding(fn.Source.Type(o.Value), int32(i)):
+		return NoLane
+	case o.Block:
+		return fn.Lanes(o)[0] + Lane(i)
+	}
+	return fn.Lanes(o)[i]
+}

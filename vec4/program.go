@@ -20,11 +20,13 @@ type Program struct {
 }
 
 // AllocateModule allocates the given functions of m and all that they call, in
-// parallel. Given none, it allocates every function. Each chain of calls must fit the file.
+// parallel. Given none, it allocates every function, or with Options.Inline the
+// entry points, if m has any. Each chain of calls must fit the file.
 func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ...*ir.Func) (_ *Program, err error) {
 	defer guard.Recover(&err, "vec4 allocation")
 	if options.Inline {
-		if m, err = lower.Module(ctx, m, lower.Options{Keep: func(ir.Op) bool { return true }, Inline: lower.InlineAll}); err != nil {
+		inlining := lower.Options{Keep: func(ir.Op) bool { return true }, Inline: lower.InlineAll, EntriesOnly: len(roots) == 0}
+		if m, err = lower.Module(ctx, m, inlining); err != nil {
 			return nil, err
 		}
 	}
