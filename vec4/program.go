@@ -25,8 +25,7 @@ type Program struct {
 func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ...*ir.Func) (_ *Program, err error) {
 	defer guard.Recover(&err, "vec4 allocation")
 	if options.Inline {
-		inlining := lower.Options{Keep: func(ir.Op) bool { return true }, Inline: lower.InlineAll, EntriesOnly: len(roots) == 0}
-		if m, err = lower.Module(ctx, m, inlining); err != nil {
+		if m, err = inline(ctx, m, roots); err != nil {
 			return nil, err
 		}
 	}
@@ -49,6 +48,20 @@ func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ..
 		return nil, err
 	}
 	return p, nil
+}
+
+// inline keeps every operation, and the bodies of the roots or entry points.
+func inline(ctx context.Context, m *ir.Module, roots []*ir.Func) (*ir.Module, error) {
+	options := lower.Options{Keep: func(ir.Op) bool { return true }, Inline: lower.InlineAll}
+	for _, f := range roots {
+		options.Roots = append(options.Roots, f.Index)
+	}
+	if len(roots) == 0 {
+		for _, entry := range m.Entries {
+			options.Roots = append(options.Roots, entry.Func)
+		}
+	}
+	return lower.Module(ctx, m, options)
 }
 
 // Registers returns how many registers f needs together with what it calls.
