@@ -232,6 +232,12 @@ func TestFileTooSmall(t *testing.T) {
 	_, err = vec4.AllocateModule(t.Context(), testenv.Parse(t, strings.ReplaceAll(threeInputs, "[6]", "[4000000]")), vec4.Options{})
 	assert.ErrorContains(t, err, "needs at least 1000001 registers and the file has 64")
 
+	for _, c := range testenv.Cases(t) {
+		if _, err = vec4.AllocateModule(t.Context(), c.Module, vec4.Options{}); c.Name == "far-frame" {
+			require.ErrorContains(t, err, "before `%big.2: [20000]i32 = update %big.1, 19999, %h` these are live: %big.1 (20000 lanes), %big.2 (20000 lanes), %a,")
+		}
+	}
+
 	var copies strings.Builder
 	for i := range 50 {
 		fmt.Fprintf(&copies, "%%t.%d: [100000]i32 = update %%t, %%i, 1\n opaque \"use\" %%t.%[1]d\n", i+1)

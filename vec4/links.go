@@ -128,7 +128,8 @@ func (c *Context) askAhead(r *request, atoms []int32) {
 	for i, a := range atoms {
 		c.stamp++
 		c.seen[a] = c.stamp
-		live, queue, budget := append(c.ahead[i][:0], c.intervals(a, i)...), append(c.queue[:0], a), lookAhead
+		live, queue, budget := c.ahead[i][:0], c.queue[:0], lookAhead
+		live, queue = append(live, c.intervals(a, i)...), append(queue, a)
 		for next := 0; next < len(queue); next++ {
 			for at := c.atoms[queue[next]].links; at != 0 && budget > 0; at = c.links[at].next {
 				l := &c.links[at]

@@ -28,11 +28,11 @@ func (c *Context) firstBeyond(file int) reach.Point {
 // overflow is the error for a function that needs more registers than there are, at the given point.
 func (c *Context) overflow(at reach.Point, needs string, file int) error {
 	f, names, b := c.f, c.f.Spelling(), c.live.BlockAt(at)
-	side, i := "after", int(at-c.live.Start(b))-1
-	if i < 0 {
-		side, i = "before", 0
+	code, side, i := f.Code(b), "after", int(at-c.live.Start(b))-1
+	if i < 0 || i+1 < len(code) && c.runs(&code[i+1]) && c.copiesBase(&code[i+1]) {
+		side, i = "before", i+1
 	}
-	in := &f.Code(b)[i]
+	in := &code[i]
 	return f.Errorf(in.Pos, "the function needs %s registers and the file has %d; %s `%.100s` these are live: %s",
 		needs, file, side, names.AppendInstr(nil, b, in), c.describeLive(at, names))
 }

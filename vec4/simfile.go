@@ -2,6 +2,7 @@ package vec4
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
@@ -157,7 +158,8 @@ func (s *Simulator) read(o Operand) interp.Value {
 
 func (s *Simulator) write(o Operand, v interp.Value) {
 	if o.IsConstant() {
-		s.constants[s.key(o.Value)] = interp.Value{Type: v.Type, Bits: append([]uint64(nil), v.Bits...)}
+		s.constants[s.key(o.Value)] = interp.Value{Type: v.Type, Bits: slices.Clone(v.Bits)}
+		s.steps += int64(len(v.Bits) / 16)
 		return
 	}
 	fn := s.top().Func
