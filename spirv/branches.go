@@ -3,6 +3,7 @@ package spirv
 import (
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
@@ -135,4 +136,27 @@ func (r *funcReader) terminateSwitch(in spv.Inst) {
 		r.targets = append(r.targets, target)
 	}
 	r.b.Switch(selector, r.target(in[2]), r.targets...)
+}
+
+// checkBlockOrder refuses a block that comes before its dominator, since a value
+// could then be used before it is written. Most functions need no dominators to
+// rule that out, as forward edges lead to every block that has any.
+func (r *funcReader) checkBlockOrder() {
+	f, doubt := r.f, false
+	forward := make([]bool, len(f.Blocks))
+	for b := range ir.Block(len(f.Blocks)) {
+		forward[b] = b == ir.Entry || slices.ContainsFunc(f.In(b), func(e int32) bool { return forward[f.Edges[e].From] })
+		doubt = doubt || !forward[b] && slices.ContainsFunc(f.In(b), func(e int32) bool { return f.Edges[e].From > b })
+	}
+	if !doubt {
+		return
+	}
+	var dominators graph.Dominators
+	f.Dominators(&dominators)
+	for b, node := range dominators.Nodes {
+		if int(node.Idom) > b {
+			r.at, _ = f.Blocks[b].Pos.Word()
+			r.fail("the block comes before %%%d, which dominates it", f.Blocks[node.Idom].ID)
+		}
+	}
 }

@@ -62,6 +62,7 @@ func (r *funcReader) read(f *ir.Func) {
 	}
 	r.terminateBlocks()
 	r.check(r.b.Finish())
+	r.checkBlockOrder()
 	for _, id := range r.aliases {
 		r.ids[id].value = r.b.Actual(r.ids[id].value)
 	}

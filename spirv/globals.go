@@ -89,15 +89,19 @@ func (r *reader) declareFunction(body *body) {
 	r.declare(in[2], functionID, int(f.Index))
 }
 
+func (r *reader) functionAt(id uint32) int32 {
+	if r.id(id).at == 0 {
+		r.failTruncated("the function %%%d is missing", id)
+	}
+	return r.indexOf(id, functionID, "function")
+}
+
 // readEntryPoints also settles the functions' names, since an entry point may give one.
 func (r *reader) readEntryPoints(entries, modes []int) {
 	sizes := r.localSizes(modes)
 	for _, r.at = range entries {
 		in := r.inst(r.at)
-		if r.id(in[2]).at == 0 {
-			r.failTruncated("the entry point's function %%%d is missing", in[2])
-		}
-		f, name := r.IR.Funcs[r.indexOf(in[2], functionID, "function")], spv.String(in[3:])
+		f, name := r.IR.Funcs[r.functionAt(in[2])], spv.String(in[3:])
 		f.Name = cmp.Or(f.Name, name)
 		r.IR.Entries = append(r.IR.Entries, ir.EntryPoint{
 			Name: name, Stage: cmp.Or(spv.ExecutionModelName(in[1]), "Unknown"), Func: f.Index, LocalSize: sizes[in[2]],

@@ -33,7 +33,7 @@ func (r *funcReader) structural(in spv.Inst) bool {
 	case spv.OpUndef:
 		r.b.Def(r.describe(r.b.Undef(r.typeAt(in[1]).value), in)).Flags = 0
 	case spv.OpFunctionCall:
-		callee, args := r.indexOf(in[3], functionID, "function"), r.values(in[4:])
+		callee, args := r.functionAt(in[3]), r.values(in[4:])
 		r.b.Emit(ir.OpCall, r.result(in), callee, args...)
 	case spv.OpExtInst, spv.OpExtInstWithForwardRefsKHR:
 		return r.isDebug(in) || r.kind(in[3]) == glslSetID && r.glsl(in)

@@ -231,6 +231,9 @@ func (r *reader) withMatrixLayout(t ir.Type, stride int, rowMajor bool) ir.Type 
 // readPointerType makes an IR pointer only of a pointer into a variable. Physical
 // pointers, whose types may be recursive, and pointers to texels are opaque.
 func (r *reader) readPointerType(t *typeInfo, in spv.Inst) {
+	if op := spv.Op(r.words[r.ids[t.id].at]); op != spv.OpTypePointer && op != spv.OpTypeUntypedPointerKHR {
+		r.fail("%%%d is never defined as a pointer type", t.id)
+	}
 	t.traits = unstorable
 	class := in[2]
 	if class == spv.PhysicalStorageBuffer {

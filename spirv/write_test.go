@@ -1,0 +1,191 @@
+package spirv_test
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/glslgen"
+	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/spirv"
+)
+
+func fragment(statements string) string {
+	return `#version 450
+layout(location = 0) flat in int n;
+layout(location = 0) out float result;
+void main() {
+` + statements + "\n}"
+}
+
+func count(pattern, text string) int { return len(regexp.MustCompile(pattern).FindAllString(text, -1)) }
+
+func TestArraysAreNotCopiedMoreThanInTheInput(t *testing.T) {
+	const filled = "float a[8]; for (int i = 0; i < 8; i++) a[i] = n + i;\n"
+	const edits = "switch (n) { case 0: X[0] = 1; break; case 1: X[n] = 2; break; case 2: X[2] = 3; }\n"
+	wholeAccesses := func(data []byte) [2]int {
+		text, stores := disassemble(t, data), 0
+		for _, id := range regexp.MustCompile(`(%\w+) = Op\w+ %_arr`).FindAllStringSubmatch(text, -1) {
+			stores += count(`OpStore %\w+ `+id[1]+`\n`, text)
+		}
+		return [2]int{count(`OpLoad %_arr`, text), stores}
+	}
+	for name, statements := range map[string]string{
+		"elements":        filled + "result = a[n] + a[3];",
+		"table":           "const float a[3] = float[](1, 2, 3); for (int i = 0; i < n; i++) result += a[i];",
+		"initial value":   "float X[3] = float[](1, 2, 3);" + edits + "result = X[n];",
+		"computed value":  "float X[3] = float[](n, 2, 3);" + edits + "result = X[n];",
+		"edited copy":     filled + "float X[8] = a;" + edits + "result = X[n] + a[n];",
+		"edited original": strings.ReplaceAll(filled, "a[", "X[") + "float a[8] = X;" + edits + "result = X[n] + a[n];",
+		"nested":          "float a[3][3]; for (int i = 0; i < n; i++) a[i][n] = i; result = a[n][1];",
+	} {
+		data := compile(t, "frag", fragment(statements))
+		before := wholeAccesses(data)
+		for _, scope := range scopes {
+			after := wholeAccesses(roundTrip(t, data, scope))
+			require.True(t, after[0] <= before[0] && after[1] <= before[1], "%s, scope %s: %v loads and stores became %v", name, scope, before, after)
+		}
+	}
+}
+
+func TestSwappingArraysCostsNothing(t *testing.T) {
+	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
+float a[8], b[8]; a[n] = 1; b[n] = 2;
+float t[8] = a; a = b; b = t;
+a[1] = 3; result = a[n] + b[n];`)), coalesce.ScopePhi))
+	require.NotContains(t, text, "OpLoad %_arr")
+}
+
+func TestNamesSurvive(t *testing.T) {
+	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
+float sum = 0, scale = n > 3 ? sin(n) : cos(n);
+for (int i = 0; i < n; i++) { float term = i * scale; sum += term * term; }
+result = sum;`)), coalesce.ScopePhi))
+	for _, name := range []string{"sum", "scale", "i"} {
+		require.Contains(t, text, "%"+name+" = OpVariable")
+	}
+	require.Contains(t, text, "%term = OpFMul")
+}
+
+func TestDebugDeclareBecomesValues(t *testing.T) {
+	data := compile(t, "frag", fragment("vec2 v = vec2(n); for (int i = 0; i < n; i++) v.y += i; result = v.y;"), "-gVS")
+	require.Equal(t, 2, count(`DebugDeclare`, disassemble(t, data)))
+	for _, scope := range scopes {
+		text := disassemble(t, roundTrip(t, data, scope))
+		require.Equal(t, []int{0, 4, 0}, []int{count(`DebugDeclare`, text), count(`DebugValue`, text), count(`OpUndef`, text)})
+		require.Equal(t, count(`DebugLine`, disassemble(t, data)), count(`DebugLine`, text))
+	}
+}
+
+const relaxedLoop = `
+OpBranch %loop
+%loop = OpLabel
+%low = OpPhi %int %a %entry %high %loop
+%high = OpPhi %int %b %entry %sum %loop
+%sum = OpIAdd %int %low %high
+%more = OpSLessThan %bool %sum %31
+OpLoopMerge %done %loop None
+OpBranchConditional %more %loop %done
+%done = OpLabel
+OpReturnValue %low`
+
+func TestDecorationsMoveToTheVariable(t *testing.T) {
+	for _, decorate := range []string{
+		"OpDecorate %low RelaxedPrecision",
+		"OpDecorate %group RelaxedPrecision\n%group = OpDecorationGroup\nOpGroupDecorate %group %low",
+	} {
+		data := assemble(t, function("OpName %low \"low\"\nOpName %high \"high\"\n"+decorate, "", relaxedLoop))
+		text := disassemble(t, roundTrip(t, data, coalesce.ScopePhi))
+		require.Contains(t, text, "OpDecorate %low RelaxedPrecision")
+		require.Contains(t, text, "%high = OpVariable")
+		require.NotContains(t, text, "OpDecorate %high")
+	}
+}
+
+func TestLogicalPointersStayPhis(t *testing.T) {
+	text := strings.Replace(function("", `
+%pshared = OpTypePointer Workgroup %int
+%holder = OpTypePointer Function %pshared
+%x = OpVariable %pshared Workgroup
+%y = OpVariable %pshared Workgroup`, `
+%p = OpVariable %holder Function
+%i = OpVariable %pint Function %0
+OpStore %p %x
+OpBranch %loop
+%loop = OpLabel
+%old = OpLoad %int %i
+%q = OpLoad %pshared %p
+OpStore %q %old
+OpStore %p %y
+%new = OpIAdd %int %old %1
+OpStore %i %new
+%more = OpSLessThan %bool %new %a
+OpLoopMerge %done %loop None
+OpBranchConditional %more %loop %done
+%done = OpLabel
+OpReturnValue %old`), "OpMemoryModel", "OpCapability VariablePointers\nOpMemoryModel", 1)
+	for _, scope := range []coalesce.Scope{coalesce.ScopePhi, coalesce.ScopeAll} {
+		out := disassemble(t, roundTrip(t, assemble(t, text), scope))
+		require.Equal(t, []int{1, 1}, []int{count(`OpPhi`, out), count(`OpPhi %_ptr_Workgroup`, out)})
+	}
+}
+
+func TestByteOrderIsKept(t *testing.T) {
+	swapped := func(data []byte) []byte {
+		data = slices.Clone(data)
+		for word := range slices.Chunk(data, 4) {
+			slices.Reverse(word)
+		}
+		return data
+	}
+	data := assemble(t, function(`OpName %low "a name"`, "", relaxedLoop))
+	require.Equal(t, swapped(roundTrip(t, data, coalesce.ScopePhi)), write(t, read(t, swapped(data), spirv.Options{}), coalesce.Options{}))
+}
+
+func TestPlansMustMatch(t *testing.T) {
+	data := assemble(t, generate(0, 2))
+	m, other := read(t, data, spirv.Options{}), read(t, data, spirv.Options{})
+	plans, err := phielim.EliminateModule(t.Context(), m.IR, coalesce.Options{})
+	require.NoError(t, err)
+
+	_, err = m.Write(plans[:1])
+	require.ErrorContains(t, err, "has 2 functions, but there are 1 plans")
+	_, err = other.Write(plans)
+	require.ErrorContains(t, err, "plan 0 is not for function")
+
+	out, err := m.Write([]*phielim.Plan{nil, nil})
+	require.NoError(t, err)
+	require.Equal(t, data, out)
+	out, err = m.Write([]*phielim.Plan{nil, plans[1]})
+	require.NoError(t, err)
+	validate(t, out)
+	require.Equal(t, results(t, data), results(t, out))
+}
+
+// BenchmarkRoundTrip times each stage on one function with thousands of variables.
+func BenchmarkRoundTrip(b *testing.B) {
+	for _, statements := range []int{700, 7000} {
+		data := compile(b, "comp", glslgen.Compute(1, statements))
+		m := read(b, data, spirv.Options{})
+		plans, err := phielim.EliminateModule(b.Context(), m.IR, coalesce.Options{})
+		require.NoError(b, err)
+		for stage, run := range []func(){
+			func() { _, err = spirv.Read("", data, spirv.Options{}) },
+			func() { _, err = m.Write(plans) },
+		} {
+			b.Run(fmt.Sprintf("%s/%d", []string{"read", "write"}[stage], statements), func(b *testing.B) {
+				b.SetBytes(int64(len(data)))
+				b.ReportAllocs()
+				for b.Loop() {
+					run()
+				}
+				require.NoError(b, err)
+			})
+		}
+	}
+}
