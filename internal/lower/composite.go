@@ -77,53 +77,56 @@ func (r *rewriter) lane(v val, i int) val {
 
 // part returns part i of a composite.
 func (r *rewriter) part(v val, i int) val {
-	if known := r.knownPart(v, i); known != none {
+	known, from, at := r.trace(v, i)
+	if known != none {
 		return known
 	}
-	return r.pure(ir.OpExtract, r.partType(r.typeOf(v), i), v, r.index(i))
+	return r.pure(ir.OpExtract, r.partType(r.typeOf(v), i), from, r.index(at))
 }
 
-// knownPart returns part i of v if it can be had without reading v, and else none.
-func (r *rewriter) knownPart(v val, i int) val {
+// trace returns part i of v if that takes no instruction, and else where best to extract it.
+// That is never the base of an update, which would then have to be copied.
+func (r *rewriter) trace(v val, i int) (known, from val, at int) {
+	from, at = v, i
 	for range lookBack {
-		n, args := &r.nodes[v], r.args(v)
-		switch {
+		switch n, args := &r.nodes[v], r.args(v); {
 		case n.kind == ir.Const:
-			return r.constant(n.typ.Scalar(), n.bits)
+			return r.constant(n.typ.Scalar(), n.bits), none, 0
 		case n.kind == ir.Zero:
-			return r.zero(r.partType(n.typ, i))
+			return r.zero(r.partType(n.typ, i)), none, 0
 		case n.kind == ir.Undef:
-			return r.undef(r.partType(n.typ, i))
-		case n.op == ir.OpConstruct && len(args) < n.typ.Lanes():
-			return r.laneAmong(args, i)
+			return r.undef(r.partType(n.typ, i)), none, 0
+		case n.op == ir.OpShuffle, n.op == ir.OpConstruct && len(args) < n.typ.Lanes():
+			if n.op == ir.OpShuffle {
+				i = int(r.nodes[args[2+i]].bits)
+			}
+			if v, i = r.among(args, i); r.typeOf(v).IsScalar() {
+				return v, none, 0
+			}
+			from, at = v, i
 		case n.kind == ir.Composite, n.op == ir.OpConstruct:
-			return args[i]
-		case n.op == ir.OpShuffle:
-			return r.laneAmong(args[:2], int(r.nodes[args[2+i]].bits))
+			return args[i], none, 0
 		case n.op != ir.OpUpdate:
-			return none
+			return none, from, at
+		default:
+			switch written, constant := r.clamped(n.typ, args[1]); {
+			case !constant, written == i && len(args) > 3:
+				return none, from, at
+			case written == i:
+				return args[2], none, 0
+			}
+			v = args[0]
 		}
-		switch written, known := r.clamped(n.typ, args[1]); {
-		case !known, written == i && len(args) > 3:
-			return none
-		case written == i:
-			return args[2]
-		}
-		v = args[0]
 	}
-	return none
+	return none, from, at
 }
 
-// laneAmong returns lane i of scalars and vectors laid end to end.
-func (r *rewriter) laneAmong(pieces []val, i int) val {
+// among finds lane i of scalars and vectors laid end to end.
+func (r *rewriter) among(pieces []val, i int) (val, int) {
 	for r.typeOf(pieces[0]).Lanes() <= i {
 		i, pieces = i-r.typeOf(pieces[0]).Lanes(), pieces[1:]
 	}
-	v := pieces[0]
-	if r.nodes[v].op == ir.OpShuffle || r.nodes[v].args.Len() < r.typeOf(v).Lanes() && r.isConstruct(v) {
-		return r.pure(ir.OpExtract, r.typeOf(v).Scalar(), v, r.index(i)) // looking further could go on for ever
-	}
-	return r.lane(v, i)
+	return pieces[0], i
 }
 
 // clamped returns the part of a t that an index selects, if it is a literal.
@@ -152,8 +155,10 @@ func (r *rewriter) extract(v val, indices []val) val {
 	for ; len(indices) > 0; indices = indices[1:] {
 		i, known := r.clamped(r.typeOf(v), indices[0])
 		part := none
-		if known {
-			part = r.knownPart(v, i)
+		if known && r.typeOf(v).IsVector() {
+			part = r.part(v, i)
+		} else if known {
+			part, _, _ = r.trace(v, i)
 		}
 		if part == none {
 			mark := len(r.stack)
@@ -202,7 +207,7 @@ func (r *rewriter) shuffle(t ir.Type, args []val) val {
 		return left
 	case (!usesLeft || inParts(left)) && (!usesRight || inParts(right)),
 		r.isSplit(t), r.isSplit(r.typeOf(left)), r.isSplit(r.typeOf(right)), !r.isNative(ir.OpShuffle, t, r.typeOf(left)):
-		return r.build(t, func(i int) val { return r.laneAmong(args[:2], int(r.nodes[picks[i]].bits)) })
+		return r.build(t, func(i int) val { return r.part(r.among(args, int(r.nodes[picks[i]].bits))) })
 	}
 	return r.pure(ir.OpShuffle, t, args...)
 }

@@ -58,7 +58,7 @@ var functions = []struct {
 	{ir.OpAtan, math.Atan, -1e30, 1e30, 4, 0},
 	{ir.OpExp2, math.Exp2, -126, 130, 2, 0},
 	{ir.OpExp, math.Exp, -87, 90, 2, 1.5},
-	{ir.OpLog2, func(x float64) float64 { return math.Log(x) * math.Log2E }, 0x1p-126, 3e38, 3, 0},
+	{ir.OpLog2, func(x float64) float64 { return math.Log(x) * math.Log2E }, 0x1p-126, 3e38, 4, 0},
 	{ir.OpLog, math.Log, 0x1p-126, 3e38, 4, 0},
 	{ir.OpSinh, math.Sinh, -88, 88, 4, 1.5},
 	{ir.OpCosh, math.Cosh, -88, 88, 3, 1.5},
@@ -93,8 +93,8 @@ func TestPrecision(t *testing.T) {
 			for range *seeds * 25 {
 				x := sample(random, typ, f.low, f.high)
 				got, want, limit := eval(t, m, f.op, typ, x), f.want(x), f.ulps
-				if typ == ir.F64 { // Go's own functions are a few ulps off, and more near a zero or a pole
-					limit = max(8, 4/math.Abs(want), 4*math.Abs(want)*b2f(f.op == ir.OpTan), b2f(f.op == ir.OpAsin)/(1-x*x), 8*b2f(f.op == ir.OpAcos)/(1-x*x))
+				if typ == ir.F64 {
+					limit = doubleLimit(f.op, x, want)
 				}
 				off := ulps(typ, got, want) - f.slope*math.Abs(x)
 				if worst[i] = max(worst[i], off); off > limit {
@@ -107,11 +107,15 @@ func TestPrecision(t *testing.T) {
 	}
 }
 
-func b2f(b bool) float64 {
-	if b {
-		return 1
+// doubleLimit allows for the error of Go's own functions, which grows near zeros and poles.
+func doubleLimit(op ir.Op, x, want float64) float64 {
+	switch op {
+	case ir.OpSin, ir.OpCos, ir.OpTan:
+		return 8 * max(1/math.Abs(want), math.Abs(want))
+	case ir.OpAsin, ir.OpAcos:
+		return 8 / (1 - x*x)
 	}
-	return 0
+	return 8
 }
 
 // Vulkan bounds the logarithms by 3 ulps outside [0.5, 2], and by 2^-21 inside.

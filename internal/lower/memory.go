@@ -16,35 +16,35 @@ func pointerTo(types *ir.Types, t ir.Type) ir.Type {
 	return pointer
 }
 
-func (r *rewriter) access(t ir.Type, base val, indices []val) val {
-	if len(indices) == 0 {
-		return base
+// access ends a chain at each index that is not a literal, so that the address
+// up to there can be shared and hoisted, and joins chains of literals.
+func (r *rewriter) access(pointer val, indices ...val) val {
+	isVariable := func(v val) bool { return !r.isLiteral(v) }
+	for len(indices) > 0 {
+		n, mark, readOnly := len(indices), len(r.stack), r.nodes[pointer].readOnly
+		if i := slices.IndexFunc(indices, isVariable); i >= 0 {
+			n = i + 1
+		}
+		if args := r.args(pointer); r.nodes[pointer].op == ir.OpAccess && !isVariable(args[len(args)-1]) {
+			r.stack = append(r.stack, args...)
+		} else {
+			r.push(pointer)
+		}
+		part := r.pushPath(r.types.Info(r.typeOf(pointer)).Elem, indices[:n])
+		facts := r.factsOf(part)
+		if facts.pointer == ir.Invalid {
+			facts.pointer = pointerTo(r.types, part)
+		}
+		pointer = r.number(ir.OpAccess, ir.Result, facts.pointer, 0, r.stack[mark:])
+		r.nodes[pointer].readOnly, r.stack, indices = readOnly, r.stack[:mark], indices[n:]
 	}
-	mark := len(r.stack)
-	if r.nodes[base].op == ir.OpAccess && !slices.ContainsFunc(r.args(base)[1:], func(v val) bool { return !r.isLiteral(v) }) {
-		r.stack = append(r.stack, r.args(base)...)
-	} else {
-		r.push(base)
-	}
-	r.pushPath(r.types.Info(r.typeOf(base)).Elem, indices)
-	v := r.number(ir.OpAccess, ir.Result, t, 0, r.stack[mark:])
-	r.nodes[v].readOnly, r.stack = r.nodes[base].readOnly, r.stack[:mark]
-	return v
-}
-
-func (r *rewriter) accessPart(pointer val, i int) val {
-	part, _ := r.pointee(pointer).Part(i)
-	facts := r.factsOf(part)
-	if facts.pointer == ir.Invalid {
-		facts.pointer = pointerTo(r.types, part)
-	}
-	return r.access(facts.pointer, pointer, []val{r.index(i)})
+	return pointer
 }
 
 func (r *rewriter) load(t ir.Type, pointer val) val {
 	switch pointee := r.pointee(pointer); {
 	case pointee.MemoryOnly || r.isSplit(t):
-		return r.build(t, func(i int) val { return r.load(r.partType(t, i), r.accessPart(pointer, i)) })
+		return r.build(t, func(i int) val { return r.load(r.partType(t, i), r.access(pointer, r.index(i))) })
 	case pointee.IsComposite() && !t.IsVector():
 		return r.fixed(ir.OpLoad, t, pointer)
 	case r.nodes[pointer].readOnly:
@@ -60,6 +60,6 @@ func (r *rewriter) store(pointer, v val) {
 		return
 	}
 	for i := range pointee.Parts() {
-		r.store(r.accessPart(pointer, i), r.part(v, i))
+		r.store(r.access(pointer, r.index(i)), r.part(v, i))
 	}
 }

@@ -56,10 +56,10 @@ func lowered(tb testing.TB, m *ir.Module, options lower.Options) *ir.Module {
 
 func requireSameResults(t *testing.T, m *ir.Module, name string) {
 	t.Helper()
-	f, before := m.Func("f"), interp.New(m, interp.Options{})
+	f := m.Func("f")
 	for target, options := range targets {
 		out := lowered(t, m, options)
-		after := interp.New(out, interp.Options{})
+		before, after := interp.New(m, interp.Options{}), interp.New(out, interp.Options{})
 		for _, inputs := range [][3]int64{{0, 1, 2}, {5, -3, 77}, {1 << 30, 9, -1}} {
 			args := make([]interp.Value, len(f.ParamTypes))
 			for i := range args {

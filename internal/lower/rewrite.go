@@ -97,7 +97,8 @@ func (r *rewriter) instr(in *ir.Instr) val {
 	case ir.OpShuffle:
 		return r.shuffle(t, args)
 	case ir.OpAccess:
-		return r.access(t, args[0], args[1:])
+		r.factsOf(r.types.Info(t).Elem).pointer = t // saves interning it
+		return r.access(args[0], args[1:]...)
 	case ir.OpArrayLen:
 		if n := r.pointee(args[0]).Len; n > 0 {
 			return r.index(n)
