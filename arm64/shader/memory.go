@@ -55,14 +55,18 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 	for i, g := range globals {
 		h, global := r.homes[g], &r.source.Globals[g]
 		if h.tailStride > 0 {
-			bytes := b.Op(ir.OpSub, ir.I64, lengths[i], b.Int(ir.I64, int64(h.tailOffset)))
+			bytes := lengths[i]
+			if h.tailOffset > 0 {
+				bytes = b.Op(ir.OpSub, ir.I64, bytes, b.Int(ir.I64, int64(h.tailOffset)))
+			}
 			divide, by := ir.OpUDiv, h.tailStride
 			if by&(by-1) == 0 {
 				divide, by = ir.OpLShr, bits.TrailingZeros(uint(by))
 			}
 			count := b.Op(divide, ir.I64, bytes, b.Int(ir.I64, int64(by)))
 			count = b.Op(ir.OpNarrow, ir.I32, b.Op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
-			r.store(h.last, b.Op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1)))
+			r.roots[g].last = b.Op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1))
+			r.store(h.last, r.roots[g].last)
 		}
 		if h.storage != refused && (global.Space == ir.Private || global.Space == ir.Output) {
 			r.fill(r.address(g), global.Type, global.Init)
@@ -94,7 +98,7 @@ func (r *rewriter) loadRoots(globals []int32) {
 		switch h := r.homes[g]; h.storage {
 		case buffer:
 			r.roots[g].address = r.b.SetHint(r.load(h.member), r.source.Globals[g].Name)
-			if h.tailStride > 0 {
+			if h.tailStride > 0 && !r.uses[r.f.Index].entry {
 				r.roots[g].last = r.load(h.last)
 			}
 		case grouped:

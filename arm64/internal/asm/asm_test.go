@@ -1,62 +1,83 @@
 package asm
 
 import (
+	"bytes"
 	"debug/elf"
 	"debug/macho"
 	"encoding/binary"
+	"io"
 	"math"
 	"math/bits"
 	"math/rand/v2"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/tool"
 )
 
-func assemble(t *testing.T, p *Program, format Format, tool string, args ...string) string {
-	listing, err := p.GNU(format)
+func assemble(t *testing.T, listing []byte, program string, args ...string) *bytes.Reader {
+	path := filepath.Join(t.TempDir(), "out.o")
+	_, err := tool.Run(t.Context(), "", listing, testenv.Tool(t, program), append(args, "-o", path)...)
 	require.NoError(t, err)
-	object := filepath.Join(t.TempDir(), "out.o")
-	cmd := exec.Command(testenv.Tool(t, tool), append(args, "-o", object)...)
-	cmd.Stdin = strings.NewReader(string(listing))
-	out, err := cmd.CombinedOutput()
-	require.NoError(t, err, "%.2000s", out)
-	return object
+	object, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return bytes.NewReader(object)
 }
 
-// agree checks the machine code against two assemblers, and returns it with GNU's object file.
-func agree(t *testing.T, p *Program) (*Code, *elf.File) {
-	code, err := p.Encode()
+func sameText(t *testing.T, section io.Reader, code *Code) {
+	want, err := io.ReadAll(section)
 	require.NoError(t, err)
-	same := func(want []byte) {
-		require.Len(t, want, len(code.Text))
-		for at := 0; at < len(want); at += 4 {
-			if w, g := binary.LittleEndian.Uint32(want[at:]), binary.LittleEndian.Uint32(code.Text[at:]); w != g {
-				require.Failf(t, "different bits", "%08x, not %08x, at word %d: %v", g, w, at/4, p.Funcs[0].Code[at/4%len(p.Funcs[0].Code)])
-			}
+	require.Equal(t, len(want), len(code.Text))
+	for at := 0; at < len(want); at += 4 {
+		if w, g := binary.LittleEndian.Uint32(want[at:]), binary.LittleEndian.Uint32(code.Text[at:]); w != g {
+			t.Fatalf("%08x at offset %#x, not %08x", g, at, w)
 		}
 	}
-	gnu, err := elf.Open(assemble(t, p, ELF, "aarch64-linux-gnu-as"))
-	require.NoError(t, err)
-	t.Cleanup(func() { gnu.Close() })
-	text, err := gnu.Section(".text").Data()
-	require.NoError(t, err)
-	same(text)
+}
 
-	apple, err := macho.Open(assemble(t, p, MachO, "llvm-mc-22", "-triple=arm64-apple-macos", "-filetype=obj"))
+// AgreesWithGNU checks the text and relocations of code against what GNU as makes of an ELF listing.
+func AgreesWithGNU(t *testing.T, listing []byte, code *Code) {
+	object, err := elf.NewFile(assemble(t, listing, "aarch64-linux-gnu-as"))
 	require.NoError(t, err)
-	defer apple.Close()
-	if text, err = apple.Section("__text").Data(); !slices.ContainsFunc(p.Funcs, func(f Func) bool { return f.Local }) {
-		require.NoError(t, err)
-		same(text)
+	sameText(t, object.Section(".text").Open(), code)
+	relocations := make([]elf.Rela64, len(code.Relocations))
+	if section := object.Section(".rela.text"); section != nil {
+		require.EqualValues(t, binary.Size(relocations), section.Size)
+		require.NoError(t, binary.Read(section.Open(), binary.LittleEndian, relocations))
 	}
-	return code, gnu
+	symbols, _ := object.Symbols() // an empty listing has none
+	for i, r := range code.Relocations {
+		require.EqualValues(t, relocations[i].Off, r.Offset)
+		require.EqualValues(t, symbols[elf.R_SYM64(relocations[i].Info)-1].Value, code.Symbols[r.Symbol].Offset)
+	}
+}
+
+// AssembleMachO returns the text that llvm-mc makes of a Mach-O listing.
+func AssembleMachO(t *testing.T, listing []byte) io.Reader {
+	object, err := macho.NewFile(assemble(t, listing, "llvm-mc-22", "-triple=arm64-apple-macos", "-filetype=obj"))
+	require.NoError(t, err)
+	return object.Section("__text").Open()
+}
+
+// agree returns p's machine code, once it is found equal to that of two assemblers.
+func agree(t *testing.T, p *Program) *Code {
+	code, err := p.Encode()
+	require.NoError(t, err)
+	listing, err := p.GNU(ELF)
+	require.NoError(t, err)
+	AgreesWithGNU(t, listing, code)
+	listing, err = p.GNU(MachO)
+	require.NoError(t, err)
+	if text := AssembleMachO(t, listing); !slices.ContainsFunc(p.Funcs, func(f Func) bool { return f.Local }) {
+		sameText(t, text, code) // Mach-O leaves even local calls to the linker
+	}
+	return code
 }
 
 func randomImmediate(r *rand.Rand) int64 {
@@ -162,7 +183,7 @@ func references(gap int) Func {
 func TestReferencesReachAnyDistance(t *testing.T) {
 	for gap, extra := range map[int]int{0: 0, 8000: 0, 9000: 4, 1 << 18: 19} {
 		f := references(gap)
-		code, _ := agree(t, &Program{Funcs: []Func{f}})
+		code := agree(t, &Program{Funcs: []Func{f}})
 		words := len(f.Code) - 1 + 4 + extra
 		assert.Equal(t, roundUp(4*words+4, 16)+16+4, len(code.Text), "gap %d", gap)
 	}
@@ -178,9 +199,8 @@ func TestCallsAndHostileNames(t *testing.T) {
 		})
 	}
 	p.Funcs = append(p.Funcs, Func{Name: "host"})
-	code, object := agree(t, p)
+	code := agree(t, p)
 	assert.Len(t, code.Relocations, 2*len(names))
-	assert.EqualValues(t, 24*len(code.Relocations), object.Section(".rela.text").Size)
 	assert.Equal(t, []string{"f", "x0", "sp"}, p.Symbols()[:3])
 
 	_, err := code.Link(nil)
@@ -191,6 +211,6 @@ func TestCallsAndHostileNames(t *testing.T) {
 	assert.EqualValues(t, 0x1122334455667788, binary.LittleEndian.Uint64(text[len(text)-8:]))
 
 	p.Funcs[1].Local = true
-	code, _ = agree(t, p)
+	code = agree(t, p)
 	assert.Len(t, code.Relocations, 2*len(names)-1)
 }

@@ -37,6 +37,14 @@ func (p Program) firstName() string {
 	return ""
 }
 
+// invocation returns the type of the invocation struct's address, if there is one.
+func (p Program) invocation() ir.Type {
+	if p.Layout == nil {
+		return ir.Invalid
+	}
+	return p.Module.Funcs[p.Module.Entries[0].Func].ParamTypes[0]
+}
+
 // entry describes f if it is an entry point, and otherwise returns "".
 func (p Program) entry(f *ir.Func) string {
 	for _, e := range p.Module.Entries {

@@ -51,10 +51,10 @@ func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
 	}
 	for i, f := range funcs {
 		s := &signatures[i]
-		s.describe(&types, f)
+		s.describe(&types, f, p.invocation(), invocation)
 		doc := comment(s.name + " is the compiled function @" + f.Name + ".")
 		if entry := p.entry(f); entry != "" {
-			doc, s.params[0].goType = comment(s.name+" "+entry)+"\n// "+statuses, "*"+invocation
+			doc = comment(s.name+" "+entry) + "\n// " + statuses
 		}
 		var params []string
 		for _, v := range s.params {
@@ -81,7 +81,7 @@ func goMembers(types *decl.Go, layout *shader.Layout) string {
 }
 
 // describe lays out f's parameters and result as Go's ABI0 does.
-func (s *signature) describe(types *decl.Go, f *ir.Func) {
+func (s *signature) describe(types *decl.Go, f *ir.Func, invocation ir.Type, invocationName string) {
 	var names decl.Names
 	names.Take("ret", "g") // g is a register
 	for i, t := range f.ParamTypes {
@@ -90,9 +90,13 @@ func (s *signature) describe(types *decl.Go, f *ir.Func) {
 			name += "Arg"
 		}
 		v := s.add(types, names.Unique(name), t)
-		if info := types.Types.Info(t); info.Kind == ir.PointerKind && types.Types.Info(info.Elem).MemoryOnly {
+		switch info := types.Types.Info(t); {
+		case info.Kind != ir.PointerKind:
+		case t == invocation:
+			v.goType = "*" + invocationName
+		case types.Types.Info(info.Elem).MemoryOnly:
 			v.goType = "*byte"
-		} else if info.Kind == ir.PointerKind {
+		default:
 			v.goType = "*" + types.Memory(info.Elem)
 		}
 		s.params = append(s.params, v)
