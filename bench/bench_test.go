@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -79,5 +81,21 @@ func TestQualityOnSwapDenseShaders(t *testing.T) {
 		q, err := measureQuality(t.Context(), funcs, scope)
 		require.NoError(t, err)
 		assert.LessOrEqual(t, float64(q.fast.Cost), 1.10*float64(q.exact.LowerBound), "scope %s", scope)
+	}
+}
+
+func TestTablesPrintWholeRows(t *testing.T) {
+	testenv.Tool(t, "llc-22")
+	var out strings.Builder
+	b := &bench{out: &out, only: "Gio compute", loaded: map[string]*functions{}}
+	for _, printTable := range []func(context.Context, *bench) error{copiesTable, placementTable, speedTable} {
+		require.NoError(t, printTable(t.Context(), b))
+	}
+	assert.Contains(t, out.String(), "| Gio compute, variables kept | phi | 594 | 300 | ")
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(out.String()), "\n\n") {
+		rows := strings.Split(paragraph, "\n")
+		for _, row := range rows {
+			assert.Equal(t, strings.Count(rows[0], "|"), strings.Count(row, "|"), row)
+		}
 	}
 }
