@@ -18,8 +18,7 @@
 //		mov x9, x0      // %a in x9
 //		mov x10, x1     // %b in x10
 //		add w9, w9, w10 // %sum in x9
-//		lsr w9, w9, #1  // %mean in x9
-//		mov x0, x9      // %mean in x0
+//		lsr w0, w9, #1  // %mean in x0
 //		ret
 //
 // Each function is lowered to primitives, gets its instructions, has its values
@@ -60,7 +59,19 @@ type Program struct {
 
 // Compile compiles m, which must be valid SSA. An operation that the machine
 // cannot do is refused with an *ir.Error, and a failed check is a *check.Error.
-func Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, err error) {
+func Compile(ctx context.Context, m *ir.Module, options Options) (*Program, error) {
+	return new(Context).Compile(ctx, m, options)
+}
+
+// Context holds the memory that compiling needs, for reuse from module to module.
+// The zero Context is ready for use, and goroutines may share one.
+type Context struct {
+	lowering  lower.Context
+	compilers scratch.Pool[compiler]
+}
+
+// Compile is the function Compile.
+func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, err error) {
 	defer guard.Recover(&err, "the arm64 stage")
 	placing, err := options.placing(tuning.Enabled(ctx))
 	if err != nil {
@@ -71,15 +82,20 @@ func Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, er
 		return nil, err
 	}
 	p := &Program{target: options.Target}
-	if m, err = lower.Module(ctx, m, isel.Lowering()); err != nil {
+	if m, err = c.lowering.Module(ctx, m, isel.Lowering(roots)); err != nil {
 		return nil, err
 	}
 	if p.Lowered, p.Layout, err = shader.Lower(m); err != nil {
 		return nil, err
 	}
 	p.declare(roots)
-	err = parallel.Each(ctx, len(p.Functions), func(c *compiler, i int) error {
-		return c.compile(ctx, p.Functions[i], placing, options)
+	err = parallel.Each(ctx, len(p.Functions), func(_ *struct{}, i int) error {
+		worker := c.compilers.Get()
+		err := worker.compile(ctx, p.Functions[i], placing, options)
+		if err == nil {
+			c.compilers.Put(worker)
+		}
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -150,7 +166,7 @@ type compiler struct {
 
 func (c *compiler) compile(ctx context.Context, f *Function, placing place.Options, options Options) (err error) {
 	defer guard.Recover(&err, "the arm64 stage")
-	selected, err := c.selector.Select(f.lowered, options.Target == Apple)
+	selected, err := c.selector.Select(f.lowered, options.Target == Apple, placing.Heuristics)
 	if err != nil {
 		return err
 	}

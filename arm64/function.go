@@ -1,7 +1,9 @@
 package arm64
 
 import (
+	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/emit"
@@ -67,7 +69,7 @@ func (l Location) String() string {
 // another arrives, a call spoils the register, or the value is dead.
 type Placement struct {
 	Line     int    // the index in Lines of the line after which it is there; -1 on entry
-	Value    string // as Program.Lowered spells it; "" for a temporary
+	Value    string // its name in the source; "" if it has none
 	Virtual  int    // its virtual register, which the values of a phi class share
 	Location Location
 }
@@ -112,22 +114,20 @@ func (f *Function) visit(line func(asm.Inst, ir.Pos), placed func(Placement)) {
 		if o.Place >= 0 {
 			p.Location = Location{Register: 1 << o.Place}
 		}
-		if o.Source != ir.None {
+		if def := &f.lowered.Values[o.Source]; def.Name != 0 || def.Hint != 0 {
 			p.Value = spelling.Value(o.Source)
 		}
 		placed(p)
 	}
 }
 
-// annotated returns the code with the placement of named values as comments.
+// annotated returns the code with the placement as comments. A value with no name goes by its virtual register.
 func (f *Function) annotated() asm.Func {
 	out := *f.code
 	out.Code = make([]asm.Inst, 0, 2*len(out.Code))
 	f.visit(func(in asm.Inst, _ ir.Pos) { out.Code = append(out.Code, in) }, func(p Placement) {
-		if p.Value != "" {
-			out.Code = append(out.Code, asm.Inst{Op: asm.Remark, Imm: int64(len(out.Notes))})
-			out.Notes = append(out.Notes, p.Value+" in "+p.Location.String())
-		}
+		out.Code = append(out.Code, asm.Inst{Op: asm.Remark, Imm: int64(len(out.Notes))})
+		out.Notes = append(out.Notes, cmp.Or(p.Value, "$"+strconv.Itoa(p.Virtual))+" in "+p.Location.String())
 	})
 	return out
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/arm64/internal/place"
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/tuning"
 )
 
@@ -17,6 +18,8 @@ type Options struct {
 	Registers Registers
 	// FixedHomes keeps each virtual register in one register or slot for its whole life, for debuggers.
 	FixedHomes bool
+	// Effort says how long coalescing searches for the virtual registers with the fewest copies.
+	Effort coalesce.Effort
 	// Check proves that every instruction reads the values that it should.
 	Check  bool
 	Target Target
@@ -129,5 +132,5 @@ func (o Options) placing(heuristics tuning.Heuristics) (place.Options, error) {
 	if o.Target == Go {
 		o.Registers &^= 1 << goRegister
 	}
-	return place.Options{Registers: mach.Set(o.Registers), FixedHomes: o.FixedHomes, Heuristics: heuristics}, o.Registers.validate()
+	return place.Options{Registers: mach.Set(o.Registers), FixedHomes: o.FixedHomes, Effort: o.Effort, Heuristics: heuristics}, o.Registers.validate()
 }

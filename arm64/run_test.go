@@ -69,7 +69,9 @@ func (tr *trial) expect(name string, unit *armrun.Unit, f *ir.Func, args ...inte
 	require.NoError(tr.t, err, name)
 	got, types := unit.Call(f, args...), f.Module.Types
 	tr.checks = append(tr.checks, func() {
-		parts := func(v interp.Value) []string { return strings.Split(plainNaNs.ReplaceAllString(v.Format(types), "nan"), ", ") }
+		parts := func(v interp.Value) []string {
+			return strings.Split(plainNaNs.ReplaceAllString(v.Format(types), "nan"), ", ")
+		}
 		assert.Equal(tr.t, parts(want), parts(got.Value), name)
 	})
 }

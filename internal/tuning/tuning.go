@@ -9,29 +9,31 @@ type Heuristics uint32
 
 // The heuristics.
 const (
-	NextUse      Heuristics = 1 << iota // evict what is needed last, and not what was defined first
-	LoopDistance                        // a use round the loop is nearer than any after it
-	SkipArms                            // a use in another arm of a branch is no next use
-	CheapVictims                        // sooner evict what needs no store
-	HoistReloads                        // load before a loop what it reads
-	HoistSpills                         // a value that a loop does not read leaves before the loop
-	StoreOnce                           // one store in place of several, where that runs less often
-	StoreOnEdges                        // a spilled parameter is stored only by the edges that change it
-	MergeStates                         // a join keeps what only some of its edges have in registers
-	ClassHints                          // a phi class, and a reloaded value, return to their last register
-	Claims                              // others keep out of a register that a class will return to
-	FixedHints                          // prefer the register in which a value is passed or returned
-	EagerMoves                          // move a value to its register as soon as that is free
-	DeadMoves                           // drop moves and reloads that nothing reads
-	SharedMoves                         // make once, in the target, a move that all its edges share
-	Layout                              // order blocks for fall-through, with loops tested at the bottom
-	Pairs                               // join neighbouring loads and stores
+	NextUse       Heuristics = 1 << iota // evict what is needed last, and not what was defined first
+	LoopDistance                         // a use round the loop is nearer than any after it
+	SkipArms                             // a use in another arm of a branch is no next use
+	CheapVictims                         // sooner evict what needs no store
+	HoistReloads                         // load before a loop what it reads
+	HoistSpills                          // a value that a loop does not read leaves before the loop
+	StoreOnce                            // one store in place of several, where that runs less often
+	StoreOnEdges                         // a spilled parameter is stored only by the edges that change it
+	MergeStates                          // a join keeps what only some of its edges have in registers
+	ClassHints                           // a phi class, and a reloaded value, return to their last register
+	Claims                               // others keep out of a register that a class will return to
+	FixedHints                           // prefer the register in which a value is passed or returned
+	SinkArguments                        // compute a loop's next value after the last read of the old one
+	SlotBases                            // keep in a spare register the address of an aggregate that a loop indexes
+	EagerMoves                           // move a value to its register as soon as that is free
+	DeadMoves                            // drop moves and reloads that nothing reads
+	SharedMoves                          // make once, in the target, a move that all its edges share
+	Layout                               // order blocks for fall-through, with loops tested at the bottom
+	Pairs                                // join neighbouring loads and stores
 )
 
 // Names names the heuristics: Names[i] is that of 1<<i.
 var Names = [...]string{
 	"next use", "loop distance", "skip arms", "cheap victims", "hoist reloads", "hoist spills", "store once", "store on edges",
-	"merge states", "class hints", "claims", "fixed hints", "eager moves", "dead moves", "shared moves", "layout", "pairs",
+	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "eager moves", "dead moves", "shared moves", "layout", "pairs",
 }
 
 // Has reports whether h is in the set.

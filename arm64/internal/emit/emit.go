@@ -182,12 +182,18 @@ func (e *Emitter) execute(s *mach.Step) {
 			e.add(in)
 		}
 	case mach.Access:
+		if selected.Optional && in.R[3] != mach.Nowhere {
+			in.R[1], in.Imm = in.R[3], 0
+		}
 		e.access(in, mach.Scratch0)
 	case mach.Address:
 		e.address(in.R[0], &in)
 	case mach.Copy, mach.Fill:
-		e.address(mach.Scratch1, &in)
-		e.copyFrom(in.R[0], selected.From, int(selected.Bytes))
+		if in.R[2] != asm.ZR {
+			e.address(mach.Scratch1, &in)
+			in.R[1], in.Imm = mach.Scratch1, 0
+		}
+		e.copy(in.R[1], in.Imm, in.R[0], selected.From, int(selected.Bytes))
 	case mach.Blend:
 		e.blend(in)
 	case mach.Modify, mach.Swap:

@@ -1,17 +1,15 @@
 package emit
 
 import (
-	"math/bits"
-
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/tuning"
 )
 
-// unrolledBytes is how much one turn of a copying loop moves.
-const unrolledBytes = 64
-
-func sizeOfBytes(n int) asm.Size { return asm.Size(bits.Len(uint(n)) - 1) }
+const (
+	maxStraightCopy = 512 // bytes that are copied without a loop
+	bytesPerTurn    = 128 // of a copying loop
+)
 
 // scratch returns r, having noted whether it is the link register.
 func (e *Emitter) scratch(r asm.Reg) asm.Reg {
@@ -120,41 +118,54 @@ func (e *Emitter) transfer(op, ofVector asm.Op, r asm.Reg, base mach.Loc, offset
 	if r.IsVector() {
 		op = ofVector
 	}
-	e.access(asm.Inst{Op: op, Size: sizeOfBytes(bytes), Imm: offset, R: [4]asm.Reg{r, base, asm.ZR}}, mach.Scratch2)
+	e.access(asm.Inst{Op: op, Size: mach.SizeOf(bytes), Imm: offset, R: [4]asm.Reg{r, base, asm.ZR}}, mach.Scratch2)
 }
 
-// copyFrom copies bytes to where x17 points: from a base and an offset, or zeros if the base is ZR.
-func (e *Emitter) copyFrom(base mach.Loc, offset int64, bytes int) {
-	const from, to = mach.Scratch0, mach.Scratch1
-	via := e.p.VectorScratch
-	if base == asm.ZR {
-		e.op(asm.VMovi, 0, via)
-	} else {
-		e.offset(from, base, offset)
+// cursor is a place in memory that a copy works through. A base of ZR reads as zeros.
+type cursor struct {
+	base   asm.Reg
+	offset int64
+}
+
+// reach returns a place from which pairs reach so many bytes, moved into spare if need be.
+func (e *Emitter) reach(from mach.Loc, offset int64, bytes int, spare asm.Reg) cursor {
+	base, start := e.base(from)
+	if offset += start; base == asm.ZR || bytes <= maxStraightCopy && asm.FitsPair(asm.Q, offset) && offset+int64(bytes) <= 1024 {
+		return cursor{base, offset}
 	}
-	step := func(n int) {
-		if base == asm.ZR && n == 32 {
-			e.immediate(asm.FStpPost, asm.Q, 32, via, via, to)
-			return
-		}
-		if base != asm.ZR {
-			e.immediate(asm.FLdrPost, sizeOfBytes(n), int64(n), via, from)
-		}
-		e.immediate(asm.FStrPost, sizeOfBytes(n), int64(n), via, to)
+	e.offset(spare, base, offset)
+	return cursor{spare, 0}
+}
+
+// copy copies bytes through the scratch registers, in a loop if they are many.
+func (e *Emitter) copy(dst mach.Loc, dstOffset int64, src mach.Loc, srcOffset int64, bytes int) {
+	a, b := e.p.VectorScratch.First(), e.p.VectorScratch.Last()
+	to, from := e.reach(dst, dstOffset, bytes, mach.Scratch1), e.reach(src, srcOffset, bytes, mach.Scratch0)
+	if src == asm.ZR {
+		e.op(asm.VMovi, 0, a)
+		b = a
 	}
-	run := func(bytes int) {
-		for bytes > 0 {
-			n := min(1<<sizeOfBytes(bytes), 32)
-			if base != asm.ZR {
-				n = min(n, 16)
+	if bytes > maxStraightCopy {
+		e.repeat(e.scratch(mach.Scratch2), int64(bytes/bytesPerTurn), func() {
+			for range bytesPerTurn / 32 {
+				if src != asm.ZR {
+					e.immediate(asm.FLdpPost, asm.Q, 32, a, b, from.base)
+				}
+				e.immediate(asm.FStpPost, asm.Q, 32, a, b, to.base)
 			}
-			step(n)
-			bytes -= n
+		})
+		bytes %= bytesPerTurn
+	}
+	for done := int64(0); done < int64(bytes); {
+		size := mach.SizeOf(bytes - int(done))
+		load, store, via := asm.FLdr, asm.FStr, []asm.Reg{a}
+		if int64(bytes)-done >= 32 {
+			load, store, via = asm.FLdp, asm.FStp, []asm.Reg{a, b}
 		}
+		if src != asm.ZR {
+			e.immediate(load, size, from.offset+done, append(via, from.base)...)
+		}
+		e.immediate(store, size, to.offset+done, append(via, to.base)...)
+		done += int64(len(via) * size.Bytes())
 	}
-	if turns := bytes / unrolledBytes; turns > 4 {
-		e.repeat(e.scratch(mach.Scratch2), int64(turns), func() { run(unrolledBytes) })
-		bytes %= unrolledBytes
-	}
-	run(bytes)
 }

@@ -14,7 +14,7 @@ func (e *Emitter) move(s *mach.Step) {
 	switch toRegister, fromRegister := mach.IsRegister(dst), mach.IsRegister(src); {
 	case e.p.Classes[s.Value] == mach.Memory:
 		e.counts.Moves++
-		e.copySlot(dst, src, mach.RoundUp(bytes, 16))
+		e.copy(dst, 0, src, 0, mach.RoundUp(bytes, 16))
 	case toRegister && fromRegister:
 		e.counts.Moves++
 		switch {
@@ -23,7 +23,7 @@ func (e *Emitter) move(s *mach.Step) {
 		case bytes == 16:
 			e.op(asm.VMov, asm.B16, dst, src)
 		default:
-			e.op(asm.Fmov, sizeOfBytes(bytes), dst, src)
+			e.op(asm.Fmov, mach.SizeOf(bytes), dst, src)
 		}
 	case toRegister:
 		e.counts.Reloads++
@@ -34,33 +34,20 @@ func (e *Emitter) move(s *mach.Step) {
 	default:
 		e.counts.Reloads++
 		e.counts.Spills++
-		e.copySlot(dst, src, bytes)
-	}
-}
-
-// copySlot spoils x16 only for 16 bytes or more, so never within a cycle of integers.
-func (e *Emitter) copySlot(dst, src mach.Loc, bytes int) {
-	switch {
-	case bytes > unrolledBytes:
-		e.offset(mach.Scratch1, dst, 0)
-		e.copyFrom(src, 0, bytes)
-	case bytes%16 == 0:
-		for at := int64(0); at < int64(bytes); at += 16 {
-			e.load(mach.Scratch0, src, at, 8)
-			e.load(mach.Scratch1, src, at+8, 8)
-			e.store(mach.Scratch0, dst, at, 8)
-			e.store(mach.Scratch1, dst, at+8, 8)
+		// A cycle may be waiting in x16, or, for vectors, in the last scratch vector.
+		via := mach.Scratch1
+		if e.p.Classes[s.Value] == mach.Vector {
+			via = e.p.VectorScratch.First()
 		}
-	default:
-		e.load(mach.Scratch1, src, 0, bytes)
-		e.store(mach.Scratch1, dst, 0, bytes)
+		e.load(via, src, 0, bytes)
+		e.store(via, dst, 0, bytes)
 	}
 }
 
 func (e *Emitter) remake(s *mach.Step) {
 	e.counts.Remakes++
 	literal := ir.Value(s.Index)
-	l := e.p.Literals[e.p.Values[literal].Index]
+	l := *e.p.Literal(literal)
 	switch {
 	case s.Dst.IsVector():
 		e.vectorLiteral(s.Dst, l, e.p.Bytes(literal))
@@ -82,6 +69,8 @@ func (e *Emitter) intLiteral(dst asm.Reg, l mach.Literal) {
 	switch l.Base {
 	case mach.Nowhere:
 		e.number(dst, l.Low)
+	case mach.Slots:
+		e.offset(dst, e.p.Starts[l.High], int64(l.Low))
 	case mach.Constants:
 		e.immediate(asm.Adr, asm.X, int64(l.Low), dst)
 	default:
@@ -120,7 +109,7 @@ func (e *Emitter) vectorLiteral(dst asm.Reg, l mach.Literal, bytes int) {
 	case l.Cheap:
 		e.immediate(asm.VMovi, 0, int64(l.Low), dst)
 	default:
-		e.immediate(asm.FLdrLit, sizeOfBytes(bytes), e.pooledBytes(l, bytes), dst)
+		e.immediate(asm.FLdrLit, mach.SizeOf(bytes), e.pooledBytes(l, bytes), dst)
 	}
 }
 

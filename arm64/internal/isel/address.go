@@ -5,22 +5,22 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // maxIndexShift is the most by which an addition can shift a register that it extends.
 const maxIndexShift = 4
 
-// address is base + offset + index<<shift. The base is a pointer, or an aggregate
+// address is base + offset + index*scale. The base is a pointer, or an aggregate
 // for its slot, or none for an area of the frame. A store to an aggregate makes a new one.
 type address struct {
-	base   value
-	area   mach.Loc
-	index  value
-	offset int
-	shift  uint8
-	wide   bool // the index has 64 bits, not 32
-	padded bool // reading a little past the object is harmless
+	base          value
+	area          mach.Loc
+	index         value
+	offset, scale int
+	wide          bool // the index has 64 bits, not 32
+	padded        bool // reading a little past the object is harmless
 }
 
 func (a address) plus(offset int) address {
@@ -72,46 +72,57 @@ func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 			var offset int
 			t, offset = info.Part(i)
 			a = a.plus(offset)
-		} else {
-			t, a = info.Elem, s.index(a, index, info.Len, info.Stride)
+		} else if t = info.Elem; info.Len != 1 && info.Stride != 0 {
+			a = s.index(a, s.clamped(index, info.Len), s.src.Type(index) == ir.I64, info.Stride)
 		}
+	}
+	if a.index != none && !isShift(a.scale) {
+		scale := min(a.scale&-a.scale, 1<<maxIndexShift)
+		a.index, a.scale = s.scaled(a.index, a.scale/scale, zr), scale
 	}
 	return a
 }
 
-// index adds a run-time index to an address. A length of 0 means that it is in range already.
-func (s *Selector) index(a address, index ir.Value, length, stride int) address {
-	if length == 1 || stride == 0 {
-		return a
-	}
-	i, wide := s.clamped(index, length), s.src.Type(index) == ir.I64
-	shift := uint8(bits.TrailingZeros(uint(stride)))
-	simple := stride == 1<<shift && shift <= maxIndexShift
-	if a.base == none || a.index != none && !s.isAggregate(a) {
-		// A base in a register can be hoisted out of a loop.
-		a = address{base: s.pointer(a), padded: a.padded}
-	}
-	if simple && a.index == none {
-		a.index, a.shift, a.wide = i, shift, wide
-		return a
-	}
-	sum := a.base
+func isShift(scale int) bool { return scale&(scale-1) == 0 && scale <= 1<<maxIndexShift }
+
+// index adds to an address an index that is in range. That of an aggregate may be left with any scale.
+func (s *Selector) index(a address, i value, wide bool, stride int) address {
 	if s.isAggregate(a) {
-		if sum = pick(a.index == none, zr, a.index); a.index != none && (a.shift != 0 || !a.wide) {
-			sum = s.inst(asm.Inst{Op: asm.Ubfiz, Size: asm.X, Amount: a.shift, Imm: 32}, word, a.index)
+		// No offset in an aggregate needs more than 32 bits.
+		if a.index != none && a.scale%stride != 0 {
+			i, stride = s.scaled(i, stride, zr), 1
 		}
+		if a.index != none {
+			i = s.scaled(a.index, a.scale/stride, i)
+		}
+		a.index, a.scale = i, stride
+		return a
 	}
-	if stride == 1<<shift && (wide || s.upper[i] <= ones(32)) {
-		sum = s.inst(asm.Inst{Op: asm.Add, Size: asm.X, Amount: shift}, word, sum, i)
-	} else {
-		sum = s.op(pick(wide, asm.Madd, asm.Umaddl), asm.X, word, i, s.number(uint64(stride)), sum)
+	if a.base == none || a.index != none {
+		a = address{base: s.pointer(a), padded: a.padded} // which a loop may be able to keep in a register
 	}
-	if s.isAggregate(a) {
-		a.index, a.shift, a.wide = sum, 0, true
-	} else {
-		a.base = sum
+	switch {
+	case isShift(stride):
+		a.index, a.scale, a.wide = i, stride, wide
+	case stride&(stride-1) == 0 && (wide || s.upper[i] <= ones(32)):
+		a.base = s.inst(asm.Inst{Op: asm.Add, Size: asm.X, Amount: log2(stride)}, word, a.base, i)
+	default:
+		a.base = s.op(pick(wide, asm.Madd, asm.Umaddl), asm.X, word, i, s.number(uint64(stride)), a.base)
 	}
 	return a
+}
+
+func log2(n int) uint8 { return uint8(bits.Len(uint(n)) - 1) }
+
+// scaled returns i*n + plus in 32 bits.
+func (s *Selector) scaled(i value, n int, plus value) value {
+	switch {
+	case n&(n-1) == 0:
+		return s.inst(asm.Inst{Op: asm.Add, Size: asm.W, Amount: log2(n)}, word, plus, i)
+	case (n-1)&(n-2) == 0 && plus == zr:
+		return s.scaled(i, n-1, i)
+	}
+	return s.op(asm.Madd, asm.W, word, i, s.number(uint64(n)), plus)
 }
 
 // clamped returns the index v within [0, length-1], in 32 bits unless it has 64.
@@ -148,9 +159,17 @@ func (s *Selector) at(kind mach.Kind, a address, read *operands) mach.Instr {
 		in.R[1] = read.add(a.base)
 	}
 	if a.index != none {
-		in.R[2], in.Mod, in.Amount = read.add(a.index), pick(a.wide, asm.UXTX, asm.UXTW), a.shift
+		in.R[2], in.Mod, in.Amount = read.add(a.index), pick(a.wide, asm.UXTX, asm.UXTW), log2(a.scale)
 	}
 	return in
+}
+
+// offerBase lets a loop keep in a register the base of an indexed access to an aggregate.
+// Placement says which slot the literal is in, and makes equal ones the same.
+func (s *Selector) offerBase(in *mach.Instr, a address, read *operands) {
+	if a.index != none && s.isAggregate(a) && s.tree.LoopOf(s.block) != dom.NoLoop && (in.Amount == 0 || in.Amount == uint8(in.Size)) {
+		in.R[3], in.Optional = read.add(s.newLiteral(mach.Literal{Base: mach.Slots, Type: word.Type, Low: uint64(in.Imm), Cheap: true})), true
+	}
 }
 
 // pointer returns an address in a register. An aggregate must be kept alive while that is used.

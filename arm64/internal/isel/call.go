@@ -162,8 +162,8 @@ func (s *Selector) passArguments() {
 	edges := s.src.Blocks[s.block].Edges
 	for e := edges.Start; e < edges.End; e++ {
 		for _, arg := range s.src.EdgeArgs(&s.src.Edges[e]) {
-			// A bool must be 0 or 1 even if it is undefined, or an index made from it could escape its clamp.
-			if t := s.src.Type(arg); s.src.Values[arg].Kind == ir.Undef && t.Scalar() != ir.Bool {
+			// An integer must be the same in its register and its slot, or a test of its range would prove nothing.
+			if s.src.Values[arg].Kind == ir.Undef && s.classOf(s.src.Type(arg)) != mach.Int {
 				s.passed = append(s.passed, undefined)
 			} else {
 				s.passed = append(s.passed, s.value(arg))

@@ -129,18 +129,16 @@ func (s *Selector) compareIf(first condition, either bool, second *ir.Instr) con
 	return condition{flags: s.inst(in, status, s.value(args[0]), s.value(args[1]), first.flags), holds: holds}
 }
 
-func (s *Selector) boolean(op ir.Op, args []ir.Value) (v value) {
+func (s *Selector) boolean(op ir.Op, args []ir.Value) value {
 	switch {
 	case s.inFlags(s.in.Result):
-		v = s.set(asm.Cset, s.condition(s.in.Result))
+		return s.bounded(s.set(asm.Cset, s.condition(s.in.Result)), 1)
 	case op == ir.OpNot:
-		v = s.immediate(asm.EorImm, asm.W, s.value(args[0]), 1)
+		return s.bounded(s.immediate(asm.EorImm, asm.W, s.value(args[0]), 1), s.upperOf(args[0])|1)
 	case op >= ir.OpAnd && op <= ir.OpXor:
-		v = s.logic(op, asm.W, args[0], args[1])
-	default:
-		return s.refuse()
+		return s.integer(op, ir.Bool, args)
 	}
-	return s.bounded(v, 1)
+	return s.refuse()
 }
 
 func (s *Selector) set(op asm.Op, c condition) value {

@@ -227,7 +227,7 @@ func (s *Selector) vectorPart(op ir.Op, t ir.Type, args []ir.Value) value {
 func (s *Selector) laneAtRunTime(op ir.Op, t ir.Type, args []ir.Value) value {
 	at := s.allocate(ir.Vec(ir.I32, 4))
 	s.store(&at, t, s.value(args[0]))
-	element := s.index(at, args[1], t.Lanes(), s.types.Info(t).Stride)
+	element := s.follow(at, t, args[1:2])
 	if op == ir.OpExtract {
 		return s.load(element, t.Scalar())
 	}

@@ -72,15 +72,17 @@ func (s *Selector) laneBits(v ir.Value, lane int) uint64 {
 func (s *Selector) literal(l mach.Literal) value {
 	v := s.literals[l]
 	if v == none {
-		class := mach.Vector
-		if l.Type == word.Type {
-			class = mach.Int
-		}
-		v = s.newValue(shape{l.Type, class}, ir.Const, int32(len(s.out.Literals)))
-		s.literals[l], s.out.Literals, s.out.Values[v].Block = v, append(s.out.Literals, l), ir.NoBlock
-		if l.Base == mach.Nowhere {
-			s.upper[v] = l.Low
-		}
+		v = s.newLiteral(l)
+		s.literals[l] = v
+	}
+	return v
+}
+
+func (s *Selector) newLiteral(l mach.Literal) value {
+	v := s.newValue(shape{l.Type, pick(l.Type == word.Type, mach.Int, mach.Vector)}, ir.Const, int32(len(s.out.Literals)))
+	s.out.Literals, s.out.Values[v].Block = append(s.out.Literals, l), ir.NoBlock
+	if l.Base == mach.Nowhere {
+		s.upper[v] = l.Low
 	}
 	return v
 }

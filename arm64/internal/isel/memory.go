@@ -1,8 +1,6 @@
 package isel
 
 import (
-	"math/bits"
-
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
@@ -11,13 +9,12 @@ import (
 // maxInlineCopy is the most bytes that are copied through allocated registers.
 const maxInlineCopy = 64
 
-func sizeOfBytes(n int) asm.Size { return asm.Size(bits.Len(uint(n)) - 1) }
-
 // loadBytes loads 1, 2, 4, 8 or 16 bytes into a register of the given class.
 func (s *Selector) loadBytes(a address, class mach.Class, n int) value {
 	var read operands
 	in := s.at(mach.Access, a, &read)
-	in.Op, in.Size = pick(class == mach.Int, asm.Ldr, asm.FLdr), sizeOfBytes(n)
+	in.Op, in.Size = pick(class == mach.Int, asm.Ldr, asm.FLdr), mach.SizeOf(n)
+	s.offerBase(&in, a, &read)
 	return s.bounded(s.emit(&in, pick(class == mach.Int, word, vectorShape(n)), read.list()...), ones(uint64(8*n)))
 }
 
@@ -25,7 +22,8 @@ func (s *Selector) loadBytes(a address, class mach.Class, n int) value {
 func (s *Selector) storeBytes(a *address, offset int, x value, n int) {
 	var read operands
 	in := s.at(mach.Access, a.plus(offset), &read)
-	in.Op, in.Size, in.R[0] = pick(x == zr || s.out.Classes[max(x, 0)] == mach.Int, asm.Str, asm.FStr), sizeOfBytes(n), read.add(x)
+	in.Op, in.Size, in.R[0] = pick(x == zr || s.out.Classes[max(x, 0)] == mach.Int, asm.Str, asm.FStr), mach.SizeOf(n), read.add(x)
+	s.offerBase(&in, *a, &read)
 	s.write(&in, a, &read)
 }
 
@@ -36,9 +34,7 @@ func (s *Selector) load(a address, t ir.Type) value {
 		to := s.allocate(t)
 		s.copy(&to, a, size)
 		return to.base
-	case t == ir.Bool:
-		return s.bounded(s.loadBytes(a, class, size), 1)
-	case t.Scalar() == ir.Bool:
+	case t.IsVector() && t.Scalar() == ir.Bool:
 		var lanes [4]lane
 		for i := range size {
 			lanes[i].of = s.op(asm.Neg, asm.W, word, s.load(a.plus(i), ir.Bool))
@@ -85,7 +81,7 @@ func (s *Selector) copy(to *address, from address, size int, alive ...value) {
 	if size <= maxInlineCopy && len(alive) == 0 {
 		for done := 0; done < size; {
 			// Two loads and then two stores can become pairs.
-			n := min(16, 1<<sizeOfBytes(size-done))
+			n := mach.SizeOf(size - done).Bytes()
 			var pieces [2]value
 			count := min(len(pieces), (size-done)/n)
 			for i := range count {
@@ -118,7 +114,7 @@ func (s *Selector) copy(to *address, from address, size int, alive ...value) {
 func (s *Selector) fill(to *address, size int) {
 	if size <= maxInlineCopy {
 		for done := 0; done < size; {
-			n := min(8, 1<<sizeOfBytes(size-done))
+			n := min(8, 1<<mach.SizeOf(size-done))
 			s.storeBytes(to, done, zr, n)
 			done += n
 		}
@@ -163,7 +159,7 @@ var modifications = [...]asm.Inst{
 }
 
 func (s *Selector) atomic(op ir.Op, t ir.Type, args []ir.Value) (old value) {
-	size, pointer := sizeOfBytes(s.types.Info(t).Size), s.value(args[0])
+	size, pointer := mach.SizeOf(s.types.Info(t).Size), s.value(args[0])
 	operand := s.value(args[len(args)-1])
 	if t.IsFloat() && op != ir.OpAtomicLoad {
 		operand = s.op(asm.FmovToInt, max(size, asm.S), word, operand)

@@ -4,8 +4,9 @@
 // as an add does a shift, reads that one's operands instead, and a last sweep
 // drops whatever is then unread.
 //
-// An integer narrower than its register has rubbish above it. A bool is 0 or 1
-// in the whole register, and a lane of bools is a mask of 32 bits.
+// An integer narrower than its register has rubbish above it. A bool is 0 or 1,
+// and a lane of bools is a mask of 32 bits; but since one from undefined memory
+// may be anything, no clamp is left out on the strength of that.
 package isel
 
 import (
@@ -15,6 +16,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -29,11 +31,12 @@ const (
 
 // Selector holds memory that is reused from function to function. The zero Selector is ready for use.
 type Selector struct {
-	src   *ir.Func
-	types *ir.Types
-	apple bool
-	tree  dom.Tree
-	out   mach.Func
+	src        *ir.Func
+	types      *ir.Types
+	apple      bool
+	heuristics tuning.Heuristics
+	tree       dom.Tree
+	out        mach.Func
 
 	known     []fact   // by source value
 	upper     []uint64 // by value: a bound on its whole integer register
@@ -59,8 +62,9 @@ type fact struct {
 }
 
 // Select selects instructions for f, which must be lowered as Lowering says. The result is valid until the next call.
-func (s *Selector) Select(f *ir.Func, apple bool) (*mach.Func, error) {
-	s.begin(f, apple)
+func (s *Selector) Select(f *ir.Func, apple bool, heuristics tuning.Heuristics) (*mach.Func, error) {
+	s.apple, s.heuristics = apple, heuristics
+	s.begin(f)
 	for _, b := range s.tree.Order {
 		s.block, s.flags = b, condition{}
 		start := int32(len(s.out.Instrs))
@@ -87,8 +91,8 @@ func (s *Selector) Select(f *ir.Func, apple bool) (*mach.Func, error) {
 	return &s.out, nil
 }
 
-func (s *Selector) begin(f *ir.Func, apple bool) {
-	s.src, s.types, s.apple, s.err = f, f.Module.Types, apple, nil
+func (s *Selector) begin(f *ir.Func) {
+	s.src, s.types, s.err = f, f.Module.Types, nil
 	s.tree.Compute(f)
 	old := &s.out
 	s.out = mach.Func{
@@ -98,7 +102,7 @@ func (s *Selector) begin(f *ir.Func, apple bool) {
 			Values: append(old.Values[:0], ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}), Instrs: old.Instrs[:0], Operands: old.Operands[:0],
 		},
 		Selected: old.Selected[:0], Classes: append(old.Classes[:0], mach.Condition, mach.Condition), Literals: old.Literals[:0],
-		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, apple, nil),
+		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.apple, nil),
 	}
 	s.upper, s.addresses = append(s.upper[:0], 0, 0), s.addresses[:0]
 	if s.literals == nil {
@@ -127,9 +131,6 @@ func (s *Selector) declareParams() {
 	s.out.Blocks[s.block].Params = ir.Span{Start: int32(len(s.out.Operands)), End: int32(len(s.out.Operands))}
 	for _, param := range s.src.Params(s.block) {
 		s.define(param, s.param(s.shapeOf(s.src.Type(param))))
-		if s.src.Type(param) == ir.Bool {
-			s.upper[s.known[param].value] = 1
-		}
 	}
 }
 

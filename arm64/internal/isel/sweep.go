@@ -4,6 +4,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -47,6 +48,9 @@ func (s *Selector) sweep() {
 			}
 		}
 		f.Blocks[b].Instrs = ir.Span{Start: start, End: kept}
+		if s.heuristics.Has(tuning.SinkArguments) {
+			s.sinkArguments(b)
+		}
 	}
 	f.Instrs = f.Instrs[:kept]
 }

@@ -7,7 +7,9 @@ import (
 )
 
 // Lowering returns the options under which package lower leaves only what Select takes.
-func Lowering() lower.Options { return lower.Options{Native: native, Whole: mach.InRegister} }
+func Lowering(roots []int32) lower.Options {
+	return lower.Options{Native: native, Whole: mach.InRegister, Roots: roots}
+}
 
 func native(op ir.Op, result, operand ir.Type) bool {
 	switch {

@@ -53,6 +53,7 @@ type Constraints struct {
 	Tied     bool // the result starts as a copy of the first operand
 	Early    bool // the result is written before the operands are read
 	Clobbers bool // it spoils all that a callee may
+	Optional bool // the last operand is a literal that it can do without, and Nowhere unless a register has it
 	// Fixed, unless 0, is where Func.Fixed has the register of the result and then of each operand.
 	Fixed int32
 }
@@ -63,7 +64,7 @@ type Kind uint8
 // The kinds. A base is a register, an area of the frame, or an aggregate's slot.
 const (
 	Plain   Kind = iota
-	Access       // the load or store Op of R[0], at base R[1] plus Imm plus the index R[2] unless that is ZR
+	Access       // the load or store Op of R[0], at base R[1] plus Imm plus the index R[2] unless that is ZR; R[3] may hold base plus Imm
 	Address      // R[0] = base R[1] plus Imm plus the index R[2]
 	Copy         // Bytes to base R[1] plus Imm plus the index R[2], from base R[0] plus From
 	Fill         // as Copy, of zeros
@@ -78,9 +79,11 @@ const (
 	Trap
 )
 
-// Literal is a value that is remade where it is needed, and never stored.
+// Literal is a value that is remade where it is needed, and never stored. If its
+// Base is Nowhere it is plain bits. Otherwise it is an address: Data[Low], or the
+// offset Low in an area of the frame or, for Slots, in the slot of the value High.
 type Literal struct {
-	Base      Loc // Nowhere for plain bits; else an area or Constants, and Low is an offset or an index of Data
+	Base      Loc
 	Type      ir.Type
 	Low, High uint64
 	Cheap     bool // one instruction makes it, with no load
@@ -98,6 +101,9 @@ func (f *Func) FixedPlaces(in *ir.Instr) (result Loc, operands []Loc) {
 	}
 	return f.Fixed[at], f.Fixed[at+1:][:in.Args.Len()]
 }
+
+// Literal returns what a literal stands for.
+func (f *Func) Literal(v ir.Value) *Literal { return &f.Literals[f.Values[v].Index] }
 
 // IsLiteral reports whether v has no definition.
 func (f *Func) IsLiteral(v ir.Value) bool { return f.Values[v].Kind >= ir.Const }

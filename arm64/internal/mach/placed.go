@@ -10,11 +10,11 @@ type Placed struct {
 	InBlock []Run // by block; the last step is the terminator
 	OnEdge  []Run // by edge
 	Slots   []Slot
-	Starts  []Loc   // by value, for the live parameters of blocks other than the entry: where each is at first
+	Starts  []Loc   // by value, for aggregates, and live parameters of blocks other than the entry: where each is at first
 	Virtual []int32 // by value: its virtual register, or -1
 
 	SlotBytes     int
-	VectorScratch Loc
+	VectorScratch Set
 }
 
 // Run is the steps of a block or an edge.

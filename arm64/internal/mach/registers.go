@@ -18,6 +18,7 @@ const (
 	Outgoing      // the area of the frame for arguments of calls
 	Incoming      // the caller's Outgoing
 	Locals        // the area for variables whose address is taken
+	Slots         // the area for the homes of virtual registers
 	Constants     // Func.Data
 	Result        // in an Instr, wherever its result is
 	Operand       // Operand+i is wherever operand i is
@@ -51,6 +52,9 @@ const (
 	vectorArguments Set = 0xff << 32
 	highVectors     Set = 0xffff << (32 + 16)
 )
+
+// SizeOf returns the size of the widest scalar access within so many bytes.
+func SizeOf(bytes int) asm.Size { return min(asm.Size(bits.Len(uint(bytes))-1), asm.Q) }
 
 // MinRegisters is the fewest registers of a class with which every instruction can be placed.
 const MinRegisters = 3
@@ -95,12 +99,14 @@ func Preserved(bytes int) Set {
 	return CalleeSaved
 }
 
-// VectorScratch returns the vector register to keep for copies and cycles, which
-// is outside s if it can be. An argument register will do only if s has none,
-// since then the moves before a call hold no cycle.
-func VectorScratch(s Set) Loc {
+// VectorScratch returns the two vector registers to keep for copies and cycles,
+// outside s if they can be. Argument registers will do only if s has none, since
+// then the moves before a call hold no cycle.
+func VectorScratch(s Set) Set {
+	from := highVectors
 	if s&vectorArguments == 0 {
-		return vectorArguments.Last()
+		from = vectorArguments
 	}
-	return highVectors.Prefer(^s).Last()
+	first := Only(from.Prefer(^s).Last())
+	return first | Only((from &^ first).Prefer(^s).Last())
 }

@@ -19,38 +19,9 @@ type cleaner struct {
 
 func (p *Placer) clean() {
 	if p.on(tuning.DeadMoves) && !p.FixedHomes {
-		p.shortenChains()
 		p.findReadRegisters()
 	}
 	p.compact()
-}
-
-// shortenChains has the second of two moves in a row, as from one call to the next, read the first's source.
-func (p *Placer) shortenChains() {
-	if !p.f.Calls {
-		return
-	}
-	for _, b := range p.out.Order {
-		var copies mach.Set // registers that hold what first does, and it is unchanged
-		first, steps := mach.Nowhere, p.out.Of(p.out.InBlock[b])
-		for i := range steps {
-			s := &steps[i]
-			if s.Kind == mach.Move && copies.Has(s.Src[0]) {
-				if s.Src[0] = first; s.Dst == first {
-					s.Kind = mach.Deleted
-					continue
-				}
-			}
-			switch copies &^= mach.Only(s.Dst); {
-			case s.Kind == mach.Execute:
-				first, copies = s.Dst, 0
-			case s.Dst == first:
-				first, copies = mach.Nowhere, 0
-			case s.Kind == mach.Move && s.Src[0] == first && p.allocatable.Has(s.Dst) && mach.IsRegister(first) && first != mach.Scratch0:
-				copies |= mach.Only(s.Dst)
-			}
-		}
-	}
 }
 
 // findReadRegisters deletes the transfers to registers that no instruction then reads.

@@ -36,7 +36,7 @@ func (p *Placer) walkWithFixedHomes() {
 
 // carriersFor finds them outside the given registers as far as it can.
 func carriersFor(registers mach.Set) (through carriers, taken mach.Set) {
-	spare := mach.Allocatable &^ mach.CalleeSaved &^ mach.Only(mach.VectorScratch(registers))
+	spare := mach.Allocatable &^ mach.CalleeSaved &^ mach.VectorScratch(registers)
 	for class := range through {
 		for i := range through[class] {
 			through[class][i] = (spare &^ taken).Of(mach.Class(class)).Prefer(^registers).First()
@@ -106,7 +106,7 @@ func (p *Placer) placeAtHome(index int32, through *carriers) {
 			p.addMove(fixed[i], src, arg, arg)
 			continue
 		}
-		if class := f.Classes[arg]; p.hasRegisters(arg) && !mach.IsRegister(src) {
+		if class := f.Classes[arg]; p.hasRegisters(arg) && !p.values[arg].optional && !mach.IsRegister(src) {
 			src = through[class][carried[class]]
 			carried[class]++
 			p.move(src, p.home(arg), arg)

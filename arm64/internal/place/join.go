@@ -31,7 +31,7 @@ func (p *Placer) enter(b ir.Block) {
 	in, header := p.f.In(b), p.headed(b)
 	p.blocks[b].entry.Start = int32(len(p.bindings))
 	if p.loop != nil && header == nil {
-		p.stake(p.blocks[p.out.Order[p.loop.first]].entry)
+		p.wantedRound = p.stake(p.blocks[p.out.Order[p.loop.first]].entry)
 	}
 	if len(in) == 1 && len(p.f.Params(b)) == 0 {
 		for _, held := range p.state(p.blocks[p.f.Edges[in[0]].From].exit) {
@@ -44,7 +44,7 @@ func (p *Placer) enter(b ir.Block) {
 	}
 	p.blocks[b].entry = p.snapshot()
 	if header != nil {
-		p.stake(p.blocks[b].entry)
+		p.wantedRound = p.stake(p.blocks[b].entry)
 	}
 }
 
@@ -154,7 +154,7 @@ func (p *Placer) nominateInvariants(l *loop) {
 				continue
 			}
 			for _, arg := range p.f.Args(&code[i]) {
-				if p.values[arg].defined < l.start && p.hasRegisters(arg) && p.candidateOf[arg] == 0 && p.worthKeeping(arg) {
+				if p.values[arg].defined < l.start && p.hasRegisters(arg) && p.candidateOf[arg] == 0 && p.worthKeeping(arg) && (!p.values[arg].optional || p.on(tuning.SlotBases)) {
 					p.candidate(arg)
 				}
 			}
@@ -169,7 +169,7 @@ func (p *Placer) shortlist(candidates []candidate) []candidate {
 		return candidates
 	}
 	for i := range candidates {
-		candidates[i].rank = p.nextUse(candidates[i].value)
+		candidates[i].rank = p.need(candidates[i].value)
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.value, b.value)) })
 	kept := candidates[:0]

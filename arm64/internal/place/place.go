@@ -30,6 +30,7 @@ import (
 type Options struct {
 	Registers  mach.Set // at least mach.MinRegisters of each class
 	FixedHomes bool
+	Effort     coalesce.Effort
 	Heuristics tuning.Heuristics
 }
 
@@ -57,13 +58,15 @@ type Placer struct {
 
 // value is what placement knows of an SSA value or a literal.
 type value struct {
-	reg     mach.Loc // where the walk has it now, or Nowhere
-	virtual int32    // -1 for a literal
-	defined moment   // -1 for a literal
-	uses    ir.Span  // of useLists.uses
-	cursor  int32    // its first use that the walk may not have passed
-	wish    mach.Loc // a register in which it is passed or returned
-	feeds   ir.Value // a parameter, in another virtual register, whose argument it is
+	reg      mach.Loc // where the walk has it now, or Nowhere
+	virtual  int32    // -1 for a literal
+	defined  moment   // -1 for a literal
+	uses     ir.Span  // of useLists.uses
+	cursor   int32    // its first use that the walk may not have passed
+	wish     mach.Loc // a register in which it is passed or returned
+	feeds    ir.Value // a parameter, in another virtual register, whose argument it is
+	direct   bool     // no call lies between its definition and the one that wishes for it
+	optional bool     // see mach.Constraints.Optional
 	spill
 }
 
@@ -79,13 +82,13 @@ type virtual struct {
 
 // Place places f. The result is valid until the next call.
 func (p *Placer) Place(ctx context.Context, f *mach.Func, options Options) (_ *mach.Placed, err error) {
-	p.allocation, err = p.core.Allocate(ctx, &f.Func, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore, KeepGroups: true})
+	p.allocation, err = p.core.Allocate(ctx, &f.Func, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore, Effort: options.Effort, KeepGroups: true})
 	if err != nil {
 		return nil, err
 	}
 	p.Options, p.f, p.steps = options, f, p.steps[:0]
 	p.out.Func, p.out.VectorScratch = f, mach.VectorScratch(options.Registers)
-	p.allocatable = options.Registers &^ mach.Only(p.out.VectorScratch)
+	p.allocatable = options.Registers &^ p.out.VectorScratch
 	p.orderBlocks()
 	p.weighBlocks()
 	p.describeValues()

@@ -9,10 +9,11 @@ import (
 
 // registerFile is the state of the walk.
 type registerFile struct {
-	holder  [asm.ZR]ir.Value
-	claim   [asm.ZR]int32 // 1 + the virtual register that an edge ahead wants here
-	held    mach.Set
-	touched mach.Set // ever written
+	holder      [asm.ZR]ir.Value
+	claim       [asm.ZR]int32 // 1 + the virtual register that an edge ahead wants here
+	held        mach.Set
+	wantedRound mach.Set // by the header of the loop
+	touched     mach.Set // ever written
 
 	block  ir.Block
 	loop   *loop // innermost around block, or nil
@@ -77,12 +78,14 @@ func (p *Placer) snapshot() ir.Span {
 }
 
 // stake has each virtual register of a state claim the register that it has there.
-func (p *Placer) stake(s ir.Span) {
+func (p *Placer) stake(s ir.Span) (claimed mach.Set) {
 	for _, b := range p.state(s) {
 		if id := p.values[b.value].virtual; id >= 0 {
 			p.claim[b.reg], p.virtuals[id].last = id+1, mach.Loc(b.reg)
+			claimed |= mach.Only(mach.Loc(b.reg))
 		}
 	}
+	return claimed
 }
 
 // hint returns the register among the given ones that would save v a move, or Nowhere.
@@ -155,6 +158,9 @@ func (p *Placer) wantedIn(r mach.Loc) distance {
 	}
 	if int(info.cursor) < len(members) {
 		wait = min(wait, distance(p.values[members[info.cursor]].defined-p.now))
+	}
+	if l := p.loop; l != nil && p.wantedRound.Has(r) {
+		wait = min(wait, distance(l.end-p.now)-2) // sooner than anything that the back edge passes ends
 	}
 	if wait >= loopExit || info.last != r {
 		p.claim[r] = 0

@@ -21,7 +21,7 @@ func (p *Placer) addMove(dst, src mach.Loc, from, to ir.Value) {
 	if dst == src {
 		return
 	}
-	if p.isLiteral(from) && mach.IsRegister(dst) && p.f.Literals[p.f.Values[from].Index].Cheap {
+	if p.isLiteral(from) && mach.IsRegister(dst) && p.f.Literal(from).Cheap {
 		src = mach.Nowhere
 	}
 	p.parallel = append(p.parallel, moves.Move[mach.Loc]{Dst: dst, Src: src, Tag: int32(len(p.cargo))})
@@ -51,7 +51,7 @@ func (l *locations) Temp(m moves.Move[mach.Loc]) mach.Loc {
 	case mach.Int:
 		return mach.Scratch0
 	case mach.Vector:
-		return l.out.VectorScratch
+		return l.out.VectorScratch.Last()
 	default:
 		return (*Placer)(l).cycleSlot(v)
 	}
@@ -108,6 +108,9 @@ func (p *Placer) finishBlock(b ir.Block) {
 		}
 		if step.Kind == mach.Move && step.Dst == step.Src[0] {
 			continue
+		}
+		if step.Kind == mach.Execute {
+			p.out.Starts[step.Value] = step.Dst
 		}
 		steps = append(steps, step)
 		if step.Kind == mach.Execute && p.values[step.Value].storeIn == b {

@@ -14,16 +14,23 @@ import (
 type distance int64
 
 const (
-	loopExit     distance = 1 << 32 // leaving a loop is further than anything in it
-	never        distance = math.MaxInt64 >> 8
-	maxLoopsSeen          = 4 // loops around the walk that a search for a next use looks through
-	cheapFactor           = 2 // how much sooner a value goes if it needs no store
+	loopExit      distance = 1 << 32 // leaving a loop is further than anything in it
+	never         distance = math.MaxInt64 >> 8
+	maxLoopsSeen           = 4 // loops around the walk that a search for a next use looks through
+	literalFactor          = 4 // how much sooner a literal goes if one instruction remakes it
+	cheapFactor            = 2 // how much sooner a value goes if it needs no store
 )
 
 // useLists holds each value's uses in the order of the walk.
 type useLists struct {
 	uses     []use
 	unsorted []useOf
+	bases    map[slotBase]ir.Value
+}
+
+type slotBase struct {
+	virtual int32
+	offset  uint64
 }
 
 type use struct {
@@ -37,7 +44,10 @@ type useOf struct {
 }
 
 func (p *Placer) listUses() {
-	p.unsorted = p.unsorted[:0]
+	if p.unsorted = p.unsorted[:0]; p.bases == nil {
+		p.bases = map[slotBase]ir.Value{}
+	}
+	clear(p.bases)
 	for _, b := range p.out.Order {
 		p.listUsesIn(b)
 	}
@@ -62,10 +72,13 @@ func (p *Placer) listUsesIn(b ir.Block) {
 	for _, param := range f.Params(b) {
 		p.values[param].defined = now
 	}
-	code := f.Code(b)
+	code, since := f.Code(b), now+1 // since the last call
 	for i := range code {
 		now++
 		in := &code[i]
+		if f.Instr(in).Optional {
+			p.shareBase(in)
+		}
 		_, fixed := f.FixedPlaces(in)
 		for k, arg := range f.Args(in) {
 			if fixed != nil && fixed[k] != mach.Nowhere {
@@ -73,10 +86,13 @@ func (p *Placer) listUsesIn(b ir.Block) {
 					continue // it is made straight into its place
 				}
 				p.values[arg].wish = fixed[k]
+				p.values[arg].direct = p.values[arg].defined >= since
 			}
 			p.addUse(arg, use{at: now})
 		}
-		p.values[in.Result].defined = now
+		if p.values[in.Result].defined = now; f.Instr(in).Clobbers {
+			since = now
+		}
 	}
 	out := f.Out(b)
 	for i := range out {
@@ -90,6 +106,21 @@ func (p *Placer) listUsesIn(b ir.Block) {
 			}
 		}
 	}
+}
+
+// shareBase gives an access the one literal for its place in its aggregate's slot.
+func (p *Placer) shareBase(in *ir.Instr) {
+	args := p.f.Args(in)
+	aggregate, base := args[0], &args[len(args)-1]
+	if p.f.Instr(in).Tied {
+		aggregate = in.Result
+	}
+	literal := p.f.Literal(*base)
+	key := slotBase{p.values[aggregate].virtual, literal.Low}
+	if p.bases[key] == ir.None {
+		p.bases[key], literal.High, p.values[*base].optional = *base, uint64(aggregate), true
+	}
+	*base = p.bases[key]
 }
 
 func (p *Placer) addUse(v ir.Value, u use) {
@@ -168,9 +199,22 @@ func (p *Placer) expendability(v ir.Value) distance {
 	if !p.on(tuning.NextUse) {
 		return distance(p.now - info.defined)
 	}
-	d := p.nextUse(v)
-	if p.on(tuning.CheapVictims) && (p.isLiteral(v) || info.atHome || info.cost > 0 || p.loop != nil && info.defined < p.loop.start) {
-		d *= cheapFactor
+	switch d := p.need(v); {
+	case !p.on(tuning.CheapVictims) || d >= loopExit/2:
+		return d
+	case p.isLiteral(v) && p.f.Literal(v).Cheap:
+		return d * literalFactor
+	case p.isLiteral(v) || info.atHome || info.cost > 0 || p.loop != nil && info.defined < p.loop.start:
+		return d * cheapFactor
+	default:
+		return d
 	}
-	return d
+}
+
+// need is nextUse, but puts an optional operand after all else that the loop reads.
+func (p *Placer) need(v ir.Value) distance {
+	if p.values[v].optional {
+		return p.nextUse(v) + loopExit/2
+	}
+	return p.nextUse(v)
 }

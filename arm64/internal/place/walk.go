@@ -99,6 +99,8 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 		step.Dst = p.home(v)
 	case fixedResult != mach.Nowhere:
 		step.Dst = fixedResult
+	case p.goesDirect(v) && !p.held.Has(p.values[v].wish):
+		step.Dst = p.values[v].wish
 	case rules.Tied && !p.held.Has(step.Src[0]):
 		step.Dst = step.Src[0]
 	case rules.Tied:
@@ -115,7 +117,7 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 	p.steps = append(p.steps, step)
 	if p.hasRegisters(v) && p.values[v].uses.Len() > 0 {
 		p.assign(v, step.Dst)
-		if !p.allocatable.Has(step.Dst) {
+		if !p.allocatable.Has(step.Dst) && (step.Dst == mach.Scratch0 || !p.goesDirect(v)) {
 			p.settle(v)
 		}
 	}
@@ -135,13 +137,19 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 	}
 }
 
+// goesDirect reports whether v is only passed or returned, in a register that nothing else wants before then.
+func (p *Placer) goesDirect(v ir.Value) bool {
+	info := &p.values[v]
+	return info.direct && info.uses.Len() == 1 && !(p.Registers | p.out.VectorScratch).Has(info.wish) && p.on(tuning.FixedHints)
+}
+
 // loadOperands brings an instruction's operands into registers, and returns those.
 func (p *Placer) loadOperands(args []ir.Value, step *mach.Step) (read mach.Set) {
 	for _, arg := range args {
 		read |= mach.Only(p.values[arg].reg)
 	}
 	for i, arg := range args {
-		if info := &p.values[arg]; info.reg == mach.Nowhere && p.hasRegisters(arg) {
+		if info := &p.values[arg]; info.reg == mach.Nowhere && p.hasRegisters(arg) && !info.optional {
 			r := p.acquire(arg, read)
 			p.move(r, p.home(arg), arg)
 			p.assign(arg, r)

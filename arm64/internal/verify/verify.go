@@ -13,6 +13,8 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
+const intScratch = mach.Set(1<<mach.Scratch0 | 1<<mach.Scratch1)
+
 type verifier struct {
 	*mach.Placed
 	trace   check.Trace
@@ -131,15 +133,14 @@ func (v *verifier) steps(steps []mach.Step, next int32) int32 {
 			v.trace.Move(lower(s.Dst), lower(s.Src[0]))
 			v.writeUpper(s.Dst, upper(s.Src[0]), s.Value)
 		}
-		// Between slots, data goes through the scratch registers.
-		if !mach.IsRegister(s.Dst) && (s.Kind == mach.Remake || !mach.IsRegister(s.Src[0])) {
+		switch class := v.Classes[s.Value]; {
+		case mach.IsRegister(s.Dst) || s.Kind == mach.Move && mach.IsRegister(s.Src[0]):
+		case class == mach.Memory:
+			v.clobber(intScratch | v.VectorScratch)
+		case class == mach.Vector && s.Kind == mach.Move:
+			v.clobber(mach.Only(v.VectorScratch.First()))
+		default:
 			v.clobber(mach.Only(mach.Scratch1))
-			if v.Classes[s.Value] == mach.Memory {
-				v.clobber(mach.Only(v.VectorScratch))
-			}
-			if v.Classes[s.Value] != mach.Int {
-				v.clobber(mach.Only(mach.Scratch0))
-			}
 		}
 	}
 	return next
@@ -195,6 +196,14 @@ func (v *verifier) execute(s *mach.Step) {
 	v.pos = in.Pos
 	v.trace.At(in.Pos)
 	for i, arg := range v.Args(in) {
+		if selected.Optional && i == len(sources)-1 {
+			if sources[i] == mach.Nowhere {
+				continue
+			}
+			if l := v.Literal(arg); v.Starts[l.High] != sources[0] || int64(l.Low) != selected.Imm {
+				v.fail("%s holds the address of something else", sources[i])
+			}
+		}
 		if fixed == nil || fixed[i] == mach.Nowhere {
 			v.checkPlace(sources[i], arg, false)
 		}
@@ -212,14 +221,14 @@ func (v *verifier) execute(s *mach.Step) {
 	case fixedResult != mach.Nowhere && fixedResult != s.Dst:
 		v.fail("a result arrives in %s, not in %s", fixedResult, v.name(s.Dst))
 	case in.Result != ir.None && fixedResult == mach.Nowhere:
-		v.checkPlace(s.Dst, in.Result, false)
+		v.checkPlace(s.Dst, in.Result, mach.IsRegister(s.Dst)) // it may be made where a call takes it
 	}
 	if selected.Kind != mach.Plain {
-		v.clobber(mach.Only(mach.Scratch0) | mach.Only(mach.Scratch1))
+		v.clobber(intScratch)
 	}
 	switch selected.Kind {
 	case mach.Copy, mach.Fill:
-		v.clobber(mach.Only(v.VectorScratch))
+		v.clobber(v.VectorScratch)
 	case mach.Call:
 		v.clobber(^mach.CalleeSaved)
 		for r := range mach.CalleeSaved.Of(mach.Vector).All {
