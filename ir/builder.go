@@ -330,7 +330,7 @@ func (b *Builder) resolve() {
 	if len(b.accesses) > 0 {
 		placer = b.placePhis()
 	}
-	if len(b.aliases) == 0 {
+	if len(b.aliases) == 0 || b.err != nil {
 		return
 	}
 	b.actual = graph.Singletons(nil, len(b.f.Values))

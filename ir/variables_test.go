@@ -181,3 +181,22 @@ func earlyExits(b *ir.Builder, n int) {
 	b.SetBlock(exit)
 	b.Ret(ir.None)
 }
+
+func TestQuadraticNeedForArgumentsIsRefused(t *testing.T) {
+	const n = 3000
+	b := ir.NewBuilder(ir.NewModule().Declare("f", ir.Void, ir.Bool))
+	exit := b.NewBlock("")
+	for range n {
+		b.Set(b.Declare(ir.Bool, "x"), b.Arg(0))
+		next := b.NewBlock("")
+		b.Branch(b.Arg(0), ir.To(next), ir.To(exit))
+		b.SetBlock(next)
+	}
+	b.Jump(exit)
+	b.SetBlock(exit)
+	for x := range ir.Variable(n) {
+		b.Opaque("use", ir.Void, b.Get(x))
+	}
+	b.Ret(ir.None)
+	require.ErrorContains(t, b.Finish(), "limit of 8388608 arguments")
+}

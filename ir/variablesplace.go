@@ -8,6 +8,9 @@ import (
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
+// maxVariableArgs bounds the result, which for n variables and n edges may need n² arguments.
+const maxVariableArgs = MaxValues / 2
+
 // phiPlacer answers the builder's open Gets, one variable at a time.
 //
 // A parameter may be needed in the iterated dominance frontier of the blocks
@@ -74,6 +77,9 @@ func (b *Builder) placePhis() *phiPlacer {
 	var byLevel graph.Lists
 	byLevel.Group(len(b.f.Blocks), levels)
 	for _, x := range slices.Backward(byLevel.Items) {
+		if b.err != nil {
+			break
+		}
 		p.scan(Variable(x), byVariable.Of(x))
 		p.findRanges(levels[x])
 		p.answer()
@@ -179,8 +185,11 @@ func (p *phiPlacer) answer() {
 			p.Replace(get.value, p.atEnd(Block(p.dominators.Nodes[get.block].Idom)))
 		}
 	}
-	for ; next < len(p.phis); next++ {
+	for ; next < len(p.phis) && p.err == nil; next++ {
 		start := int32(len(p.args))
+		if start > maxVariableArgs {
+			p.fail("the variables need more than the limit of %d arguments on edges", maxVariableArgs)
+		}
 		for _, pred := range p.dominators.Preds.Of(int32(p.phis[next].block)) {
 			p.args = append(p.args, p.atEnd(Block(pred)))
 		}

@@ -22,8 +22,9 @@ type constant struct {
 }
 
 const (
-	maxReplicated = 1 << 10  // parts of a replicated constant that are spelled out
-	maxInitBytes  = 64 << 20 // in the initialisers of all globals
+	maxReplicated    = 1 << 10  // parts of a replicated constant that are spelled out
+	maxRepeatedParts = 1 << 21  // of constants, which each function that uses them has to itself
+	maxInitBytes     = 64 << 20 // in the initialisers of all globals
 )
 
 func (r *reader) constantAt(id uint32) *constant {
@@ -151,6 +152,9 @@ func (r *funcReader) literal(c *constant) ir.Value {
 	case ir.Undef:
 		c.value = b.Undef(t)
 	case ir.Composite:
+		if r.literalParts += len(c.parts); r.literalParts > len(r.words)+maxRepeatedParts {
+			r.fail("the functions repeat parts of constants past the limit of %d", maxRepeatedParts)
+		}
 		parts := make([]ir.Value, len(c.parts))
 		for i, part := range c.parts {
 			parts[i] = r.literal(&r.constants[part])

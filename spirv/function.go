@@ -131,7 +131,7 @@ func (r *funcReader) surveyInstruction(open *block, in spv.Inst) {
 	switch op := in.Op(); {
 	case isTerminator(op):
 		open.end = int32(r.at)
-	case open.merge != 0:
+	case open.merge != 0 && !r.isDebug(in):
 		r.fail("only the terminator may follow a merge instruction")
 	case op == spv.OpSelectionMerge || op == spv.OpLoopMerge:
 		open.merge = int32(r.at)
@@ -248,7 +248,7 @@ func (r *funcReader) result(in spv.Inst) ir.Value {
 // describe makes v the value of an instruction's result id.
 func (r *funcReader) describe(v ir.Value, in spv.Inst) ir.Value {
 	id, def := &r.ids[in[2]], r.b.Def(v)
-	qualify(def, r.typeAt(in[1]), id.flags)
+	r.qualify(def, r.typeAt(in[1]), id.flags)
 	def.ID, id.kind, id.value, id.owner = in[2], valueID, v, r.owner
 	if id.name != 0 {
 		r.b.SetHint(v, r.nameOf(in[2]))
@@ -256,8 +256,8 @@ func (r *funcReader) describe(v ir.Value, in spv.Inst) ir.Value {
 	return v
 }
 
-func qualify(def *ir.ValueDef, t *typeInfo, flags ir.Flags) {
-	if def.Class, def.Flags = t.class, flags; t.traits&unstorable != 0 {
+func (r *reader) qualify(def *ir.ValueDef, t *typeInfo, flags ir.Flags) {
+	if def.Class, def.Flags = t.class, flags; t.traits&r.banned != 0 {
 		def.Flags |= ir.Pinned
 	}
 }

@@ -110,6 +110,7 @@ func (r *reader) readEntryPoints(entries, modes []int) {
 	for i := range r.constants {
 		if c := r.constants[i]; c.kind == ir.Composite && r.operand(c.id, whole, spv.BuiltIn) == spv.WorkgroupSize {
 			r.overrideLocalSizes(c)
+			break
 		}
 	}
 	for i, f := range r.IR.Funcs {

@@ -56,6 +56,7 @@ func (r *funcReader) addLocal(in spv.Inst) {
 	if t == nil || t.traits&unstorable != 0 && r.IR.Types.Info(t.value).Kind != ir.PointerKind {
 		return
 	}
+	r.banned &^= t.traits & laidOut // a module that has such a variable is not bound by the ban
 	r.addPath(in[2], path{local: int32(len(r.locals)), parent: -1, typ: t})
 	r.locals = append(r.locals, local{id: in[2], typ: t, flags: r.ids[in[2]].flags, pointers: 1, stores: int32(len(in) - 4)})
 }
@@ -197,7 +198,7 @@ func (r *funcReader) declareLocals() {
 	for i := r.firstLocal; i < len(r.locals); i++ {
 		if l := &r.locals[i]; !l.escapes {
 			l.variable = r.b.Declare(l.typ.value, r.nameOf(l.id))
-			qualify(r.b.VariableDef(l.variable), l.typ, l.flags)
+			r.qualify(r.b.VariableDef(l.variable), l.typ, l.flags)
 		}
 	}
 }

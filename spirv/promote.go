@@ -17,7 +17,7 @@ func (r *funcReader) pathArgs(p *path) []ir.Value {
 // derive emits an instruction that the module has no id for, but that Write will spell out.
 func (r *funcReader) derive(op ir.Op, t *typeInfo, flags ir.Flags, args ...ir.Value) ir.Value {
 	v := r.b.Op(op, t.value, args...)
-	qualify(r.b.Def(v), t, flags)
+	r.qualify(r.b.Def(v), t, flags)
 	return v
 }
 
@@ -59,12 +59,12 @@ func (r *funcReader) storePath(p *path, v ir.Value, source *path) {
 // between two arrays, one of which is edited. If they cannot share a register, the
 // copy can then stay where the input has it, instead of moving to each of the edits.
 func (r *funcReader) anchor(l *local, v ir.Value) ir.Value {
-	args, t := append(r.args[:0], v), l.typ
+	args, t := []ir.Value{v}, l.typ
 	for ; len(t.parts) > 0; t = r.partType(t, 0) {
 		args = append(args, r.number(0))
 	}
-	r.args = append(args, r.pin(r.derive(ir.OpExtract, t, 0, args...)))
-	return r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)
+	part := r.pin(r.derive(ir.OpExtract, t, 0, args...))
+	return r.derive(ir.OpUpdate, l.typ, l.flags, append(args, part)...)
 }
 
 // isAnchorPart reports whether v is the part that an anchor takes out and puts back.

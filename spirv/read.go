@@ -28,6 +28,7 @@ func Read(file string, data []byte, options Options) (_ *Module, err error) {
 		decorations: map[decoration]uint32{}, capabilities: map[uint32]bool{}, symbols: names{}, structNames: names{},
 	}
 	r.decode(data)
+	r.banned = bannedTraits(r.words[versionWord])
 	r.index()
 	r.readDeclarations()
 	functions := funcReader{reader: r}
@@ -49,6 +50,8 @@ type reader struct {
 	symbols      names
 	structNames  names
 	initBytes    int
+	literalParts int
+	banned       traits
 }
 
 // refusal unwinds the reader or the writer from any depth.

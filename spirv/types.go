@@ -23,13 +23,16 @@ type traits uint8
 
 const (
 	unstorable traits = 1 << iota // may not be in a Function variable
+	laidOut                       // has offsets or strides
 	holdsArray
 	specSized // holds an array whose length can be specialised
 	physical  // is a physical pointer or an array of them; a struct does not inherit this
 )
 
-// handleSize is the size in bytes of images, samplers and physical pointers.
-const handleSize = 8
+const (
+	handleSize = 8 // bytes of an image, a sampler or a physical pointer
+	maxTypes   = 1 << 18
+)
 
 func (r *reader) typeAt(id uint32) *typeInfo { return &r.types[r.indexOf(id, typeID, "type")] }
 
@@ -100,7 +103,9 @@ func (r *reader) addType(t typeInfo) {
 
 func (r *reader) intern(def ir.TypeDef) ir.Type {
 	t, err := r.IR.Types.Intern(def)
-	r.check(err)
+	if r.check(err); t > maxTypes {
+		r.fail("the module is past the limit of %d distinct types", maxTypes)
+	}
 	return t
 }
 
@@ -151,7 +156,7 @@ func (r *reader) readArrayType(t *typeInfo, in spv.Inst) {
 	t.parts, t.traits = in[2:3], elem.traits|holdsArray
 	def := ir.TypeDef{Kind: ir.ArrayKind, Elem: elem.value}
 	if def.Stride = int(r.operand(t.id, whole, spv.ArrayStride)); def.Stride != 0 {
-		t.traits |= r.explicitLayout()
+		t.traits |= laidOut
 	}
 	if in.Op() == spv.OpTypeArray {
 		length := r.constantAt(in[3])
@@ -170,13 +175,12 @@ func (r *reader) readArrayType(t *typeInfo, in spv.Inst) {
 	t.memory = r.intern(def)
 }
 
-// explicitLayout returns the traits of a type with offsets or strides, which
-// Vulkan bans from Function variables after SPIR-V 1.4.
-func (r *reader) explicitLayout() traits {
-	if r.words[versionWord] > version14 {
-		return unstorable
+// bannedTraits returns those of the types that get no variable. Vulkan allows explicit layouts only up to SPIR-V 1.4.
+func bannedTraits(version uint32) traits {
+	if version > version14 {
+		return unstorable | laidOut
 	}
-	return 0
+	return unstorable
 }
 
 func (r *reader) readStructType(t *typeInfo, in spv.Inst) {
@@ -192,14 +196,14 @@ func (r *reader) readStructType(t *typeInfo, in spv.Inst) {
 		natural.Fields, laid.Fields = append(natural.Fields, part.value), append(laid.Fields, memory)
 		if r.decorated(t.id, member, spv.Offset) {
 			laid.Offsets = append(laid.Offsets, int(r.operand(t.id, member, spv.Offset)))
-			t.traits |= r.explicitLayout()
+			t.traits |= laidOut
 		}
 		if r.decorated(t.id, member, spv.BuiltIn) {
 			t.traits |= unstorable
 		}
 	}
 	if r.decorated(t.id, whole, spv.Block) || r.decorated(t.id, whole, spv.BufferBlock) {
-		t.traits |= r.explicitLayout()
+		t.traits |= laidOut
 	}
 	if name := r.nameOf(t.id); name != "" {
 		natural.Name = r.structNames.claim(name)

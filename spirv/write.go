@@ -121,7 +121,7 @@ func (w *writer) indexConstant(n uint64) uint32 {
 
 func (w *writer) name(id uint32, name string) {
 	if start := len(w.names); name != "" {
-		w.names = spv.AppendString(append(w.names, 0, id), name[:min(len(name), 4*(spv.MaxWords-2)-1)])
+		w.names = spv.AppendString(append(w.names, 0, id), name)
 		w.names[start] = spv.OpName.Head(len(w.names) - start)
 	}
 }

@@ -85,10 +85,10 @@ func (in Inst) match(indices []int, at int, pattern string) ([]int, int) {
 	return indices, at
 }
 
-// String decodes the string at the start of words.
+// String decodes the string at the start of words, up to 1,024 bytes of it.
 func String(words []uint32) string {
 	text := make([]byte, 0, 64)
-	for _, word := range words {
+	for _, word := range words[:min(len(words), 1024/4)] {
 		for shift := 0; shift < 32; shift += 8 {
 			if byte(word>>shift) == 0 {
 				return string(text)
