@@ -66,7 +66,7 @@ type matcher struct {
 	partner  []ir.Block // by source block
 	claimed  []bool     // by rewritten block
 	declared [][]Loc    // by rewritten block
-	// standsFor gives, for a result that is still assigned once, the source's. Reading it needs no proof.
+	// standsFor gives, for a value that is still assigned once, the source's. Reading it needs no proof.
 	standsFor []ir.Value
 	queue     []ir.Block
 	blocks    int // in the trace: the source's, then one per edge that needs it
@@ -127,7 +127,7 @@ func (m *matcher) enter() {
 		return
 	}
 	for i, param := range m.source.Params(ir.Entry) {
-		m.trace.Define(Loc(m.out.Params(ir.Entry)[i]), Val(param))
+		m.define(m.out.Params(ir.Entry)[i], param)
 	}
 }
 
@@ -172,13 +172,17 @@ func (m *matcher) instr(in, out *ir.Instr) bool {
 			return false
 		}
 	}
-	if m.out.Values[out.Result].Kind == ir.Result {
-		m.standsFor[out.Result] = in.Result
-	}
 	if in.Result != ir.None {
-		m.trace.Define(Loc(out.Result), Val(in.Result))
+		m.define(out.Result, in.Result)
 	}
 	return true
+}
+
+func (m *matcher) define(out, v ir.Value) {
+	if m.out.Values[out].Kind != ir.Register {
+		m.standsFor[out] = v
+	}
+	m.trace.Define(Loc(out), Val(v))
 }
 
 func (m *matcher) edges(b, out ir.Block) {

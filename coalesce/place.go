@@ -46,7 +46,7 @@ type pool struct {
 }
 
 func (c *Context) place(result *Allocation) {
-	c.registers, c.flattened = scratch.Empty(c.registers, len(c.order)), false
+	c.registers, c.flattened = scratch.Empty(c.registers, min(len(c.order), 1<<16)), false
 	if !c.options.KeepGroups {
 		c.pools, c.poolTable = c.pools[:0], scratch.Zeroed(c.poolTable, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
 		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)

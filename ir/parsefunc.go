@@ -59,12 +59,21 @@ func (p *parser) parseFunc(pos Pos) {
 // makeRoom sizes the tables from a glance at the text up to the next function.
 func (fn *body) makeRoom() {
 	text, _, _ := strings.Cut(fn.src[fn.offset:], "func")
-	count := func(s string) int { return min(strings.Count(text, s), len(text)/8) }
-	lines, blocks := count("\n"), count(":\n")+count(":\r")
-	values := max(0, count(":")-blocks)
-	operands := count(",") + count("(") + values
-	literals := max(0, operands+values-count("%")-count("$"))
-	fn.b.Grow(values+literals, min(lines-blocks, values+2*blocks+8), operands, blocks)
+	var starts [256]int // how many words start with each byte
+	for i := 1; i < len(text); i++ {
+		if before := text[i-1]; before == ' ' || before == '(' {
+			starts[text[i]]++
+		}
+	}
+	most := len(text) / 8 // junk must not make us reserve more than code of its length would
+	literals := starts['-'] + starts['{']
+	for _, count := range starts['0' : '9'+1] {
+		literals += count
+	}
+	blocks := min(most, strings.Count(text, ":\n")+strings.Count(text, ":\r"))
+	values := min(most, starts['%']+starts['$'], strings.Count(text, ":")-blocks)
+	literals = min(most, literals+literals/16)
+	fn.b.Grow(values+literals, min(strings.Count(text, "\n")-blocks, values+2*blocks+8), min(2*most, starts['%']+starts['$']+literals), blocks)
 	f := fn.b.f
 	f.Names = slices.Grow(f.Names, values+blocks)
 	fn.values, fn.blocks = make(map[string]Value, values), make(map[string]Block, blocks)

@@ -58,7 +58,7 @@ func (s *Sets) Begin(f *ir.Func, tree *dom.Tree, n int) {
 		next += Point(f.Blocks[b].Instrs.Len()) + 1
 	}
 	s.start[len(tree.Order)] = next
-	s.vars, s.intervals = scratch.Zeroed(s.vars, n), scratch.Sized(s.intervals, 2*n)[:n]
+	s.vars, s.intervals = scratch.Zeroed(s.vars, n), scratch.Sized(s.intervals, n+n/2)[:n]
 	s.uses, s.globals = append(scratch.Empty(s.uses, n), use{}), scratch.Empty(s.globals, n)
 }
 

@@ -51,7 +51,7 @@ func (s *Solver) findRivals(limit int) {
 	s.rivals.Start = scratch.Empty(s.rivals.Start, len(s.Labels)+1)
 	s.rivals.Items = scratch.Empty(s.rivals.Items, len(s.Labels)*min(limit, 16))
 	s.rivals.Reset()
-	active, next := scratch.Empty(s.active, len(s.Spans)), int32(0)
+	active, next := s.active[:0], int32(0)
 	for _, span := range s.Spans {
 		if span.Node == next {
 			next++

@@ -4,7 +4,7 @@ package scratch
 // Sized returns s with length n and unspecified contents.
 func Sized[T any](s []T, n int) []T {
 	if cap(s) < n {
-		return make([]T, n, n+n/8)
+		return make([]T, n, n+min(n/4, 4096)) // some room, for the next function may be a little larger
 	}
 	return s[:n]
 }
