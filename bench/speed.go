@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -26,8 +27,8 @@ func speedTable(ctx context.Context, b *bench) error {
 		return err
 	}
 	b.section("Speed beside LLVM", fmt.Sprintf("CPU time of `phielim.Context.Eliminate` on one thread with a reused context, "+
-		"beside that of LLVM's live variables, phi elimination, two-address, live intervals and coalescer under `llc-22 -time-passes`, "+
-		"less the overhead of its timers. Both are the least of interleaved runs. LLVM gets the same functions, with aggregates as single registers "+
+		"beside that of LLVM's live variables, phi elimination, two-address, live intervals and coalescer under `llc-22 -time-passes`. "+
+		"In brackets, the overhead of LLVM's timers is taken out. Both are the least of interleaved runs. LLVM gets the same functions, with aggregates as single registers "+
 		"and no calls to lower; *its work* is the machine instructions and phis that reach those passes, over ours. "+
 		"Of an input past %s instructions, every nth function is timed.", grouped(sampleLimit)))
 	b.header("Input", "Functions", "Instructions", "LLVM", "Its work", "Scope phi", "Faster by", "Scope all", "Faster by")
@@ -81,15 +82,21 @@ func (b *bench) besideLLVM(ctx context.Context, name string, funcs []*ir.Func) e
 	if err != nil {
 		return err
 	}
+	net := time.Duration(math.MaxInt64)
 	times, err := fastest(speedRounds,
-		func() (time.Duration, error) { return llvm.TimePasses(ctx, outline) },
+		func() (time.Duration, error) {
+			reported, lessTimers, err := llvm.TimePasses(ctx, outline)
+			net = min(net, lessTimers)
+			return reported, err
+		},
 		bestOf(2, inProcess(eliminateAll(ctx, funcs, coalesce.ScopePhi))),
 		bestOf(2, inProcess(eliminateAll(ctx, funcs, coalesce.ScopeAll))))
 	if err != nil {
 		return err
 	}
+	faster := func(ours time.Duration) string { return ratio(times[0], ours) + " (" + ratio(net, ours) + ")" }
 	work := ratio(theirs, instructions(funcs)) + ", " + ratio(theirPhis, phis(funcs))
-	b.row(name, len(funcs), instructions(funcs), times[0], work, times[1], ratio(times[0], times[1]), times[2], ratio(times[0], times[2]))
+	b.row(name, len(funcs), instructions(funcs), times[0], work, times[1], faster(times[1]), times[2], faster(times[2]))
 	return nil
 }
 

@@ -102,6 +102,6 @@ func TestOutlineGivesLLVMAboutTheSameWork(t *testing.T) {
 	require.NoError(t, err)
 	assert.InEpsilon(t, len(f.Instrs)+phis, theirs, 0.35)
 	assert.InEpsilon(t, phis, theirPhis, 0.25)
-	_, err = llvm.TimePasses(t.Context(), outline)
+	_, _, err = llvm.TimePasses(t.Context(), outline)
 	assert.NoError(t, err)
 }

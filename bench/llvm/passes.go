@@ -31,13 +31,13 @@ const idlePass = "Detect Dead Lanes"
 var timingRow = regexp.MustCompile(`(?m)([\d.]+) \([ \d.]+%\) +[\d.]+ \([ \d.]+%\)  (\pL.*)$`)
 
 // TimePasses returns the CPU time that llc spends on taking a module out of
-// SSA, less the overhead of its timers.
-func TimePasses(ctx context.Context, module []byte) (time.Duration, error) {
+// SSA: as it reports it, and less the overhead of its timers.
+func TimePasses(ctx context.Context, module []byte) (reported, net time.Duration, err error) {
 	cmd := exec.CommandContext(ctx, "llc-22", append(slices.Clip(keepShape), "-time-passes", "-stop-after=register-coalescer", "-o", "/dev/null")...)
 	cmd.Stdin = bytes.NewReader(module)
 	report, err := cmd.CombinedOutput()
 	if err != nil {
-		return 0, fmt.Errorf("llc-22: %w\n%s", err, report)
+		return 0, 0, fmt.Errorf("llc-22: %w\n%s", err, report)
 	}
 	seconds := map[string]float64{}
 	for _, row := range timingRow.FindAllSubmatch(report, -1) {
@@ -45,14 +45,14 @@ func TimePasses(ctx context.Context, module []byte) (time.Duration, error) {
 	}
 	for _, pass := range append(slices.Clip(outOfSSA), idlePass) {
 		if _, ok := seconds[pass]; !ok {
-			return 0, fmt.Errorf("llc-22 reports no time for %q", pass)
+			return 0, 0, fmt.Errorf("llc-22 reports no time for %q", pass)
 		}
 	}
-	total := 0.0
 	for _, pass := range outOfSSA {
-		total += seconds[pass] - seconds[idlePass]
+		reported += time.Duration(seconds[pass] * float64(time.Second))
+		net += time.Duration((seconds[pass] - seconds[idlePass]) * float64(time.Second))
 	}
-	return time.Duration(total * float64(time.Second)), nil
+	return reported, net, nil
 }
 
 var (
