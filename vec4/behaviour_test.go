@@ -300,6 +300,26 @@ func TestCallsShareTheFile(t *testing.T) {
 	assert.ErrorContains(t, err, "in @f: the call of @down needs 2 registers and the file has 1")
 }
 
+func TestUnreadResultsTakeNoLanes(t *testing.T) {
+	p := allocate(t, testenv.Parse(t, `
+func @big() -> [100]i32 {
+entry:
+  ret zero
+}
+func @small() -> vec4<i32> {
+entry:
+  ret 7
+}
+func @f(%unread: [100]i32, %n: i32) -> i32 {
+entry:
+  %a: [100]i32 = call @big()
+  %b: vec4<i32> = call @small()
+  ret %n
+}`), vec4.Options{Registers: 1})
+	assert.Contains(t, string(p.Text()), "entry:  ; %n in r0.x\n  call @big\n  call @small\n  ret r0.x\n")
+	agree(t, p, "zero", "5")
+}
+
 func TestSimulatorLimits(t *testing.T) {
 	m := testenv.Parse(t, calls)
 	s := vec4.NewSimulator(allocate(t, m, roomy), interp.Options{MaxSteps: 5000, MaxDepth: 20})

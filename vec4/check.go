@@ -162,7 +162,7 @@ func (t *tracer) skip(in *ir.Instr) {
 func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 	t.moves(t.fn.MovesBefore(placed))
 	args := t.fn.Args(placed)
-	if placed.Dst.Value != in.Result || !slices.EqualFunc(args, t.f.Args(in), func(o Operand, v ir.Value) bool { return o.Value == v }) {
+	if placed.Dst.Value != in.Result && placed.Dst.Value != ir.None || !slices.EqualFunc(args, t.f.Args(in), func(o Operand, v ir.Value) bool { return o.Value == v }) {
 		t.fail("this %s is changed", in.Op)
 		return
 	}
@@ -178,7 +178,7 @@ func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 	for i := 0; i < 4 && (in.Op == ir.OpCall || t.exported(in) >= 0); i++ {
 		t.trace.Clobber(t.loc(At(Out, i)))
 	}
-	if placed.Dst.IsConstant() != (in.Result == ir.None || t.isConstant(in.Result)) {
+	if placed.Dst.IsConstant() != (placed.Dst.Value == ir.None || t.isConstant(in.Result)) {
 		t.fail("the result of this %s is taken for what it is not", in.Op)
 	}
 	t.define(placed.Dst)

@@ -71,8 +71,8 @@ func (o Operand) IsConstant() bool { return o.lanes.Len() == 0 }
 // Instr is an instruction of the source with its operands placed. It reads all
 // its operands, then writes the lanes of Dst that are not NoLane.
 type Instr struct {
-	Source int32 // index in the source function's Instrs
-	Dst    Operand
+	Source int32   // index in the source function's Instrs
+	Dst    Operand // its Value is ir.None if there is no result, or nothing reads it
 	args   ir.Span
 	moves  ir.Span
 }

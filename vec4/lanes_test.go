@@ -1,6 +1,7 @@
 package vec4_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -38,6 +39,11 @@ func juggle(tb testing.TB, seed uint64) *ir.Module {
 	require.NoError(tb, err)
 	j.types = append(j.types, array, record)
 
+	for _, t := range j.types {
+		same := ir.NewBuilder(m.Declare(fmt.Sprint("same", len(m.Funcs)), t, t))
+		same.Ret(same.Arg(0))
+		require.NoError(tb, same.Finish())
+	}
 	f := m.Declare("f", choose(j.r, j.types...), ir.I32)
 	j.Builder = ir.NewBuilder(f)
 	loop, done := j.NewBlock("loop"), j.NewBlock("done")
@@ -147,6 +153,8 @@ func (j *juggler) compute(t ir.Type, depth int) ir.Value {
 			compared := ir.Vec(choose(j.r, ir.I32, ir.I64), max(1, t.Lanes()))
 			mask := j.Op(ir.OpSLt, ir.Vec(ir.Bool, compared.Lanes()), j.value(compared, 0), j.literal(compared))
 			return j.Op(ir.OpSelect, t, mask, operand(t), operand(t))
+		case n == 8 && other == t && j.r.IntN(2) == 0:
+			return j.Call(j.Func().Module.Funcs[slices.Index(j.types, t)], operand(t))
 		case n == 8:
 			depth = -1
 		}

@@ -150,7 +150,10 @@ func (c *Context) extend(n int32) (ir.Span, []Lane) {
 
 // define gives the wanted lanes of v new atoms, a bundle for each vector.
 func (c *Context) define(v ir.Value, at reach.Point) Operand {
-	if v == ir.None || c.isConstant(v) {
+	if c.wanted[v] == 0 {
+		return Operand{}
+	}
+	if c.isConstant(v) {
 		return Operand{Value: v}
 	}
 	lay := c.layout(v)
@@ -168,8 +171,9 @@ func (c *Context) define(v ir.Value, at reach.Point) Operand {
 			c.live.Define(c.defined, c.block, at)
 			c.defined++
 		}
-		c.bundles, c.homes[v] = append(c.bundles, b), span
+		c.bundles = append(c.bundles, b)
 	}
+	c.homes[v] = span
 	return Operand{v, lay.block, span}
 }
 

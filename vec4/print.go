@@ -110,7 +110,7 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 		p.moves(p.fn.EdgeMoves(int(edges.Start)))
 	}
 	scalars := p.maskOrder(in, placed.Dst)
-	if p.text("  "); in.Result != ir.None {
+	if p.text("  "); placed.Dst.Value != ir.None {
 		p.masked(placed.Dst, scalars)
 		p.text(" = ")
 	}
@@ -132,7 +132,7 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 		}
 		p.text(p.target(e))
 	}
-	if f.Hint(in.Result) != "" && !p.isConstant(in.Result) {
+	if f.Hint(placed.Dst.Value) != "" && !p.isConstant(in.Result) {
 		p.out = p.names.AppendValue(append(p.out, "  ; "...), in.Result)
 	}
 	p.text("\n")

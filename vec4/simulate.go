@@ -135,7 +135,9 @@ func (s *Simulator) enter(fn *Func, args []interp.Value) {
 	s.file = append(s.file, make([]cell, 4*fn.Stats.Registers)...)
 	s.steps += int64(fn.Stats.Registers / 4)
 	for i, param := range fn.Source.Params(ir.Entry) {
-		s.write(fn.Home(param), args[i])
+		if home := fn.Home(param); !home.IsConstant() {
+			s.write(home, args[i])
+		}
 	}
 }
 
