@@ -20,7 +20,7 @@ var (
 	glslDeclaration = regexp.MustCompile(`(?m)^ +(for \()?(?:\w+ )*?(\w+) (\w+)(?:\[\w+\])*(?:;| = ([^;]*);)`)
 	glslDeclarator  = regexp.MustCompile(`, (\w+) = `)
 	glslCopy        = regexp.MustCompile(`[ (](\w+)(?:\[\w+\])* = (\w+)[;,)]`)
-	madeUpName      = regexp.MustCompile(`^(_\d+|param)(_\w+)?$`)
+	madeUpName      = regexp.MustCompile(`^(_\d+|param|[mh]p_copy)(_\w+)?$`)
 )
 
 func (c *glslCounts) add(glsl string) {
@@ -53,40 +53,52 @@ func (c *glslCounts) add(glsl string) {
 	}
 }
 
+var crossSets = []corpus.Set{corpus.Gio, corpus.Transitions, corpus.TransitionsOptimised}
+
 func crossTable(ctx context.Context, b *bench) error {
 	b.section("In front of spirv-cross", strings.Join([]string{
 		"Local variables and copies in the GLSL of `spirv-cross -V`, without and with `coalesce --emit spirv` before it.",
 		"A copy assigns one whole local variable or parameter to another.",
-		"Named locals are those with a name from the source; Gio's modules have none.",
+		"Named locals are those with a name from the source, which `spirv-opt -O` mostly drops.",
 	}, "\n"))
 	b.header("Input", "Locals without", "with", "Copies without", "with", "Named locals without", "with")
 	var total [2]glslCounts
 	row := func(name any, c [2]glslCounts) {
 		b.row(name, c[0].locals, c[1].locals, c[0].copies, c[1].copies, c[0].named, c[1].named)
 	}
-	for _, set := range []corpus.Set{corpus.Gio, corpus.Transitions, corpus.TransitionsOptimised} {
+	for _, set := range crossSets {
 		if !b.wants(string(set)) {
 			continue
 		}
-		shaders, err := corpus.Load(ctx, set)
+		counts, err := countGLSL(ctx, set)
 		if err != nil {
 			return err
 		}
-		var counts [2]glslCounts
-		for _, shader := range shaders {
-			texts, err := crossBothWays(ctx, shader)
-			if err != nil {
-				return fmt.Errorf("%s: %w", shader.Path, err)
-			}
-			for i, glsl := range texts {
-				counts[i].add(glsl)
-				total[i].add(glsl)
-			}
+		for i, c := range counts {
+			total[i] = glslCounts{total[i].locals + c.locals, total[i].named + c.named, total[i].copies + c.copies}
 		}
 		row(set, counts)
 	}
 	row("Total", total)
 	return nil
+}
+
+// countGLSL counts a set without and with the product.
+func countGLSL(ctx context.Context, set corpus.Set) (counts [2]glslCounts, err error) {
+	shaders, err := corpus.Load(ctx, set)
+	if err != nil {
+		return counts, err
+	}
+	for _, shader := range shaders {
+		texts, err := crossBothWays(ctx, shader)
+		if err != nil {
+			return counts, fmt.Errorf("%s: %w", shader.Path, err)
+		}
+		for i, glsl := range texts {
+			counts[i].add(glsl)
+		}
+	}
+	return counts, nil
 }
 
 // crossBothWays returns a shader's GLSL without and with the product.

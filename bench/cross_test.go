@@ -4,7 +4,26 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/internal/corpus"
+	"github.com/coalesce/coalesce/internal/testenv"
 )
+
+func TestGLSLGetsShorterAndKeepsNames(t *testing.T) {
+	testenv.Tool(t, "spirv-cross")
+	for _, set := range crossSets {
+		corpus.Shaders(t, set)
+		counts, err := countGLSL(t.Context(), set)
+		require.NoError(t, err)
+		without, with := counts[0], counts[1]
+		assert.Less(t, with.locals, without.locals, set)
+		assert.Less(t, with.copies, without.copies, set)
+		// A named variable that is read once becomes part of an expression, but anonymous ones must not take their place.
+		assert.LessOrEqual(t, with.locals-with.named, without.locals-without.named, set)
+		assert.GreaterOrEqual(t, with.named, without.named/2, set)
+	}
+}
 
 func TestGLSLCounts(t *testing.T) {
 	var c glslCounts

@@ -140,6 +140,15 @@ func (l listing) reachable() map[string]bool {
 	return reached
 }
 
+// mixesInPhi reports whether a phi lacks a decoration that one of its arguments
+// has, as after spirv-opt. The argument then has to be copied to the phi's variable.
+func (l listing) mixesInPhi(decoration string) bool {
+	decorated := func(id string) bool { return slices.Contains(l.decorations[id], decoration) }
+	return slices.ContainsFunc(l.instructions, func(in *instruction) bool {
+		return in.op == "OpPhi" && !decorated(in.id) && slices.ContainsFunc(in.operands, decorated)
+	})
+}
+
 // assertApart checks that some computed values with the decoration are stored in
 // variables and some without, but never in the same one.
 func (l listing) assertApart(t *testing.T, decoration string) {

@@ -66,7 +66,9 @@ func roundTrips(t *testing.T, s source, module []byte) []variant {
 		if options.Scope != coalesce.ScopeComposite {
 			assert.Equal(t, s.directives["phis"] != nil, after.count("OpPhi") > 0, "whether phis remain")
 			for _, decoration := range s.directives["apart"] {
-				after.assertApart(t, decoration)
+				if !before.mixesInPhi(decoration) {
+					after.assertApart(t, decoration)
+				}
 			}
 		}
 		if before.arrayTraffic() == 0 {
