@@ -14,6 +14,7 @@ const (
 	SkipArms                             // a use in another arm of a branch is no next use
 	CheapVictims                         // sooner evict what needs no store
 	HoistReloads                         // load before a loop what it reads
+	CallingLoops                         // but not into a register that a call in the loop spoils
 	HoistSpills                          // a value that a loop does not read leaves before the loop
 	StoreOnce                            // one store in place of several, where that runs less often
 	StoreOnEdges                         // a spilled parameter is stored only by the edges that change it
@@ -32,7 +33,7 @@ const (
 
 // Names names the heuristics: Names[i] is that of 1<<i.
 var Names = [...]string{
-	"next use", "loop distance", "skip arms", "cheap victims", "hoist reloads", "hoist spills", "store once", "store on edges",
+	"next use", "loop distance", "skip arms", "cheap victims", "hoist reloads", "calling loops", "hoist spills", "store once", "store on edges",
 	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "eager moves", "dead moves", "shared moves", "layout", "pairs",
 }
 

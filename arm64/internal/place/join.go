@@ -86,7 +86,7 @@ func (p *Placer) merge(b ir.Block, header *loop) {
 			kept = append(kept, c)
 		}
 	}
-	p.seat(p.shortlist(kept), header != nil)
+	p.seat(p.shortlist(kept), header)
 }
 
 // worthFetching reports whether v should be loaded on those edges of a join that lack it.
@@ -185,8 +185,10 @@ func (p *Placer) shortlist(candidates []candidate) []candidate {
 }
 
 // seat gives each candidate a register: first those whose own is free, the surest first.
-func (p *Placer) seat(candidates []candidate, header bool) {
+func (p *Placer) seat(candidates []candidate, header *loop) {
 	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.lead, a.lead) })
+	// What a loop loses to a call on most turns is better fetched where it is read than on the back edge.
+	calls := header != nil && 2*header.calls > p.weight(p.block) && p.on(tuning.CallingLoops)
 	for pass := range 3 {
 		for _, c := range candidates {
 			v := c.value
@@ -194,8 +196,14 @@ func (p *Placer) seat(candidates []candidate, header bool) {
 				continue
 			}
 			free, r := p.allocatable.Of(p.f.Classes[v])&^p.held, c.reg
-			if header {
+			if calls && p.f.Values[v].Block != p.block {
+				free &= mach.Preserved(p.f.Bytes(v))
+			} else if header != nil {
 				free = free.Prefer(p.lasting(v))
+			}
+			if free == 0 {
+				p.withdraw(v)
+				continue
 			}
 			switch pass {
 			case 1:

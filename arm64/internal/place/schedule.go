@@ -33,7 +33,8 @@ type loop struct {
 	first, blocks int32 // its run of the order
 	placed        int32
 	start, end    moment
-	height        int32 // 0 for an innermost loop
+	calls         float32 // the weight of its own blocks that call
+	height        int32   // 0 for an innermost loop
 }
 
 func (l *loop) holds(at moment) bool { return at >= l.start && at < l.end }

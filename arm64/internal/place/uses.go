@@ -72,7 +72,7 @@ func (p *Placer) listUsesIn(b ir.Block) {
 	for _, param := range f.Params(b) {
 		p.values[param].defined = now
 	}
-	code, since := f.Code(b), now+1 // since the last call
+	code, since := f.Code(b), now // since the last call
 	for i := range code {
 		now++
 		in := &code[i]
@@ -86,13 +86,16 @@ func (p *Placer) listUsesIn(b ir.Block) {
 					continue // it is made straight into its place
 				}
 				p.values[arg].wish = fixed[k]
-				p.values[arg].direct = p.values[arg].defined >= since
+				p.values[arg].direct = p.values[arg].defined >= max(since, p.blocks[b].start+1)
 			}
 			p.addUse(arg, use{at: now})
 		}
 		if p.values[in.Result].defined = now; f.Instr(in).Clobbers {
 			since = now
 		}
+	}
+	if l := p.loopOf(b); l != nil && since > p.blocks[b].start {
+		l.calls += p.weight(b)
 	}
 	out := f.Out(b)
 	for i := range out {
