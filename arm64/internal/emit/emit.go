@@ -59,13 +59,15 @@ func (e *Emitter) Emit(p *mach.Placed, heuristics tuning.Heuristics) (Output, er
 		e.record = true // which moves the arguments on the stack further off
 		e.body()
 	}
-	f := asm.Func{Name: p.Name, Code: slices.Clone(e.code), Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
-	return Output{f, slices.Clone(e.origins), e.counts}, nil
+	f := asm.Func{Name: p.Name, Code: e.code, Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
+	return Output{f, e.origins, e.counts}, nil
 }
 
 func (e *Emitter) body() {
 	p := e.p
-	e.code, e.origins, e.counts, e.labels, e.pos = e.code[:0], e.origins[:0], Counts{}, len(e.nodes), p.Pos
+	expected := len(p.Steps) + len(e.sequence) + 2*len(p.Arrivals) + 16
+	e.code, e.origins = make([]asm.Inst, 0, expected+expected/8), make([]Origin, 0, expected+len(p.Steps)/4)
+	e.counts, e.labels, e.pos = Counts{}, len(e.nodes), p.Pos
 	if e.pool = slices.Clone(p.Data); e.pooled == nil {
 		e.pooled = map[mach.Literal]int64{}
 	}

@@ -28,8 +28,10 @@ func (e *Emitter) planFrame() error {
 		return p.Errorf(p.Pos, "the frame needs %d bytes, past the limit of %d", e.size, MaxFrame)
 	}
 	var written mach.Set
-	for i := range p.Steps {
-		written |= mach.Only(p.Steps[i].Dst)
+	for steps := range p.Runs {
+		for i := range steps {
+			written |= mach.Only(steps[i].Dst)
+		}
 	}
 	for r := range (written & mach.CalleeSaved).All {
 		if n := len(e.saves) - 1; n >= 0 && e.saves[n][1] == mach.Nowhere && e.saves[n][0].IsVector() == r.IsVector() {

@@ -11,6 +11,7 @@ package isel
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
@@ -94,17 +95,17 @@ func (s *Selector) Select(f *ir.Func, apple bool, heuristics tuning.Heuristics) 
 func (s *Selector) begin(f *ir.Func) {
 	s.src, s.types, s.err = f, f.Module.Types, nil
 	s.tree.Compute(f)
-	old := &s.out
+	old, n := &s.out, 3*len(f.Instrs)/2+len(f.Values)/4 // about how many instructions and values there will be
 	s.out = mach.Func{
 		Func: ir.Func{
 			Module: f.Module, Index: f.Index, Name: f.Name, File: f.File, Pos: f.Pos, Names: f.Names, Incoming: f.Incoming,
 			Blocks: append(old.Blocks[:0], f.Blocks...), Edges: append(old.Edges[:0], f.Edges...),
-			Values: append(old.Values[:0], ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}), Instrs: old.Instrs[:0], Operands: old.Operands[:0],
+			Values: append(slices.Grow(old.Values[:0], n+len(f.Values)/4), ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}), Instrs: slices.Grow(old.Instrs[:0], n), Operands: slices.Grow(old.Operands[:0], len(f.Operands)+n),
 		},
-		Selected: old.Selected[:0], Classes: append(old.Classes[:0], mach.Condition, mach.Condition), Literals: old.Literals[:0],
+		Selected: slices.Grow(old.Selected[:0], n), Classes: append(old.Classes[:0], mach.Condition, mach.Condition), Literals: old.Literals[:0],
 		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.apple, nil),
 	}
-	s.upper, s.addresses = append(s.upper[:0], 0, 0), s.addresses[:0]
+	s.upper, s.addresses = append(slices.Grow(s.upper[:0], n), 0, 0), s.addresses[:0]
 	if s.literals == nil {
 		s.literals, s.data = map[mach.Literal]value{}, map[string]value{}
 	}

@@ -6,9 +6,9 @@ import "github.com/coalesce/coalesce/ir"
 type Placed struct {
 	*Func
 	Order   []ir.Block // the reachable blocks, each loop in one run
-	Steps   []Step
-	InBlock []Run // by block; the last step is the terminator
-	OnEdge  []Run // by edge
+	Steps   []Step     // with gaps between the runs
+	InBlock []Run      // by block; the last step is the terminator
+	OnEdge  []Run      // by edge
 	Slots   []Slot
 	Starts  []Loc   // by value, for aggregates, and live parameters of blocks other than the entry: where each is at first
 	Virtual []int32 // by value: its virtual register, or -1
@@ -40,14 +40,24 @@ type StepKind uint8
 
 // The kinds of step.
 const (
-	Deleted StepKind = iota
-	Execute
+	Execute StepKind = iota
 	Move
 	Remake
 )
 
 // Of returns the steps of a run.
 func (p *Placed) Of(r Run) []Step { return p.Steps[r.Start:r.End] }
+
+// Runs yields the steps of every block and edge.
+func (p *Placed) Runs(yield func([]Step) bool) {
+	for _, runs := range [...][]Run{p.InBlock, p.OnEdge} {
+		for _, run := range runs {
+			if !yield(p.Of(run)) {
+				return
+			}
+		}
+	}
+}
 
 // Sources returns where an Execute step finds its operands.
 func (p *Placed) Sources(s *Step) []Loc {

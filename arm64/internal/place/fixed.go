@@ -87,7 +87,7 @@ func (p *Placer) chooseHomes(registers mach.Set) {
 // traffic estimates how often the values are written and read.
 func (p *Placer) traffic(values []ir.Value) (sum float32) {
 	for _, v := range values {
-		sum += float32(p.weight(p.f.Values[v].Block) * float32(1+p.values[v].uses.Len()))
+		sum += float32(p.weight(p.values[v].block) * float32(1+p.values[v].uses.Len()))
 	}
 	return sum
 }

@@ -1,40 +1,44 @@
 package place
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
 
-// maxScannedHeight bounds how often an instruction is scanned for what its loops read.
-const maxScannedHeight = 2
+const (
+	maxScannedHeight = 2  // bounds how often an instruction is scanned for what its loops read
+	indexBits        = 28 // of a rank, below the distance
+)
 
 // joiner decides what the registers hold at the start of a block.
 type joiner struct {
 	candidates  []candidate
 	candidateOf []int32 // by value: 1 + index; all zero between blocks
+	ranks       []uint64
+	rightful    [asm.ZR]int32 // by register: the candidate with the best right to it
 }
 
 type candidate struct {
-	value ir.Value
-	reg   mach.Loc // where most of the edges have it
-	lead  float32  // by how much
-	edges int32    // how many have it in a register, or would have to fetch it anyway
-	rank  distance
+	value   ir.Value
+	reg     mach.Loc // where most of the edges have it
+	lead    float32  // by how much
+	edges   int32    // how many have it in a register, or would have to fetch it anyway
+	dropped bool
 }
 
 func (p *Placer) enter(b ir.Block) {
-	in, header := p.f.In(b), p.headed(b)
+	header := p.headed(b)
 	p.blocks[b].entry.Start = int32(len(p.bindings))
 	if p.loop != nil && header == nil {
 		p.wantedRound = p.stake(p.blocks[p.out.Order[p.loop.first]].entry)
 	}
-	if len(in) == 1 && len(p.f.Params(b)) == 0 {
-		for _, held := range p.state(p.blocks[p.f.Edges[in[0]].From].exit) {
+	if p.inherits(b) {
+		for _, held := range p.state(p.blocks[p.f.Edges[p.f.In(b)[0]].From].exit) {
 			if p.worthKeeping(held.value) {
 				p.bind(held.value, mach.Loc(held.reg))
 			}
@@ -46,6 +50,11 @@ func (p *Placer) enter(b ir.Block) {
 	if header != nil {
 		p.wantedRound = p.stake(p.blocks[b].entry)
 	}
+}
+
+// inherits reports whether b starts as its one predecessor ends, so that their edge has nothing to do.
+func (p *Placer) inherits(b ir.Block) bool {
+	return p.f.Blocks[b].Incoming.Len() == 1 && p.f.Blocks[b].Params.Len() == 0
 }
 
 // worthKeeping reports whether a value that a predecessor holds is of use in the block at hand.
@@ -162,60 +171,78 @@ func (p *Placer) nominateInvariants(l *loop) {
 	}
 }
 
-// shortlist keeps as many candidates as there are registers, those needed soonest.
+// shortlist keeps as many candidates of each class as there are registers, those needed soonest.
 func (p *Placer) shortlist(candidates []candidate) []candidate {
-	room := [...]int{p.allocatable.Of(mach.Int).Len(), p.allocatable.Of(mach.Vector).Len()}
-	if len(candidates) <= min(room[0], room[1]) {
-		return candidates
-	}
+	excess := [...]int{-p.allocatable.Of(mach.Int).Len(), -p.allocatable.Of(mach.Vector).Len()}
 	for i := range candidates {
-		candidates[i].rank = p.need(candidates[i].value)
+		excess[p.f.Classes[candidates[i].value]]++
 	}
-	slices.SortFunc(candidates, func(a, b candidate) int { return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.value, b.value)) })
-	kept := candidates[:0]
-	for _, c := range candidates {
-		if class := p.f.Classes[c.value]; room[class] > 0 {
-			room[class]--
-			kept = append(kept, c)
-		} else if c.reg != mach.Nowhere {
-			p.withdraw(c.value)
+	for class, surplus := range excess {
+		if surplus <= 0 {
+			continue
+		}
+		p.ranks = p.ranks[:0]
+		for i := range candidates {
+			if v := candidates[i].value; p.f.Classes[v] == mach.Class(class) {
+				p.ranks = append(p.ranks, uint64(min(p.need(v), 1<<(64-indexBits)-1))<<indexBits|uint64(i))
+			}
+		}
+		slices.Sort(p.ranks)
+		for _, rank := range p.ranks[len(p.ranks)-surplus:] {
+			c := &candidates[rank&(1<<indexBits-1)]
+			if c.reg != mach.Nowhere {
+				p.withdraw(c.value)
+			}
+			c.dropped = true
 		}
 	}
-	return kept
+	return slices.DeleteFunc(candidates, func(c candidate) bool { return c.dropped })
 }
 
-// seat gives each candidate a register: first those whose own is free, the surest first.
+// seat gives each candidate a register: its own if no other has a better right to that, else its hint, else any.
 func (p *Placer) seat(candidates []candidate, header *loop) {
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.lead, a.lead) })
 	// What a loop loses to a call on most turns is better fetched where it is read than on the back edge.
 	calls := header != nil && 2*header.calls > p.weight(p.block) && p.on(tuning.CallingLoops)
-	for pass := range 3 {
-		for _, c := range candidates {
-			v := c.value
-			if p.values[v].reg != mach.Nowhere {
-				continue
+	options := func(v ir.Value) mach.Set {
+		free := p.allocatable.Of(p.f.Classes[v]) &^ p.held
+		switch {
+		case header == nil:
+			return free
+		case calls && p.values[v].block != p.block:
+			return free & mach.Preserved(p.f.Bytes(v))
+		}
+		return free.Prefer(p.lasting(v))
+	}
+	take := func(v ir.Value, r mach.Loc) {
+		if p.assign(v, r); p.values[v].block == p.block {
+			p.values[v].atHome = false
+		}
+	}
+	var rights mach.Set
+	for i, c := range candidates {
+		if options(c.value).Has(c.reg) && (!rights.Has(c.reg) || c.lead > candidates[p.rightful[c.reg]].lead) {
+			p.rightful[c.reg], rights = int32(i), rights|mach.Only(c.reg)
+		}
+	}
+	for r := range rights.All {
+		take(candidates[p.rightful[r]].value, r)
+	}
+	if rights.Len() == len(candidates) {
+		return
+	}
+	for _, c := range candidates {
+		if v := c.value; p.values[v].reg == mach.Nowhere {
+			if r := p.hint(v, options(v)); r != mach.Nowhere {
+				take(v, r)
 			}
-			free, r := p.allocatable.Of(p.f.Classes[v])&^p.held, c.reg
-			if calls && p.f.Values[v].Block != p.block {
-				free &= mach.Preserved(p.f.Bytes(v))
-			} else if header != nil {
-				free = free.Prefer(p.lasting(v))
-			}
-			if free == 0 {
+		}
+	}
+	for _, c := range candidates {
+		if v := c.value; p.values[v].reg == mach.Nowhere {
+			if free := options(v); free != 0 {
+				take(v, p.choose(v, free))
+			} else {
 				p.withdraw(v)
-				continue
-			}
-			switch pass {
-			case 1:
-				r = p.hint(v, free)
-			case 2:
-				r = p.choose(v, free)
-			}
-			if free.Has(r) {
-				p.assign(v, r)
-				if p.f.Values[v].Block == p.block {
-					p.values[v].atHome = false
-				}
 			}
 		}
 	}

@@ -18,12 +18,14 @@ package place
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/reach"
 )
 
 // Options steer placement.
@@ -47,6 +49,8 @@ type Placer struct {
 	virtuals []virtual
 	steps    []mach.Step // as the walk makes them: homes have no slots yet, and stores are undecided
 
+	leavers []leaver // in the order of the walk
+
 	schedule
 	useLists
 	registerFile
@@ -58,15 +62,17 @@ type Placer struct {
 
 // value is what placement knows of an SSA value or a literal.
 type value struct {
-	reg      mach.Loc // where the walk has it now, or Nowhere
-	virtual  int32    // -1 for a literal
-	defined  moment   // -1 for a literal
-	uses     ir.Span  // of useLists.uses
-	cursor   int32    // its first use that the walk may not have passed
-	wish     mach.Loc // a register in which it is passed or returned
-	feeds    ir.Value // a parameter, in another virtual register, whose argument it is
-	direct   bool     // no call lies between its definition and the one that wishes for it
-	optional bool     // see mach.Constraints.Optional
+	reg             mach.Loc // where the walk has it now, or Nowhere
+	virtual         int32    // -1 for a literal
+	defined         moment   // -1 for a literal
+	block           ir.Block
+	firstGap, death reach.Point // the ends of its first and its last live interval
+	uses            ir.Span     // of useLists.uses
+	cursor          int32       // its first use that the walk may not have passed
+	wish            mach.Loc    // a register in which it is passed or returned
+	feeds           ir.Value    // a parameter, in another virtual register, whose argument it is
+	direct          bool        // no call lies between its definition and the one that wishes for it
+	optional        bool        // see mach.Constraints.Optional
 	spill
 }
 
@@ -86,7 +92,8 @@ func (p *Placer) Place(ctx context.Context, f *mach.Func, options Options) (_ *m
 	if err != nil {
 		return nil, err
 	}
-	p.Options, p.f, p.steps = options, f, p.steps[:0]
+	p.Options, p.f, p.leavers = options, f, p.leavers[:0]
+	p.steps = slices.Grow(p.steps[:0], 3*len(f.Instrs)/2)
 	p.out.Func, p.out.VectorScratch = f, mach.VectorScratch(options.Registers)
 	p.allocatable = options.Registers &^ p.out.VectorScratch
 	p.orderBlocks()
@@ -108,7 +115,11 @@ func (p *Placer) describeValues() {
 	f := p.f
 	p.values, p.out.Virtual = scratch.Sized(p.values, len(f.Values)), scratch.Sized(p.out.Virtual, len(f.Values))
 	for v, r := range p.allocation.RegOf {
-		p.values[v] = value{reg: mach.Nowhere, wish: mach.Nowhere, virtual: int32(r), defined: -1, spill: unspilled}
+		p.values[v] = value{reg: mach.Nowhere, wish: mach.Nowhere, virtual: int32(r), defined: -1, block: f.Values[v].Block, spill: unspilled}
+		if r != coalesce.NoReg {
+			live := p.core.Live.Of(ir.Value(v))
+			p.values[v].firstGap, p.values[v].death = live[0].To, live[len(live)-1].To
+		}
 		p.out.Virtual[v] = int32(r)
 	}
 	p.virtuals = scratch.Sized(p.virtuals, len(p.allocation.Registers))

@@ -1,6 +1,8 @@
 package place
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/moves"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -64,21 +66,29 @@ func (l *locations) Faithful(m moves.Move[mach.Loc]) bool {
 
 // resolve makes the final steps: those of the walk with their slots and stores, and those of the edges.
 func (p *Placer) resolve() {
-	f, out := p.f, &p.out
-	out.Steps, out.Starts = out.Steps[:0], scratch.Sized(out.Starts, len(f.Values))
+	f, out, leavers := p.f, &p.out, p.leavers
+	out.Steps, out.Starts = slices.Grow(out.Steps[:0], 3*len(p.steps)/2), scratch.Sized(out.Starts, len(f.Values))
 	here := func() int32 { return int32(len(out.Steps)) }
 	for _, b := range out.Order {
 		out.InBlock[b].Start = here()
 		p.finishBlock(b)
 		out.InBlock[b].End = here()
-		p.restore(p.blocks[b].exit)
 		for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
+			if p.inherits(f.Edges[e].To) {
+				continue
+			}
 			out.OnEdge[e].Start = here()
+			p.restore(p.blocks[b].exit)
+			for ; len(leavers) > 0 && leavers[0].edge == e; leavers = leavers[1:] {
+				if v := leavers[0].value; p.storesAtSites(v) {
+					p.addMove(p.home(v), p.values[v].reg, v, v)
+				}
+			}
 			p.gatherEdge(&f.Edges[e])
+			p.releaseAll()
 			out.Steps = p.sequence(out.Steps)
 			out.OnEdge[e].End = here()
 		}
-		p.releaseAll()
 	}
 	p.layOutSlots()
 }
@@ -89,7 +99,7 @@ func (p *Placer) finishBlock(b ir.Block) {
 		p.out.Starts[param] = p.home(param)
 	}
 	for _, held := range p.state(p.blocks[b].entry) {
-		if p.f.Values[held.value].Block == b {
+		if p.values[held.value].block == b {
 			p.out.Starts[held.value] = mach.Loc(held.reg)
 		}
 		if p.values[held.value].storeIn == b {
@@ -130,11 +140,6 @@ func (p *Placer) giveSlot(l *mach.Loc) {
 func (p *Placer) gatherEdge(edge *ir.Edge) {
 	f := p.f
 	args := f.EdgeArgs(edge)
-	p.leavers(edge, func(v ir.Value, r mach.Loc) {
-		if p.storesAtSites(v) {
-			p.addMove(p.home(v), r, v, v)
-		}
-	})
 	for i, param := range f.Params(edge.To) {
 		switch arg := args[i]; {
 		case !p.isLiveParam(param, arg) || !p.values[param].atHome:
@@ -146,10 +151,10 @@ func (p *Placer) gatherEdge(edge *ir.Edge) {
 	}
 	for _, held := range p.state(p.blocks[edge.To].entry) {
 		from := held.value
-		if def := &f.Values[from]; def.Kind == ir.Param && def.Block == edge.To {
-			from = args[def.Index]
+		if from != ir.None && p.values[from].block == edge.To {
+			from = args[f.Values[from].Index]
 		}
-		if from != ir.None && f.Values[from].Kind != ir.Undef {
+		if from != ir.None && p.values[from].reg != mach.Loc(held.reg) && f.Values[from].Kind != ir.Undef {
 			p.addMove(mach.Loc(held.reg), p.locate(from), from, held.value)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/reach"
 )
 
 // moment counts parameters lists and instructions in the order of the walk.
@@ -25,8 +26,9 @@ type schedule struct {
 type block struct {
 	index       int32 // in the order; -1 if unreachable
 	start, end  moment
-	entry, exit ir.Span // of registerFile.bindings
-	steps       ir.Span // of Placer.steps
+	point       reach.Point // of its parameters
+	entry, exit ir.Span     // of registerFile.bindings
+	steps       ir.Span     // of Placer.steps
 }
 
 type loop struct {
@@ -62,7 +64,7 @@ func (p *Placer) orderBlocks() {
 	now := moment(0)
 	for i, b := range order {
 		end := now + moment(p.f.Blocks[b].Instrs.Len())
-		p.blocks[b], now = block{index: int32(i), start: now, end: end}, end+1
+		p.blocks[b], now = block{index: int32(i), start: now, end: end, point: p.core.Live.Start(b)}, end+1
 	}
 	for i := range p.loops {
 		l := &p.loops[i]
@@ -147,7 +149,13 @@ func (p *Placer) weight(b ir.Block) float32 { return p.out.InBlock[b].Weight }
 
 // liveInto reports whether v, which is no literal, is live on entry to b and not one of its parameters.
 func (p *Placer) liveInto(v ir.Value, b ir.Block) bool {
-	return p.f.Values[v].Block != b && p.core.Live.LiveAt(v, p.core.Live.Start(b))
+	return p.values[v].block != b && p.liveAt(v, p.blocks[b].point)
+}
+
+// liveAt reports whether v is live at a point that its definition dominates.
+func (p *Placer) liveAt(v ir.Value, at reach.Point) bool {
+	info := &p.values[v]
+	return at < info.firstGap || at < info.death && p.core.Live.LiveAt(v, at)
 }
 
 // isLiveParam reports whether an edge has anything to pass to a parameter.

@@ -35,8 +35,7 @@ type slotInfo struct {
 func (p *Placer) hull(id int) (first, last reach.Point) {
 	members := p.allocation.Registers[coalesce.Reg(id)].Members
 	for _, v := range members {
-		live := p.core.Live.Of(v)
-		last = max(last, live[len(live)-1].To)
+		last = max(last, p.values[v].death)
 	}
 	return p.core.Live.Of(members[0])[0].From, last
 }

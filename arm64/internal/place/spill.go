@@ -20,6 +20,13 @@ type spill struct {
 	storeIn  ir.Block // where the one store is: after the definition, or at the start; NoBlock if there is none
 	storedIn ir.Block // a block that the walk has seen it stored or reloaded in
 	atHome   bool     // a parameter that its edges put in its home
+	staying  bool     // a mark of findLeavers
+}
+
+// leaver is a site on an edge.
+type leaver struct {
+	edge  int32
+	value ir.Value
 }
 
 var unspilled = spill{above: ir.NoBlock, storeIn: ir.NoBlock, storedIn: ir.NoBlock}
@@ -74,19 +81,21 @@ func (p *Placer) addSite(v ir.Value, b ir.Block, weight float32) {
 	info.above, p.virtuals[info.virtual].needsSlot = b, true
 }
 
-// leavers calls visit for each value that an edge must store, if its sites do so.
-// The registers are as at the start of the edge.
-func (p *Placer) leavers(edge *ir.Edge, visit func(ir.Value, mach.Loc)) {
-	var staying mach.Set
-	for _, b := range p.state(p.blocks[edge.To].entry) {
-		if p.f.Values[b.value].Block != edge.To {
-			staying |= mach.Only(p.values[b.value].reg)
-		}
+// findLeavers makes an edge a site of each live value that it takes out of the registers.
+func (p *Placer) findLeavers(e int32) {
+	edge := &p.f.Edges[e]
+	entry := p.state(p.blocks[edge.To].entry)
+	for _, b := range entry {
+		p.values[b.value].staying = true
 	}
 	for _, b := range p.state(p.blocks[edge.From].exit) {
-		if r := mach.Loc(b.reg); !b.stored && b.value != ir.None && !staying.Has(r) && p.liveInto(b.value, edge.To) {
-			visit(b.value, r)
+		if v := b.value; !b.stored && v != ir.None && !p.values[v].staying && p.liveInto(v, edge.To) {
+			p.addSite(v, edge.From, p.out.OnEdge[e].Weight)
+			p.leavers = append(p.leavers, leaver{e, v})
 		}
+	}
+	for _, b := range entry {
+		p.values[b.value].staying = false
 	}
 }
 
@@ -104,11 +113,11 @@ func (p *Placer) unstored(v ir.Value, b ir.Block) mach.Loc {
 func (p *Placer) chooseStores() {
 	f := p.f
 	for _, b := range p.out.Order {
-		p.restore(p.blocks[b].exit)
 		for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
-			p.leavers(&f.Edges[e], func(v ir.Value, _ mach.Loc) { p.addSite(v, b, p.out.OnEdge[e].Weight) })
+			if !p.inherits(f.Edges[e].To) {
+				p.findLeavers(e)
+			}
 		}
-		p.releaseAll()
 	}
 	for _, b := range p.out.Order[1:] {
 		for _, param := range f.Params(b) {
@@ -176,6 +185,6 @@ func (p *Placer) cheapestStore(v ir.Value) ir.Block {
 		}
 		b = tree.Loops[id].Idom
 	}
-	consider(p.f.Values[v].Block)
+	consider(p.values[v].block)
 	return best
 }

@@ -2,6 +2,7 @@ package place
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/dom"
@@ -44,7 +45,7 @@ type useOf struct {
 }
 
 func (p *Placer) listUses() {
-	if p.unsorted = p.unsorted[:0]; p.bases == nil {
+	if p.unsorted = slices.Grow(p.unsorted[:0], len(p.f.Operands)); p.bases == nil {
 		p.bases = map[slotBase]ir.Value{}
 	}
 	clear(p.bases)

@@ -1,6 +1,8 @@
 package place
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
@@ -8,7 +10,7 @@ import (
 )
 
 func (p *Placer) walk() {
-	p.registerFile = registerFile{bindings: p.bindings[:0]}
+	p.registerFile = registerFile{bindings: slices.Grow(p.bindings[:0], 16*len(p.out.Order))}
 	for _, b := range p.out.Order {
 		info := &p.blocks[b]
 		p.block, p.loop, p.now, p.resume = b, p.loopOf(b), info.start, p.earliestSuccessor(b)
@@ -18,7 +20,7 @@ func (p *Placer) walk() {
 		} else {
 			p.enter(b)
 		}
-		point := p.core.Live.Start(b)
+		point := info.point
 		for i := p.f.Blocks[b].Instrs.Start; i < p.f.Blocks[b].Instrs.End; i++ {
 			p.now++
 			point++
@@ -166,7 +168,7 @@ func (p *Placer) releaseDead(args []ir.Value, point reach.Point) {
 		if p.values[arg].reg == mach.Nowhere {
 			continue
 		}
-		if literal := p.isLiteral(arg); literal && p.nextUse(arg) == never || !literal && !p.core.Live.LiveAt(arg, point) {
+		if literal := p.isLiteral(arg); literal && p.nextUse(arg) == never || !literal && !p.liveAt(arg, point) {
 			p.release(arg)
 		}
 	}

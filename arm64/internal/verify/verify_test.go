@@ -89,13 +89,15 @@ func TestEveryStepMatters(t *testing.T) {
 	for name, plant := range faults {
 		p, f := placed(t)
 		count := 0
-		for i, step := range p.Steps {
-			if plant(p, &p.Steps[i]) {
-				count++
-				var caught *check.Error
-				assert.ErrorAs(t, verify.Placed(p, registers, f), &caught, "%s: step %d", name, i)
+		for steps := range p.Runs {
+			for i, step := range steps {
+				if plant(p, &steps[i]) {
+					count++
+					var caught *check.Error
+					assert.ErrorAs(t, verify.Placed(p, registers, f), &caught, "%s: %+v", name, step)
+				}
+				steps[i] = step
 			}
-			p.Steps[i] = step
 		}
 		assert.Positive(t, count, name)
 	}
