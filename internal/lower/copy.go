@@ -2,8 +2,8 @@ package lower
 
 import (
 	"cmp"
-	"slices"
 
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -12,9 +12,12 @@ import (
 type copier struct {
 	*inliner
 	b       *ir.Builder
+	flat    ir.Func
 	paths   []path
-	globals map[int32]ir.Value // the promoted ones
+	globals []ir.Value // by global: where a promoted one is
 	args    []ir.Value
+	values  []ir.Value // of the sources being copied, the innermost last
+	blocks  []ir.Block // likewise
 	err     error
 }
 
@@ -28,30 +31,37 @@ type source struct {
 
 type exit struct {
 	block  ir.Block
-	result []ir.Value // one or none
+	result ir.Value
 	pos    ir.Pos
 }
 
-// flatten carries out the plan for f. It changes nothing else, so functions may be flattened concurrently.
-func (n *inliner) flatten(f *ir.Func) (*ir.Func, error) {
+// flatten carries out the plan for f. But for its Names, the result lasts only until the next call.
+func (c *copier) flatten(n *inliner, f *ir.Func) (*ir.Func, error) {
 	s := &n.summaries[f.Index]
 	if !s.changes {
 		return f, nil
 	}
-	c := &copier{inliner: n, b: ir.NewBuilder(f.Blank()), globals: map[int32]ir.Value{}}
-	room := min(s.size, len(f.Instrs)+largeCallee)
-	c.b.Grow(2*room, room, 2*room, len(f.Blocks))
-	c.b.Func().Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
+	old, flat := c.flat, &c.flat
+	*flat = *f.Blank()
+	c.inliner, c.b, c.err = n, ir.NewBuilder(flat), nil
+	c.paths, c.globals, c.values, c.blocks = c.paths[:0], c.globals[:0], c.values[:0], c.blocks[:0]
+	flat.Values, flat.Blocks = append(old.Values[:0], flat.Values...), append(old.Blocks[:0], flat.Blocks...)
+	flat.Instrs, flat.Edges, flat.Operands = old.Instrs[:0], old.Edges[:0], old.Operands[:0]
+	c.b.Grow(len(f.Values), min(s.size, len(f.Instrs)+largeCallee), len(f.Operands), len(f.Blocks))
+	flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
+	if len(s.privates) > 0 {
+		c.globals = scratch.Zeroed(c.globals, len(n.module.Globals))
+	}
 	for _, i := range s.privates {
 		g := &n.module.Globals[i]
-		c.globals[int32(i)] = c.declare(g.Type, g.Name, c.retype(g.Type, Literal(c.b, g.Type, g.Init)))
+		c.globals[i] = c.declare(g.Type, g.Name, c.retype(g.Type, Literal(c.b, g.Type, g.Init)))
 	}
 	for _, ret := range c.body(f, arguments(c.b)) {
 		c.b.SetBlock(ret.block)
 		c.b.SetPos(ret.pos)
-		c.b.Emit(ir.OpRet, ir.None, 0, ret.result...)
+		c.b.Ret(ret.result)
 	}
-	return c.b.Func(), cmp.Or(c.err, c.b.FinishUnverified())
+	return flat, cmp.Or(c.err, c.b.FinishUnverified())
 }
 
 func arguments(b *ir.Builder) []ir.Value {
@@ -67,7 +77,7 @@ func (c *copier) value(s *source, v ir.Value) ir.Value {
 		return s.values[v]
 	}
 	switch def := &s.Values[v]; {
-	case def.Kind == ir.GlobalRef && c.globals[def.Index] != ir.None:
+	case def.Kind == ir.GlobalRef && len(c.globals) > 0 && c.globals[def.Index] != ir.None:
 		s.values[v] = c.globals[def.Index]
 	case def.Kind == ir.Composite:
 		s.values[v] = c.b.Composite(def.Type, c.appendValues(nil, s, s.Elements(v))...)
@@ -99,7 +109,9 @@ func (c *copier) newBlock(label string) ir.Block {
 
 // body copies f, starting in the current block, and leaves open the blocks that return.
 func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
-	s := &source{f, &c.summaries[f.Index], make([]ir.Value, len(f.Values)), make([]ir.Block, len(f.Blocks))}
+	values, blocks := len(c.values), len(c.blocks)
+	c.values, c.blocks = append(c.values, make([]ir.Value, len(f.Values))...), append(c.blocks, make([]ir.Block, len(f.Blocks))...)
+	s := &source{f, &c.summaries[f.Index], c.values[values:], c.blocks[blocks:]}
 	s.blocks[ir.Entry] = c.b.Block()
 	for i, param := range s.Params(ir.Entry) {
 		c.define(s, param, args[i])
@@ -123,7 +135,7 @@ func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
 			c.b.SetPos(in.Pos)
 			switch c.args = c.appendValues(c.args[:0], s, s.Args(in)); {
 			case in.Op == ir.OpRet:
-				returns = append(returns, exit{c.b.Block(), slices.Clone(c.args), in.Pos})
+				returns = append(returns, exit{c.b.Block(), cmp.Or(c.args...), in.Pos})
 			case in.Op.IsTerminator():
 				c.terminator(s, in.Op, s.Out(b))
 			case s.inlines(i):
@@ -133,6 +145,7 @@ func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
 			}
 		}
 	}
+	c.values, c.blocks = c.values[:values], c.blocks[:blocks]
 	return returns
 }
 
@@ -141,7 +154,7 @@ func (c *copier) inline(callee *ir.Func) (result ir.Value) {
 	returns := c.body(callee, c.args)
 	if len(returns) == 1 {
 		c.b.SetBlock(returns[0].block)
-		return cmp.Or(returns[0].result...)
+		return returns[0].result
 	}
 	c.b.SetBlock(caller)
 	after := c.newBlock("")
@@ -151,7 +164,11 @@ func (c *copier) inline(callee *ir.Func) (result ir.Value) {
 	for _, ret := range returns {
 		c.b.SetBlock(ret.block)
 		c.b.SetPos(ret.pos)
-		c.b.Jump(after, ret.result...)
+		if result == ir.None {
+			c.b.Jump(after)
+		} else {
+			c.b.Jump(after, ret.result)
+		}
 	}
 	c.b.SetBlock(after)
 	return result

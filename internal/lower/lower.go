@@ -28,7 +28,6 @@ package lower
 
 import (
 	"context"
-	"sync"
 
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
@@ -78,24 +77,11 @@ func Module(ctx context.Context, m *ir.Module, options Options) (*ir.Module, err
 
 // Context holds the memory that lowering needs, for reuse from module to
 // module. The zero Context is ready for use. Goroutines may share one.
-type Context struct {
-	mutex sync.Mutex
-	idle  []*rewriter
-}
+type Context struct{ workers scratch.Pool[worker] }
 
-func (c *Context) borrow() *rewriter {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if len(c.idle) == 0 {
-		return new(rewriter)
-	}
-	return scratch.Pop(&c.idle)
-}
-
-func (c *Context) giveBack(r *rewriter) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.idle = append(c.idle, r)
+type worker struct {
+	copier   copier
+	rewriter rewriter
 }
 
 // Module is the function Module.
@@ -131,12 +117,12 @@ func (c *Context) Module(ctx context.Context, m *ir.Module, options Options) (_ 
 
 func (c *Context) lower(n *inliner, f *ir.Func) (_ *ir.Func, err error) {
 	defer guard.Recover(&err, "lowering")
-	if f, err = n.flatten(f); err != nil {
+	w := c.workers.Get()
+	defer c.workers.Put(w)
+	if f, err = w.copier.flatten(n, f); err != nil {
 		return nil, err
 	}
-	r := c.borrow()
-	defer c.giveBack(r)
-	return r.rewrite(f, n.target)
+	return w.rewriter.rewrite(f, n.target)
 }
 
 // Kernel returns a function of one block that computes a derived operation from primitives.

@@ -32,10 +32,13 @@ var targets = map[string]lower.Options{
 
 func isPlain(t ir.Type) bool { return t == ir.Bool || t.IsScalar() && t.Bits() >= 32 }
 
+// shared makes every test a test of reuse too.
+var shared lower.Context
+
 // lowered also checks that the result is valid and holds only what the package promises.
 func lowered(tb testing.TB, m *ir.Module, options lower.Options) *ir.Module {
 	tb.Helper()
-	out, err := lower.Module(tb.Context(), m, options)
+	out, err := shared.Module(tb.Context(), m, options)
 	require.NoError(tb, err)
 	if err := out.Verify(); err != nil {
 		tb.Fatalf("%v\n%.5000s\n%.5000s", err, m.Text(), out.Text())
@@ -76,6 +79,21 @@ func requireSameResults(t *testing.T, m *ir.Module, name string) {
 	}
 }
 
+// specialised puts a caller before @f that passes constants but for one
+// argument, so that inlining it makes many branches constant.
+func specialised(t *testing.T, m *ir.Module, variable int) *ir.Module {
+	inner := m.Func("f")
+	inner.Name = "inner"
+	b := ir.NewBuilder(m.Declare("f", ir.I32, inner.ParamTypes...))
+	args := []ir.Value{b.Int(ir.I32, 3), b.Int(ir.I32, -1), b.Int(ir.I32, 0)}
+	if variable < len(args) {
+		args[variable] = b.Arg(variable)
+	}
+	b.Ret(b.Call(inner, args...))
+	require.NoError(t, b.Finish())
+	return m
+}
+
 func TestRandomPrograms(t *testing.T) {
 	for seed := range *seeds {
 		config := gen.Config{Qualified: seed%4 == 0}
@@ -83,6 +101,7 @@ func TestRandomPrograms(t *testing.T) {
 			config = gen.Config{Blocks: 16, Params: 1 + int(seed/2%2), Instrs: 1, Observed: 3, IntsOnly: seed%3 == 0}
 		}
 		requireSameResults(t, gen.Random(seed, config), fmt.Sprint("random ", seed))
+		requireSameResults(t, specialised(t, gen.Random(seed, config), int(seed%4)), fmt.Sprint("specialised ", seed))
 		if seed%4 == 0 {
 			requireSameResults(t, gen.Shader(seed, 200), fmt.Sprint("shader ", seed))
 		}
@@ -125,7 +144,7 @@ func measure(b *testing.B, modules ...*ir.Module) {
 	values := 0
 	for b.Loop() {
 		for _, m := range modules {
-			if _, err := c.Module(b.Context(), m, lower.Options{}); err != nil {
+			if _, err := c.Module(b.Context(), m, lower.Options{Roots: []int32{root(m)}}); err != nil {
 				b.Fatal(err)
 			}
 			for _, f := range m.Funcs {
@@ -134,4 +153,11 @@ func measure(b *testing.B, modules ...*ir.Module) {
 		}
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(values), "ns/instr")
+}
+
+func root(m *ir.Module) int32 {
+	if len(m.Entries) > 0 {
+		return m.Entries[0].Func
+	}
+	return m.Func("f").Index
 }
