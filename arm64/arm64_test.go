@@ -21,11 +21,14 @@ import (
 
 // FuzzCompile compiles and checks a random program with any registers and any heuristics off.
 func FuzzCompile(f *testing.F) {
-	for seed := range uint64(64) {
-		f.Add(seed, seed*0x9e3779b97f4a7c15, uint32(seed%2*seed*0x85ebca6b), uint8(seed*37))
+	for seed := range uint64(600) {
+		f.Add(seed, seed*0x9e3779b97f4a7c15, uint32(seed%2*seed*0x85ebca6b>>8), uint8(seed*37))
 	}
 	f.Fuzz(func(t *testing.T, seed, extra uint64, off uint32, shape uint8) {
 		m := gen.Random(seed, gen.Config{Blocks: 4 << (shape & 3), Params: 3 << (shape >> 2 & 3), Undef: shape&16 != 0, Qualified: shape&32 != 0})
+		if seed%3 == 0 {
+			m = gen.Shader(seed, 50+int(shape))
+		}
 		set := registers("x13-x15,v29-v31") | arm64.Registers(extra&(extra>>1))&arm64.AllRegisters
 		options := arm64.Options{Registers: set, FixedHomes: shape>>6 == 3, Check: true}
 		program, err := arm64.Compile(tuning.Without(t.Context(), tuning.Heuristics(off)), m, options)

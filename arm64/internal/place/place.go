@@ -62,17 +62,17 @@ type Placer struct {
 
 // value is what placement knows of an SSA value or a literal.
 type value struct {
-	reg             mach.Loc // where the walk has it now, or Nowhere
-	virtual         int32    // -1 for a literal
-	defined         moment   // -1 for a literal
-	block           ir.Block
-	firstGap, death reach.Point // the ends of its first and its last live interval
-	uses            ir.Span     // of useLists.uses
-	cursor          int32       // its first use that the walk may not have passed
-	wish            mach.Loc    // a register in which it is passed or returned
-	feeds           ir.Value    // a parameter, in another virtual register, whose argument it is
-	direct          bool        // no call lies between its definition and the one that wishes for it
-	optional        bool        // see mach.Constraints.Optional
+	reg                    mach.Loc // where the walk has it now, or Nowhere
+	virtual                int32    // -1 for a literal
+	defined                moment   // -1 for a literal
+	block                  ir.Block
+	birth, firstGap, death reach.Point // where its live intervals start, where the first ends, and where the last does
+	uses                   ir.Span     // of useLists.uses
+	cursor                 int32       // its first use that the walk may not have passed
+	wish                   mach.Loc    // a register in which it is passed or returned
+	feeds                  ir.Value    // a parameter, in another virtual register, whose argument it is
+	direct                 bool        // no call lies between its definition and the one that wishes for it
+	optional               bool        // see mach.Constraints.Optional
 	spill
 }
 
@@ -118,7 +118,7 @@ func (p *Placer) describeValues() {
 		p.values[v] = value{reg: mach.Nowhere, wish: mach.Nowhere, virtual: int32(r), defined: -1, block: f.Values[v].Block, spill: unspilled}
 		if r != coalesce.NoReg {
 			live := p.core.Live.Of(ir.Value(v))
-			p.values[v].firstGap, p.values[v].death = live[0].To, live[len(live)-1].To
+			p.values[v].birth, p.values[v].firstGap, p.values[v].death = live[0].From, live[0].To, live[len(live)-1].To
 		}
 		p.out.Virtual[v] = int32(r)
 	}

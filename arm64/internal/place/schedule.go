@@ -152,10 +152,10 @@ func (p *Placer) liveInto(v ir.Value, b ir.Block) bool {
 	return p.values[v].block != b && p.liveAt(v, p.blocks[b].point)
 }
 
-// liveAt reports whether v is live at a point that its definition dominates.
+// liveAt is Liveness.LiveAt, mostly without a search.
 func (p *Placer) liveAt(v ir.Value, at reach.Point) bool {
 	info := &p.values[v]
-	return at < info.firstGap || at < info.death && p.core.Live.LiveAt(v, at)
+	return at >= info.birth && (at < info.firstGap || at < info.death && p.core.Live.LiveAt(v, at))
 }
 
 // isLiveParam reports whether an edge has anything to pass to a parameter.

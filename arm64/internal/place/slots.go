@@ -37,7 +37,7 @@ func (p *Placer) hull(id int) (first, last reach.Point) {
 	for _, v := range members {
 		last = max(last, p.values[v].death)
 	}
-	return p.core.Live.Of(members[0])[0].From, last
+	return p.values[members[0]].birth, last
 }
 
 func (p *Placer) slotKind(v ir.Value) slotKind {

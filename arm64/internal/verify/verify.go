@@ -204,7 +204,7 @@ func (v *verifier) execute(s *mach.Step) {
 				v.fail("%s holds the address of something else", sources[i])
 			}
 		}
-		if fixed == nil || fixed[i] == mach.Nowhere {
+		if (fixed == nil || fixed[i] == mach.Nowhere) && (i > 0 || !selected.Tied) {
 			v.checkPlace(sources[i], arg, false)
 		}
 		if v.trace.Use(lower(sources[i]), check.Val(arg)); v.isWide(arg) {
