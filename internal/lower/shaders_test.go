@@ -5,11 +5,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/internal/corpus"
+	"github.com/coalesce/coalesce/internal/glslgen"
+	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/tool"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv"
@@ -42,7 +46,7 @@ func observe(t *testing.T, module *ir.Module, shader corpus.Shader, seed uint64)
 	for i, g := range module.Globals {
 		switch {
 		case g.Space == ir.Storage || g.Space == ir.Uniform || g.Space == ir.Push:
-			data := make([]byte, module.Types.Info(g.Type).Size+1024)
+			data := make([]byte, module.Types.Info(g.Type).Size+4096)
 			for at := 0; at < len(data); at += 4 {
 				data[at] = byte(random.IntN(9))
 			}
@@ -79,26 +83,38 @@ func observe(t *testing.T, module *ir.Module, shader corpus.Shader, seed uint64)
 
 var payloads = regexp.MustCompile(`nan\.\w+`)
 
-func TestRealShaders(t *testing.T) {
-	runs, finished := 0, 0
-	for _, set := range []corpus.Set{corpus.Gio, corpus.Transitions} {
-		for _, shader := range corpus.Shaders(t, set) {
-			for seed, keepVariables := range []bool{false, true} {
-				m := read(t, shader, keepVariables)
-				want, ok := observe(t, m, shader, uint64(seed))
-				if runs++; ok {
-					finished++
-				}
-				for target, options := range targets {
-					if out := lowered(t, m, options); ok {
-						got, _ := observe(t, out, shader, uint64(seed))
-						require.Equal(t, want, got, "%s for target %s", shader.Name, target)
-					}
-				}
-			}
+// requireSameTraces reports whether the shader ran to its end. Odd seeds leave all promotion to lowering.
+func requireSameTraces(t *testing.T, shader corpus.Shader, seed uint64) bool {
+	m := read(t, shader, seed%2 == 1)
+	want, finished := observe(t, m, shader, seed)
+	for target, options := range targets {
+		if out := lowered(t, m, options); finished {
+			got, _ := observe(t, out, shader, seed)
+			require.Equal(t, want, got, "%s for target %s", shader.Name, target)
 		}
 	}
-	require.Greater(t, finished, runs*95/100)
+	return finished
+}
+
+func TestRealShaders(t *testing.T) {
+	shaders, finished := slices.Concat(corpus.Shaders(t, corpus.Gio), corpus.Shaders(t, corpus.Transitions)), 0
+	for _, shader := range shaders {
+		if first, second := requireSameTraces(t, shader, 0), requireSameTraces(t, shader, 1); first && second {
+			finished++
+		}
+	}
+	t.Logf("%d of %d shaders ran to their end", finished, len(shaders))
+	require.Greater(t, finished, len(shaders)*95/100)
+}
+
+func TestGeneratedShaders(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
+	for seed := range *seeds / 50 {
+		binary, err := tool.Compile(t.Context(), "comp", glslgen.Compute(seed, 100))
+		require.NoError(t, err)
+		shader := corpus.Shader{Name: fmt.Sprint("generated ", seed), SPIRV: binary}
+		require.True(t, requireSameTraces(t, shader, seed))
+	}
 }
 
 func TestTransitionsNeedNoCallsOrLocals(t *testing.T) {
