@@ -36,5 +36,6 @@ func Example() {
 	// variable i
 	// variable b
 	// variable a
+	// variable sum
 	// true
 }

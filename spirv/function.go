@@ -22,6 +22,7 @@ type funcReader struct {
 	aliases    []uint32     // the ids that stand for another's value
 	stored     []ir.Value   // the values that promotion should keep in a variable
 	extracts   []ir.Value   // the results of loads from parts of locals
+	uses       []uint8      // by value: 0, 1, or 2 for more
 	firstLocal int
 	args       []ir.Value
 	indices    []int

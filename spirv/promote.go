@@ -3,6 +3,8 @@ package spirv
 import (
 	"slices"
 
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -84,18 +86,41 @@ func (r *funcReader) loadedFrom(id uint32) *path {
 // markAddressed flags the values that Write needs in a variable.
 func (r *funcReader) markAddressed() {
 	f := r.f
-	mark := func(v ir.Value) {
-		if def := &f.Values[v]; (def.Kind == ir.Result || def.Kind == ir.Param) && def.Flags&ir.Pinned == 0 {
-			def.Flags |= ir.Addressed
-		}
-	}
 	for _, v := range r.stored {
-		mark(r.b.Actual(v))
+		address(&f.Values[r.b.Actual(v)])
 	}
 	for _, v := range r.extracts {
 		if args := f.Args(f.Def(v)); !r.isDirect(f, args) {
-			mark(args[0])
+			address(&f.Values[args[0]])
 		}
+	}
+	if len(r.locals) > r.firstLocal {
+		r.addressArguments()
+	}
+}
+
+// addressArguments keeps "x += y" in a loop from becoming "t = x + y" and later "x = t".
+// That happens to an argument of a local's parameter that has no register, unless its edge alone uses it, at once.
+func (r *funcReader) addressArguments() {
+	f := r.f
+	r.uses = scratch.Zeroed(r.uses, len(f.Values))
+	for _, v := range f.Operands {
+		r.uses[v] = min(r.uses[v]+1, 2)
+	}
+	for i := range f.Edges {
+		edge := &f.Edges[i]
+		for n, v := range f.EdgeArgs(edge) {
+			def, param := &f.Values[v], &f.Values[f.Params(edge.To)[n]]
+			if param.ID == 0 && def.Kind == ir.Result && (r.uses[v] > 1 || def.Block != edge.From) && coalesce.KeyOf(def) == coalesce.KeyOf(param) {
+				address(def)
+			}
+		}
+	}
+}
+
+func address(def *ir.ValueDef) {
+	if (def.Kind == ir.Result || def.Kind == ir.Param) && def.Flags&ir.Pinned == 0 {
+		def.Flags |= ir.Addressed
 	}
 }
 

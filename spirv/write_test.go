@@ -72,6 +72,14 @@ result = sum;`)), coalesce.ScopePhi))
 	require.Contains(t, text, "%term = OpFMul")
 }
 
+func TestAssignmentsStayWhereTheyAre(t *testing.T) {
+	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
+float sum = 0;
+for (int i = 0; i < n; i++) { sum += i; if (i == 3) result = 1; }
+result += sum;`)), coalesce.ScopePhi))
+	require.Regexp(t, `= OpFAdd .*\nOpStore %sum `, text)
+}
+
 func TestDebugDeclareBecomesValues(t *testing.T) {
 	data := compile(t, "frag", fragment("vec2 v = vec2(n); for (int i = 0; i < n; i++) v.y += i; result = v.y;"), "-gVS")
 	require.Equal(t, 2, count(`DebugDeclare`, disassemble(t, data)))
