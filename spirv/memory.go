@@ -27,8 +27,7 @@ func (r *funcReader) memory(in spv.Inst) bool {
 		if !r.isAddress(in[1]) || !r.onlyConstantsFrom(3, in) {
 			return false
 		}
-		v := r.value(in[2])
-		r.store(in[1], v, r.loadedFrom(in[2]))
+		r.store(in[1], r.value(in[2]), in[2])
 	case spv.OpCopyMemory:
 		return r.copyMemory(in)
 	case spv.OpArrayLength:
@@ -70,14 +69,14 @@ func (r *funcReader) variable(in spv.Inst) bool {
 		if kind := r.kind(in[4]); kind != constantID && kind != globalID {
 			r.fail("the initialiser %%%d is neither a constant nor a global", in[4])
 		}
-		r.store(in[2], r.value(in[4]), nil)
+		r.store(in[2], r.value(in[4]), in[4])
 	}
 	return true
 }
 
-func (r *funcReader) store(pointer uint32, v ir.Value, source *path) {
+func (r *funcReader) store(pointer uint32, v ir.Value, from uint32) {
 	if p := r.promoted(pointer); p != nil {
-		r.storePath(p, v, source)
+		r.storePath(p, v, from)
 	} else {
 		r.b.Op(ir.OpStore, ir.Void, r.raw(pointer), v)
 	}
@@ -127,7 +126,7 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 	default:
 		return false
 	}
-	r.store(in[1], v, r.pathAt(in[2]))
+	r.store(in[1], v, in[2])
 	return true
 }
 

@@ -69,6 +69,7 @@ const (
 	rounded    marks = 1 << iota // a conversion whose decorations make it differ from the IR's
 	relaid                       // a pointer whose IR type has a layout that its SPIR-V type does not tell
 	handedOver                   // a load of a whole local that the same block goes on to overwrite
+	outlived                     // a load of a whole local whose copy is read after that local is edited
 )
 
 type idKind uint8

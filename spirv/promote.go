@@ -32,20 +32,20 @@ func (r *funcReader) loadPath(in spv.Inst, p *path) {
 	}
 }
 
-// storePath turns a store into an update or an assignment. If v was loaded from a local, source is that path.
+// storePath turns a store into an update or an assignment. From is the id of v, or the pointer of an OpCopyMemory.
 //
 // A large or edited local must be written whole only where the input does so. Its
 // value therefore goes to a register at once, in every scope, and not at each of
 // the edges and updates that come to need it. A literal, or a value that cannot
 // share the local's register, needs a copy for that.
-func (r *funcReader) storePath(p *path, v ir.Value, source *path) {
+func (r *funcReader) storePath(p *path, v ir.Value, from uint32) {
 	l := &r.locals[p.local]
 	large := l.typ.traits&holdsArray != 0
 	switch def := &r.f.Values[v]; {
 	case p.parent >= 0:
 		r.args = append(r.pathArgs(p), v)
 		v = r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)
-	case large && source != nil && source.parent < 0 && source.local != p.local && l.edits+r.locals[source.local].edits > 0:
+	case large && r.needsAnchor(p, from):
 		v = r.anchor(l, v)
 	case l.edits == 0 && (!large || l.stores < 2) || def.Kind == ir.Undef:
 	case def.IsLiteral() || def.Flags != l.flags:
@@ -57,9 +57,21 @@ func (r *funcReader) storePath(p *path, v ir.Value, source *path) {
 	r.b.Set(l.variable, v)
 }
 
-// anchor returns an update of v that changes nothing. It stands for an assignment
-// between two arrays, one of which is edited. If they cannot share a register, the
-// copy can then stay where the input has it, instead of moving to each of the edits.
+// needsAnchor reports whether an assignment is between two arrays, one of which may be
+// edited while the other is still needed. It goes by the order of the text; either answer is correct.
+func (r *funcReader) needsAnchor(to *path, from uint32) bool {
+	source, marks := r.loadedFrom(from), r.ids[from].marks
+	if p := r.pathAt(from); p != nil {
+		if source = p; r.locals[p.local].edits > 0 {
+			marks = outlived
+		}
+	}
+	return source != nil && source.parent < 0 && source.local != to.local && marks&handedOver == 0 &&
+		(r.locals[to.local].edits > 0 || marks&outlived != 0)
+}
+
+// anchor returns an update of v that changes nothing. If two arrays cannot share
+// a register, the copy can then stay where the input has it, instead of moving to each of the edits.
 func (r *funcReader) anchor(l *local, v ir.Value) ir.Value {
 	args, t := []ir.Value{v}, l.typ
 	for ; len(t.parts) > 0; t = r.partType(t, 0) {
@@ -73,14 +85,6 @@ func (r *funcReader) anchor(l *local, v ir.Value) ir.Value {
 func isAnchorPart(f *ir.Func, v ir.Value) bool {
 	in := f.Def(v)
 	return in != nil && in.Op == ir.OpExtract && f.Values[v].ID == 0 && f.Values[v].Flags&ir.Pinned != 0
-}
-
-// loadedFrom returns the path that a value was loaded from and that still holds it after this block, or nil.
-func (r *funcReader) loadedFrom(id uint32) *path {
-	if in := r.words[r.ids[id].at:]; spv.Op(in[0]) == spv.OpLoad && r.ids[id].marks&handedOver == 0 {
-		return r.pathAt(in[3])
-	}
-	return nil
 }
 
 // markAddressed flags the values that Write needs in a variable.
