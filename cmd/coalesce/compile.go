@@ -110,6 +110,8 @@ func (c *compilation) validate() error {
 	switch {
 	case c.Vec4Registers != 0 && c.Emit != driver.Vec4:
 		return usagef("a number of --registers is for --emit vec4; arm64 takes a list such as x9-x11,v16-v18")
+	case c.Inline && c.Emit != driver.Vec4:
+		return usagef("--inline is for --emit vec4")
 	case !usesARM64 && (c.ARM64.Registers != 0 || c.ARM64.FixedHomes || c.Prefix != ""):
 		return usagef("a list of --registers, --fixed-homes and --prefix are for arm64, not for --emit %s", c.Emit)
 	case c.Target != "linux" && (!usesARM64 || c.Emit == driver.GoAsm):

@@ -91,3 +91,23 @@ func TestCases(t *testing.T) {
 	}
 	runScripts(t, dir)
 }
+
+func TestCasesUnderQEMU(t *testing.T) {
+	gcc, qemu := testenv.Tool(t, "aarch64-linux-gnu-gcc"), testenv.Tool(t, "qemu-aarch64")
+	dir, build := t.TempDir(), []string{"-static", "main.c"}
+	var includes, calls, want string
+	for i, c := range testenv.Cases(t) {
+		prefix := fmt.Sprint("case", i, "_")
+		output(t, dir, "coalesce", testenv.Path(t, "testdata", "cases", c.Name+".ir"), "--emit", "arm64", "--check", "--prefix", prefix, "-o", prefix+".s", "--header", prefix+".h")
+		build, includes = append(build, prefix+".s"), includes+fmt.Sprintf("#include \"%s.h\"\n", prefix)
+		for _, run := range c.Runs {
+			calls += fmt.Sprintf("SHOW(%q, %s%s(%s));\n", c.Name, prefix, run.Func, strings.Join(run.Args, ", "))
+			want += c.Name + " " + run.Result + "\n"
+		}
+	}
+	save(t, filepath.Join(dir, "main.c"), includes+`#include <stdio.h>
+#define SHOW(name, x) printf(_Generic(x, float: "%s %.1f\n", default: "%s %d\n"), name, x)
+int main(void) {`+calls+"}")
+	output(t, dir, gcc, build...)
+	require.Equal(t, want, output(t, dir, qemu, "a.out"))
+}

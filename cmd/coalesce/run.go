@@ -44,6 +44,7 @@ func runCommand() *cobra.Command {
 	options.BindCoalescing(flags)
 	flags.BoolVar(&options.Check, "check", false, "prove the stage's result right before running it")
 	flags.IntVar(&options.Vec4Registers, "registers", 0, "give vec4 a file of `N` registers (default as many as it needs)")
+	flags.BoolVar(&options.Inline, "inline", false, "inline all calls before vec4")
 	flags.Int64Var(&options.Limits.MaxSteps, "max-steps", interp.DefaultMaxSteps, "stop after `N` instructions")
 	flags.IntVar(&options.Limits.MaxDepth, "max-depth", interp.DefaultMaxDepth, "stop at `N` calls in progress")
 	return cmd

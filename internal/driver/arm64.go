@@ -35,7 +35,7 @@ func (j *job) emitARM64(ctx context.Context) error {
 // compileARM64 also returns the compiled functions by their symbols.
 func (j *job) compileARM64(ctx context.Context, m *ir.Module, roots []*ir.Func) (*arm64.Program, map[string]*arm64.Function, error) {
 	options := j.ARM64
-	options.Check = j.Check
+	options.Check, options.Effort = j.Check, j.Effort
 	switch {
 	case j.Emit == GoAsm:
 		options.Target = arm64.Go

@@ -44,7 +44,7 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 		if root, err = in.Func(o.Func); err != nil {
 			return nil, err
 		}
-		if funcs = []*ir.Func{root}; o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4 {
+		if funcs = []*ir.Func{root}; o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4 && !o.Inline {
 			funcs = withCallees(root)
 		}
 	}
@@ -52,9 +52,6 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 		return nil, funcs[i].Errorf(funcs[i].Pos, "the function is phi-free already, and --emit %s needs SSA; pass the input that it was made from", o.Emit)
 	}
 	j := &job{Options: o, in: in, root: root, funcs: funcs}
-	if o.Stats {
-		j.out.Stats = make(Stats, len(funcs))
-	}
 	switch o.Emit {
 	case SSA:
 		err = j.emitSSA(ctx)
@@ -83,8 +80,11 @@ type job struct {
 	out   Output
 }
 
-// each runs a stage on every function in parallel.
+// each runs a stage on every function in parallel. The stage counts each.
 func (j *job) each(ctx context.Context, stage func(c *phielim.Context, i int, f *ir.Func) error) error {
+	if j.Stats {
+		j.out.Stats = make(Stats, len(j.funcs))
+	}
 	return parallel.Each(ctx, len(j.funcs), func(c *phielim.Context, i int) (err error) {
 		defer guard.Recover(&err, "compiling @"+j.funcs[i].Name)
 		if j.Progress != nil {

@@ -64,6 +64,7 @@ type Options struct {
 	Progress func(share float64)
 
 	Vec4Registers int
+	Inline        bool // for vec4
 	ARM64         arm64.Options
 	Target        string // linux or apple
 	Prefix        string // for the symbols of the functions that the input defines
@@ -81,9 +82,10 @@ func (o *Options) BindCoalescing(flags *pflag.FlagSet) {
 // BindStages defines the flags that choose a function and steer the back ends.
 func (o *Options) BindStages(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Func, "func", "", "take only the function `NAME`")
-	flags.Func("registers", "the `REGISTERS` to use: for vec4 their number (default 64), for arm64 all or a list such as x9-x11,v16-v18", o.setRegisters)
+	flags.Func("registers", "vec4: their number (default 64); arm64: all, or a `SET` such as x9-x11,v16-v18", o.setRegisters)
+	flags.BoolVar(&o.Inline, "inline", false, "vec4: inline all calls, and list only the entry points")
 	flags.BoolVar(&o.ARM64.FixedHomes, "fixed-homes", false, "arm64: keep each value in one register or slot for life")
-	Choice(flags, &o.Target, "target", "arm64: ELF or Mach-O, with the platform's calling convention", "linux", "apple")
+	Choice(flags, &o.Target, "target", "arm64: the object format and calling convention", "linux", "apple")
 	flags.StringVar(&o.Prefix, "prefix", "", "arm64: put `TEXT` before each function's name")
 }
 
@@ -113,7 +115,7 @@ type choice[T ~string] struct {
 
 func (c choice[T]) String() string { return string(*c.value) }
 
-func (c choice[T]) Type() string { return "NAME" }
+func (c choice[T]) Type() string { return "KIND" }
 
 func (c choice[T]) list() string {
 	var list strings.Builder

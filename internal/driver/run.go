@@ -40,6 +40,9 @@ func Run(ctx context.Context, f *ir.Func, args []interp.Value, o RunOptions) (in
 	case StageVec4:
 		// The result is what is asked for, so only a size that was given can be too small.
 		j.Vec4Registers = cmp.Or(j.Vec4Registers, vec4.MaxRegisters)
+		if j.Inline {
+			j.funcs = []*ir.Func{f}
+		}
 		program, err := j.allocateVec4(ctx, m)
 		if err != nil {
 			return interp.Value{}, err

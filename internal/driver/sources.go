@@ -40,8 +40,7 @@ func Sources(args []string, skip string) (sources []Source, fromDir bool) {
 				sources, fromDir = append(sources, found...), true
 				continue
 			}
-			entries, _ := os.ReadDir(arg) // walk has reported a failure
-			if s.isGo = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" }); !s.isGo {
+			if s.isGo = holdsGo(arg); !s.isGo {
 				s.err = fileErrorf(arg, "the directory holds no %s or .go files", strings.Join(Extensions(), ", "))
 			}
 		case err == nil && filepath.Ext(arg) == ".go":
@@ -67,6 +66,11 @@ func newSource(path string) Source {
 	return Source{Path: path, Place: place, err: err}
 }
 
+func holdsGo(dir string) bool {
+	entries, _ := os.ReadDir(dir) // walk reports a failure
+	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
+}
+
 func walk(root, skip string) (found []Source) {
 	skipped, _ := os.Stat(skip)
 	root = filepath.Clean(root) + string(filepath.Separator) // follows a link
@@ -78,7 +82,7 @@ func walk(root, skip string) (found []Source) {
 		case !entry.IsDir() && slices.Contains(Extensions(), filepath.Ext(path)):
 			found = append(found, newSource(path))
 		case entry.IsDir() && path != root:
-			if info, _ := entry.Info(); entry.Name()[0] == '.' || os.SameFile(info, skipped) {
+			if info, _ := entry.Info(); entry.Name()[0] == '.' || os.SameFile(info, skipped) || entry.Name() == "testdata" && holdsGo(filepath.Dir(path)) {
 				return fs.SkipDir
 			}
 		}

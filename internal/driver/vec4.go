@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
@@ -9,6 +10,11 @@ import (
 )
 
 func (j *job) emitVec4(ctx context.Context) error {
+	if m := j.in.Module; j.Inline && j.root == nil && len(m.Entries) > 0 {
+		j.funcs = slices.DeleteFunc(j.funcs, func(f *ir.Func) bool {
+			return !slices.ContainsFunc(m.Entries, func(e ir.EntryPoint) bool { return e.Func == f.Index })
+		})
+	}
 	program, err := j.allocateVec4(ctx, j.in.Module)
 	if err == nil && !j.NoCode {
 		j.out.Code = program.Text()
@@ -17,7 +23,7 @@ func (j *job) emitVec4(ctx context.Context) error {
 }
 
 func (j *job) allocateVec4(ctx context.Context, m *ir.Module) (*vec4.Program, error) {
-	program, err := vec4.AllocateModule(ctx, m, vec4.Options{Registers: j.Vec4Registers, Names: j.Names, Effort: j.Effort}, j.funcs...)
+	program, err := vec4.AllocateModule(ctx, m, vec4.Options{Registers: j.Vec4Registers, Inline: j.Inline, Names: j.Names, Effort: j.Effort}, j.funcs...)
 	if err != nil {
 		return nil, err
 	}
