@@ -145,31 +145,32 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 func (c *Context) chooseValues(stats *Stats) (needed bool, err error) {
 	f := c.f
 	// These loops run for every function, so they are written to need few branches.
-	var kinds [ir.GlobalRef + 1]int
-	var flags ir.Flags
-	for v := range f.Values {
-		kinds[f.Values[v].Kind]++
-		flags |= f.Values[v].Flags
+	var kinds [16]int32
+	values, instrs, flags := f.Values, f.Instrs, ir.Flags(0)
+	for v := range values {
+		kinds[values[v].Kind%16]++
+		flags |= values[v].Flags
 	}
 	if kinds[ir.Register] > 0 {
 		return false, f.Errorf(f.Pos, "the function has registers: it is phi-free already, and coalescing needs SSA")
 	}
-	stats.Values, needed = kinds[ir.Param]+kinds[ir.Result], kinds[ir.Param] > len(f.ParamTypes)
+	stats.Values, needed = int(kinds[ir.Param]+kinds[ir.Result]), int(kinds[ir.Param]) > len(f.ParamTypes)
 	c.wanted, c.updates = scratch.Zeroed(c.wanted, len(f.Values)), c.updates[:0]
 	if all := c.options.Scope == ScopeAll; all || flags&ir.Addressed != 0 {
-		for v := range f.Values {
-			def := &f.Values[v]
-			c.wanted[v] = def.Kind-ir.Param <= ir.Result-ir.Param && def.Flags&ir.Pinned == 0 && (all || def.Flags&ir.Addressed != 0)
+		wanted := c.wanted[:len(values)]
+		for v := range values {
+			def := &values[v]
+			wanted[v] = def.Kind-ir.Param <= ir.Result-ir.Param && def.Flags&ir.Pinned == 0 && (all || def.Flags&ir.Addressed != 0)
 		}
 		needed = true
 	}
-	for b := ir.Entry + 1; needed && int(b) < len(f.Blocks); b++ {
+	for b := ir.Entry + 1; needed && c.options.Scope != ScopeAll && int(b) < len(f.Blocks); b++ {
 		for _, param := range f.Params(b) {
 			c.choosePhi(param)
 		}
 	}
-	for i := range f.Instrs {
-		switch in := &f.Instrs[i]; in.Op {
+	for i := range instrs {
+		switch in := &instrs[i]; in.Op {
 		case ir.OpUpdate:
 			c.choosePhi(in.Result)
 			needed, c.updates = true, append(c.updates, in.Result)

@@ -51,7 +51,7 @@ func (c *Context) place(result *Allocation) {
 		c.pools, c.poolTable = c.pools[:0], scratch.Zeroed(c.poolTable, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
 		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)
 	}
-	point := int32(0)
+	point := 0
 	for node, v := range c.order {
 		r, g := result.RegOf[c.order[c.leader[node]]], &c.groups[node]
 		switch {
@@ -59,9 +59,9 @@ func (c *Context) place(result *Allocation) {
 		case c.options.KeepGroups:
 			r = c.newRegister(g, 0)
 		default:
-			for ; point <= c.links[g.head].from; point++ {
-				if c.release[point] != NoReg {
-					c.releaseAt(point)
+			for release := c.release[:c.links[g.head].from+1]; point < len(release); point++ {
+				if release[point] != NoReg {
+					c.releaseAt(int32(point))
 				}
 			}
 			r = c.placeGroup(g, KeyOf(&c.f.Values[v]))

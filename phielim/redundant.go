@@ -23,6 +23,9 @@ type fact struct {
 // changes nothing leaves every register as it was, so proofs cannot spoil each
 // other. A fact met again round a loop may be assumed, by induction on the run.
 func (c *Context) alreadyHolds(r coalesce.Reg, v ir.Value, b ir.Block) bool {
+	if !c.mayHold(r, v, b) {
+		return false
+	}
 	c.facts = append(c.facts[:0], fact{b, v})
 	budget := maxProofEdges
 	for i := 0; i < len(c.facts); i++ {
@@ -36,6 +39,22 @@ func (c *Context) alreadyHolds(r coalesce.Reg, v ir.Value, b ir.Block) bool {
 	return true
 }
 
+// mayHold is a quick guess that spares most moves the search. It asks that the
+// register's latest member is a phi that is given v, or a value that v is given.
+func (c *Context) mayHold(r coalesce.Reg, v ir.Value, b ir.Block) bool {
+	latest := c.latestMember(r, b)
+	return latest != ir.None && (c.isGiven(latest, v) || c.isGiven(v, latest))
+}
+
+func (c *Context) isGiven(phi, arg ir.Value) bool {
+	f, def := c.f, &c.f.Values[phi]
+	if def.Kind != ir.Param {
+		return false
+	}
+	in := f.In(def.Block)
+	return len(in) <= maxProofEdges && slices.ContainsFunc(in, func(e int32) bool { return f.Same(f.EdgeArgs(&f.Edges[e])[def.Index], arg) })
+}
+
 // reduce replaces a fact by facts about its block's predecessors, or reports that it cannot.
 func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
 	f, def := c.f, &c.f.Values[claim.value]
@@ -43,7 +62,10 @@ func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
 	if local && def.Kind == ir.Result && c.plan.RegOf[claim.value] != r {
 		return false
 	}
-	last := c.lastWritten(r, claim.block)
+	last := c.latestMember(r, claim.block)
+	if f.Values[last].Block != claim.block {
+		last = ir.None
+	}
 	if last == claim.value {
 		return true
 	}
@@ -76,12 +98,11 @@ func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
 	return true
 }
 
-// lastWritten returns the last member of r that b defines, or None.
-func (c *Context) lastWritten(r coalesce.Reg, b ir.Block) ir.Value {
-	members, tree := c.plan.Registers[r].Members, &c.Coalescer.Tree
+// latestMember returns the last member of r that is defined in b or before it in pre-order, or None.
+func (c *Context) latestMember(r coalesce.Reg, b ir.Block) ir.Value {
+	members, tree, values := c.plan.Registers[r].Members, &c.Coalescer.Tree, c.f.Values
 	index := tree.Index(b)
-	after := sort.Search(len(members), func(i int) bool { return tree.Index(c.f.Values[members[i]].Block) > index })
-	if after > 0 && c.f.Values[members[after-1]].Block == b {
+	if after := sort.Search(len(members), func(i int) bool { return tree.Index(values[members[i]].Block) > index }); after > 0 {
 		return members[after-1]
 	}
 	return ir.None

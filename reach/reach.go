@@ -87,16 +87,18 @@ func (l *Liveness) scanBlock(index int32, b ir.Block, wanted []bool) {
 			l.stack = append(l.stack, param)
 		}
 	}
-	code := f.Code(b)
+	code, operands := f.Code(b), f.Operands
+	read, wanted = read[:len(number)], wanted[:len(number)] // one bounds check then serves all three
 	for i := range code {
+		in := &code[i]
 		at++
-		for _, arg := range f.Args(&code[i]) {
+		for _, arg := range operands[in.Args.Start:in.Args.End] {
 			if read[arg] = true; number[arg] != 0 {
 				l.use(number[arg], index, at)
 			}
 		}
-		if result := code[i].Result; wanted[result] && result != ir.None {
-			l.track(result, index, at)
+		if wanted[in.Result] && in.Result != ir.None {
+			l.track(in.Result, index, at)
 		}
 	}
 }

@@ -32,7 +32,8 @@ type walker struct {
 type node struct {
 	idom int32
 	end  int32 // the approach is [idom, end); 0 if the block is not linked
-	seen int32
+
+	seen, covered int32 // stamps: the variable is live on entry, and throughout
 
 	// A summary of the links from this block up to the ancestor above.
 	above  int32
@@ -112,12 +113,14 @@ func (w *walker) run(limit int) (steps int) {
 		case w.nodes[b].end != 0:
 			w.climb(b)
 		default:
-			for _, e := range f.In(tree.Order[b]) {
-				if pred := tree.Index(f.Edges[e].From); pred >= 0 {
+			in := f.In(tree.Order[b])
+			for _, e := range in {
+				if pred := tree.Index(f.Edges[e].From); pred >= 0 && w.nodes[pred].covered != w.stamp {
+					w.nodes[pred].covered = w.stamp
 					w.cover(pred, pred+1)
 				}
-				steps++
 			}
+			steps += len(in)
 		}
 	}
 	return steps

@@ -25,8 +25,11 @@ func Zeroed[T any](s []T, n int) []T {
 // Filled returns s with length n and every element v.
 func Filled[T any](s []T, n int, v T) []T {
 	s = Sized(s, n)
-	for i := range s {
+	for i := range min(n, 16) {
 		s[i] = v
+	}
+	for done := 16; done < n; done *= 2 {
+		copy(s[done:], s[:done])
 	}
 	return s
 }
