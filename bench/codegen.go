@@ -21,9 +21,10 @@ func codegenTable(ctx context.Context, b *bench) error {
 		return err
 	}
 	b.section("arm64: from SSA to machine code", "CPU time of `arm64.Compile` and `MachineCode` on one thread, module by module, beside one run of "+
-		"`llc-22 -filetype=obj` on all of an input. LLVM's start-up and its reading of the bitcode are taken out. The product's time includes "+
-		"inlining, promotion and the expansion of maths; LLVM is given their result, which is the *lowered* count. Each is the least of interleaved runs.")
-	b.header("Input", "Instructions", "Lowered", "Time", "llc -O0", "Faster by", "llc -O2", "Faster by")
+		"`llc-22 -filetype=obj` on all of an input. LLVM's start-up and its reading of the bitcode are taken out. LLVM is given the *lowered* functions, "+
+		"after inlining, promotion and the expansion of maths. The product is timed on those same functions, and also from the source, with that work included. "+
+		"Each time is the least of interleaved runs.")
+	b.header("Input", "Instructions", "Lowered", "llc -O0", "llc -O2", "Same functions", "Faster than -O0", "Than -O2", "From the source", "Faster than -O0", "Than -O2")
 	for _, set := range sets {
 		if err := b.codegen(ctx, set); err != nil {
 			return fmt.Errorf("%s: %w", set.name, err)
@@ -32,10 +33,12 @@ func codegenTable(ctx context.Context, b *bench) error {
 	return nil
 }
 
+// toMachineCode returns the library calls on each module, with a context that it keeps.
 func toMachineCode(ctx context.Context, modules ...*ir.Module) func() error {
+	var c arm64.Context
 	return func() error {
 		for _, m := range modules {
-			p, err := arm64.Compile(ctx, m, arm64.Options{})
+			p, err := c.Compile(ctx, m, arm64.Options{})
 			if err == nil {
 				_, err = p.MachineCode()
 			}
@@ -57,19 +60,23 @@ func (b *bench) codegen(ctx context.Context, set *functions) error {
 	llc := func(level string) timer {
 		return programCPU(ctx, "llc-22", level, "-disable-verify", "-filetype=obj", "-o", os.DevNull, bitcode)
 	}
-	t, err := fastest(2, bestOf(3, inProcess(toMachineCode(ctx, set.modules...))),
+	t, err := fastest(3, bestOf(3, inProcess(toMachineCode(ctx, lowered...))), bestOf(3, inProcess(toMachineCode(ctx, set.modules...))),
 		bestOf(2, programCPU(ctx, "opt-22", "-disable-verify", "-disable-output", bitcode)), bestOf(2, llc("-O0")), llc("-O2"))
 	if err != nil {
 		return err
 	}
-	ours, quick, optimising := t[0], t[2]-t[1], t[3]-t[1]
-	b.row(set.name, instructions(set.funcs), lowered, ours, quick, ratio(quick, ours), optimising, ratio(optimising, ours))
+	quick, optimising := t[3]-t[2], t[4]-t[2]
+	cells := []any{set.name, instructions(set.funcs), instructions(bodies(lowered...)), quick, optimising}
+	for _, ours := range t[:2] {
+		cells = append(cells, ours, ratio(quick, ours), ratio(optimising, ours))
+	}
+	b.row(cells...)
 	return nil
 }
 
-// linkForLLVM writes the lowered modules as one file, and returns their number of instructions.
-func linkForLLVM(ctx context.Context, modules []*ir.Module, path string) (lowered int, _ error) {
-	files, funcs := make([]string, len(modules)), make([][]*ir.Func, len(modules))
+// linkForLLVM returns the modules lowered, and writes them as one file.
+func linkForLLVM(ctx context.Context, modules []*ir.Module, path string) ([]*ir.Module, error) {
+	files, lowered := make([]string, len(modules)), make([]*ir.Module, len(modules))
 	err := parallel.Each(ctx, len(modules), func(_ *struct{}, i int) error {
 		p, err := arm64.Compile(ctx, modules[i], arm64.Options{})
 		if err != nil {
@@ -80,14 +87,11 @@ func linkForLLVM(ctx context.Context, modules []*ir.Module, path string) (lowere
 		if err != nil {
 			return err
 		}
-		files[i], funcs[i] = fmt.Sprint(path, i), bodies(m)
+		files[i], lowered[i] = fmt.Sprint(path, i), m
 		return os.WriteFile(files[i], bitcode, 0o600)
 	})
 	if err != nil {
-		return 0, err
-	}
-	for _, some := range funcs {
-		lowered += instructions(some)
+		return nil, err
 	}
 	_, err = tool.Run(ctx, "", nil, "llvm-link-22", append(files, "-o", path)...)
 	return lowered, err

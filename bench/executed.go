@@ -46,6 +46,7 @@ func compiledPart(p *arm64.Program, prefix string) *ir.Module {
 		compiled[f.Name] = true
 	}
 	m := p.Lowered.With()
+	m.Entries = nil // they have become plain functions
 	for _, f := range m.Funcs {
 		if compiled[f.Name] {
 			f.Name = prefix + f.Name

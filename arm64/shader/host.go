@@ -1,17 +1,28 @@
 package shader
 
 import (
+	"encoding/binary"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/coalesce/coalesce/ir"
 )
 
-// hosted matches the opaque operations that go to the host: image access, and
+// isHosted reports whether an opaque operation goes to the host: image access, and
 // derivatives, which need the neighbouring invocations that only the host knows.
-var hosted = regexp.MustCompile(`^Op(Image[A-Za-z]*|SampledImage|(DPdx|DPdy|Fwidth)(Fine|Coarse)?)$`)
+func isHosted(name string) bool {
+	return strings.TrimFunc(name, func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }) == "" &&
+		slices.ContainsFunc([]string{"OpImage", "OpSampledImage", "OpDPd", "OpFwidth"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// hostCall is a declaration of a host's function. Handles of different types share a symbol, but need one each.
+type hostCall struct {
+	op     ir.Op
+	name   string
+	result ir.Type
+	params string
+}
 
 // host returns the index of the function that does a barrier or an opaque operation.
 func (r *rewriter) host(in *ir.Instr) int32 {
@@ -22,16 +33,19 @@ func (r *rewriter) host(in *ir.Instr) int32 {
 	if in.Result != ir.None {
 		h.Result = r.f.Type(in.Result)
 	}
+	params := make([]byte, 0, 32)
 	for _, v := range r.f.Args(in) {
-		h.Params = append(h.Params, r.f.Type(v))
+		params = binary.AppendUvarint(params, uint64(r.f.Type(v)))
 	}
-	// Handles of different types share a symbol, but need a declaration each.
-	key := fmt.Sprint(in.Op, h)
+	key := hostCall{in.Op, h.Operation, h.Result, string(params)}
 	if f := r.hosts[key]; f != nil {
 		return f.Index
 	}
+	for _, v := range r.f.Args(in) {
+		h.Params = append(h.Params, r.f.Type(v))
+	}
 	if in.Op == ir.OpOpaque {
-		if !hosted.MatchString(h.Operation) {
+		if !isHosted(h.Operation) {
 			r.fail("arm64 cannot run the operation %q", h.Operation)
 		}
 		h.Symbol = "coalesce_" + strings.TrimPrefix(h.Operation, "Op") + "_" + r.mangle(h.Result)

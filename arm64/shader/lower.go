@@ -20,7 +20,7 @@ func Lower(m *ir.Module) (_ *ir.Module, _ *Layout, err error) {
 	if len(m.Entries) == 0 {
 		return m, nil, nil
 	}
-	r := rewriter{source: m, out: m.With(), hosts: map[string]*ir.Func{}}
+	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}}
 	if r.uses, err = findUsage(m); err != nil {
 		return nil, nil, err
 	}
@@ -44,16 +44,15 @@ type rewriter struct {
 	source, out *ir.Module
 	layout      *Layout
 	uses        []usage
-	hosts       map[string]*ir.Func
+	hosts       map[hostCall]*ir.Func
 
-	// For the function at hand, whose values keep their numbers.
+	// For the function at hand.
+	writer
 	f      *ir.Func
-	b      *ir.Builder
 	self   ir.Value // the struct's address
 	roots  []root   // by global
 	origin []int32  // by value: see tailOf
 	args   []ir.Value
-	pos    ir.Pos
 }
 
 func (r *rewriter) fail(format string, args ...any) {
@@ -64,31 +63,8 @@ func (r *rewriter) fail(format string, args ...any) {
 
 func (r *rewriter) rewrite(f *ir.Func) error {
 	out, use := r.out.Funcs[f.Index], &r.uses[f.Index]
-	out.ParamTypes = nil
-	b := ir.NewBuilder(out)
-	r.f, r.b, r.pos = f, b, f.Pos
-	r.origin = scratch.Zeroed(r.origin, len(f.Values))
-	out.Values, out.Operands, out.Names = slices.Clone(f.Values), slices.Clone(f.Operands), slices.Clone(f.Names)
-	out.Instrs = make([]ir.Instr, 0, len(f.Instrs)+len(f.Instrs)/4+16)
-	for i := 1; i < len(out.Values); i++ {
-		switch d := &out.Values[i]; {
-		case d.Kind == ir.GlobalRef:
-			d.Kind = ir.Undef
-		case !d.IsLiteral():
-			d.Kind = ir.Reserved
-		}
-	}
-	for block := range ir.Block(len(f.Blocks)) {
-		if block != ir.Entry {
-			b.NewBlock("")
-		}
-		out.Blocks[block] = f.Blocks[block]
-		for _, v := range f.Params(block) {
-			b.BindParam(block, v)
-		}
-	}
-	r.self = b.SetHint(b.AddParam(ir.Entry, r.pointer), "invocation")
-	out.ParamTypes = append(slices.Clone(f.ParamTypes), r.pointer)
+	r.f, r.origin = f, scratch.Zeroed(r.origin, len(f.Values))
+	r.self = r.begin(f, out, r.pointer, use.work)
 	if use.entry {
 		out.Result = ir.I32
 		r.enter(globalsReached(r.uses, f.Index), use.discards)
@@ -96,117 +72,109 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 	r.loadRoots(use.globals)
 	for block := range ir.Block(len(f.Blocks)) {
 		if block != ir.Entry {
-			b.SetBlock(block)
+			r.open(block)
 		}
-		for i := range f.Code(block) {
-			if r.instruction(block, &f.Code(block)[i]); r.err != nil {
+		code := f.Code(block)
+		for i := range code {
+			if r.instruction(block, &code[i]); r.err != nil {
 				return r.err
 			}
 		}
 	}
-	return b.FinishUnverified()
+	r.finish()
+	return nil
 }
 
 func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
-	b := r.b
 	r.pos = in.Pos
-	b.SetPos(in.Pos)
-	r.args = r.operands(r.args[:0], r.f.Args(in))
-	switch args := r.args; in.Op {
+	out := *in
+	r.operands(in.Args)
+	switch args := r.to.Args(&out); in.Op {
 	case ir.OpAccess:
-		r.clampIndices(in, args)
-		b.Emit(in.Op, in.Result, 0, args...)
+		r.clampIndices(in)
 	case ir.OpArrayLen:
-		r.arrayLength(in)
+		out.Op, out.Args = r.arrayLength(in)
 	case ir.OpBarrier, ir.OpOpaque:
-		b.Emit(ir.OpCall, in.Result, r.host(in), slices.Insert(args, 0, r.self)...)
+		r.args = append(append(r.args[:0], r.self), args...)
+		out.Op, out.Sym, out.Args = ir.OpCall, r.host(in), r.list(r.args...)
 	case ir.OpCall:
 		if r.uses[in.Sym].needs {
-			args = append(args, r.self)
-		}
-		b.Emit(in.Op, in.Result, in.Sym, args...)
-		if r.uses[in.Sym].discards {
-			r.stopIf(r.load(r.discarded), Discarded)
+			r.args = append(append(r.args[:0], args...), r.self)
+			out.Args = r.list(r.args...)
 		}
 	case ir.OpDiscard:
 		if !r.uses[r.f.Index].entry {
-			r.store(r.discarded, b.Bool(true))
+			r.store(r.discarded, r.b.Bool(true))
 		}
 		r.stop(Discarded)
+		return
 	case ir.OpRet:
 		if len(args) == 0 {
 			r.stop(Done)
-		} else {
-			b.Ret(args[0])
+			return
 		}
 	case ir.OpJump, ir.OpBr, ir.OpSwitch:
-		r.branch(in.Op, args, r.f.Out(block))
-	default:
-		b.Emit(in.Op, in.Result, in.Sym, args...)
+		for _, edge := range r.f.Out(block) {
+			r.operands(edge.Args)
+			r.to.Edges = append(r.to.Edges, edge)
+		}
+	}
+	r.emit(out)
+	if in.Op == ir.OpCall && r.uses[in.Sym].discards {
+		r.stopIf(r.load(r.discarded), Discarded)
 	}
 }
 
-// operands appends the values, with an address in place of each global.
-func (r *rewriter) operands(out, values []ir.Value) []ir.Value {
-	for _, v := range values {
-		if d := &r.f.Values[v]; d.Kind == ir.GlobalRef {
-			v = r.address(d.Index)
-		} else if d.Kind == ir.Composite && r.holdsGlobal(v) {
-			v = r.b.Op(ir.OpConstruct, d.Type, r.operands(nil, r.f.Elements(v))...)
+// operands puts an address in place of each global among some operands of the output.
+func (r *rewriter) operands(s ir.Span) {
+	for i := s.Start; i < s.End; i++ {
+		if v := r.f.Operands[i]; r.holdsGlobal(v) {
+			address := r.located(v)
+			r.to.Operands[i] = address
 		}
-		out = append(out, v)
 	}
-	return out
+}
+
+// located returns a literal with addresses in place of its globals.
+func (r *rewriter) located(v ir.Value) ir.Value {
+	d := &r.f.Values[v]
+	if d.Kind == ir.GlobalRef {
+		return r.address(d.Index)
+	}
+	parts := slices.Clone(r.f.Elements(v))
+	for i, part := range parts {
+		if r.holdsGlobal(part) {
+			parts[i] = r.located(part)
+		}
+	}
+	return r.op(ir.OpConstruct, d.Type, parts...)
 }
 
 func (r *rewriter) holdsGlobal(v ir.Value) bool {
-	d := &r.f.Values[v]
-	if d.Kind != ir.Composite || r.origin[v] == unknown {
-		return d.Kind == ir.GlobalRef
-	}
-	holds := slices.ContainsFunc(r.f.Elements(v), r.holdsGlobal)
-	if !holds {
-		r.origin[v] = unknown // a large table is searched once
-	}
-	return holds
+	kind := r.f.Values[v].Kind
+	return kind == ir.GlobalRef || kind == ir.Composite && r.searchComposite(v)
 }
 
-func (r *rewriter) branch(op ir.Op, args []ir.Value, edges []ir.Edge) {
-	var few [2]ir.Target
-	targets, all := few[:0], args
-	for i := range edges {
-		start := len(all)
-		all = r.operands(all, r.f.EdgeArgs(&edges[i]))
-		targets = append(targets, ir.Target{Block: edges[i].To, Args: all[start:], Case: edges[i].Case})
+func (r *rewriter) searchComposite(v ir.Value) bool {
+	if r.origin[v] != unknown && slices.ContainsFunc(r.f.Elements(v), r.holdsGlobal) {
+		return true
 	}
-	switch r.args = all; op {
-	case ir.OpJump:
-		r.b.Jump(targets[0].Block, targets[0].Args...)
-	case ir.OpBr:
-		r.b.Branch(args[0], targets[0], targets[1])
-	default:
-		r.b.Switch(args[0], targets[0], targets[1:]...)
-	}
+	r.origin[v] = unknown // a large table is searched once
+	return false
 }
 
 // stop returns from the function. Only an entry point has a status to give.
 func (r *rewriter) stop(status Status) {
 	switch {
 	case r.uses[r.f.Index].entry:
-		r.b.Ret(r.b.Int(ir.I32, int64(status)))
+		r.op(ir.OpRet, ir.Void, r.b.Int(ir.I32, int64(status)))
 	case r.f.Result == ir.Void:
-		r.b.Ret(ir.None)
+		r.op(ir.OpRet, ir.Void)
 	default:
-		r.b.Ret(r.b.Undef(r.f.Result))
+		r.op(ir.OpRet, ir.Void, r.b.Undef(r.f.Result))
 	}
 }
 
 func (r *rewriter) stopIf(condition ir.Value, status Status) {
-	b := r.b
-	goOn, stop := b.NewBlock(""), b.NewBlock("stop")
-	b.Func().Blocks[goOn].Frequency = b.Func().Blocks[b.Block()].Frequency
-	b.Branch(condition, ir.To(stop), ir.To(goOn))
-	b.SetBlock(stop)
-	r.stop(status)
-	b.SetBlock(goOn)
+	r.unless(condition, func() { r.stop(status) })
 }

@@ -14,15 +14,15 @@ type root struct{ address, last ir.Value }
 
 // part returns the address of a member of the struct at base.
 func (r *rewriter) part(base ir.Value, member int, t ir.Type) ir.Value {
-	return r.b.Op(ir.OpAccess, r.must(r.types.Pointer(t)), base, r.b.Int(ir.I32, int64(member)))
+	return r.op(ir.OpAccess, r.pointerTo(t), base, r.b.Int(ir.I32, int64(member)))
 }
 
 func (r *rewriter) load(member int) ir.Value {
-	return r.b.Op(ir.OpLoad, r.members[member], r.part(r.self, member, r.members[member]))
+	return r.op(ir.OpLoad, r.members[member], r.part(r.self, member, r.members[member]))
 }
 
 func (r *rewriter) store(member int, v ir.Value) {
-	r.b.Op(ir.OpStore, ir.Void, r.part(r.self, member, r.members[member]), v)
+	r.op(ir.OpStore, ir.Void, r.part(r.self, member, r.members[member]), v)
 }
 
 // enter checks the buffers that an entry point uses, and then starts its variables afresh.
@@ -31,9 +31,9 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 	lengths, short := make([]ir.Value, len(globals)), ir.None
 	check := func(h home) ir.Value {
 		length := r.load(h.member + 1)
-		below := b.Op(ir.OpULt, ir.Bool, length, b.Int(ir.I64, int64(h.minSize)))
+		below := r.op(ir.OpULt, ir.Bool, length, b.Int(ir.I64, int64(h.minSize)))
 		if short != ir.None {
-			below = b.Op(ir.OpOr, ir.Bool, short, below)
+			below = r.op(ir.OpOr, ir.Bool, short, below)
 		}
 		short = below
 		return length
@@ -57,15 +57,15 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 		if h.tailStride > 0 {
 			bytes := lengths[i]
 			if h.tailOffset > 0 {
-				bytes = b.Op(ir.OpSub, ir.I64, bytes, b.Int(ir.I64, int64(h.tailOffset)))
+				bytes = r.op(ir.OpSub, ir.I64, bytes, b.Int(ir.I64, int64(h.tailOffset)))
 			}
 			divide, by := ir.OpUDiv, h.tailStride
 			if by&(by-1) == 0 {
 				divide, by = ir.OpLShr, bits.TrailingZeros(uint(by))
 			}
-			count := b.Op(divide, ir.I64, bytes, b.Int(ir.I64, int64(by)))
-			count = b.Op(ir.OpNarrow, ir.I32, b.Op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
-			r.roots[g].last = b.Op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1))
+			count := r.op(divide, ir.I64, bytes, b.Int(ir.I64, int64(by)))
+			count = r.op(ir.OpNarrow, ir.I32, r.op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
+			r.roots[g].last = r.op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1))
 			r.store(h.last, r.roots[g].last)
 		}
 		if h.storage != refused && (global.Space == ir.Private || global.Space == ir.Output) {
@@ -82,7 +82,7 @@ func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
 		return
 	}
 	if !info.MemoryOnly {
-		r.b.Op(ir.OpStore, ir.Void, address, lower.Literal(r.b, t, data))
+		r.op(ir.OpStore, ir.Void, address, lower.Literal(r.b, t, data))
 		return
 	}
 	for i := range info.Parts() {
@@ -97,13 +97,13 @@ func (r *rewriter) loadRoots(globals []int32) {
 	for _, g := range globals {
 		switch h := r.homes[g]; h.storage {
 		case buffer:
-			r.roots[g].address = r.b.SetHint(r.load(h.member), r.source.Globals[g].Name)
+			r.roots[g].address = r.named(r.load(h.member), r.source.Globals[g].Name)
 			if h.tailStride > 0 && !r.uses[r.f.Index].entry {
 				r.roots[g].last = r.load(h.last)
 			}
 		case grouped:
 			if workgroup == ir.None {
-				workgroup = r.b.SetHint(r.load(r.workgroup.member), "workgroup")
+				workgroup = r.named(r.load(r.workgroup.member), "workgroup")
 			}
 			r.roots[g].address = workgroup
 		}
@@ -168,36 +168,39 @@ func (r *rewriter) lastIndex(op ir.Op, access []ir.Value) ir.Value {
 }
 
 // clampIndices keeps an access within an array sized at run time. Selection clamps the other indices.
-func (r *rewriter) clampIndices(in *ir.Instr, args []ir.Value) {
+func (r *rewriter) clampIndices(in *ir.Instr) {
 	b, access := r.b, r.f.Args(in)
 	info := r.types.Info(r.f.Info(access[0]).Elem)
 	for i := 1; i < len(access) && info.MemoryOnly; i++ {
 		n, constant := r.f.Int(access[i])
 		if isUnsized(info) {
-			last, index, t := r.lastIndex(in.Op, access[:i]), args[i], r.f.Type(access[i])
+			last, index, t := r.lastIndex(in.Op, access[:i]), access[i], r.f.Type(access[i])
 			switch {
 			case t == ir.I64:
-				last = b.Op(ir.OpZExt, t, last)
+				last = r.op(ir.OpZExt, t, last)
 			case t != ir.I32:
-				t, index = ir.I32, b.Op(ir.OpSExt, ir.I32, index)
+				t, index = ir.I32, r.op(ir.OpSExt, ir.I32, index)
 			}
 			if !constant {
-				index = b.Op(ir.OpSMax, t, index, b.Int(t, 0))
+				index = r.op(ir.OpSMax, t, index, b.Int(t, 0))
 			}
-			if args[i] = b.Int(t, 0); !constant || n > 0 {
-				args[i] = b.Op(ir.OpSMin, t, index, last)
+			if !constant || n > 0 {
+				index = r.op(ir.OpSMin, t, index, last)
+			} else {
+				index = b.Int(t, 0)
 			}
+			r.to.Operands[int(in.Args.Start)+i] = index
 		}
 		part, _ := info.Part(int(n))
 		info = r.types.Info(part)
 	}
 }
 
-func (r *rewriter) arrayLength(in *ir.Instr) {
+// arrayLength returns the operation and operands that take the place of arraylen.
+func (r *rewriter) arrayLength(in *ir.Instr) (ir.Op, ir.Span) {
 	access := r.f.Args(in)
 	if info := r.types.Info(r.f.Info(access[0]).Elem); !isUnsized(info) {
-		r.b.Replace(in.Result, r.b.Int(ir.I32, int64(info.Len)))
-		return
+		return ir.OpCopy, r.list(r.b.Int(ir.I32, int64(info.Len)))
 	}
-	r.b.Emit(ir.OpAdd, in.Result, 0, r.lastIndex(in.Op, access), r.b.Int(ir.I32, 1))
+	return ir.OpAdd, r.list(r.lastIndex(in.Op, access), r.b.Int(ir.I32, 1))
 }

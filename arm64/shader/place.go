@@ -32,9 +32,10 @@ type placement struct {
 	types     *ir.Types
 	homes     []home // by global
 	members   []ir.Type
-	workgroup home    // of its buffer
-	discarded int     // the member that a discarding callee sets
-	pointer   ir.Type // to the struct
+	workgroup home                // of its buffer
+	discarded int                 // the member that a discarding callee sets
+	pointer   ir.Type             // to the struct
+	pointers  map[ir.Type]ir.Type // interning takes a lock
 	err       error
 }
 
@@ -45,13 +46,22 @@ func (p *placement) must(t ir.Type, err error) ir.Type {
 	return t
 }
 
+func (p *placement) pointerTo(t ir.Type) ir.Type {
+	pointer, known := p.pointers[t]
+	if !known {
+		pointer = p.must(p.types.Pointer(t))
+		p.pointers[t] = pointer
+	}
+	return pointer
+}
+
 func (p *placement) add(members ...ir.Type) int {
 	p.members = append(p.members, members...)
 	return len(p.members) - len(members)
 }
 
 func (p *placement) addBuffer(t ir.Type) home {
-	h := home{storage: buffer, member: p.add(p.must(p.types.Pointer(t)), ir.I64, ir.I64), minSize: p.types.Info(t).Size}
+	h := home{storage: buffer, member: p.add(p.pointerTo(t), ir.I64, ir.I64), minSize: p.types.Info(t).Size}
 	h.tailOffset, h.tailStride = tail(p.types, t)
 	if h.tailStride > 0 {
 		h.minSize = max(h.minSize, h.tailOffset+h.tailStride)
@@ -75,14 +85,14 @@ func tail(types *ir.Types, t ir.Type) (offset, stride int) {
 func isUnsized(info *ir.TypeInfo) bool { return info.Kind == ir.ArrayKind && info.Len == 0 }
 
 func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
-	p := &placement{types: m.Types, homes: make([]home, len(m.Globals))}
+	p := &placement{types: m.Types, homes: make([]home, len(m.Globals)), pointers: map[ir.Type]ir.Type{}}
 	used := make([]bool, len(m.Globals))
 	for _, u := range uses {
 		for _, g := range u.globals {
 			used[g] = true
 		}
 	}
-	var fields []Field
+	fields := make([]Field, 0, len(m.Globals))
 	var group []ir.Type
 	expose := func(g ir.Global, index int, h home) {
 		fields = append(fields, Field{Global: g, Index: index, Offset: h.member, Buffer: h.storage == buffer, MinSize: h.minSize})

@@ -11,6 +11,7 @@ import (
 type usage struct {
 	globals          []int32 // those that it names itself
 	callers, callees []int32
+	work             int // a guess at the instructions that it gains
 	entry            bool
 	needs            bool // it or a callee takes the struct
 	discards         bool // it or a callee does
@@ -21,11 +22,12 @@ func findUsage(m *ir.Module) ([]usage, error) {
 	lastUser := scratch.Filled(nil, len(m.Globals), -1)
 	for i, f := range m.Funcs {
 		u := &uses[i]
-		for _, v := range f.Operands {
+		for v := range f.Values {
 			if d := &f.Values[v]; d.Kind == ir.GlobalRef && lastUser[d.Index] != i {
 				u.globals, u.needs, lastUser[d.Index] = append(u.globals, d.Index), true, i
 			}
 		}
+		u.work = 8*len(u.globals) + len(f.Instrs)/8
 		for j := range f.Instrs {
 			switch in := &f.Instrs[j]; in.Op {
 			case ir.OpCall:
