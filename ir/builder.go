@@ -344,13 +344,14 @@ func (b *Builder) resolve() {
 	}
 	if placer != nil {
 		placer.bind()
+	} else {
+		for i, v := range b.f.Operands {
+			b.f.Operands[i] = b.Actual(v)
+		}
 	}
 	for _, a := range b.aliases {
 		if def := &b.f.Values[b.Actual(a.from)]; def.Hint == 0 && !def.IsLiteral() {
 			def.Hint = b.f.Values[a.from].Hint
 		}
-	}
-	for i, v := range b.f.Operands {
-		b.f.Operands[i] = b.Actual(v)
 	}
 }

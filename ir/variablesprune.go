@@ -56,6 +56,7 @@ func (p *phiPlacer) dropIfTrivial(phi *phi) bool {
 }
 
 // findLive sets blocks[i] to the block of phi i if an operand depends on it, and else to -1.
+// It puts the actual values in the operands and in the arguments of those phis.
 func (p *phiPlacer) findLive(blocks []int32) {
 	unseen := make([]int32, len(p.f.Values)) // by value: its phi, plus one
 	for i, phi := range p.phis {
@@ -63,8 +64,9 @@ func (p *phiPlacer) findLive(blocks []int32) {
 	}
 	var stack []int32
 	use := func(values []Value) {
-		for _, v := range values {
-			if v = p.Actual(v); unseen[v] != 0 {
+		for i, v := range values {
+			v = p.Actual(v)
+			if values[i] = v; unseen[v] != 0 {
 				stack, unseen[v] = append(stack, unseen[v]-1), 0
 			}
 		}

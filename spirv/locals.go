@@ -103,7 +103,8 @@ func (r *funcReader) surveyUses(in spv.Inst) {
 			}
 		}
 	}
-	if first == len(in) {
+	// Arithmetic takes no pointers, bitcasts aside. If it is given one, reading its operands fails.
+	if first == len(in) || coreOp(in.Op()) != ir.OpInvalid && in.Op() != spv.OpBitcast {
 		return
 	}
 	r.indices, _ = r.operandIDs(r.indices, in)
@@ -222,8 +223,10 @@ func (r *funcReader) declareLocals() {
 		return
 	}
 	for _, r.at = range r.phis {
-		for _, id := range r.inst(r.at)[3:] {
-			r.escape(id)
+		if in := r.inst(r.at); r.typeAt(in[1]).value.Scalar() == ir.Invalid {
+			for _, id := range in[3:] {
+				r.escape(id)
+			}
 		}
 	}
 	r.b.GrowVariables(len(r.locals)-r.firstLocal, 0)

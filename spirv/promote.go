@@ -111,12 +111,17 @@ func (r *funcReader) addressArguments() {
 	for _, v := range f.Operands {
 		r.uses[v] = min(r.uses[v]+1, 2)
 	}
-	for i := range f.Edges {
-		edge := &f.Edges[i]
-		for n, v := range f.EdgeArgs(edge) {
-			def, param := &f.Values[v], &f.Values[f.Params(edge.To)[n]]
-			if param.ID == 0 && def.Kind == ir.Result && (r.uses[v] > 1 || def.Block != edge.From) && coalesce.KeyOf(def) == coalesce.KeyOf(param) {
-				address(def)
+	for b := ir.Entry + 1; int(b) < len(f.Blocks); b++ {
+		for _, p := range f.Params(b) {
+			param := &f.Values[p]
+			if param.ID != 0 {
+				continue
+			}
+			for _, e := range f.In(b) {
+				v := f.EdgeArgs(&f.Edges[e])[param.Index]
+				if def := &f.Values[v]; def.Kind == ir.Result && (r.uses[v] > 1 || def.Block != f.Edges[e].From) && coalesce.KeyOf(def) == coalesce.KeyOf(param) {
+					address(def)
+				}
 			}
 		}
 	}
