@@ -33,7 +33,7 @@ type half struct {
 
 func halves() []half {
 	return []half{
-		{"tuning", 0, []string{"CrossZoom", "Dreamy", "GlitchMemories", "burn", "cube", "hexagonalize", "perlin", "undulatingBurnOut"}, []uint64{1, 2, 3}},
+		{"tuning", 0, []string{"CrossZoom", "Dreamy", "GlitchMemories", "burn", "cube", "hexagonalize", "perlin", "undulatingBurnOut", "LinearBlur", "GridFlip", "ButterflyWaveScrawler", "wind"}, []uint64{1, 2, 3, 4, 5, 6}},
 	}
 }
 

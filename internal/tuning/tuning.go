@@ -11,10 +11,9 @@ type Heuristics uint32
 const (
 	NextUse       Heuristics = 1 << iota // evict what is needed last, and not what was defined first
 	LoopDistance                         // a use round the loop is nearer than any after it
-	SkipArms                             // a use in another arm of a branch is no next use
 	CheapVictims                         // sooner evict what needs no store
 	HoistReloads                         // load before a loop what it reads
-	CallingLoops                         // but not into a register that a call in the loop spoils
+	CallingLoops                         // in a loop that calls, keep only what survives the calls, and first what would need a store
 	HoistSpills                          // a value that a loop does not read leaves before the loop
 	StoreOnce                            // one store in place of several, where that runs less often
 	StoreOnEdges                         // a spilled parameter is stored only by the edges that change it
@@ -33,7 +32,7 @@ const (
 
 // Names names the heuristics: Names[i] is that of 1<<i.
 var Names = [...]string{
-	"next use", "loop distance", "skip arms", "cheap victims", "hoist reloads", "calling loops", "hoist spills", "store once", "store on edges",
+	"next use", "loop distance", "cheap victims", "hoist reloads", "calling loops", "hoist spills", "store once", "store on edges",
 	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "eager moves", "dead moves", "shared moves", "layout", "pairs",
 }
 

@@ -208,7 +208,7 @@ func (p *Placer) seat(candidates []candidate, header *loop) {
 		switch {
 		case header == nil:
 			return free
-		case calls && p.values[v].block != p.block:
+		case calls && (p.values[v].block != p.block || p.nextUse(v) > distance(header.firstCall-p.now)):
 			return free & mach.Preserved(p.f.Bytes(v))
 		}
 		return free.Prefer(p.lasting(v))

@@ -15,10 +15,9 @@ type registerFile struct {
 	wantedRound mach.Set // by the header of the loop
 	touched     mach.Set // ever written
 
-	block  ir.Block
-	loop   *loop // innermost around block, or nil
-	now    moment
-	resume moment // the start of the block's earliest successor ahead: what lies between is in other arms
+	block ir.Block
+	loop  *loop // innermost around block, or nil
+	now   moment
 
 	bindings []binding
 }
@@ -172,24 +171,25 @@ func (p *Placer) wantedIn(r mach.Loc) distance {
 // acquire returns a free register for v that is not blocked, evicting a value if it must.
 func (p *Placer) acquire(v ir.Value, blocked mach.Set) mach.Loc {
 	usable := p.allocatable.Of(p.f.Classes[v]) &^ blocked
+	if lasting := usable & p.lasting(v); p.loop != nil && lasting != usable && lasting != 0 && lasting&^p.held == 0 && !p.needsNoStore(v) {
+		// Anywhere else, v would cost a store and a reload on each turn.
+		if r, _ := p.victim(lasting); p.needsNoStore(p.holder[r]) && p.on(tuning.CallingLoops) {
+			p.evict(p.holder[r])
+		}
+	}
 	if free := usable &^ p.held; free != 0 {
 		return p.choose(v, free)
 	}
-	r, _ := p.victim(v, usable)
+	r, _ := p.victim(usable)
 	p.evict(p.holder[r])
 	return r
 }
 
-// victim returns the register among the given ones that is best emptied for v.
-func (p *Placer) victim(v ir.Value, among mach.Set) (victim mach.Loc, most distance) {
-	hint := p.hint(v, among)
+// victim returns the register among the given ones that is best emptied.
+func (p *Placer) victim(among mach.Set) (victim mach.Loc, most distance) {
 	most = -never
 	for r := range among.All {
-		d := p.expendability(p.holder[r])
-		if r == hint && p.claim[r] == p.values[v].virtual+1 {
-			d *= 2
-		}
-		if d > most {
+		if d := p.expendability(p.holder[r]); d > most {
 			victim, most = r, d
 		}
 	}

@@ -35,7 +35,8 @@ type loop struct {
 	first, blocks int32 // its run of the order
 	placed        int32
 	start, end    moment
-	calls         float32 // the weight of its own blocks that call
+	firstCall     moment
+	calls         float32 // the weight of its blocks that call
 	height        int32   // 0 for an innermost loop
 }
 

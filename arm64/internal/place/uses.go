@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,8 +19,8 @@ const (
 	loopExit      distance = 1 << 32 // leaving a loop is further than anything in it
 	never         distance = math.MaxInt64 >> 8
 	maxLoopsSeen           = 4 // loops around the walk that a search for a next use looks through
-	literalFactor          = 4 // how much sooner a literal goes if one instruction remakes it
-	cheapFactor            = 2 // how much sooner a value goes if it needs no store
+	literalFactor          = 8 // how much sooner a literal goes if one instruction remakes it
+	cheapFactor            = 3 // and any other value that needs no store
 )
 
 // useLists holds each value's uses in the order of the walk.
@@ -51,6 +52,12 @@ func (p *Placer) listUses() {
 	clear(p.bases)
 	for _, b := range p.out.Order {
 		p.listUsesIn(b)
+	}
+	for id, inner := range p.loops {
+		if parent := p.core.Tree.Loops[id].Parent; parent != dom.NoLoop && inner.calls > 0 {
+			outer := &p.loops[parent]
+			outer.firstCall, outer.calls = min(cmp.Or(outer.firstCall, inner.firstCall), inner.firstCall), outer.calls+inner.calls
+		}
 	}
 	total := int32(0)
 	for v := range p.values {
@@ -92,11 +99,11 @@ func (p *Placer) listUsesIn(b ir.Block) {
 			p.addUse(arg, use{at: now})
 		}
 		if p.values[in.Result].defined = now; f.Instr(in).Clobbers {
+			if l := p.loopOf(b); l != nil && since == p.blocks[b].start {
+				l.firstCall, l.calls = cmp.Or(l.firstCall, now), l.calls+p.weight(b)
+			}
 			since = now
 		}
-	}
-	if l := p.loopOf(b); l != nil && since > p.blocks[b].start {
-		l.calls += p.weight(b)
 	}
 	out := f.Out(b)
 	for i := range out {
@@ -176,9 +183,6 @@ func (p *Placer) nextUse(v ir.Value) distance {
 	for next < info.uses.End && p.uses[next].at == p.now && p.uses[next].param == ir.None {
 		next++
 	}
-	if next < info.uses.End && p.uses[next].at > p.blocks[p.block].end && p.uses[next].at < p.resume {
-		next = p.firstUseFrom(ir.Span{Start: next, End: info.uses.End}, p.resume)
-	}
 	far, tree := -distance(p.now), &p.core.Tree
 	for id, seen := tree.LoopOf(p.block), 0; id != dom.NoLoop && seen < maxLoopsSeen && p.on(tuning.LoopDistance); id, seen = tree.Loops[id].Parent, seen+1 {
 		l := &p.loops[id]
@@ -199,20 +203,25 @@ func (p *Placer) nextUse(v ir.Value) distance {
 
 // expendability is greatest for the value that it costs least to take out of its register.
 func (p *Placer) expendability(v ir.Value) distance {
-	info := &p.values[v]
 	if !p.on(tuning.NextUse) {
-		return distance(p.now - info.defined)
+		return distance(p.now - p.values[v].defined)
 	}
 	switch d := p.need(v); {
 	case !p.on(tuning.CheapVictims) || d >= loopExit/2:
 		return d
 	case p.isLiteral(v) && p.f.Literal(v).Cheap:
 		return d * literalFactor
-	case p.isLiteral(v) || info.atHome || info.cost > 0 || p.loop != nil && info.defined < p.loop.start:
+	case p.needsNoStore(v):
 		return d * cheapFactor
 	default:
 		return d
 	}
+}
+
+// needsNoStore reports whether evicting v would add no store here.
+func (p *Placer) needsNoStore(v ir.Value) bool {
+	info := &p.values[v]
+	return p.isLiteral(v) || info.atHome || info.cost > 0 || p.loop != nil && info.defined < p.loop.start
 }
 
 // need is nextUse, but puts an optional operand after all else that the loop reads.

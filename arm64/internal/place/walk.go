@@ -13,7 +13,7 @@ func (p *Placer) walk() {
 	p.registerFile = registerFile{bindings: slices.Grow(p.bindings[:0], 16*len(p.out.Order))}
 	for _, b := range p.out.Order {
 		info := &p.blocks[b]
-		p.block, p.loop, p.now, p.resume = b, p.loopOf(b), info.start, p.earliestSuccessor(b)
+		p.block, p.loop, p.now = b, p.loopOf(b), info.start
 		info.steps.Start = int32(len(p.steps))
 		if b == ir.Entry {
 			p.receiveArguments()
@@ -34,19 +34,6 @@ func (p *Placer) walk() {
 	}
 }
 
-func (p *Placer) earliestSuccessor(b ir.Block) moment {
-	if !p.on(tuning.SkipArms) {
-		return 0
-	}
-	earliest := p.blocks[p.out.Order[len(p.out.Order)-1]].end + 1
-	for _, edge := range p.f.Out(b) {
-		if start := p.blocks[edge.To].start; start > p.blocks[b].start {
-			earliest = min(earliest, start)
-		}
-	}
-	return earliest
-}
-
 func (p *Placer) receiveArguments() {
 	for i, param := range p.f.Params(ir.Entry) {
 		if !p.isLiteral(param) {
@@ -63,7 +50,7 @@ func (p *Placer) receiveArguments() {
 func (p *Placer) settle(v ir.Value) {
 	usable, from := p.allocatable.Of(p.f.Classes[v]), p.values[v].reg
 	if usable&^p.held == 0 {
-		if _, most := p.victim(v, usable); p.expendability(v) >= most {
+		if _, most := p.victim(usable); p.expendability(v) >= most {
 			p.evict(v)
 			return
 		}
@@ -123,18 +110,25 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 			p.settle(v)
 		}
 	}
-	if p.on(tuning.EagerMoves) && p.loop != nil {
+	if p.loop != nil && p.on(tuning.EagerMoves) {
 		for r := range (read &^ p.held).All {
-			if id := p.claim[r] - 1; id >= 0 && p.virtuals[id].last == r {
-				for h := range p.held.All {
-					if w := p.holder[h]; p.values[w].virtual == id {
-						p.release(w)
-						p.move(r, h, w)
-						p.assign(w, r)
-						break
-					}
-				}
-			}
+			p.reclaim(r)
+		}
+	}
+}
+
+// reclaim moves into the free register r the value that claims it, before another can take it.
+func (p *Placer) reclaim(r mach.Loc) {
+	id := p.claim[r] - 1
+	if id < 0 || p.virtuals[id].last != r || p.held.Has(r) {
+		return
+	}
+	for from := range (p.held & p.allocatable).All {
+		if v := p.holder[from]; p.values[v].virtual == id {
+			p.release(v)
+			p.move(r, from, v)
+			p.assign(v, r)
+			return
 		}
 	}
 }
