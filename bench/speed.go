@@ -126,7 +126,9 @@ func (b *bench) byStage(ctx context.Context, name string, funcs []*ir.Func, scop
 		return inProcess(func() error {
 			for i, f := range analysed {
 				if tree.Compute(f); withLiveness {
-					live.Compute(f, &tree, wanted[i])
+					if err := live.Compute(f, &tree, wanted[i]); err != nil {
+						return err
+					}
 				}
 			}
 			return nil

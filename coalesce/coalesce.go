@@ -126,7 +126,9 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 		return result, nil
 	}
 	c.Tree.Compute(f)
-	c.Live.Compute(f, &c.Tree, c.wanted)
+	if err := c.Live.Compute(f, &c.Tree, c.wanted); err != nil {
+		return nil, err
+	}
 	c.collect()
 	if result.Stats.LowerBound, err = c.group(ctx); err != nil {
 		return nil, err

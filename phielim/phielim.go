@@ -131,6 +131,7 @@ type Context struct {
 	breaker   cycleBreaker
 	ordered   []move
 	temps     []temp
+	tempOf    map[coalesce.Key]int // index in temps
 	dead      []ir.Value
 	facts     []fact
 	pinned    []bool // by block: no more moves may precede its branch, as a dropped or hoisted move relies on it

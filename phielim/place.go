@@ -15,6 +15,12 @@ const maxHoistEdges = 4
 // placeMoves orders the moves of each edge and decides where they go.
 func (c *Context) placeMoves() {
 	plan := c.plan
+	if c.tempOf == nil {
+		c.tempOf = map[coalesce.Key]int{}
+	}
+	for _, t := range c.temps {
+		delete(c.tempOf, t.key)
+	}
 	c.ordered, c.temps = c.ordered[:0], c.temps[:0]
 	for _, b := range c.phiBlocks {
 		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b)
@@ -125,9 +131,10 @@ func (c *Context) sequence(parallel ir.Span, block ir.Block) ir.Span {
 // Temp reuses one temporary for each key.
 func (c *cycleBreaker) Temp(m move) coalesce.Reg {
 	key := c.plan.Registers[m.Src].Key
-	i := slices.IndexFunc(c.temps, func(t temp) bool { return t.key == key })
-	if i < 0 {
+	i, ok := c.tempOf[key]
+	if !ok {
 		i, c.temps = len(c.temps), append(c.temps, temp{key, c.block})
+		c.tempOf[key] = i
 	}
 	c.temps[i].block = c.Coalescer.Tree.Common(c.temps[i].block, c.block)
 	return coalesce.Reg(len(c.plan.Registers) + i)

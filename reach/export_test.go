@@ -8,8 +8,7 @@ import (
 )
 
 // NewBySummaries is New without the plain walks that come first.
-func NewBySummaries(f *ir.Func, tree *dom.Tree) *Liveness {
+func NewBySummaries(f *ir.Func, tree *dom.Tree) (*Liveness, error) {
 	l := &Liveness{Sets: Sets{impatient: true}}
-	l.Compute(f, tree, slices.Repeat([]bool{true}, len(f.Values)))
-	return l
+	return l, l.Compute(f, tree, slices.Repeat([]bool{true}, len(f.Values)))
 }

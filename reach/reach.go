@@ -37,15 +37,17 @@ type Liveness struct {
 }
 
 // New returns the liveness of all values of f, which must be valid SSA.
-func New(f *ir.Func, tree *dom.Tree) *Liveness {
+func New(f *ir.Func, tree *dom.Tree) (*Liveness, error) {
 	l := new(Liveness)
-	l.Compute(f, tree, scratch.Filled(nil, len(f.Values), true))
-	return l
+	if err := l.Compute(f, tree, scratch.Filled(nil, len(f.Values), true)); err != nil {
+		return nil, err
+	}
+	return l, nil
 }
 
 // Compute finds the live points of the values v with wanted[v]. Dead parameters,
-// literals, and values in unreachable blocks have none.
-func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) {
+// literals, and values in unreachable blocks have none. The error is that of Solve.
+func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) error {
 	count := 0
 	for _, is := range wanted {
 		if is {
@@ -68,7 +70,7 @@ func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) {
 		}
 	}
 	l.Values = live
-	l.Solve()
+	return l.Solve()
 }
 
 func (l *Liveness) track(v ir.Value, block int32, at Point) {

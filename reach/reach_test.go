@@ -48,8 +48,11 @@ func naiveLive(f *ir.Func, tree *dom.Tree, live *reach.Liveness) [][]bool {
 
 func agreesWithOracle(t *testing.T, f *ir.Func) {
 	tree := dom.New(f)
-	live := reach.New(f, tree)
-	points, summarised := naiveLive(f, tree, live), reach.NewBySummaries(f, tree)
+	live, err := reach.New(f, tree)
+	require.NoError(t, err)
+	summarised, err := reach.NewBySummaries(f, tree)
+	require.NoError(t, err)
+	points := naiveLive(f, tree, live)
 	masks := make([][]uint64, len(f.Values)) // by value: its points as a bit set
 	for v := ir.None + 1; int(v) < len(f.Values); v++ {
 		if !slices.Equal(live.Of(v), summarised.Of(v)) {
@@ -116,12 +119,37 @@ func FuzzLiveness(f *testing.F) {
 func TestShapesHaveFewIntervals(t *testing.T) {
 	for _, shape := range gen.Shapes {
 		f := shape.Build(20_000).Funcs[0]
-		live, intervals := reach.New(f, dom.New(f)), 0
+		live, err := reach.New(f, dom.New(f))
+		require.NoError(t, err)
+		intervals := 0
 		for v := range ir.Value(len(f.Values)) {
 			intervals += len(live.Of(v))
 		}
 		require.Less(t, intervals, 2*len(f.Values), shape.Name)
 	}
+}
+
+func TestRangesInTooManyPiecesAreRefused(t *testing.T) {
+	const n = 4200
+	b := ir.NewBuilder(ir.NewModule().Declare("f", ir.Void, ir.Bool))
+	var values []ir.Value
+	for range n {
+		values = append(values, b.Opaque("make", ir.I32))
+	}
+	for range n {
+		inner, exit, next := b.NewBlock(""), b.NewBlock(""), b.NewBlock("")
+		b.Branch(b.Arg(0), ir.To(inner), ir.To(next))
+		b.SetBlock(inner)
+		b.Branch(b.Arg(0), ir.To(exit), ir.To(next))
+		b.SetBlock(exit)
+		b.Ret(ir.None)
+		b.SetBlock(next)
+	}
+	b.Opaque("use", ir.Void, values...)
+	b.Ret(ir.None)
+	require.NoError(t, b.Finish())
+	_, err := reach.New(b.Func(), dom.New(b.Func()))
+	require.ErrorContains(t, err, "past the limit of 16777216 pieces")
 }
 
 func Example() {
@@ -136,7 +164,7 @@ done:
   ret %x
 }`))
 	f := m.Funcs[0]
-	live := reach.New(f, dom.New(f))
+	live, _ := reach.New(f, dom.New(f))
 	const loop = 1
 	fmt.Println(live.Interfere(f.Params(loop)[0], f.Code(loop)[0].Result))
 	// Output: true

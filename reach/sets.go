@@ -17,6 +17,11 @@ type Point int32
 // Interval is the points from From up to, but not including, To.
 type Interval struct{ From, To Point }
 
+// MaxIntervals bounds the pieces that a function's live ranges may fall into,
+// beyond two for each use. Only thousands of values that are live across
+// thousands of early exits come near it.
+const MaxIntervals = 1 << 24
+
 // Sets finds the live points of variables that are assigned once, by a
 // definition that dominates their uses: SSA values, their lanes, or a back end's
 // own temporaries. Call Begin, then Define and Use, then Solve. The zero Sets
@@ -115,24 +120,25 @@ func (s *Sets) useElsewhere(v, block int32, at Point) {
 
 // Solve computes the intervals of every defined variable. It walks block by
 // block until that has cost about as much as summarising the blocks would.
-func (s *Sets) Solve() {
+// Past MaxIntervals it returns an *ir.Error.
+func (s *Sets) Solve() error {
 	if len(s.globals) == 0 {
-		return
+		return nil
 	}
 	s.walker.begin(s)
 	budget := 64 + 4*len(s.f.Edges)
 	for i, v := range s.globals {
 		if budget += 8; s.impatient || !s.solve(v, &budget) {
-			s.solveBySummaries(s.globals[i:])
-			return
+			return s.solveBySummaries(s.globals[i:])
 		}
 	}
+	return nil
 }
 
 // solveBySummaries visits the blocks in post-order. When a block's variables
 // are solved, all that it dominates has been summarised and it has not.
-func (s *Sets) solveBySummaries(globals []int32) {
-	order, unlimited := s.tree.Order, math.MaxInt
+func (s *Sets) solveBySummaries(globals []int32) error {
+	order, unlimited, most := s.tree.Order, math.MaxInt, len(s.intervals)+2*len(s.uses)+MaxIntervals
 	s.firstVar = scratch.Filled(s.firstVar, len(order), -1)
 	for _, v := range globals {
 		info := &s.vars[v]
@@ -141,13 +147,16 @@ func (s *Sets) solveBySummaries(globals []int32) {
 	for i, b := range order {
 		for ; b != ir.NoBlock && int(s.tree.Index(b))+len(s.tree.Dominated(b)) == i+1; b = s.tree.Idom(b) {
 			for v := s.firstVar[s.tree.Index(b)]; v >= 0; v = s.vars[v].next {
-				s.solve(v, &unlimited)
+				if s.solve(v, &unlimited); len(s.intervals) > most {
+					return s.f.Errorf(s.f.Pos, "the live ranges are past the limit of %d pieces: too many values are live across too many early exits", MaxIntervals)
+				}
 			}
 			if b != ir.Entry {
 				s.walker.summarise(b)
 			}
 		}
 	}
+	return nil
 }
 
 // solve finds the intervals of v, unless that takes more steps than the budget has.
@@ -162,6 +171,9 @@ func (s *Sets) solve(v int32, budget *int) bool {
 		return false
 	}
 	first := len(s.intervals)
+	if cap(s.intervals)-first < len(w.found) {
+		s.intervals = slices.Grow(s.intervals, first+len(w.found)) // doubling leaves less garbage than append
+	}
 	s.intervals = w.appendFound(s.intervals)
 	// Every path to a use leaves the defining block, so the first interval starts with that block.
 	s.intervals[first].From = s.intervals[v].From

@@ -71,7 +71,7 @@ type export struct {
 	fence reach.Point
 }
 
-func (c *Context) lower(fn *Func) {
+func (c *Context) lower(fn *Func) error {
 	f := c.f
 	c.live.Begin(f, &c.core.Tree, c.computed)
 	c.atoms, c.defined = scratch.Sized(c.atoms, c.computed), 0
@@ -94,7 +94,7 @@ func (c *Context) lower(fn *Func) {
 		fn.code[b] = spanFrom(start, c.instrs)
 		c.useEdgeArgs(b)
 	}
-	c.live.Solve()
+	return c.live.Solve()
 }
 
 func (c *Context) lowerInstr(index int32) {

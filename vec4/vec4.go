@@ -120,7 +120,9 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	}
 	fn := c.newFunc()
 	c.findDemands()
-	c.lower(fn)
+	if err := c.lower(fn); err != nil {
+		return nil, err
+	}
 	c.placeExports()
 	peak, peakAt := c.findPeak()
 	bound := (peak + 3) / 4

@@ -44,7 +44,9 @@ func Allocate(ctx context.Context, fn *vec4.Func) (*Result, error) {
 	for _, b := range fn.Order {
 		m.block(b)
 	}
-	m.live.Solve()
+	if err := m.live.Solve(); err != nil {
+		return nil, err
+	}
 	m.findPeak()
 	return &m.Result, nil
 }

@@ -39,7 +39,10 @@ func New(ctx context.Context, f *ir.Func, options coalesce.Options) (*Analysis, 
 		return nil, err
 	}
 	a := &Analysis{Plan: plan, PhiFree: plan.Rewrite(), Tree: dom.New(f), Names: f.Spelling(), options: options, affinities: c.Coalescer.Affinities}
-	a.Live, a.PhiFreeNames = reach.New(f, a.Tree), a.PhiFree.Spelling()
+	if a.Live, err = reach.New(f, a.Tree); err != nil {
+		return nil, err
+	}
+	a.PhiFreeNames = a.PhiFree.Spelling()
 	a.findGroups()
 	a.findUses()
 	return a, nil
