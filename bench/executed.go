@@ -57,13 +57,13 @@ func compiledPart(p *arm64.Program, prefix string) *ir.Module {
 	return m
 }
 
-// asLLVM returns a lowered module as bitcode.
+// asLLVM returns a lowered module as bitcode, without the idle casts of the export, which would slow llc and hide constants from it.
 func asLLVM(ctx context.Context, m *ir.Module) ([]byte, error) {
 	text, err := llvm.Export(ctx, m)
 	if err != nil {
 		return nil, err
 	}
-	return tool.Run(ctx, "", text, "opt-22", "-passes=sroa", "-f")
+	return tool.Run(ctx, "", text, "opt-22", "-passes=sroa,instsimplify", "-f")
 }
 
 func llc(reserve string) compiler {
