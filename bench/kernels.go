@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/armrun"
@@ -33,7 +34,11 @@ type half struct {
 
 func halves() []half {
 	return []half{
-		{"tuning", 0, []string{"CrossZoom", "Dreamy", "GlitchMemories", "burn", "cube", "hexagonalize", "perlin", "undulatingBurnOut", "LinearBlur", "GridFlip", "ButterflyWaveScrawler", "wind"}, []uint64{1, 2, 3, 4, 5, 6}},
+		{"tuning", 0, strings.Fields(`CrossZoom Dreamy GlitchMemories burn cube hexagonalize perlin undulatingBurnOut
+			LinearBlur GridFlip ButterflyWaveScrawler wind`), []uint64{1, 2, 3, 4, 5, 6}},
+		// The heuristics were not tuned on these. Of the other transitions in order of name, they are every eighth.
+		{"held out", 1, strings.Fields(`Bounce DefocusBlur Fold Overexposure RotateScaleVanish StripDatamoshGlitch ZoomInCircles
+			circleopen displacement heart parametric_glitch rotateTransition splitSlideOutVertical wipeDown`), []uint64{101, 102, 103, 104, 105, 106}},
 	}
 }
 

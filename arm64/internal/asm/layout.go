@@ -15,10 +15,11 @@ const (
 
 // layout is a function made of machine instructions, all within reach of their targets.
 type layout struct {
-	code     []Inst
-	labels   []int // offsets from the start of the function
-	literals []int
-	size     int // with the literals
+	code      []Inst
+	labels    []int // offsets from the start of the function
+	literals  []int
+	size      int // with the literals
+	hasTables bool
 
 	spare [2][]Inst
 }
@@ -30,10 +31,10 @@ type layout struct {
 // distance is greater than that estimate, so one round is enough.
 func (l *layout) place(f *Func) {
 	l.code = f.Code
-	if slices.ContainsFunc(f.Code, func(in Inst) bool { return in.Op == Table }) {
+	if l.measure(f, f.Labels, false); l.hasTables {
 		l.expandTables()
+		l.measure(f, f.Labels, false)
 	}
-	l.measure(f, f.Labels, false)
 	if l.size < 1<<15 || l.inReach() {
 		return
 	}
@@ -42,8 +43,13 @@ func (l *layout) place(f *Func) {
 	l.completeAddresses()
 }
 
+// room returns an empty list that is likely to hold the code once it has grown.
+func (l *layout) room(spare int) []Inst {
+	return slices.Grow(l.spare[spare][:0], len(l.code)+len(l.code)/8)
+}
+
 func (l *layout) expandTables() {
-	out := l.spare[0][:0]
+	out := l.room(0)
 	for _, in := range l.code {
 		if in.Op != Table {
 			out = append(out, in)
@@ -79,10 +85,14 @@ func (in *Inst) bytes(long bool) int {
 func (l *layout) measure(f *Func, labels int, long bool) {
 	l.labels = scratch.Filled(l.labels, labels, -1)
 	at := 0
+	l.hasTables = false
 	for i := range l.code {
 		in := &l.code[i]
-		if in.Op == Label {
+		switch in.Op {
+		case Label:
 			l.labels[in.Imm] = at
+		case Table:
+			l.hasTables = true
 		}
 		at += in.bytes(long)
 	}
@@ -140,7 +150,7 @@ func (l *layout) inReach() bool {
 
 // lengthen replaces what is out of reach, and returns the new number of labels. It needs no register.
 func (l *layout) lengthen(f *Func) int {
-	out, at, next := l.spare[1][:0], 0, int64(f.Labels)
+	out, at, next := l.room(1), 0, int64(f.Labels)
 	for _, in := range l.code {
 		reaches := l.reaches(&in, at)
 		at += in.bytes(true)
