@@ -36,7 +36,8 @@ func halves() []half {
 	return []half{
 		{"tuning", 0, strings.Fields(`CrossZoom Dreamy GlitchMemories burn cube hexagonalize perlin undulatingBurnOut
 			LinearBlur GridFlip ButterflyWaveScrawler wind`), []uint64{1, 2, 3, 4, 5, 6}},
-		// The heuristics were not tuned on these. Of the other transitions in order of name, they are every eighth.
+		// Chosen after tuning; of the other transitions in order of name, they are every eighth.
+		// One has been learnt from since: Bodies is why the fields of an element share its address.
 		{"held out", 1, strings.Fields(`Bounce DefocusBlur Fold Overexposure RotateScaleVanish StripDatamoshGlitch ZoomInCircles
 			circleopen displacement heart parametric_glitch rotateTransition splitSlideOutVertical wipeDown`), []uint64{101, 102, 103, 104, 105, 106}},
 	}

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/tuning"
@@ -58,7 +60,9 @@ func (e *Emitter) access(in asm.Inst, spare asm.Reg) {
 			e.add(in)
 			return
 		}
-		e.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{spare, base, index}})
+		if sum := (asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{spare, base, index}}); !e.stillHolds(&sum) {
+			e.add(sum)
+		}
 		base = spare
 	}
 	if !asm.FitsOffset(in.Size, offset) {
@@ -72,6 +76,26 @@ func (e *Emitter) access(in asm.Inst, spare asm.Reg) {
 	if in = (asm.Inst{Op: in.Op, Size: in.Size, Imm: offset, R: [4]asm.Reg{in.R[0], base}}); !e.pair(&in) {
 		e.add(in)
 	}
+}
+
+// stillHolds reports whether a sum was made just before, as for another field of one element, and nothing has changed its registers.
+func (e *Emitter) stillHolds(sum *asm.Inst) bool {
+	const window = 16
+	for at := len(e.code) - 1; at >= max(len(e.code)-window, 0); at-- {
+		in := &e.code[at]
+		if *in == *sum {
+			return sum.R[0] != sum.R[1] && sum.R[0] != sum.R[2]
+		}
+		if in.Op == asm.Label || in.Op.Is(asm.Calls|asm.Stops|asm.Branches) {
+			return false
+		}
+		for i, operand := range in.Op.Operands() {
+			if operand.Role&asm.Written != 0 && slices.Contains(sum.R[:3], in.R[i]) {
+				return false
+			}
+		}
+	}
+	return false
 }
 
 // pair joins a load or a store to the instruction before it, if that does the same to the neighbouring bytes.

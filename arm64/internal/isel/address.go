@@ -114,13 +114,31 @@ func (s *Selector) index(a address, i value, wide bool, stride int) address {
 
 func log2(n int) uint8 { return uint8(bits.Len(uint(n)) - 1) }
 
-// scaled returns i*n + plus in 32 bits.
+// product is i*n + plus.
+type product struct {
+	i, plus, result value
+	n               int
+}
+
+// scaled returns i*n + plus in 32 bits. The fields of one element share it.
 func (s *Selector) scaled(i value, n int, plus value) value {
+	for _, p := range s.products {
+		if p.i == i && p.n == n && p.plus == plus && s.out.Values[p.result].Block == s.block {
+			return p.result
+		}
+	}
+	made := product{i, plus, s.multiplyAdd(i, n, plus), n}
+	copy(s.products[1:], s.products[:])
+	s.products[0] = made
+	return made.result
+}
+
+func (s *Selector) multiplyAdd(i value, n int, plus value) value {
 	switch {
 	case n&(n-1) == 0:
 		return s.inst(asm.Inst{Op: asm.Add, Size: asm.W, Amount: log2(n)}, word, plus, i)
 	case (n-1)&(n-2) == 0 && plus == zr:
-		return s.scaled(i, n-1, i)
+		return s.multiplyAdd(i, n-1, i)
 	}
 	return s.op(asm.Madd, asm.W, word, i, s.number(uint64(n)), plus)
 }

@@ -77,13 +77,25 @@ func (s *Selector) enterRanges() {
 		n := scratch.Pop(&s.narrowed)
 		s.ranges[n.value] = n.outside
 	}
-	if in := s.src.In(s.block); len(in) == 1 {
-		s.orders(in[0], s.narrow)
-	}
+	s.ordersAt(s.block, s.narrow)
 	for i, param := range s.src.Params(s.block) {
 		if isRanged(s.src.Type(param)) {
 			s.ranges[param] = s.paramRange(param, i)
 		}
+	}
+}
+
+// ordersAt visits what is known in all that b dominates, if a single edge leads there from outside.
+func (s *Selector) ordersAt(b ir.Block, visit func(order)) {
+	const maxEdges = 4
+	in, entering, way := s.src.In(b), 0, int32(0)
+	for _, e := range in[:min(len(in), maxEdges)] {
+		if !s.tree.Dominates(b, s.src.Edges[e].From) {
+			entering, way = entering+1, e
+		}
+	}
+	if entering == 1 && len(in) <= maxEdges {
+		s.orders(way, visit)
 	}
 }
 
@@ -192,14 +204,12 @@ func (s *Selector) stepRange(c counter, back int32) interval {
 	s.orders(back, visit)
 	latch := s.src.Edges[back].From
 	for b, n := latch, 0; b != s.block && n < maxBlocks; b, n = s.tree.Idom(b), n+1 {
-		if in := s.src.In(b); len(in) == 1 {
-			s.orders(in[0], visit)
-		}
+		s.ordersAt(b, visit)
 	}
-	if first := s.src.Blocks[s.block].Edges.Start; s.src.Terminator(s.block).Op == ir.OpBr {
-		for i, edge := range s.src.Out(s.block) {
-			if len(s.src.In(edge.To)) == 1 && s.tree.Dominates(edge.To, latch) {
-				s.orders(first+int32(i), visit)
+	if s.src.Terminator(s.block).Op == ir.OpBr {
+		for _, edge := range s.src.Out(s.block) {
+			if edge.To != s.block && s.tree.Dominates(s.block, edge.To) && s.tree.Dominates(edge.To, latch) {
+				s.ordersAt(edge.To, visit)
 			}
 		}
 	}

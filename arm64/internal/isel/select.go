@@ -42,6 +42,7 @@ type Selector struct {
 	known     []fact   // by source value
 	upper     []uint64 // by value: a bound on its whole integer register
 	addresses []address
+	products  [4]product // the latest
 	literals  map[mach.Literal]value
 	data      map[string]value
 
@@ -111,6 +112,7 @@ func (s *Selector) begin(f *ir.Func) {
 	}
 	clear(s.literals)
 	clear(s.data)
+	clear(s.products[:])
 	s.known = scratch.Zeroed(s.known, len(f.Values))
 	for i := range f.Instrs {
 		for _, arg := range f.Args(&f.Instrs[i]) {
