@@ -101,7 +101,7 @@ func (s *Solver) mergeParallel() {
 func (s *Solver) search() (bound int64) {
 	s.hitter.reset(s.Edges, &s.paths, &s.steps)
 	for bound < s.cost {
-		weight, solved := s.hitter.solve()
+		weight, solved := s.hitter.solve(s.best)
 		if bound = max(bound, weight); !solved || bound >= s.cost {
 			break
 		}

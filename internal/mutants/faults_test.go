@@ -11,7 +11,7 @@ var faults = []fault{
 	{"a web's conflict is missed", "coalesce/group.go", "clean = s.Spans[i-1].To <= s.Spans[i].From", "clean = s.Spans[i-1].To <= s.Spans[i].From+1", "coalesce"},
 	{"precision is left out of the key", "coalesce/coalesce.go", "def.Flags & (ir.Relaxed | ir.NonUniform)", "def.Flags & ir.NonUniform", "coalesce"},
 	{"a join tests half of a part", "internal/multicut/spanset.go", "if s.overlap(span.left, large) {", "if false {", "coalesce"},
-	{"the search prunes too much", "internal/multicut/hit.go", "case h.slack[e] >= gap:", "case h.slack[e] >= gap-1:", "coalesce"},
+	{"the search prunes too much", "internal/multicut/hit.go", "(h.weight-1-spent)*h.fine", "(h.weight-2-spent)*h.fine", "coalesce"},
 	{"a register is reused while it is needed", "coalesce/place.go", "case g.to <= r.from:", "case g.from <= r.from:", "coalesce"},
 	{"a register forgets a group's later intervals", "coalesce/place.go", "		c.merge(&c.registers[r], g)\n", "", "coalesce"},
 	{"a move goes before its destination is read", "internal/moves/moves.go", "s.places[dst].readers == 0 &&", "s.places[dst].readers <= 1 &&", "internal/moves"},
