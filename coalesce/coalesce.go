@@ -158,11 +158,16 @@ func (c *Context) chooseValues(stats *Stats) (needed bool, err error) {
 	}
 	stats.Values, needed = int(kinds[ir.Param]+kinds[ir.Result]), int(kinds[ir.Param]) > len(f.ParamTypes)
 	c.wanted, c.updates = scratch.Zeroed(c.wanted, len(f.Values)), c.updates[:0]
-	if all := c.options.Scope == ScopeAll; all || flags&ir.Addressed != 0 {
+	if c.options.Scope == ScopeAll {
 		wanted := c.wanted[:len(values)]
 		for v := range values {
-			def := &values[v]
-			wanted[v] = def.Kind-ir.Param <= ir.Result-ir.Param && def.Flags&ir.Pinned == 0 && (all || def.Flags&ir.Addressed != 0)
+			wanted[v] = isVariable(values[v].Kind) && values[v].Flags&ir.Pinned == 0
+		}
+	} else if flags&ir.Addressed != 0 {
+		for v := range values {
+			if values[v].Flags&ir.Addressed != 0 && isVariable(values[v].Kind) {
+				c.choosePhi(ir.Value(v))
+			}
 		}
 		needed = true
 	}
@@ -183,7 +188,9 @@ func (c *Context) chooseValues(stats *Stats) (needed bool, err error) {
 	return needed, nil
 }
 
-// choosePhi marks a block parameter or an update, if the scope takes it.
+func isVariable(kind ir.ValueKind) bool { return kind == ir.Param || kind == ir.Result }
+
+// choosePhi marks a block parameter, an update or an addressed value, if the scope takes it.
 func (c *Context) choosePhi(v ir.Value) {
 	if c.f.Values[v].Flags&ir.Pinned == 0 && (c.options.Scope != ScopeComposite || c.f.Info(v).IsComposite()) {
 		c.wanted[v] = true

@@ -178,13 +178,14 @@ entry:
   %u: f32 = undef
   jump next(%s, %u)
 next(%t: f32, %dead: f32):
+  %x: f32 addressed = fneg %t
   %w: vec2<f32> = update %v, 0, %t
   ret %w
 }`
 	for scope, want := range map[coalesce.Scope][]string{
-		coalesce.ScopePhi:       {"t: %t", "w: %w"},
+		coalesce.ScopePhi:       {"t: %t", "x: %x", "w: %w"},
 		coalesce.ScopeComposite: {"w: %w"},
-		coalesce.ScopeAll:       {"v: %v %w", "t: %s %t"},
+		coalesce.ScopeAll:       {"v: %v %w", "t: %s %t", "x: %x"},
 	} {
 		require.Equal(t, want, registers(t, text, coalesce.Options{Scope: scope}), scope)
 	}

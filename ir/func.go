@@ -75,7 +75,7 @@ const (
 	Relaxed    Flags = 1 << iota // may be held at reduced precision
 	NonUniform                   // differs between invocations where that must be declared
 	Pinned                       // gets no register in any scope; a pinned parameter stays a phi
-	Addressed                    // gets a register in every scope
+	Addressed                    // is in scope wherever a phi of its type is
 )
 
 // ValueDef describes a value.
