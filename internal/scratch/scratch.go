@@ -41,3 +41,12 @@ func Pop[T any](stack *[]T) T {
 	*stack = (*stack)[:last]
 	return top
 }
+
+// Emptied returns m with no entries. A large map is replaced, since clearing costs its capacity every time.
+func Emptied[K comparable, V any](m map[K]V) map[K]V {
+	if m == nil || len(m) > 1024 {
+		return map[K]V{}
+	}
+	clear(m)
+	return m
+}

@@ -68,10 +68,7 @@ func (e *Emitter) body() {
 	expected := len(p.Steps) + len(e.sequence) + 2*len(p.Arrivals) + 16
 	e.code, e.origins = make([]asm.Inst, 0, expected+expected/8), make([]Origin, 0, expected+len(p.Steps)/4)
 	e.counts, e.labels, e.pos = Counts{}, len(e.nodes), p.Pos
-	if e.pool = slices.Clone(p.Data); e.pooled == nil {
-		e.pooled = map[mach.Literal]int64{}
-	}
-	clear(e.pooled)
+	e.pool, e.pooled = slices.Clone(p.Data), scratch.Emptied(e.pooled)
 	for i, param := range p.Params(ir.Entry) {
 		e.note(param, p.Arrivals[i])
 	}

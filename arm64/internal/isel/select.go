@@ -107,11 +107,7 @@ func (s *Selector) begin(f *ir.Func) {
 		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.apple, nil),
 	}
 	s.upper, s.addresses = append(slices.Grow(s.upper[:0], n), 0, 0), s.addresses[:0]
-	if s.literals == nil {
-		s.literals, s.data = map[mach.Literal]value{}, map[string]value{}
-	}
-	clear(s.literals)
-	clear(s.data)
+	s.literals, s.data = scratch.Emptied(s.literals), scratch.Emptied(s.data)
 	clear(s.products[:])
 	s.known = scratch.Zeroed(s.known, len(f.Values))
 	for i := range f.Instrs {

@@ -51,10 +51,7 @@ func (p *Placer) slotKind(v ir.Value) slotKind {
 // assignSlots is a linear scan: virtual registers are numbered in the order in which they start.
 func (p *Placer) assignSlots() {
 	p.out.Slots, p.slotInfo, p.cycles = p.out.Slots[:0], p.slotInfo[:0], mach.Nowhere
-	if p.pools == nil {
-		p.pools = map[slotKind]int32{}
-	}
-	clear(p.pools)
+	p.pools = scratch.Emptied(p.pools)
 	freed := reach.Point(0)
 	for id := range p.virtuals {
 		info := &p.virtuals[id]

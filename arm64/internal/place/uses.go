@@ -46,10 +46,7 @@ type useOf struct {
 }
 
 func (p *Placer) listUses() {
-	if p.unsorted = slices.Grow(p.unsorted[:0], len(p.f.Operands)); p.bases == nil {
-		p.bases = map[slotBase]ir.Value{}
-	}
-	clear(p.bases)
+	p.unsorted, p.bases = slices.Grow(p.unsorted[:0], len(p.f.Operands)), scratch.Emptied(p.bases)
 	for _, b := range p.out.Order {
 		p.listUsesIn(b)
 	}
