@@ -117,10 +117,36 @@ func TestRefusals(t *testing.T) {
 	_, err = arm64.Compile(t.Context(), m, arm64.Options{Registers: 1 << 18})
 	assert.ErrorContains(t, err, "x18")
 
+	for text, cause := range map[string]string{
+		"func @f(%p: ptr<[]i32>, %i: i32) {\nentry:\n  %q: ptr<i32> = access %p, %i\n  store %q, 1\n  ret\n}": "sized at run time",
+		"func @f(%x: opaque<image>) -> opaque<image> {\nentry:\n  ret %x\n}":                                  "size is unknown",
+	} {
+		_, err = arm64.Compile(t.Context(), testenv.Parse(t, text), arm64.Options{})
+		assert.ErrorContains(t, err, cause)
+	}
+
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	_, err = arm64.Compile(cancelled, m, arm64.Options{})
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+// TestFarFrame has offsets past what two additions reach. It is too large for qemu's stack.
+func TestFarFrame(t *testing.T) {
+	listing := assembly(t, `
+func @f(%i: i32) -> i64 {
+entry:
+  %a: [2000000]i64 = update zero, %i, 1
+  %b: [2000000]i64 = update %a, 5, 2
+  %c: [2000000]i64 = update %a, 6, 3
+  %x: i64 = extract %b, %i
+  %y: i64 = extract %c, 1999999
+  %z: i64 = extract %a, %y
+  %sum: i64 = add %x, %z
+  ret %sum
+}`, arm64.Options{})
+	assert.Contains(t, listing, "add sp, sp, x30")
+	assert.Contains(t, listing, "stp x29, x30", "the link register is scratch here")
 }
 
 func TestFrameLimit(t *testing.T) {

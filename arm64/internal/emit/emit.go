@@ -65,7 +65,7 @@ func (e *Emitter) Emit(p *mach.Placed, heuristics tuning.Heuristics) (Output, er
 
 func (e *Emitter) body() {
 	p := e.p
-	expected := len(p.Steps) + len(e.sequence) + 2*len(p.Arrivals) + 16
+	expected := len(p.Steps) + len(e.sequence) + len(p.Edges) + 2*len(p.Arrivals) + 16
 	e.code, e.origins = make([]asm.Inst, 0, expected+expected/8), make([]Origin, 0, expected+len(p.Steps)/4)
 	e.counts, e.labels, e.pos = Counts{}, len(e.nodes), p.Pos
 	e.pool, e.pooled = slices.Clone(p.Data), scratch.Emptied(e.pooled)
@@ -103,8 +103,8 @@ func (e *Emitter) block(b ir.Block, next int32) {
 	}
 	e.steps(steps[:len(steps)-1])
 	last := &steps[len(steps)-1]
-	selected, in := e.resolve(last)
-	switch selected.Kind {
+	var in asm.Inst
+	switch e.resolve(last, &in).Kind {
 	case mach.Jump:
 		e.steps(p.Of(p.OnEdge[edges.Start]))
 		e.jump(e.target(edges.Start), next)
@@ -158,28 +158,31 @@ func (e *Emitter) note(v ir.Value, at mach.Loc) {
 	e.origins = append(e.origins, o)
 }
 
-// resolve returns an instruction with its locations in place of the placeholders.
-func (e *Emitter) resolve(s *mach.Step) (*mach.Instr, asm.Inst) {
+// resolve sets in to a step's instruction, with its locations in place of the placeholders.
+func (e *Emitter) resolve(s *mach.Step, in *asm.Inst) *mach.Instr {
 	source := &e.p.Instrs[s.Index]
 	selected := e.p.Instr(source)
-	in := selected.Inst
-	for i, r := range in.R {
+	*in, e.pos = selected.Inst, source.Pos
+	for i, r := range &selected.R {
 		if r == mach.Result {
 			in.R[i] = s.Dst
 		} else if r >= mach.Operand {
 			in.R[i] = s.Src[r-mach.Operand]
 		}
 	}
-	e.pos = source.Pos
-	return selected, in
+	return selected
 }
 
 func (e *Emitter) execute(s *mach.Step) {
-	switch selected, in := e.resolve(s); selected.Kind {
-	case mach.Plain:
-		if in.Op != asm.Nothing {
-			e.add(in)
-		}
+	// Most instructions are single, so each is made where it would stay.
+	last := len(e.code)
+	e.add(asm.Inst{})
+	selected := e.resolve(s, &e.code[last])
+	if selected.Kind == mach.Plain {
+		return
+	}
+	in := e.code[last]
+	switch e.code = e.code[:last]; selected.Kind {
 	case mach.Access:
 		if selected.Optional && in.R[3] != mach.Nowhere {
 			in.R[1], in.Imm = in.R[3], 0

@@ -2,6 +2,7 @@ package isel
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
@@ -57,7 +58,7 @@ func (s *Selector) storage(v ir.Value) address {
 
 // allocate returns a new aggregate with any contents.
 func (s *Selector) allocate(t ir.Type) address {
-	return address{base: s.emit(&mach.Instr{}, shape{s.types.Info(t).Shape, mach.Memory}), padded: true}
+	return address{base: s.emit(&mach.Instr{}, s.slotShape(t)), padded: true}
 }
 
 func (s *Selector) isAggregate(a address) bool { return s.out.Classes[a.base] == mach.Memory }
@@ -66,6 +67,9 @@ func (s *Selector) isAggregate(a address) bool { return s.out.Classes[a.base] ==
 func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 	for _, index := range indices {
 		info := s.types.Info(t)
+		if info.Parts() == 0 && !s.isBounded(index) {
+			s.fail("access into an array sized at run time needs an entry point to give its length")
+		}
 		if n, constant := s.src.Int(index); constant && info.Parts() == 0 {
 			t, a = info.Elem, a.plus(int(n)*info.Stride)
 		} else if i, constant := s.clampConstant(index, info.Parts()); constant {
@@ -81,6 +85,12 @@ func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 		a.index, a.scale = s.scaled(a.index, a.scale/scale, zr), scale
 	}
 	return a
+}
+
+// isBounded reports whether an index into an array with no stated length has been clamped as the shader convention does it.
+func (s *Selector) isBounded(index ir.Value) bool {
+	in := s.src.Def(index)
+	return len(s.src.Module.Entries) > 0 || s.isConstant(index, 0) || in != nil && in.Op == ir.OpSMin && slices.ContainsFunc(s.src.Args(in), s.isNatural)
 }
 
 func isShift(scale int) bool { return scale&(scale-1) == 0 && scale <= 1<<maxIndexShift }

@@ -165,12 +165,12 @@ func (s *Selector) atomic(op ir.Op, t ir.Type, args []ir.Value) (old value) {
 		operand = s.op(asm.FmovToInt, max(size, asm.S), word, operand)
 	}
 	in := mach.Instr{Kind: mach.Modify, Inst: asm.Inst{Op: asm.Mov}, Constraints: mach.Constraints{Early: true}}
-	switch {
-	case op == ir.OpAtomicStore:
+	switch op {
+	case ir.OpAtomicStore:
 		return s.op(asm.Stlr, size, nothing, operand, pointer)
-	case op == ir.OpAtomicLoad:
+	case ir.OpAtomicLoad:
 		old = s.op(asm.Ldar, size, word, pointer)
-	case op == ir.OpAtomicCAS:
+	case ir.OpAtomicCAS:
 		in.Kind, in.Constraints = mach.Swap, mach.Constraints{Fixed: int32(len(s.out.Fixed))}
 		in.Size, in.R = size, [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1, mach.Operand + 2}
 		s.out.Fixed = append(s.out.Fixed, mach.Scratch0, mach.Nowhere, mach.Nowhere, mach.Nowhere)

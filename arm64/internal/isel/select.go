@@ -233,7 +233,15 @@ func (s *Selector) shapeOf(t ir.Type) shape {
 	case mach.Vector:
 		return vectorShape(mach.RegisterBytes(t))
 	}
-	return shape{s.types.Info(t).Shape, mach.Memory}
+	return s.slotShape(t)
+}
+
+func (s *Selector) slotShape(t ir.Type) shape {
+	info := s.types.Info(t)
+	if info.Kind == ir.OpaqueKind && info.Size == 0 {
+		s.fail("arm64 cannot hold %s, whose size is unknown", s.types.String(t))
+	}
+	return shape{info.Shape, mach.Memory}
 }
 
 func (s *Selector) newValue(of shape, kind ir.ValueKind, index int32) value {

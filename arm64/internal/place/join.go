@@ -46,7 +46,7 @@ func (p *Placer) enter(b ir.Block) {
 	} else {
 		p.merge(b, header)
 	}
-	p.blocks[b].entry = p.snapshot()
+	p.blocks[b].entry = p.snapshot(false)
 	if header != nil {
 		p.wantedRound = p.stake(p.blocks[b].entry)
 	}
@@ -60,7 +60,8 @@ func (p *Placer) inherits(b ir.Block) bool {
 // worthKeeping reports whether a value that a predecessor holds is of use in the block at hand.
 func (p *Placer) worthKeeping(v ir.Value) bool {
 	if p.isLiteral(v) {
-		return v != ir.None && p.nextUse(v) < never
+		uses := p.values[v].uses
+		return uses.Len() > 0 && (p.uses[uses.End-1].at > p.now || p.loop != nil && p.nextUse(v) < never)
 	}
 	return p.liveInto(v, p.block)
 }
@@ -116,7 +117,7 @@ func (p *Placer) poll(e int32) {
 	edge, weight := &p.f.Edges[e], p.out.OnEdge[e].Weight
 	p.restore(p.blocks[edge.From].exit)
 	for r := range p.held.All {
-		if v := p.holder[r]; p.worthKeeping(v) {
+		if v := p.holder[r]; p.values[v].block != edge.To && p.candidateOf[v] != 0 || p.worthKeeping(v) {
 			p.vote(v, r, weight)
 		}
 	}

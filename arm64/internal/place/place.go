@@ -113,12 +113,14 @@ func (p *Placer) Place(ctx context.Context, f *mach.Func, options Options) (_ *m
 
 func (p *Placer) describeValues() {
 	f := p.f
-	p.values, p.out.Virtual = scratch.Sized(p.values, len(f.Values)), scratch.Sized(p.out.Virtual, len(f.Values))
+	p.values, p.out.Virtual = scratch.Zeroed(p.values, len(f.Values)), scratch.Sized(p.out.Virtual, len(f.Values))
 	for v, r := range p.allocation.RegOf {
-		p.values[v] = value{reg: mach.Nowhere, wish: mach.Nowhere, virtual: int32(r), defined: -1, block: f.Values[v].Block, spill: unspilled}
+		info := &p.values[v]
+		info.reg, info.wish, info.virtual, info.defined, info.block = mach.Nowhere, mach.Nowhere, int32(r), -1, f.Values[v].Block
+		info.above, info.storeIn, info.storedIn = ir.NoBlock, ir.NoBlock, ir.NoBlock
 		if r != coalesce.NoReg {
 			live := p.core.Live.Of(ir.Value(v))
-			p.values[v].birth, p.values[v].firstGap, p.values[v].death = live[0].From, live[0].To, live[len(live)-1].To
+			info.birth, info.firstGap, info.death = live[0].From, live[0].To, live[len(live)-1].To
 		}
 		p.out.Virtual[v] = int32(r)
 	}

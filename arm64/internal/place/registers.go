@@ -13,6 +13,7 @@ type registerFile struct {
 	claim       [asm.ZR]int32 // 1 + the virtual register that an edge ahead wants here
 	held        mach.Set
 	wantedRound mach.Set // by the header of the loop
+	claimed     mach.Set // those with a claim
 	touched     mach.Set // ever written
 
 	block ir.Block
@@ -26,7 +27,7 @@ type registerFile struct {
 type binding struct {
 	value  ir.Value // None once it has been withdrawn
 	reg    int8
-	stored bool // its home is known to hold it too
+	stored bool // at the end: its home is known to hold it too
 }
 
 func (p *Placer) state(s ir.Span) []binding { return p.bindings[s.Start:s.End] }
@@ -68,10 +69,10 @@ func (p *Placer) restore(s ir.Span) {
 	}
 }
 
-func (p *Placer) snapshot() ir.Span {
+func (p *Placer) snapshot(atEnd bool) ir.Span {
 	start := len(p.bindings)
 	for r := range p.held.All {
-		p.bindings = append(p.bindings, binding{p.holder[r], int8(r), p.isStored(p.holder[r])})
+		p.bindings = append(p.bindings, binding{p.holder[r], int8(r), atEnd && p.isStored(p.holder[r])})
 	}
 	return ir.Span{Start: int32(start), End: int32(len(p.bindings))}
 }
@@ -84,6 +85,7 @@ func (p *Placer) stake(s ir.Span) (claimed mach.Set) {
 			claimed |= mach.Only(mach.Loc(b.reg))
 		}
 	}
+	p.claimed |= claimed
 	return claimed
 }
 
@@ -115,12 +117,15 @@ func (p *Placer) choose(v ir.Value, free mach.Set) mach.Loc {
 	}
 	// A callee-saved register costs a save and a restore the first time.
 	free = free.Prefer(^mach.CalleeSaved | p.touched)
-	if free&(free-1) == 0 || !p.on(tuning.Claims) {
+	if free&(free-1) == 0 || free&p.claimed == 0 || !p.on(tuning.Claims) {
 		return free.First()
 	}
 	life := distance(p.end(v) - p.now)
-	best, bestWait := mach.Nowhere, distance(0)
-	for r := range free.All {
+	best, bestWait := mach.Nowhere, never
+	if unclaimed := free &^ p.claimed; unclaimed != 0 {
+		best = unclaimed.First()
+	}
+	for r := range (free & p.claimed).All {
 		wait := p.wantedIn(r)
 		if best == mach.Nowhere || bestWait < life && wait > bestWait || wait >= life && wait < bestWait {
 			best, bestWait = r, wait
@@ -144,9 +149,6 @@ func (p *Placer) end(v ir.Value) moment {
 // wantedIn returns how soon the virtual register that claims r will come back for it.
 func (p *Placer) wantedIn(r mach.Loc) distance {
 	id := p.claim[r] - 1
-	if id < 0 {
-		return never
-	}
 	info, members := &p.virtuals[id], p.allocation.Registers[id].Members
 	for int(info.cursor) < len(members) && p.values[members[info.cursor]].defined <= p.now {
 		info.cursor++
@@ -162,7 +164,7 @@ func (p *Placer) wantedIn(r mach.Loc) distance {
 		wait = min(wait, distance(l.end-p.now)-2) // sooner than anything that the back edge passes ends
 	}
 	if wait >= loopExit || info.last != r {
-		p.claim[r] = 0
+		p.claim[r], p.claimed = 0, p.claimed&^mach.Only(r)
 		return never
 	}
 	return wait

@@ -29,8 +29,6 @@ type leaver struct {
 	value ir.Value
 }
 
-var unspilled = spill{above: ir.NoBlock, storeIn: ir.NoBlock, storedIn: ir.NoBlock}
-
 // isStored reports whether the walk can take v out of its register without a store.
 func (p *Placer) isStored(v ir.Value) bool {
 	info := &p.values[v]

@@ -26,7 +26,7 @@ func (p *Placer) walk() {
 			point++
 			p.placeInstr(i, point)
 		}
-		info.steps.End, info.exit = int32(len(p.steps)), p.snapshot()
+		info.steps.End, info.exit = int32(len(p.steps)), p.snapshot(true)
 		if out := p.f.Out(b); len(out) == 1 && p.blocks[out[0].To].start > info.end+1 {
 			p.stake(info.exit) // the arms still to come should end as this one does
 		}
@@ -40,7 +40,7 @@ func (p *Placer) receiveArguments() {
 			p.assign(param, p.f.Arrivals[i])
 		}
 	}
-	p.blocks[ir.Entry].entry = p.snapshot()
+	p.blocks[ir.Entry].entry = p.snapshot(false)
 	for r := range (p.held &^ p.allocatable).All {
 		p.settle(p.holder[r])
 	}
@@ -111,7 +111,7 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 		}
 	}
 	if p.loop != nil && p.on(tuning.EagerMoves) {
-		for r := range (read &^ p.held).All {
+		for r := range (read & p.claimed &^ p.held).All {
 			p.reclaim(r)
 		}
 	}
@@ -120,7 +120,7 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 // reclaim moves into the free register r the value that claims it, before another can take it.
 func (p *Placer) reclaim(r mach.Loc) {
 	id := p.claim[r] - 1
-	if id < 0 || p.virtuals[id].last != r || p.held.Has(r) {
+	if p.virtuals[id].last != r || p.held.Has(r) {
 		return
 	}
 	for from := range (p.held & p.allocatable).All {
@@ -162,7 +162,7 @@ func (p *Placer) releaseDead(args []ir.Value, point reach.Point) {
 		if p.values[arg].reg == mach.Nowhere {
 			continue
 		}
-		if literal := p.isLiteral(arg); literal && p.nextUse(arg) == never || !literal && !p.liveAt(arg, point) {
+		if literal := p.isLiteral(arg); literal && !p.worthKeeping(arg) || !literal && !p.liveAt(arg, point) {
 			p.release(arg)
 		}
 	}
