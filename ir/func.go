@@ -174,13 +174,15 @@ func (f *Func) Def(v Value) *Instr {
 	return nil
 }
 
-// DefPos returns where v is defined, or the function's position for a literal.
+// DefPos returns where v is defined, or the function's position for its own parameters and for literals.
 func (f *Func) DefPos(v Value) Pos {
 	switch d := &f.Values[v]; d.Kind {
 	case Result:
 		return f.Instrs[d.Index].Pos
 	case Param, Register:
-		return f.Blocks[d.Block].Pos
+		if d.Kind == Register || d.Block != Entry {
+			return f.Blocks[d.Block].Pos
+		}
 	}
 	return f.Pos
 }

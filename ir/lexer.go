@@ -4,83 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
-
-// A token's kind is its punctuation or sigil (% $ @), or one of these.
-const (
-	tokEOF     = 0
-	tokNewline = '\n'
-	tokWord    = 'a'
-	tokNumber  = '0'
-	tokString  = '"'
-	tokArrow   = '-'
-)
-
-type token struct {
-	kind byte
-	text string // as written
-	pos  Pos
-}
-
-func (t token) String() string {
-	switch t.kind {
-	case tokEOF:
-		return "the end of the file"
-	case tokNewline:
-		return "the end of the line"
-	}
-	return fmt.Sprintf("%.40q", t.text)
-}
-
-// name returns the text without its sigil and quotes.
-func (t token) name() string {
-	text := t.text
-	if t.kind == '@' {
-		text = text[1:]
-	}
-	if strings.HasPrefix(text, `"`) {
-		if unquoted, err := strconv.Unquote(text); err == nil {
-			return unquoted
-		}
-	}
-	return text
-}
-
-// hintOf returns the name hint in a value's spelling: what precedes its numeric suffixes.
-func hintOf(spelling string) string {
-	if spelling[0] == '"' {
-		quoted, _ := strconv.QuotedPrefix(spelling)
-		return token{text: quoted}.name()
-	}
-	for {
-		stem := spelling
-		for stem != "" && isDigit(stem[len(stem)-1]) {
-			stem = stem[:len(stem)-1]
-		}
-		if stem == "" {
-			return ""
-		}
-		if stem == spelling || stem[len(stem)-1] != '.' {
-			return spelling
-		}
-		if spelling = stem[:len(stem)-1]; spelling == "" {
-			return ""
-		}
-	}
-}
-
-func isNameRune(r rune) bool {
-	if r < utf8.RuneSelf {
-		return isNameByte(byte(r))
-	}
-	return unicode.In(r, unicode.L, unicode.M, unicode.N)
-}
-
-func isNameByte(c byte) bool { return (c|0x20)-'a' < 26 || isDigit(c) || c == '_' || c == '.' }
-
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
 // syntaxError unwinds the parser; Parse turns it into its error.
 type syntaxError struct {
@@ -100,17 +25,52 @@ func (l *lexer) failAt(pos Pos, format string, args ...any) {
 	panic(syntaxError{pos, fmt.Sprintf(format, args...)})
 }
 
+// failAtOffset is failAt for a place whose line and column were not kept.
+func (l *lexer) failAtOffset(offset int32, format string, args ...any) {
+	l.failAt(l.posOf(offset), format, args...)
+}
+
+func (l *lexer) posOf(offset int32) Pos {
+	from := lexer{src: l.src, line: 1}
+	from.skipTo(int(offset))
+	return from.pos()
+}
+
+func (l *lexer) pos() Pos { return Pos{l.line, uint32(l.offset-l.lineStart) + 1} }
+
+// skipTo moves forward without reading tokens.
+func (l *lexer) skipTo(offset int) {
+	skipped := l.src[l.offset:offset]
+	if last := strings.LastIndexAny(skipped, "\r\n"); last >= 0 {
+		l.line += uint32(strings.Count(skipped, "\n") + strings.Count(skipped, "\r") - strings.Count(skipped, "\r\n"))
+		l.lineStart, skipped = l.offset+last+1, skipped[last+1:]
+	}
+	l.offset, l.lineStart = offset, l.lineStart+len(skipped)-utf8.RuneCountInString(skipped)
+}
+
+func (l *lexer) textOf(e extent) string { return l.src[e.start():uint32(e)] }
+
 func (l *lexer) expected(what string) { l.failAt(l.tok.pos, "expected %s, found %s", what, l.tok) }
 
 // next returns the current token and moves to the one after it.
 func (l *lexer) next() token {
 	current := l.tok
-	l.skipBlanks()
-	start := l.offset
-	l.tok.pos = Pos{l.line, uint32(start-l.lineStart) + 1}
-	l.tok.kind = l.scan()
-	l.tok.text = l.src[start:l.offset]
+	l.advance()
 	return current
+}
+
+func (l *lexer) advance() {
+	src, start := l.src, l.offset
+	for start < len(src) && src[start] == ' ' {
+		start++
+	}
+	if l.offset = start; start < len(src) && (src[start] < ' ' && src[start] != '\n' || src[start] == ';' || src[start] >= utf8.RuneSelf) {
+		l.skipBlanks()
+		start = l.offset
+	}
+	l.tok.pos, l.tok.start = l.pos(), int32(start)
+	l.tok.kind = l.scan()
+	l.tok.text = src[start:l.offset]
 }
 
 func (l *lexer) peekByte() byte {
@@ -133,7 +93,7 @@ func (l *lexer) skipBlanks() {
 			return
 		default:
 			r, size := utf8.DecodeRuneInString(l.src[l.offset:])
-			if !unicode.IsSpace(r) && r != '\ufeff' && r != '\u200b' {
+			if !isBlank(r) {
 				return
 			}
 			l.offset += size
@@ -158,7 +118,7 @@ func (l *lexer) scan() byte {
 	case '(', ')', '[', ']', '{', '}', '<', '>', ',', ':', '=':
 		return c
 	case '%', '$', '@':
-		if quoted := l.scanString(); !l.scanName() && !quoted {
+		if quoted := l.peekByte() == '"' && l.scanString(); !l.scanName() && !quoted {
 			l.failAt(l.tok.pos, "expected a name after %c", c)
 		}
 		return c
@@ -173,7 +133,7 @@ func (l *lexer) scan() byte {
 	switch {
 	case isDigit(c) || c == '.':
 		return l.scanNumber()
-	case l.scanString():
+	case c == '"' && l.scanString():
 		return tokString
 	case l.scanName():
 		return tokWord
@@ -181,6 +141,9 @@ func (l *lexer) scan() byte {
 	r, size := utf8.DecodeRuneInString(l.src[l.offset:])
 	if r == utf8.RuneError && size == 1 {
 		l.failAt(l.tok.pos, "byte 0x%02x is not UTF-8: save the file as UTF-8", c)
+	}
+	if r == '/' || r == '#' {
+		l.failAt(l.tok.pos, "unexpected character %q: a comment starts with ;", r)
 	}
 	l.failAt(l.tok.pos, "unexpected character %q", r)
 	return tokEOF
@@ -198,28 +161,26 @@ func (l *lexer) scanNumber() byte {
 }
 
 func (l *lexer) scanName() bool {
-	start := l.offset
-	for l.offset < len(l.src) {
-		if c := l.src[l.offset]; isNameByte(c) {
-			l.offset++
-			continue
-		} else if c < utf8.RuneSelf {
+	src, start, end := l.src, l.offset, l.offset
+	for {
+		for end < len(src) && isNameByte(src[end]) {
+			end++
+		}
+		if end == len(src) || src[end] < utf8.RuneSelf {
 			break
 		}
-		r, size := utf8.DecodeRuneInString(l.src[l.offset:])
+		r, size := utf8.DecodeRuneInString(src[end:])
 		if !isNameRune(r) {
 			break
 		}
-		l.offset += size
+		end += size
 		l.lineStart += size - 1
 	}
-	return l.offset > start
+	l.offset = end
+	return end > start
 }
 
 func (l *lexer) scanString() bool {
-	if l.peekByte() != '"' {
-		return false
-	}
 	quoted, err := strconv.QuotedPrefix(l.src[l.offset:])
 	if err != nil {
 		l.failAt(l.tok.pos, "the quoted text is not closed, or holds a bad escape")
@@ -233,7 +194,7 @@ func (l *lexer) accept(kind byte) bool {
 	if l.tok.kind != kind {
 		return false
 	}
-	l.next()
+	l.advance()
 	return true
 }
 
@@ -248,7 +209,7 @@ func (l *lexer) expect(kind byte, what string) token {
 
 func (l *lexer) skipNewlines() {
 	for l.tok.kind == tokNewline {
-		l.next()
+		l.advance()
 	}
 }
 

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unsafe"
 
 	"github.com/coalesce/coalesce/internal/guard"
 )
 
 // Parse reads and verifies text IR, in SSA or phi-free form. The file name is
-// used only in errors, which are of type *Error.
+// used only in errors, which are of type *Error. The module does not refer to text.
 func Parse(file string, text []byte) (_ *Module, err error) {
 	if len(text) > MaxFileSize {
 		return nil, &Error{File: file, Msg: fmt.Sprintf("the file is past the size limit of %d bytes", MaxFileSize)}
@@ -27,7 +28,7 @@ func Parse(file string, text []byte) (_ *Module, err error) {
 			panic(cause)
 		}
 	}()
-	p := newParser(file, strings.TrimPrefix(string(text), "\ufeff"))
+	p := newParser(file, strings.TrimPrefix(unsafe.String(unsafe.SliceData(text), len(text)), "\ufeff"))
 	p.parseModule()
 	if err := p.module.Verify(); err != nil {
 		return nil, err
@@ -39,11 +40,16 @@ type parser struct {
 	lexer
 	file      string
 	module    *Module
-	ops       map[string]Op
+	ops       nameTable
 	typeNames map[string]*typeDecl
 	symbols   map[string]symbol
 	bodies    []*body
-	entries   []token // the function that each entry point names
+	entries   []extent // the function that each entry point names
+
+	// These serve one function at a time.
+	values, blocks nameTable
+	targets        []extent // by edge
+	args           []Value
 }
 
 // symbol is a function or a global.
@@ -56,17 +62,24 @@ type symbol struct {
 func newParser(file, src string) *parser {
 	p := &parser{
 		lexer: lexer{src: src, line: 1}, file: file, module: NewModule(),
-		ops: make(map[string]Op, NumOps), typeNames: map[string]*typeDecl{}, symbols: map[string]symbol{},
+		typeNames: map[string]*typeDecl{}, symbols: map[string]symbol{},
 	}
+	p.ops.reset(int(NumOps))
 	for op := OpInvalid + 1; op < NumOps; op++ {
-		p.ops[op.String()] = op
+		p.ops.add(op.String(), int32(op))
 	}
 	return p
 }
 
+// op returns the operation of the given name, or OpInvalid.
+func (p *parser) op(name string) Op {
+	op, _ := p.ops.find(name)
+	return Op(op)
+}
+
 func (p *parser) parseModule() {
 	p.findTypeDecls()
-	p.next()
+	p.advance()
 	for p.skipNewlines(); p.tok.kind != tokEOF; p.endLine() {
 		switch pos := p.tok.pos; {
 		case p.acceptWord("type"):
@@ -81,6 +94,7 @@ func (p *parser) parseModule() {
 			p.expected("func, type, global or entry")
 		}
 	}
+	p.values, p.blocks, p.targets = nameTable{}, nameTable{}, nil
 	for i, name := range p.entries {
 		p.module.Entries[i].Func = p.lookUp(name, false)
 	}
@@ -95,16 +109,17 @@ func (p *parser) declare(index int, global bool) string {
 		p.failAt(tok.pos, "%s is defined twice; the first definition is at %s", tok.text, first.pos)
 	}
 	p.symbols[tok.name()] = symbol{int32(index), global, tok.pos}
-	return tok.name()
+	return tok.keptName()
 }
 
-func (p *parser) lookUp(name token, global bool) int32 {
-	found, ok := p.symbols[name.name()]
+func (p *parser) lookUp(name extent, global bool) int32 {
+	text := p.textOf(name)
+	found, ok := p.symbols[nameIn(text)]
 	switch {
 	case global && (!ok || !found.global):
-		p.failAt(name.pos, "there is no global %s", name.text)
+		p.failAtOffset(name.start(), "there is no global %s", text)
 	case !ok || found.global != global:
-		p.failAt(name.pos, "there is no function %s", name.text)
+		p.failAtOffset(name.start(), "there is no function %s", text)
 	}
 	return found.index
 }
@@ -125,7 +140,7 @@ func (p *parser) parseGlobal() {
 		case p.acceptWord("location"):
 			g.Location, g.Component = p.parsePair("a location and a component")
 		case p.acceptWord("builtin"):
-			g.BuiltIn = p.parseName("the name of a built-in").name()
+			g.BuiltIn = p.parseName("the name of a built-in").keptName()
 		case p.acceptWord("init"):
 			tok := p.expect(tokString, "hexadecimal bytes in quotes")
 			var err error
@@ -146,8 +161,8 @@ func (p *parser) parsePair(what string) (first, second uint32) {
 }
 
 func (p *parser) parseEntryPoint() {
-	entry := EntryPoint{Name: p.parseName("the entry point's name").name(), Stage: p.parseName("a stage").name()}
-	p.entries = append(p.entries, p.expect('@', "a function"))
+	entry := EntryPoint{Name: p.parseName("the entry point's name").keptName(), Stage: p.parseName("a stage").keptName()}
+	p.entries = append(p.entries, p.expect('@', "a function").extent())
 	if p.acceptWord("size") {
 		entry.LocalSize[0], entry.LocalSize[1] = p.parsePair("three sizes")
 		p.expect(',', "three sizes")

@@ -7,23 +7,20 @@ import (
 )
 
 // body is a function being parsed. What a name or a literal means is settled
-// late, because the text that decides it may come further down.
+// late, because the text that decides it may come further down. Until
+// resolve, a literal's Bits and an edge's Case hold the extent of their text.
 type body struct {
 	*parser
-	b        *Builder
-	values   map[string]Value
-	mentions []Pos // by value: where it is defined, or else first used
-	blocks   map[string]Block
-	targets  []token // by edge
-	callees  []token // by Instr.Sym of a call
-	literals []token // by ValueDef.Bits or Edge.Case, until resolve
-	args     []Value
+	f        *Func
+	b        *Builder // until the closing brace
+	mentions []int32  // by value: the offset where it is defined, or else first used
+	callees  []extent // by Instr.Sym of a call
 }
 
 func (p *parser) parseFunc(pos Pos) {
 	f := p.module.Declare(p.declare(len(p.module.Funcs), false), Void)
 	f.File, f.Pos = p.file, pos
-	fn := &body{parser: p, b: newBareBuilder(f)}
+	fn := &body{parser: p, f: f, b: newBareBuilder(f)}
 	fn.makeRoom()
 	fn.b.NewBlock("entry")
 	p.expect('(', `"("`)
@@ -56,14 +53,14 @@ func (p *parser) parseFunc(pos Pos) {
 	p.bodies = append(p.bodies, fn)
 }
 
+var startsWord = [256]uint8{' ': 1, '(': 1}
+
 // makeRoom sizes the tables from a glance at the text up to the next function.
 func (fn *body) makeRoom() {
 	text, _, _ := strings.Cut(fn.src[fn.offset:], "func")
 	var starts [256]int // how many words start with each byte
 	for i := 1; i < len(text); i++ {
-		if before := text[i-1]; before == ' ' || before == '(' {
-			starts[text[i]]++
-		}
+		starts[text[i]] += int(startsWord[text[i-1]])
 	}
 	most := len(text) / 8 // junk must not make us reserve more than code of its length would
 	literals := starts['-'] + starts['{']
@@ -74,16 +71,17 @@ func (fn *body) makeRoom() {
 	values := min(most, starts['%']+starts['$'], strings.Count(text, ":")-blocks)
 	literals = min(most, literals+literals/16)
 	fn.b.Grow(values+literals, min(strings.Count(text, "\n")-blocks, values+2*blocks+8), min(2*most, starts['%']+starts['$']+literals), blocks)
-	f := fn.b.f
+	f := fn.f
 	f.Names = slices.Grow(f.Names, values+blocks)
-	fn.values, fn.blocks = make(map[string]Value, values), make(map[string]Block, blocks)
-	fn.mentions, fn.targets, fn.literals = make([]Pos, 0, cap(f.Values)), make([]token, 0, cap(f.Edges)), make([]token, 0, literals)
+	fn.values.reset(values)
+	fn.blocks.reset(blocks)
+	fn.mentions, fn.targets = make([]int32, 1, cap(f.Values)), slices.Grow(fn.targets[:0], cap(f.Edges))
 }
 
 // spell stores a label or the name of a value, which unlike a hint is unique already.
 func (fn *body) spell(text string) Name {
-	fn.b.f.Names = append(fn.b.f.Names, text)
-	return Name(len(fn.b.f.Names) - 1)
+	fn.f.Names = append(fn.f.Names, text)
+	return Name(len(fn.f.Names) - 1)
 }
 
 func (fn *body) checkBuilder() {
@@ -98,6 +96,9 @@ func (fn *body) parseLine() {
 	case '%':
 		result := fn.parseDefinition()
 		fn.expect('=', `"="`)
+		if fn.tok.kind == '%' || fn.tok.kind == tokNumber {
+			fn.expected("an operation, such as copy " + fn.tok.text)
+		}
 		fn.parseInstr(fn.expect(tokWord, "an operation"), result)
 	case '$':
 		fn.parseAssignment()
@@ -118,25 +119,25 @@ func (fn *body) parseLine() {
 }
 
 // atFrequency tells the header "jump freq 3:" from a jump to the block freq.
-func (fn *body) atFrequency() bool {
-	if fn.tok.text != "freq" {
+func (l *lexer) atFrequency() bool {
+	if l.tok.text != "freq" {
 		return false
 	}
-	ahead := fn.lexer
+	ahead := *l
 	ahead.next()
 	return ahead.tok.kind == tokNumber
 }
 
 func (fn *body) parseBlockHeader(label token) {
-	f, block := fn.b.f, Entry
-	if first, ok := fn.blocks[label.name()]; ok {
+	f, block := fn.f, Entry
+	if first, ok := fn.blocks.find(label.name()); ok {
 		fn.failAt(label.pos, "block %s is defined twice; the first definition is at %s", label.text, f.Blocks[first].Pos)
 	}
-	if len(fn.blocks) > 0 || len(f.Instrs) > 0 {
+	if !fn.blocks.isEmpty() || len(f.Instrs) > 0 {
 		block = fn.b.NewBlock("")
 	}
 	f.Blocks[block].Label, f.Blocks[block].Pos = fn.spell(label.name()), label.pos
-	fn.blocks[label.name()] = block
+	fn.blocks.add(label.name(), int32(block))
 	fn.b.SetBlock(block)
 	if fn.accept('(') {
 		fn.list(')', func() {
@@ -164,13 +165,13 @@ func (fn *body) parseParam(block Block) Value {
 
 // parseDefinition reads a name with its type and qualifiers.
 func (fn *body) parseDefinition() Value {
-	name := fn.next()
-	v := fn.value(name)
+	name := fn.tok
+	v := fn.parseValue()
 	def := fn.b.Def(v)
 	if def.Type != Invalid {
-		fn.failAt(name.pos, "%s is defined twice; the first definition is at %s", name.text, fn.mentions[v])
+		fn.failAt(name.pos, "%s is defined twice; the first definition is at %s", name.text, fn.posOf(fn.mentions[v]))
 	}
-	fn.mentions[v] = name.pos
+	fn.mentions[v] = name.start
 	if !fn.accept(':') {
 		fn.expected(`":" and the type of ` + name.text)
 	}
@@ -191,126 +192,65 @@ func (fn *body) parseDefinition() Value {
 	return v
 }
 
-func (fn *body) value(name token) Value {
-	v, ok := fn.values[name.text]
-	if !ok {
-		def := ValueDef{Hint: fn.b.intern(hintOf(name.text[1:])), Name: fn.spell(name.text[1:])}
-		if name.kind == '$' {
-			def.Kind = Register
-		}
-		v = fn.mention(def, name.pos)
-		fn.values[name.text] = v
+// parseValue reads the name of a value or register, which need not be defined yet.
+func (fn *body) parseValue() Value {
+	name, start := fn.tok.text, fn.tok.start
+	fn.advance()
+	if v, ok := fn.values.find(name); ok {
+		return Value(v)
 	}
+	def := ValueDef{Hint: fn.b.intern(hintOf(name[1:])), Name: fn.spell(name[1:])}
+	if name[0] == '$' {
+		def.Kind = Register
+	}
+	v := fn.mention(def, start)
+	fn.values.add(name, int32(v))
 	return v
 }
 
-func (fn *body) mention(def ValueDef, pos Pos) Value {
+func (fn *body) mention(def ValueDef, offset int32) Value {
 	v := fn.b.add(def)
-	for len(fn.mentions) <= int(v) {
-		fn.mentions = append(fn.mentions, pos)
-	}
+	fn.mentions = append(fn.mentions, offset)
 	fn.checkBuilder()
 	return v
 }
 
-func (fn *body) parseAssignment() {
-	register := fn.value(fn.next())
-	fn.args = append(fn.args[:0], register)
-	for fn.accept('[') {
-		fn.list(']', fn.appendOperand)
-	}
-	fn.expect('=', `"="`)
-	switch {
-	case len(fn.args) > 1:
-		fn.appendOperand()
-		fn.b.Emit(OpUpdate, register, 0, fn.args...)
-	case fn.tok.kind == tokWord && (fn.ops[fn.tok.text] != OpInvalid || !isLiteralWord(fn.tok.text)):
-		fn.parseInstr(fn.next(), register)
-	default:
-		fn.b.Emit(OpMove, register, 0, fn.parseOperand(0))
-	}
-}
-
-func (fn *body) parseInstr(word token, result Value) {
-	op, sym := fn.ops[word.text], int32(0)
-	fn.args = fn.args[:0]
-	switch {
-	case op == OpInvalid:
-		fn.failAt(word.pos, "there is no operation %s", word)
-	case op == OpCall:
-		sym = int32(len(fn.callees))
-		fn.callees = append(fn.callees, fn.expect('@', "a function"))
-		fn.expect('(', `"("`)
-		fn.list(')', fn.appendOperand)
-	case op == OpOpaque:
-		if fn.tok.kind == tokString {
-			sym = fn.b.Symbol(fn.next().name())
-		}
-		fn.parseOperands()
-	case op == OpBr || op == OpSwitch:
-		fn.appendOperand()
-	case op != OpJump:
-		fn.parseOperands()
-	}
-	fn.b.Emit(op, result, sym, fn.args...)
-	if op == OpJump {
-		fn.parseTarget(0)
-	}
-	for first := true; (op == OpBr || op == OpSwitch) && fn.comma(); first = false {
-		literal := 0
-		if op == OpSwitch && !first {
-			literal = len(fn.literals)
-			fn.literals = append(fn.literals, fn.expect(tokNumber, "a case such as 1: block"))
-			fn.expect(':', `":" after the case`)
-		}
-		fn.parseTarget(literal)
-	}
-}
-
-func (fn *body) parseOperands() {
-	for more := !fn.atLineEnd(); more; more = fn.comma() {
-		fn.appendOperand()
-	}
-}
-
-func (fn *body) appendOperand() { fn.args = append(fn.args, fn.parseOperand(0)) }
-
-func (fn *body) parseTarget(caseLiteral int) {
-	fn.targets = append(fn.targets, fn.parseName("a block"))
-	fn.args = fn.args[:0]
-	if fn.accept('(') {
-		fn.list(')', fn.appendOperand)
-	}
-	fn.b.edge(Target{Args: fn.args, Case: uint64(caseLiteral)})
-}
-
 func (fn *body) finish() {
-	f := fn.b.f
+	f := fn.f
 	for v := None + 1; int(v) < len(f.Values); v++ {
 		if def := &f.Values[v]; !def.IsLiteral() && def.Type == Invalid {
-			fn.failAt(fn.mentions[v], "%s is never defined", f.Describe(v))
+			fn.failAtOffset(fn.mentions[v], "%s is never defined", f.Describe(v))
 		}
 	}
 	reentered := false
 	for i, label := range fn.targets {
-		to, ok := fn.blocks[label.name()]
+		to, ok := fn.blocks.find(nameIn(fn.textOf(label)))
 		if !ok {
-			fn.failAt(label.pos, "there is no block %s in @%s, which starts at %s", label.text, quoteName(f.Name), f.Pos)
+			fn.failAtOffset(label.start(), "there is no block %s in @%s, which starts at %s", fn.textOf(label), quoteName(f.Name), f.Pos)
 		}
-		f.Edges[i].To = to
-		reentered = reentered || to == Entry
+		f.Edges[i].To = Block(to)
+		reentered = reentered || Block(to) == Entry
 	}
 	if reentered {
 		fn.moveEntryCode()
 	}
 	_ = fn.b.FinishUnverified()
 	fn.checkBuilder()
-	fn.values, fn.blocks, fn.targets = nil, nil, nil
+	fn.b = nil
+	detach(f.Names)
+}
+
+// detach moves names out of the text, into one allocation.
+func detach(names []string) {
+	all := strings.Join(names, "")
+	for i, name := range names {
+		names[i], all = all[:len(name)], all[len(name):]
+	}
 }
 
 // moveEntryCode lets text branch to its first block, by putting an empty one before it.
 func (fn *body) moveEntryCode() {
-	b, f := fn.b, fn.b.f
+	b, f := fn.b, fn.f
 	start := f.Blocks[Entry]
 	start.Label = b.intern("start")
 	f.Blocks, b.closed = slices.Insert(f.Blocks, 0, start), slices.Insert(b.closed, 0, false)

@@ -5,10 +5,10 @@ import "strings"
 // parseOperand reads a value or a literal. A literal's type, unless one is
 // written before it, and its bits are filled in by resolve.
 func (fn *body) parseOperand(depth int) Value {
-	tok, def := fn.tok, ValueDef{Kind: Const}
-	if depth == 0 && (tok.kind == '%' || tok.kind == '$') {
-		return fn.value(fn.next())
+	if depth == 0 && (fn.tok.kind == '%' || fn.tok.kind == '$') {
+		return fn.parseValue()
 	}
+	tok, def := fn.tok, ValueDef{Kind: Const}
 	if depth > MaxTypeDepth {
 		fn.failAt(tok.pos, "the literal nests past the limit of %d levels", MaxTypeDepth)
 	}
@@ -31,25 +31,24 @@ func (fn *body) parseOperand(depth int) Value {
 		if fn.tok.kind == '@' {
 			def.Kind = GlobalRef
 		}
-		def.Bits = uint64(len(fn.literals))
-		fn.literals = append(fn.literals, fn.next())
+		def.Bits = uint64(fn.next().extent())
 	case depth > 0:
 		fn.expected("a literal")
 	default:
 		fn.expected("an operand")
 	}
-	return fn.mention(def, tok.pos)
+	return fn.mention(def, tok.start)
 }
 
 // resolve links calls and globals and types the literals, once the whole module has been read.
 func (fn *body) resolve() {
-	f := fn.b.f
+	f := fn.f
 	for v := range f.Values {
 		if def := &f.Values[v]; def.Kind == GlobalRef {
-			def.Index, def.Bits = fn.lookUp(fn.literals[def.Bits], true), 0
+			def.Index, def.Bits = fn.lookUp(extent(def.Bits), true), 0
 			var err error
 			if def.Type, err = f.Module.Types.Pointer(f.Module.Globals[def.Index].Type); err != nil {
-				fn.failAt(fn.mentions[v], "%v", err)
+				fn.failAtOffset(fn.mentions[v], "%v", err)
 			}
 		}
 	}
@@ -71,7 +70,7 @@ func (fn *body) resolve() {
 }
 
 func (fn *body) resolveEdges() {
-	f := fn.b.f
+	f := fn.f
 	for i := range f.Edges {
 		edge := &f.Edges[i]
 		end := f.Terminator(edge.From)
@@ -84,15 +83,15 @@ func (fn *body) resolveEdges() {
 		}
 		if end.Op == OpSwitch && int32(i) != f.Blocks[edge.From].Edges.Start {
 			if selector := f.Type(f.Args(end)[0]); isScalarInt(selector) {
-				edge.Case = fn.parseScalar(selector, fn.literals[edge.Case])
+				edge.Case = fn.parseScalar(selector, extent(edge.Case))
 			}
 		}
 	}
 }
 
 func (fn *body) resolveLiteral(v Value, t Type, op Op) {
-	f := fn.b.f
-	def, pos := &f.Values[v], fn.mentions[v]
+	f := fn.f
+	def, offset := &f.Values[v], fn.mentions[v]
 	if !def.IsLiteral() {
 		return
 	}
@@ -100,22 +99,22 @@ func (fn *body) resolveLiteral(v Value, t Type, op Op) {
 		def.Type = t
 	}
 	if def.Type == Invalid && def.Kind == Const {
-		def.Type = defaultType(op, fn.literals[def.Bits].text)
+		def.Type = defaultType(op, fn.textOf(extent(def.Bits)))
 	}
 	if def.Type == Invalid {
-		fn.failAt(pos, "nothing here gives this literal a type: write one before it, as in vec2<f32> zero")
+		fn.failAtOffset(offset, "nothing here gives this literal a type: write one before it, as in vec2<f32> zero")
 	}
 	info := f.Info(v)
 	switch def.Kind {
 	case Const:
-		tok := fn.literals[def.Bits]
+		text := extent(def.Bits)
 		if def.Type.Lanes() == 0 {
-			fn.failAt(pos, "%s is not a literal of type %s", tok.text, f.Module.Types.String(def.Type))
+			fn.failAtOffset(offset, "%s is not a literal of type %s", fn.textOf(text), f.Module.Types.String(def.Type))
 		}
-		def.Bits = fn.parseScalar(def.Type, tok)
+		def.Bits = fn.parseScalar(def.Type, text)
 	case Composite:
 		if !info.IsComposite() || info.Parts() != int(def.Bits) {
-			fn.failAt(pos, "%s cannot be made of %s", f.Module.Types.String(def.Type), plural(int(def.Bits), "part"))
+			fn.failAtOffset(offset, "%s cannot be made of %s", f.Module.Types.String(def.Type), plural(int(def.Bits), "part"))
 		}
 		for i, part := range f.Elements(v) {
 			partType, _ := info.Part(i)
@@ -124,10 +123,10 @@ func (fn *body) resolveLiteral(v Value, t Type, op Op) {
 	}
 }
 
-func (fn *body) parseScalar(t Type, tok token) uint64 {
-	bits, err := ParseScalar(t, tok.text)
+func (fn *body) parseScalar(t Type, text extent) uint64 {
+	bits, err := ParseScalar(t, fn.textOf(text))
 	if err != nil {
-		fn.failAt(tok.pos, "%v", err)
+		fn.failAtOffset(text.start(), "%v", err)
 	}
 	return bits
 }

@@ -11,18 +11,21 @@ type typeDecl struct {
 
 // findTypeDecls notes each line that starts with "type NAME".
 func (p *parser) findTypeDecls() {
-	for l := p.lexer; l.offset < len(l.src); {
-		if l.skipBlanks(); strings.HasPrefix(l.src[l.offset:], "type") {
-			at := l
-			at.next()
-			if at.acceptWord("type") && (at.tok.kind == tokWord || at.tok.kind == tokString) {
-				p.noteTypeDecl(at)
-			}
+	l := p.lexer
+	for from := 0; ; from += len("type") {
+		found := strings.Index(p.src[from:], "type")
+		if found < 0 {
+			return
 		}
-		for l.offset < len(l.src) && l.src[l.offset] != '\n' && l.src[l.offset] != '\r' {
-			l.offset++
+		from += found
+		if before := strings.TrimRightFunc(p.src[:from], isBlank); before != "" && !strings.ContainsAny(before[len(before)-1:], "\r\n") {
+			continue
 		}
-		l.scan()
+		l.skipTo(from)
+		at := l
+		if at.advance(); at.acceptWord("type") && (at.tok.kind == tokWord || at.tok.kind == tokString) && !at.atFrequency() {
+			p.noteTypeDecl(at)
+		}
 	}
 }
 
@@ -41,7 +44,7 @@ func (p *parser) resolveType(name token, depth int) *typeDecl {
 	decl := p.typeNames[name.name()]
 	switch {
 	case decl == nil:
-		p.failAt(name.pos, "there is no type %s", name)
+		p.failAt(name.pos, "there is no type %s; the scalars are bool, i8 to i64 and f16 to f64", name)
 	case decl.parsing:
 		p.failAt(name.pos, "type %s contains itself", name.text)
 	case decl.typ != Invalid:
@@ -51,7 +54,7 @@ func (p *parser) resolveType(name token, depth int) *typeDecl {
 	p.lexer, decl.parsing = decl.start, true
 	p.next()
 	p.expect('=', `"="`)
-	decl.typ = p.parseNamedType(name.name(), depth+1)
+	decl.typ = p.parseNamedType(name.keptName(), depth+1)
 	p.lexer, decl.end, decl.parsing = resume, p.lexer, false
 	return decl
 }
@@ -60,6 +63,10 @@ func (p *parser) parseType(depth int) Type { return p.parseNamedType("", depth) 
 
 // parseNamedType gives the name to an array or struct; for other types it is a mere alias.
 func (p *parser) parseNamedType(name string, depth int) Type {
+	if scalar := scalarByName(p.tok.text); scalar != Invalid {
+		p.advance()
+		return scalar
+	}
 	tok := p.tok
 	if depth > 2*MaxTypeDepth+1 { // a named level takes two calls
 		p.failAt(tok.pos, "%v", errTypeDepth())
@@ -78,8 +85,6 @@ func (p *parser) parseNamedType(name string, depth int) Type {
 		def.Elem = p.parseType(depth + 1)
 	case p.acceptWord("struct"):
 		p.parseFields(&def, depth)
-	case tok.kind == tokWord && scalarByName(tok.text) != Invalid:
-		return scalarByName(p.next().text)
 	case tok.kind == tokWord && isGeneric(tok.text):
 		def = p.parseGeneric(depth)
 	case tok.kind == tokWord || tok.kind == tokString:
@@ -112,7 +117,7 @@ func (p *parser) parseGeneric(depth int) (def TypeDef) {
 	case "ptr":
 		def = TypeDef{Kind: PointerKind, Elem: p.parseType(depth + 1)}
 	case "opaque":
-		def = TypeDef{Kind: OpaqueKind, Name: p.parseName("a name").name()}
+		def = TypeDef{Kind: OpaqueKind, Name: p.parseName("a name").keptName()}
 		if p.comma() {
 			def.Len = p.count("a size", MaxTypeSize)
 		}
@@ -140,7 +145,7 @@ func (p *parser) parseStride() int {
 
 func scalarByName(word string) Type {
 	for t := Bool; t <= F64; t++ {
-		if scalarName(t) == word {
+		if name := scalarName(t); len(word) > 1 && word[1] == name[1] && word == name {
 			return t
 		}
 	}

@@ -121,7 +121,7 @@ func ParseScalar(t Type, text string) (uint64, error) {
 
 func parseInt(t Type, text string) (uint64, error) {
 	base := 10 // base 0 alone would read a leading zero as octal
-	if strings.ContainsAny(text, "xXbB") {
+	if digits := strings.TrimLeft(text, "+-"); len(digits) > 1 && (digits[1]|0x20 == 'x' || digits[1]|0x20 == 'b') {
 		base = 0
 	}
 	if strings.HasPrefix(text, "-") {
@@ -154,6 +154,6 @@ func parseFloat(t Type, text string) (uint64, error) {
 	return bits, err
 }
 
-func scalarName(t Type) string {
-	return [...]string{"invalid", "void", "bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64"}[t]
-}
+func scalarName(t Type) string { return scalarNames[t] }
+
+var scalarNames = [...]string{"invalid", "void", "bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64"}

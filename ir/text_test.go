@@ -27,6 +27,25 @@ func TestEveryConstructRoundTrips(t *testing.T) {
 	require.Equal(t, everything(t), reprint(t, everything(t)))
 }
 
+func TestTheTextMayBeReusedAfterParsing(t *testing.T) {
+	text := []byte(everything(t))
+	m, err := ir.Parse("t.ir", text)
+	require.NoError(t, err)
+	clear(text)
+	require.Equal(t, everything(t), string(m.Text()))
+}
+
+// Without blanks the parser's estimate of the number of names is far too low.
+func TestManyCrowdedNames(t *testing.T) {
+	var crowded, tidy strings.Builder
+	for i := range 3000 {
+		fmt.Fprintf(&crowded, "b%d:%%%d:i32=neg%%%[1]d\njump\tb%[2]d\n", i, i+1)
+		fmt.Fprintf(&tidy, "b%d:\n  %%%d: i32 = neg %%%[1]d\n  jump b%[2]d\n", i, i+1)
+	}
+	const start, end = "func @f(%0: i32) {\n", "b3000:\n  ret\n}\n"
+	require.Equal(t, start+tidy.String()+end, reprint(t, start+crowded.String()+end))
+}
+
 func TestRandomModulesRoundTrip(t *testing.T) {
 	for seed := range uint64(300) {
 		text := string(gen.Random(seed, gen.Config{Qualified: true, Undef: true}).Text())
@@ -56,6 +75,7 @@ func TestLooseFormsReadAsTheTidyOne(t *testing.T) {
 		"func @f(%v: V) -> T { ret zero }\ntype T = [2]V\ntype V = vec2<f32>": "type T = [2]vec2<f32>\n\nfunc @f(%v: vec2<f32>) -> T {\nentry:\n  ret zero\n}\n",
 		"func @f() -> f32\n{\nentry(): ret 2\n}":                              "func @f() -> f32 {\nentry:\n  ret 2.0\n}\n",
 		"func @f() -> i32 {\n %0: i32 = add 0xffffffff, 010\n ret +1\n}":      "func @f() -> i32 {\nentry:\n  %0: i32 = add -1, 10\n  ret 1\n}\n",
+		"func @f() {\ntype freq 2: ret }\nfunc @g() {\ntype freq 2: ret }":    "func @f() {\ntype freq 2:\n  ret\n}\n\nfunc @g() {\ntype freq 2:\n  ret\n}\n",
 		"func @f(%c: bool) {\ntop:\n br %c, top, end\nend:\n ret\n}":          "func @f(%c: bool) {\nstart:\n  jump top\ntop:\n  br %c, top, end\nend:\n  ret\n}\n",
 	} {
 		require.Equal(t, tidy, reprint(t, loose))
@@ -77,35 +97,41 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"%x: i32 = add %y, 1|%y: i32 = add 1, 1|ret %x":      "3:1: in @f: add: %y is used before its definition at 4:1",
 		"%x: i32 = add %x, 1|ret %x":                         "3:1: in @f: add: %x is used before its definition at 3:1",
 		"%x: i32 = add 1, 1|%x: i32 = add 2, 2|ret %x":       "4:1: %x is defined twice; the first definition is at 3:1",
-		"ret %nothing":                     "3:5: %nothing is never defined",
-		"jump a(1, 2)|a(%x: i32):|ret %x":  "3:1: in @f: jump: block a at 4:1 takes 1 argument, not 2",
-		"jump a(%c)|a(%x: i32):|ret %x":    "3:1: in @f: jump: %c (defined at 2:1) is bool where i32 is needed for %x of block a at 4:1",
-		"%x: i32 = add 1, 1|a:|ret %x":     "2:1: in @f: block entry has no terminator: end it with jump, br, switch or ret",
-		"ret 1|ret 2":                      "4:1: in @f: ret follows the terminator of block entry",
-		"jump nowhere":                     "3:6: there is no block nowhere in @f, which starts at 1:1",
-		"jump a|a:|ret 1|a:|ret 2":         "6:1: block a is defined twice; the first definition is at 4:1",
-		"%x: i32 = frobnicate 1|ret %x":    `3:11: there is no operation "frobnicate"`,
-		"%x: i32 = add 1|ret %x":           "3:1: in @f: add: takes 2 operands, not 1",
-		"%x: i32 = fadd 1, 2|ret %x":       "3:1: in @f: fadd: works on floats, not on i32",
-		"%x: i32 = slt 1, 2|ret %x":        "3:1: in @f: slt: yields bool, not i32",
-		"%x = add 1, 2|ret %x":             `3:4: expected ":" and the type of %x, found "="`,
-		"add 1, 2|ret 0":                   "3:1: in @f: add: yields i32, not void",
-		"ret 4294967296":                   "3:5: 4294967296 does not fit in i32",
-		"ret 1.5":                          "3:5: 1.5 is not a literal of type i32",
-		"ret c":                            `3:5: expected an operand, found "c": the name of a value starts with %`,
-		"ret":                              "3:1: in @f: ret: takes 1 operand, not 0",
-		"%x: i32 = call @g()|ret %x":       "3:16: there is no function @g",
-		"%x: i32 = extract zero, 0|ret 0":  "3:19: nothing here gives this literal a type: write one before it, as in vec2<f32> zero",
-		"%x: i32 = extract %c, 0|ret 0":    "3:1: in @f: extract: cannot index bool",
-		"%x: [2]i32 = construct 1|ret 0":   "3:1: in @f: construct: [2]i32 has 2 parts, not 1",
-		"switch 1, a, 2: a, 2: a|a:|ret 0": "3:1: in @f: switch: case 2 appears twice",
-		"switch %c, a, 1: a|a:|ret 0":      "3:1: in @f: switch: selector %c is not an integer",
-		"br %c, a|a:|ret 0":                "3:1: in @f: br: needs 2 targets, not 1",
-		"%é: i32 = add 1, ?":               `3:18: unexpected character '?'`,
-		"%x: vec5<f32> = zero":             "3:5: a vector has 2 to 4 scalar lanes",
-		"%x: [4000000000]i32 = zero":       `3:6: the size of an array must be a whole number up to the limit of 1073741824, not "4000000000"`,
-		"%x: [10000000]i32 = zero|ret 0":   "3:1: in @f: [10000000]i32 is past the size limit of 16777216 bytes or scalars for a value",
-		"%x: [2 stride 8]i32 = zero|ret 0": "3:1: in @f: [2 stride 8]i32 has a layout or a run-time size, so only a pointer can refer to it",
+		"ret %nothing":                         "3:5: %nothing is never defined",
+		"jump a(1, 2)|a(%x: i32):|ret %x":      "3:1: in @f: jump: block a at 4:1 takes 1 argument, not 2",
+		"jump a(%c)|a(%x: i32):|ret %x":        "3:1: in @f: jump: %c (defined at 1:1) is bool where i32 is needed for %x of block a at 4:1",
+		"%x: i32 = add 1, 1|a:|ret %x":         "2:1: in @f: block entry has no terminator: end it with jump, br, switch or ret",
+		"ret 1|ret 2":                          "4:1: in @f: ret follows the terminator of block entry",
+		"jump nowhere":                         "3:6: there is no block nowhere in @f, which starts at 1:1",
+		"jump a|a:|ret 1|a:|ret 2":             "6:1: block a is defined twice; the first definition is at 4:1",
+		"%x: i32 = frobnicate 1|ret %x":        `3:11: there is no operation "frobnicate"`,
+		"%x: i32 = phi 1, 2":                   `3:11: there is no operation "phi": give the block a parameter, as in head(%i: i32):, and each edge an argument`,
+		"ret 1|func @g() {":                    `4:1: there is no operation "func": the function above lacks its "}"`,
+		"%x: i32 = 5":                          `3:11: expected an operation, such as copy 5, found "5"`,
+		"ret 1 // one":                         `3:7: unexpected character '/': a comment starts with ;`,
+		"%x: int = zero":                       `3:5: there is no type "int"; the scalars are bool, i8 to i64 and f16 to f64`,
+		"; é\r\n\r%é: i32 = add %é.1, 1|ret 0": "5:15: %é.1 is never defined",
+		"%x: i32 = add 1|ret %x":               "3:1: in @f: add: takes 2 operands, not 1",
+		"%x: i32 = fadd 1, 2|ret %x":           "3:1: in @f: fadd: works on floats, not on i32",
+		"%x: i32 = slt 1, 2|ret %x":            "3:1: in @f: slt: yields bool, not i32",
+		"%x = add 1, 2|ret %x":                 `3:4: expected ":" and the type of %x, found "="`,
+		"add 1, 2|ret 0":                       "3:1: in @f: add: yields i32, not void",
+		"ret 4294967296":                       "3:5: 4294967296 does not fit in i32",
+		"ret 1.5":                              "3:5: 1.5 is not a literal of type i32",
+		"ret c":                                `3:5: expected an operand, found "c": the name of a value starts with %`,
+		"ret":                                  "3:1: in @f: ret: takes 1 operand, not 0",
+		"%x: i32 = call @g()|ret %x":           "3:16: there is no function @g",
+		"%x: i32 = extract zero, 0|ret 0":      "3:19: nothing here gives this literal a type: write one before it, as in vec2<f32> zero",
+		"%x: i32 = extract %c, 0|ret 0":        "3:1: in @f: extract: cannot index bool",
+		"%x: [2]i32 = construct 1|ret 0":       "3:1: in @f: construct: [2]i32 has 2 parts, not 1",
+		"switch 1, a, 2: a, 2: a|a:|ret 0":     "3:1: in @f: switch: case 2 appears twice",
+		"switch %c, a, 1: a|a:|ret 0":          "3:1: in @f: switch: selector %c is not an integer",
+		"br %c, a|a:|ret 0":                    "3:1: in @f: br: needs 2 targets, not 1",
+		"%é: i32 = add 1, ?":                   `3:18: unexpected character '?'`,
+		"%x: vec5<f32> = zero":                 "3:5: a vector has 2 to 4 scalar lanes",
+		"%x: [4000000000]i32 = zero":           `3:6: the size of an array must be a whole number up to the limit of 1073741824, not "4000000000"`,
+		"%x: [10000000]i32 = zero|ret 0":       "3:1: in @f: [10000000]i32 is past the size limit of 16777216 bytes or scalars for a value",
+		"%x: [2 stride 8]i32 = zero|ret 0":     "3:1: in @f: [2 stride 8]i32 has a layout or a run-time size, so only a pointer can refer to it",
 		"%x: struct { i32 } = zero|%y: i32 = extract %x, 1|ret 0": "4:1: in @f: extract: a field of struct { i32 } is chosen by a literal below 1, not by 1",
 	} {
 		_, err := ir.Parse("t.ir", []byte("func @f(%c: bool) -> i32 {\nentry:\n"+strings.ReplaceAll(body, "|", "\n")+"\n}"))
