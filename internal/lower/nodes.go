@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -38,8 +39,7 @@ func (r *rewriter) args(v val) []val {
 func (r *rewriter) arg(v val, i int32) val { return r.operands[r.nodes[v].args.Start+i] }
 
 func (r *rewriter) addNode(op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, args []val) val {
-	r.nodes = append(r.nodes, node{})
-	n := &r.nodes[len(r.nodes)-1] // filled in place, which is twice as fast as copying it in
+	n := scratch.Push(&r.nodes)
 	n.op, n.kind, n.typ, n.bits, n.at, n.args.Start = op, kind, t, bits, r.at, int32(len(r.operands))
 	if kind < ir.Const {
 		n.block = r.block

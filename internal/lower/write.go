@@ -80,13 +80,6 @@ func (r *rewriter) dropTrivialParams() (changed bool) {
 	return changed
 }
 
-func (r *rewriter) need(v val) {
-	if r.ids[v] != ir.None {
-		return
-	}
-	r.ids[v], r.work = 1, append(r.work, v)
-}
-
 // markNeeded works backwards from the effects and the terminators.
 func (r *rewriter) markNeeded() {
 	r.ids, r.work = scratch.Zeroed(r.ids, len(r.nodes)), r.work[:0]
@@ -95,26 +88,43 @@ func (r *rewriter) markNeeded() {
 	}
 	for _, b := range r.leaders {
 		if v := r.ending(b).operand; v != none {
-			r.need(v)
+			r.ids[v] = 1
 		}
 	}
-	for v := range r.nodes {
-		if r.nodes[v].op.HasEffects() {
-			r.need(val(v))
+	for at := val(len(r.nodes) - 1); at > none; at-- {
+		switch n := &r.nodes[at]; {
+		case r.ids[at] == ir.None && !n.op.HasEffects():
+		case n.kind >= ir.Result:
+			r.ids[at] = 1
+			for _, arg := range r.args(at) {
+				r.ids[arg] = 1
+			}
+		default:
+			r.markSources(at)
 		}
 	}
-	for len(r.work) > 0 {
+}
+
+// markSources marks what a parameter depends on. The nodes before it are yet to be looked at.
+func (r *rewriter) markSources(param val) {
+	need := func(v val) {
+		if r.ids[v] == ir.None && v > param {
+			r.work = append(r.work, v)
+		}
+		r.ids[v] = 1
+	}
+	for r.work = append(r.work, param); len(r.work) > 0; {
 		v := scratch.Pop(&r.work)
 		switch n := &r.nodes[v]; n.kind {
 		case ir.Reserved:
-			r.need(r.resolve(v))
+			need(r.resolve(v))
 		case ir.Param:
 			for e := r.blocks[n.block].first; e != noEdge; e = r.edges[e].next {
-				r.need(r.passed(e, int(n.bits)))
+				need(r.passed(e, int(n.bits)))
 			}
 		default:
 			for _, arg := range r.args(v) {
-				r.need(arg)
+				need(arg)
 			}
 		}
 	}

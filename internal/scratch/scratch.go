@@ -50,3 +50,10 @@ func Emptied[K comparable, V any](m map[K]V) map[K]V {
 	clear(m)
 	return m
 }
+
+// Push appends a zero element and returns it. Filling it in there is faster than copying one in.
+func Push[T any](stack *[]T) *T {
+	var zero T
+	*stack = append(*stack, zero)
+	return &(*stack)[len(*stack)-1]
+}

@@ -17,8 +17,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/coalesce/coalesce/internal/armrun"
 	"github.com/coalesce/coalesce/internal/testenv"
 	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/interp"
+	"github.com/coalesce/coalesce/ir"
 )
 
 func assemble(t *testing.T, listing []byte, program string, args ...string) *bytes.Reader {
@@ -213,4 +216,33 @@ func TestCallsAndHostileNames(t *testing.T) {
 	p.Funcs[1].Local = true
 	code = agree(t, p)
 	assert.Len(t, code.Relocations, 2*len(names)-1)
+}
+
+func TestLongFormsRun(t *testing.T) {
+	f := testenv.Parse(t, "func @f(i32) -> i64").Funcs[0]
+	x1, v := X0+1, [4]Reg{V0}
+	add := Inst{Op: Add, Size: X, R: [4]Reg{x1, x1, X0 + 2}}
+	p := &Program{Funcs: []Func{{Name: "f", Labels: 3, Literals: []string{"\x01\x00\x00\x00", "........\x00\x01\x00\x00\x00\x00\x00\x00", "\x00\x00\x01\x00"}}}}
+	// It sums a literal of each kind, and then takes a branch that the argument chooses.
+	p.Funcs[0].Code = slices.Concat([]Inst{
+		{Op: LdrLit, Size: W, R: [4]Reg{x1}},
+		{Op: FLdrLit, Size: Q, R: v, Imm: 1}, {Op: Umov, Size: D, Amount: 1, R: [4]Reg{X0 + 2, V0}}, add,
+		{Op: Adr, R: [4]Reg{X0 + 2}, Imm: 2}, {Op: Ldr, Size: W, R: [4]Reg{X0 + 2, X0 + 2}}, add,
+		{Op: Cbz, Size: W}, {Op: Tbnz, Size: W, Imm: 1}, {Op: CmpImm, Size: W, Imm: 2}, {Op: BCond, Mod: EQ, Imm: 2},
+		{Op: Mov, Size: X, R: [4]Reg{X0, x1}}, {Op: Ret},
+	}, slices.Repeat([]Inst{{Op: Brk}}, 1<<18+5000))
+	for label := range int64(3) {
+		p.Funcs[0].Code = append(p.Funcs[0].Code, Inst{Op: Label, Imm: label}, Inst{Op: AddImm, Size: X, R: [4]Reg{X0, x1}, Imm: 16 * (label + 1)}, Inst{Op: Ret})
+	}
+	listing, err := p.GNU(ELF)
+	require.NoError(t, err)
+	var batch armrun.Batch
+	unit, got := batch.Add("far", listing), map[int64]*armrun.Result{}
+	for arg, want := range map[int64]int64{0: 0x10111, 1: 0x10121, 2: 0x10131, 4: 0x10101} {
+		got[want] = unit.Call(f, interp.Int(ir.I32, arg))
+	}
+	batch.Test(t)
+	for want, result := range got {
+		assert.Equal(t, want, result.Value.Int(0))
+	}
 }

@@ -245,7 +245,8 @@ func (s *Selector) slotShape(t ir.Type) shape {
 }
 
 func (s *Selector) newValue(of shape, kind ir.ValueKind, index int32) value {
-	s.out.Values = append(s.out.Values, ir.ValueDef{Type: of.Type, Kind: kind, Block: s.block, Index: index})
+	def := scratch.Push(&s.out.Values)
+	def.Type, def.Kind, def.Block, def.Index = of.Type, kind, s.block, index
 	s.out.Classes, s.upper = append(s.out.Classes, of.class), append(s.upper, math.MaxUint64)
 	return value(len(s.upper) - 1)
 }
@@ -271,7 +272,9 @@ func (s *Selector) emit(in *mach.Instr, result shape, args ...value) value {
 		s.flags = condition{}
 	}
 	out.Selected = append(out.Selected, *in)
-	out.Instrs = append(out.Instrs, ir.Instr{Op: op, Result: ir.Value(v), Args: ir.Span{Start: start, End: start + int32(len(args))}, Sym: index, Pos: s.in.Pos})
+	skeleton := scratch.Push(&out.Instrs)
+	skeleton.Op, skeleton.Result, skeleton.Sym, skeleton.Pos = op, ir.Value(v), index, s.in.Pos
+	skeleton.Args.Start, skeleton.Args.End = start, start+int32(len(args))
 	return v
 }
 
