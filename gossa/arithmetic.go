@@ -1,6 +1,7 @@
 package gossa
 
 import (
+	"go/constant"
 	"go/token"
 	"go/types"
 
@@ -108,7 +109,7 @@ func upperBound(count ssa.Value) uint64 {
 	case *ssa.Const:
 		return count.Uint64()
 	case *ssa.BinOp:
-		if mask, ok := count.Y.(*ssa.Const); ok && count.Op == token.AND {
+		if mask, ok := count.Y.(*ssa.Const); ok && count.Op == token.AND && constant.Sign(mask.Value) >= 0 {
 			return mask.Uint64()
 		}
 	}

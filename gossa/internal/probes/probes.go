@@ -45,6 +45,7 @@ func operate[T integer](a, b uint64) uint64 {
 	for _, result := range [...]T{
 		x + y, x - y, x * y, x & y, x | y, x ^ y, x &^ y, -x, ^x, min(x, y, 5), max(x, y), x / 7, x % 7,
 		x << b, x >> b, x << uint8(b), x >> uint8(b), x << (b & 15), x >> (b & 63), x << 7, x >> 7,
+		x << (int(b>>1) &^ 1), x >> (int(b>>1) & -2), x << (int8(b&127) & -1), x << (uint16(b) & 0x107),
 	} {
 		d = d.add(uint64(result))
 	}
