@@ -216,6 +216,9 @@ func atomicUpdate(op ir.Op, t ir.Type) arith.Func {
 
 func (c *compiler) transfer(op opcode, pointer ir.Value, words int32) {
 	t := c.f.Info(pointer).Elem
+	if c.isUnsized(t) {
+		op = opUnsized
+	}
 	c.cost += int64(c.width(t) / 4)
 	c.emit(step{opcode: op, dst: words, a: c.slot(pointer), b: words, c: int32(t)})
 }

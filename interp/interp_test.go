@@ -171,7 +171,7 @@ func TestParseAndFormat(t *testing.T) {
 	f := testenv.Parse(t, "func @f(%x: struct { vec2<f32>, [2]bool, i8 }) {\nentry:\nret\n}").Funcs[0]
 	for text, want := range map[string]string{
 		"{{1,-inf},{true,0},255}": "{{1.0, -inf}, {true, false}, -1}",
-		"{ 2.5 , zero , 0x10 }": "{{2.5, 2.5}, {false, false}, 16}",
+		"{ 2.5 , zero , 0x10 }":   "{{2.5, 2.5}, {false, false}, 16}",
 		"zero":                    "{{0.0, 0.0}, {false, false}, 0}",
 	} {
 		args, err := interp.ParseArgs(f, []string{text})

@@ -73,6 +73,21 @@ func store(types *ir.Types, data []byte, t ir.Type, words []uint64) {
 	})
 }
 
+// isUnsized reports whether t holds an opaque value of unknown size. The parts of a type come before it.
+func (m *Machine) isUnsized(t ir.Type) bool {
+	unsized := func(part ir.Type) bool { return m.unsized[part] }
+	for next := ir.Type(len(m.unsized)); next <= t; next++ {
+		info := m.types.Info(next)
+		m.unsized = append(m.unsized, info.Kind == ir.OpaqueKind && info.Size == 0 ||
+			info.Kind == ir.ArrayKind && unsized(info.Elem) || slices.ContainsFunc(info.Fields, unsized))
+	}
+	return unsized(t)
+}
+
+func (m *Machine) unsizedError(t ir.Type) error {
+	return fmt.Errorf("memory cannot hold %s, because an opaque type's size is not given", m.types.String(t))
+}
+
 // allocate gives a global its initial memory, unless it has some.
 func (m *Machine) allocate(global int) error {
 	g := &m.module.Globals[global]
@@ -133,6 +148,9 @@ func (m *Machine) Read(global int) (Value, error) {
 		return Value{}, err
 	}
 	t := m.module.Globals[global].Type
+	if m.isUnsized(t) {
+		return Value{}, m.unsizedError(t)
+	}
 	v := Value{m.types.Info(t).Shape, make([]uint64, m.width(t))}
 	load(m.types, v.Bits, t, data)
 	return v, nil
@@ -145,6 +163,9 @@ func (m *Machine) Write(global int, v Value) error {
 		return err
 	}
 	g := &m.module.Globals[global]
+	if m.isUnsized(g.Type) {
+		return m.unsizedError(g.Type)
+	}
 	if m.types.Info(v.Type).Shape != m.types.Info(g.Type).Shape || !m.fits(v, v.Type) {
 		return fmt.Errorf("global @%s needs a value of type %s", g.Name, m.types.String(g.Type))
 	}

@@ -15,6 +15,7 @@ type program struct {
 	size      int        // words in a thread's file
 	constants []constant // the words that are not zero at the start
 	widths    []int32    // by type: its words, plus one; zero if not yet known
+	unsized   []bool     // by type; see isUnsized
 }
 
 func newProgram() program {
@@ -87,6 +88,7 @@ const (
 	opBarrier
 	opDiscard
 	opUnreachable
+	opUnsized // a load or store of the type c, which has no form in memory
 )
 
 // width returns the number of words in a value of type t.

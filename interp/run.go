@@ -137,6 +137,8 @@ func (m *Machine) resume(ctx context.Context, t *thread) error {
 			return nil
 		case opDiscard:
 			return ErrDiscarded
+		case opUnsized:
+			return f.Errorf(pos, "%s: %v", f.Instrs[call.origins[call.pc-1]].Op, m.unsizedError(ir.Type(s.c)))
 		default:
 			return f.Errorf(pos, "unreachable was reached")
 		}

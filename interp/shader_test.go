@@ -133,3 +133,36 @@ entry:
 	require.NoError(t, err)
 	assert.Equal(t, [8]int32{5, 4, 7, 6, 1, 0, 3, 2}, got)
 }
+
+func TestMemoryCannotHoldAnOpaqueValueOfUnknownSize(t *testing.T) {
+	m := testenv.Parse(t, `
+global @g: struct { i32, [2]opaque<image> } private
+func @f(%loads: bool, %stores: bool) {
+entry:
+  %0: ptr<i32> = access @g, 0
+  store %0, 1
+  br %loads, load, next
+load:
+  %1: ptr<opaque<image>> = access @g, 1, 0
+  %2: opaque<image> = load %1
+  ret
+next:
+  br %stores, store, done
+store:
+  store @g, zero
+  ret
+done:
+  ret
+}`)
+	run := func(args ...string) error {
+		_, err := interp.RunText(t.Context(), m.Funcs[0], args...)
+		return err
+	}
+	require.NoError(t, run("false", "false"))
+	require.ErrorContains(t, run("true", "false"), "10:3: in @f: load: memory cannot hold opaque<image>, because")
+	require.ErrorContains(t, run("false", "true"), "15:3: in @f: store: memory cannot hold struct")
+	machine := interp.New(m, interp.Options{})
+	_, err := machine.Read(0)
+	require.ErrorContains(t, err, "size is not given")
+	require.ErrorContains(t, machine.Write(0, interp.Value{Type: m.Globals[0].Type, Bits: make([]uint64, 3)}), "size is not given")
+}
