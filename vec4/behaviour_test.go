@@ -208,6 +208,33 @@ entry:  ; %i in r0.z
 	assert.ErrorContains(t, err, "there is no input @vu to pin")
 }
 
+func TestPinnedGlobalThatIsStoredTo(t *testing.T) {
+	m := testenv.Parse(t, `
+global @x: i32 input location 0, 0
+entry main Fragment @f
+func @f() -> i32 {
+entry:
+  store @x, 7
+  %x: i32 = load @x
+  ret %x
+}`)
+	got, err := allocate(t, m, vec4.Options{Inputs: map[string]vec4.Lane{"x": 0}}).Run(t.Context(), m.Funcs[0])
+	require.NoError(t, err)
+	assert.Equal(t, interp.Int(ir.I32, 7), got)
+}
+
+func TestHandlesCannotBeReplaced(t *testing.T) {
+	_, err := vec4.AllocateModule(t.Context(), testenv.Parse(t, `
+global @images: [2]opaque<image, 8> handle binding 0, 0
+func @f(%i: i32) {
+entry:
+  %0: ptr<opaque<image, 8>> = access @images, %i
+  store %0, zero
+  ret
+}`), vec4.Options{})
+	assert.EqualError(t, err, "test.ir:6:3: in @f: store: a handle is a constant in vec4, and cannot be replaced")
+}
+
 func TestInlining(t *testing.T) {
 	for seed := range *seeds / 4 {
 		m := gen.Random(seed, gen.Config{})

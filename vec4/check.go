@@ -8,6 +8,7 @@ import (
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -19,7 +20,7 @@ func (fn *Func) Check() (err error) {
 	f := fn.Source
 	t := &tracer{fn: fn, vals: make([][]check.Val, len(f.Values)), blocks: len(f.Blocks)}
 	t.trace.LocName, t.trace.ValName = t.locName, t.valName
-	order := reachable(f)
+	order := walk.Blocks(f)
 	t.describe(f, order)
 	for _, b := range order {
 		t.block(b)
@@ -28,19 +29,6 @@ func (fn *Func) Check() (err error) {
 		return t.err
 	}
 	return t.trace.Verify(f)
-}
-
-// reachable lists blocks breadth first, which puts each after its dominators.
-func reachable(f *ir.Func) []ir.Block {
-	order, seen := []ir.Block{ir.Entry}, make([]bool, len(f.Blocks))
-	for i := 0; i < len(order); i++ {
-		for _, edge := range f.Out(order[i]) {
-			if !seen[edge.To] {
-				seen[edge.To], order = true, append(order, edge.To)
-			}
-		}
-	}
-	return order
 }
 
 // tracer describes the code to package check. Each lane is a location, and each

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/lower"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -34,7 +35,7 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 	}
 	out := *f
 	out.Values, out.Operands, out.Blocks, out.Instrs = slices.Clone(f.Values), slices.Clone(f.Operands), slices.Clone(f.Blocks), nil
-	arrived := make([]ir.Value, len(m.Globals))
+	arrived, unchanging := make([]ir.Value, len(m.Globals)), lower.Unchanging(m)
 	for _, name := range slices.Sorted(maps.Keys(options.Inputs)) {
 		g := slices.IndexFunc(m.Globals, func(g ir.Global) bool { return g.Name == name && g.Space == ir.Input })
 		if g < 0 {
@@ -46,9 +47,12 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 		}
 		address := ir.Value(len(out.Values))
 		out.Values = append(out.Values, ir.ValueDef{Type: pointer, Kind: ir.GlobalRef, Index: int32(g)}, ir.ValueDef{Type: m.Globals[g].Type, Kind: ir.Result})
-		out.Operands, arrived[g] = append(out.Operands, address), address+1
-		out.Instrs = append(out.Instrs, ir.Instr{Op: ir.OpLoad, Result: arrived[g], Args: spanFrom(len(out.Operands)-1, out.Operands), Pos: f.Pos})
-		pins = append(pins, pin{arrived[g], options.Inputs[name], "@" + name})
+		out.Operands = append(out.Operands, address)
+		if unchanging[g] {
+			arrived[g] = address + 1
+		}
+		out.Instrs = append(out.Instrs, ir.Instr{Op: ir.OpLoad, Result: address + 1, Args: spanFrom(len(out.Operands)-1, out.Operands), Pos: f.Pos})
+		pins = append(pins, pin{address + 1, options.Inputs[name], "@" + name})
 	}
 	for b := range out.Blocks {
 		out.Blocks[b].Instrs.Start += int32(len(out.Instrs))
@@ -67,14 +71,7 @@ func forward(f, out *ir.Func, in ir.Instr, arrived []ir.Value) ir.Instr {
 	if in.Op != ir.OpLoad || f.Info(f.Args(&in)[0]).Elem != f.Type(in.Result) {
 		return in
 	}
-	address, path := f.Args(&in)[0], []ir.Value(nil)
-	for range ir.MaxTypeDepth {
-		def := f.Def(address)
-		if def == nil || def.Op != ir.OpAccess {
-			break
-		}
-		address, path = f.Args(def)[0], slices.Concat(f.Args(def)[1:], path)
-	}
+	address, path := origin(f, f.Args(&in)[0])
 	if root := &f.Values[address]; root.Kind == ir.GlobalRef && arrived[root.Index] != ir.None {
 		start := len(out.Operands)
 		out.Operands = append(append(out.Operands, arrived[root.Index]), path...)
@@ -83,6 +80,28 @@ func forward(f, out *ir.Func, in ir.Instr, arrived []ir.Value) ir.Instr {
 		}
 	}
 	return in
+}
+
+// origin returns the pointer that an address is within, and the indices that lead from there.
+func origin(f *ir.Func, address ir.Value) (root ir.Value, path []ir.Value) {
+	for range ir.MaxTypeDepth {
+		def := f.Def(address)
+		if def == nil || def.Op != ir.OpAccess {
+			break
+		}
+		address, path = f.Args(def)[0], slices.Concat(f.Args(def)[1:], path)
+	}
+	return address, path
+}
+
+// checkHandleStore refuses to replace a bound image, which the code names as a constant.
+func (c *Context) checkHandleStore(in *ir.Instr) error {
+	if args := c.f.Args(in); c.f.Type(args[1]).Scalar() == ir.Invalid {
+		if root, _ := origin(c.f, args[0]); c.pointsInto(root, ir.Handle) {
+			return c.f.Errorf(in.Pos, "store: a handle is a constant in vec4, and cannot be replaced")
+		}
+	}
+	return nil
 }
 
 // checkPins refuses inputs that the file cannot hold where they are pinned.

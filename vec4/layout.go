@@ -56,7 +56,7 @@ func (l *layouts) compute(t ir.Type) *layout {
 	case info.Kind == ir.OpaqueKind && info.Size == 0:
 		lay.flat(2, true) // a handle, as wide as a pointer
 	case info.Parts() == 0:
-		lay.flat(int32(info.Words), info.Size == 8)
+		lay.flat(int32(info.Words), info.Words == 2)
 	case info.Kind == ir.StructKind:
 		lay.offsets = make([]int32, len(info.Fields))
 		for i, field := range info.Fields {

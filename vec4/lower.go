@@ -87,9 +87,15 @@ func (c *Context) lower(fn *Func) error {
 		}
 		start, code := len(c.instrs), f.Blocks[b].Instrs
 		for i := code.Start; i < code.End; i++ {
-			if c.at++; c.runs(&f.Instrs[i]) {
-				c.lowerInstr(i)
+			if c.at++; !c.runs(&f.Instrs[i]) {
+				continue
 			}
+			if f.Instrs[i].Op == ir.OpStore {
+				if err := c.checkHandleStore(&f.Instrs[i]); err != nil {
+					return err
+				}
+			}
+			c.lowerInstr(i)
 		}
 		fn.code[b] = spanFrom(start, c.instrs)
 		c.useEdgeArgs(b)

@@ -6,7 +6,7 @@ import (
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/lower"
 	"github.com/coalesce/coalesce/internal/parallel"
-	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -36,7 +36,7 @@ func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ..
 	if len(roots) == 0 {
 		roots = m.Funcs
 	}
-	funcs := calleesFirst(m, roots)
+	funcs := walk.CalleesFirst(m, roots...)
 	err = parallel.Each(ctx, len(funcs), func(c *Context, i int) (err error) {
 		p.Funcs[funcs[i].Index], err = c.Allocate(ctx, funcs[i], options)
 		return err
@@ -83,33 +83,4 @@ func (p *Program) stack(fn *Func) error {
 	}
 	p.needs[f.Index] = needs
 	return nil
-}
-
-// calleesFirst returns the functions with a body that the roots lead to, in post-order.
-func calleesFirst(m *ir.Module, roots []*ir.Func) (order []*ir.Func) {
-	type visit struct {
-		f    *ir.Func
-		next int // instruction
-	}
-	var stack []visit
-	seen := make([]bool, len(m.Funcs))
-	enter := func(f *ir.Func) {
-		if !seen[f.Index] && len(f.Blocks) > 0 {
-			seen[f.Index], stack = true, append(stack, visit{f: f})
-		}
-	}
-	for _, root := range roots {
-		for enter(m.Funcs[root.Index]); len(stack) > 0; {
-			top := &stack[len(stack)-1]
-			if top.next == len(top.f.Instrs) {
-				order = append(order, scratch.Pop(&stack).f)
-				continue
-			}
-			in := &top.f.Instrs[top.next]
-			if top.next++; in.Op == ir.OpCall {
-				enter(m.Funcs[in.Sym])
-			}
-		}
-	}
-	return order
 }

@@ -3,8 +3,8 @@ package lower
 import (
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -52,17 +52,15 @@ func newInliner(m *ir.Module, t *target) *inliner {
 		n.summaries[entry.Func].entry = true
 	}
 	for i, g := range m.Globals {
-		if g.Space == ir.Private && n.fitsVariable(g.Type) {
+		if g.Space == ir.Private && n.fitsVariable(g.Type) && HasLiteral(m.Types, g.Type, g.Init) {
 			n.privates = append(n.privates, i)
 		}
 	}
 	return n
 }
 
-// survey sizes each function and returns those with bodies, callees first.
-func (n *inliner) survey() (order []int32) {
-	var callees graph.Lists
-	callees.Reset()
+// survey sizes each function.
+func (n *inliner) survey() {
 	for i, f := range n.module.Funcs {
 		size := len(f.Instrs)
 		for j := range f.Instrs {
@@ -72,35 +70,15 @@ func (n *inliner) survey() (order []int32) {
 					size += expandedWeight
 				}
 			case in.Op == ir.OpCall:
-				callees.Add(in.Sym)
 				n.summaries[in.Sym].callers++
 				n.summaries[i].hasWork = true
 			case in.Op == ir.OpLocal, n.needsLoops(f, in):
 				n.summaries[i].hasWork = true
 			}
 		}
-		callees.Close()
 		n.summaries[i].size = size
 		n.budget += callerGrowth * size
 	}
-	next, seen := slices.Clone(callees.Start), make([]bool, len(n.summaries))
-	var stack []int32
-	visit := func(i int32) {
-		if !seen[i] && len(n.module.Funcs[i].Blocks) > 0 {
-			seen[i], stack = true, append(stack, i)
-		}
-	}
-	for root := range int32(len(seen)) {
-		for visit(root); len(stack) > 0; {
-			if top := stack[len(stack)-1]; next[top] < callees.Start[top+1] {
-				next[top]++
-				visit(callees.Items[next[top]-1])
-			} else {
-				order = append(order, scratch.Pop(&stack))
-			}
-		}
-	}
-	return order
 }
 
 // chooseCalls returns, by instruction, which of f's calls to inline, or nil for none.
@@ -135,19 +113,6 @@ func passesVariable(f *ir.Func, call *ir.Instr) bool {
 	})
 }
 
-// blockOrder lists the reachable blocks, each after its dominators.
-func blockOrder(f *ir.Func) []ir.Block {
-	order, seen := make([]ir.Block, 1, len(f.Blocks)), make([]bool, len(f.Blocks))
-	for i := 0; i < len(order); i++ {
-		for _, e := range f.Out(order[i]) {
-			if !seen[e.To] {
-				seen[e.To], order = true, append(order, e.To)
-			}
-		}
-	}
-	return order
-}
-
 func (n *inliner) takesAddresses(f *ir.Func) bool {
 	return slices.ContainsFunc(f.ParamTypes, func(t ir.Type) bool { return n.module.Types.Info(t).Kind >= ir.PointerKind })
 }
@@ -159,7 +124,7 @@ func (n *inliner) plan(f *ir.Func) {
 	}
 	s.planned = true
 	if s.hasWork || s.callers > 0 || len(n.privates) > 0 {
-		s.order = blockOrder(f)
+		s.order = walk.Blocks(f)
 	}
 	if s.hasWork || s.callers > 0 && n.takesAddresses(f) || len(n.privates) > 0 {
 		s.escapes = n.findEscapes(f, s)

@@ -32,6 +32,7 @@ import (
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -66,7 +67,8 @@ const (
 // target is Options with what follows from them.
 type target struct {
 	Options
-	restricted bool // some primitives may have to be legalized
+	restricted bool   // some primitives may have to be legalized
+	unchanging []bool // by global
 }
 
 // Module returns m, which must be valid SSA, with every function lowered.
@@ -87,10 +89,10 @@ type worker struct {
 // Module is the function Module.
 func (c *Context) Module(ctx context.Context, m *ir.Module, options Options) (_ *ir.Module, err error) {
 	defer guard.Recover(&err, "lowering")
-	n := newInliner(m, &target{options, options.Native != nil || options.Whole != nil})
-	order := n.survey()
-	for _, i := range order {
-		f := m.Funcs[i]
+	n := newInliner(m, &target{options, options.Native != nil || options.Whole != nil, Unchanging(m)})
+	n.survey()
+	order := walk.CalleesFirst(m, m.Funcs...)
+	for _, f := range order {
 		if !f.IsSSA() {
 			return nil, f.Errorf(f.Pos, "only SSA can be lowered, and this function has registers")
 		}
@@ -102,7 +104,7 @@ func (c *Context) Module(ctx context.Context, m *ir.Module, options Options) (_ 
 	}
 	funcs := make([]*ir.Func, len(order))
 	err = parallel.Each(ctx, len(order), func(_ *struct{}, i int) (err error) {
-		if f := m.Funcs[order[i]]; wanted == nil || wanted[f.Index] {
+		if f := order[i]; wanted == nil || wanted[f.Index] {
 			funcs[i], err = c.lower(n, f)
 		} else {
 			funcs[i] = f.Blank()

@@ -18,7 +18,7 @@ const (
 type node struct {
 	op       ir.Op
 	kind     ir.ValueKind // Reserved for a parameter that stands for the value in bits
-	readOnly bool         // points into memory that the shader cannot change
+	readOnly bool         // points into memory that nothing changes
 	typ      ir.Type
 	block    ir.Block // of the input
 	args     ir.Span  // of rewriter.operands
@@ -120,9 +120,8 @@ func (r *rewriter) literal(v ir.Value) val {
 		}
 		return r.constructFrom(def.Type, mark)
 	case ir.GlobalRef:
-		g := &r.f.Module.Globals[def.Index]
 		address := r.number(noOp, ir.GlobalRef, def.Type, uint64(def.Index), nil)
-		r.nodes[address].readOnly = g.Space == ir.Uniform || g.Space == ir.Push || g.Space == ir.Handle || g.Space == ir.Input && g.BuiltIn != "HelperInvocation"
+		r.nodes[address].readOnly = r.unchanging[def.Index]
 		return address
 	default:
 		return r.undef(def.Type)

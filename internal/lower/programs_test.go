@@ -97,3 +97,22 @@ func TestRegistersAreRefused(t *testing.T) {
 	_, err = lower.Module(t.Context(), phielim.RewriteModule(m, plans), lower.Options{})
 	assert.ErrorContains(t, err, "only SSA can be lowered")
 }
+
+func TestUnchanging(t *testing.T) {
+	m := testenv.Parse(t, `
+global @read: [2]i32 uniform binding 0, 0
+global @lent: i32 uniform binding 0, 1
+global @buffer: i32 storage binding 0, 2
+global @position: vec4<f32> input builtin FragCoord
+global @helper: bool input builtin HelperInvocation
+global @distance: f32 input builtin RayTmaxKHR
+func @f(%i: i32) {
+entry:
+  %0: ptr<i32> = access @read, %i
+  %1: i32 = load %0
+  store @buffer, %1
+  opaque "use" @lent
+  ret
+}`)
+	assert.Equal(t, []bool{true, false, false, true, false, false}, lower.Unchanging(m))
+}

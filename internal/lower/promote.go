@@ -2,7 +2,6 @@ package lower
 
 import (
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/coalesce/coalesce/ir"
@@ -83,28 +82,6 @@ func (c *copier) declare(t ir.Type, name string, initial ir.Value) ir.Value {
 func (c *copier) pointTo(p path) ir.Value {
 	c.paths = append(c.paths, p)
 	return ^ir.Value(len(c.paths) - 1)
-}
-
-// Literal returns the value of t's shape that memory holds, where what is missing is zero.
-func Literal(b *ir.Builder, t ir.Type, memory []byte) ir.Value {
-	info := b.Func().Module.Types.Info(t)
-	memory = memory[:min(len(memory), info.Size)]
-	switch {
-	case !slices.ContainsFunc(memory, func(b byte) bool { return b != 0 }) || info.Kind >= ir.PointerKind:
-		return b.Zero(info.Shape)
-	case t == ir.Bool:
-		return b.Bool(true)
-	case t.IsScalar():
-		var word [8]byte
-		copy(word[:], memory)
-		return b.Const(t, binary.LittleEndian.Uint64(word[:]))
-	}
-	parts := make([]ir.Value, info.Parts())
-	for i := range parts {
-		part, offset := info.Part(i)
-		parts[i] = Literal(b, part, memory[min(offset, len(memory)):])
-	}
-	return b.Composite(info.Shape, parts...)
 }
 
 // useVariable does an access, load or store on a part of a promoted variable.

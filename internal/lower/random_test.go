@@ -57,17 +57,25 @@ func lowered(tb testing.TB, m *ir.Module, options lower.Options) *ir.Module {
 	return out
 }
 
+// arguments returns a few sets of them for a function of up to three i32s.
+func arguments(f *ir.Func) (sets [][]interp.Value) {
+	for _, inputs := range [][3]int64{{0, 1, 2}, {5, -3, 77}, {1 << 30, 9, -1}, {2, -3, 2}} {
+		args := make([]interp.Value, len(f.ParamTypes))
+		for i := range args {
+			args[i] = interp.Int(ir.I32, inputs[i])
+		}
+		sets = append(sets, args)
+	}
+	return sets
+}
+
 func requireSameResults(t *testing.T, m *ir.Module, name string) {
 	t.Helper()
 	f := m.Func("f")
 	for target, options := range targets {
 		out := lowered(t, m, options)
 		before, after := interp.New(m, interp.Options{}), interp.New(out, interp.Options{})
-		for _, inputs := range [][3]int64{{0, 1, 2}, {5, -3, 77}, {1 << 30, 9, -1}} {
-			args := make([]interp.Value, len(f.ParamTypes))
-			for i := range args {
-				args[i] = interp.Int(ir.I32, inputs[i])
-			}
+		for _, args := range arguments(f) {
 			before.Reset()
 			after.Reset()
 			want, err := before.Call(t.Context(), f, args...)

@@ -42,7 +42,7 @@ func (r *rewriter) rewrite(f *ir.Func, t *target) (*ir.Func, error) {
 	r.tree.Compute(f)
 	r.nodes, r.operands = scratch.Sized(r.nodes, len(f.Values)+64)[:1], scratch.Sized(r.operands, len(f.Operands))[:0]
 	r.nodes[none] = node{}
-	r.stack, r.uses = r.stack[:0], r.uses[:0]
+	r.stack, r.uses, r.epochs = r.stack[:0], r.uses[:0], 0
 	r.table.reset(len(f.Instrs))
 	r.values, r.edges = scratch.Zeroed(r.values, len(f.Values)), scratch.Sized(r.edges, len(f.Edges))
 	r.blocks = scratch.Filled(r.blocks, len(f.Blocks), block{first: noEdge})
