@@ -11,9 +11,15 @@ import (
 
 // isHosted reports whether an opaque operation goes to the host: image access, and
 // derivatives, which need the neighbouring invocations that only the host knows.
-func isHosted(name string) bool {
+func isHosted(f *ir.Func, in *ir.Instr) bool {
+	name, prefixes := f.Names[in.Sym], []string{"OpImage", "OpSampledImage", "OpDPd", "OpFwidth"}
+	if in.Args.Len() > 0 {
+		if def := f.Def(f.Args(in)[0]); def != nil && def.Op == ir.OpOpaque && f.Names[def.Sym] == "OpImageTexelPointer" {
+			prefixes = append(prefixes, "OpAtomic")
+		}
+	}
 	return strings.TrimFunc(name, func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }) == "" &&
-		slices.ContainsFunc([]string{"OpImage", "OpSampledImage", "OpDPd", "OpFwidth"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // hostCall is a declaration of a host's function. Handles of different types share a symbol, but need one each.
@@ -28,7 +34,9 @@ type hostCall struct {
 func (r *rewriter) host(in *ir.Instr) int32 {
 	h := Host{Symbol: "coalesce_barrier", Operation: "barrier", Result: ir.Void}
 	if in.Op == ir.OpOpaque {
-		h.Operation = r.f.Names[in.Sym]
+		if h.Operation = r.f.Names[in.Sym]; !isHosted(r.f, in) {
+			r.fail("arm64 cannot run the operation %q", h.Operation)
+		}
 	}
 	if in.Result != ir.None {
 		h.Result = r.f.Type(in.Result)
@@ -45,9 +53,6 @@ func (r *rewriter) host(in *ir.Instr) int32 {
 		h.Params = append(h.Params, r.f.Type(v))
 	}
 	if in.Op == ir.OpOpaque {
-		if !isHosted(h.Operation) {
-			r.fail("arm64 cannot run the operation %q", h.Operation)
-		}
 		h.Symbol = "coalesce_" + strings.TrimPrefix(h.Operation, "Op") + "_" + r.mangle(h.Result)
 		for _, t := range h.Params {
 			h.Symbol += "_" + r.mangle(t)

@@ -145,11 +145,12 @@ func TestWorkgroupsAndImages(t *testing.T) {
 layout(local_size_x = 4, local_size_y = 2) in;
 layout(binding = 0) buffer Data { uint xs[]; };
 layout(binding = 1, rgba8) uniform image2D picture;
+layout(binding = 2, r32ui) uniform uimage2D counts;
 shared uint total, parts[8];
 void main() {
 	uint me = gl_LocalInvocationIndex, mine = xs[me + 8 * gl_WorkGroupID.x];
 	vec4 kept = imageLoad(picture, ivec2(gl_GlobalInvocationID)) * mine;
-	parts[me] = mine;
+	parts[me] = mine + imageAtomicAdd(counts, ivec2(me), mine);
 	atomicAdd(total, mine);
 	barrier();
 	xs[me + 8 * gl_WorkGroupID.x] = parts[me ^ 5] * total + imageSize(picture).y + gl_NumWorkGroups.x;
