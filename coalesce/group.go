@@ -5,7 +5,6 @@ import (
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/multicut"
-	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -28,8 +27,6 @@ type grouper struct {
 	nodes       []int32 // of the web at hand
 	local       []int32 // by node: its number within its web
 	firstOfPart []int32
-	unsorted    []multicut.Span
-	sorter      radix.Sorter
 	solver      multicut.Solver
 }
 
@@ -121,7 +118,7 @@ func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err err
 		c.nodes = append(c.nodes, node)
 	}
 	nodes, s := c.nodes, &c.solver
-	if c.describeWeb(nodes) {
+	if c.describeWeb(nodes); !s.Prepare() {
 		for _, node := range nodes {
 			c.leader[node] = web
 		}
@@ -150,39 +147,20 @@ func (c *Context) splitWeb(ctx context.Context, web int32) (bound int64, err err
 	return bound, err
 }
 
-// describeWeb gives the solver the web's labels and spans, and reports whether it is free of conflicts.
-func (c *Context) describeWeb(nodes []int32) (clean bool) {
-	s := &c.solver
-	spans := 0
+// describeWeb gives the solver the web's labels and spans.
+func (c *Context) describeWeb(nodes []int32) {
+	s, spans := &c.solver, 0
 	for _, node := range nodes {
 		spans += len(c.Live.Of(c.order[node]))
 	}
-	s.Labels, s.Spans = scratch.Empty(s.Labels, len(nodes)), scratch.Empty(s.Spans, spans)
-	clean = true
-	common := int32(0)
+	s.Labels, s.Spans = scratch.Sized(s.Labels, len(nodes)), scratch.Empty(s.Spans, spans)
 	for i, node := range nodes {
 		v := c.order[node]
-		label := c.label(&c.f.Values[v])
-		clean = clean && !multicut.LabelsClash(common, label)
-		common = max(common, label)
-		c.local[node], s.Labels = int32(i), append(s.Labels, label)
+		c.local[node], s.Labels[i] = int32(i), c.label(&c.f.Values[v])
 		for _, live := range c.Live.Of(v) {
 			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: int32(i)})
 		}
 	}
-	if len(s.Spans) > len(nodes) { // first intervals alone are in order already
-		s.Spans, c.unsorted = scratch.Empty(c.unsorted, spans), s.Spans
-		for _, span := range c.unsorted {
-			c.sorter.Add(uint32(span.From))
-		}
-		for _, i := range c.sorter.Sort() {
-			s.Spans = append(s.Spans, c.unsorted[i])
-		}
-	}
-	for i := 1; i < len(s.Spans) && clean; i++ {
-		clean = s.Spans[i-1].To <= s.Spans[i].From
-	}
-	return clean
 }
 
 // extend adds an interval after those that g has.

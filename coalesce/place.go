@@ -46,7 +46,7 @@ type pool struct {
 }
 
 func (c *Context) place(result *Allocation) {
-	c.registers, c.flattened = scratch.Empty(c.registers, min(len(c.order), 1<<16)), false
+	c.registers, c.flattened = c.registers[:0], false
 	if !c.options.KeepGroups {
 		c.pools, c.poolTable = c.pools[:0], scratch.Zeroed(c.poolTable, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
 		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)
@@ -73,7 +73,7 @@ func (c *Context) place(result *Allocation) {
 }
 
 func (c *Context) newRegister(g *group, pool int32) Reg {
-	c.registers = append(c.registers, register{head: g.head, pool: pool, name: g.name, mixture: g.mixture})
+	c.registers = scratch.Append(c.registers, register{head: g.head, pool: pool, name: g.name, mixture: g.mixture})
 	return Reg(len(c.registers) - 1)
 }
 

@@ -76,7 +76,7 @@ func (c *Context) gatherEdge(e int32, common bool) ir.Span {
 		case !common && c.alreadyHolds(dst, arg, edge.From):
 			c.plan.Totals.Dropped++
 		default:
-			c.pending = append(c.pending, move{Dst: dst, Src: regOf[arg], Tag: int32(arg)})
+			c.pending = scratch.Append(c.pending, move{Dst: dst, Src: regOf[arg], Tag: int32(arg)})
 		}
 	}
 	return ir.Span{Start: start, End: int32(len(c.pending))}

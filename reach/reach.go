@@ -86,7 +86,7 @@ func (l *Liveness) scanBlock(index int32, b ir.Block, wanted []bool) {
 			l.track(param, index, at)
 		}
 		if index > 0 {
-			l.stack = append(l.stack, param)
+			l.stack = scratch.Append(l.stack, param)
 		}
 	}
 	code, operands := f.Code(b), f.Operands

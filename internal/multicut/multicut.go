@@ -14,6 +14,8 @@
 package multicut
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 )
@@ -31,30 +33,51 @@ type Span struct{ From, To, Node int32 }
 // LabelsClash reports whether nodes with these labels conflict.
 func LabelsClash(a, b int32) bool { return a != b && a != 0 && b != 0 }
 
-// Solver holds a problem and scratch memory. Fill the exported fields and call
-// Solve. Nodes are numbered in the order of their first spans, and as in SSA,
+// Solver holds a problem and scratch memory. Fill Labels and Spans and call
+// Prepare; if there is anything to solve, fill Edges and call Solve. Nodes are numbered in the order of their first spans, and as in SSA,
 // where two nodes meet at all, they meet at the start of the later one.
 type Solver struct {
 	Labels []int32 // by node; two nodes with different non-zero labels conflict
-	Spans  []Span  // by ascending From, then Node
+	Spans  []Span  // node by node
 	Edges  []Edge  // between nodes that do not conflict
 
 	joiner
 	pathFinder
-	hitter hitter
-	sorter radix.Sorter
-	given  []Edge
-	latest []int32 // by node: the last edge of which it is end A
-	best   []int32 // the forest of the best cut so far
-	cost   int64   // its weight
-	steps  int     // what is left of the budget
+	hitter   hitter
+	sorter   radix.Sorter
+	unsorted []Span
+	given    []Edge
+	latest   []int32 // by node: the last edge of which it is end A
+	best     []int32 // the forest of the best cut so far
+	cost     int64   // its weight
+	steps    int     // what is left of the budget
+}
+
+// Prepare sorts Spans by their starts and reports whether any two nodes conflict.
+func (s *Solver) Prepare() (conflict bool) {
+	if len(s.Spans) > len(s.Labels) { // first spans alone are in order already
+		for _, span := range s.Spans {
+			s.sorter.Add(uint32(span.From))
+		}
+		s.Spans, s.unsorted = scratch.Sized(s.unsorted, len(s.Spans)), s.Spans
+		for at, i := range s.sorter.Sort() {
+			s.Spans[at] = s.unsorted[i]
+		}
+	}
+	for i := 1; i < len(s.Spans); i++ {
+		if s.Spans[i-1].To > s.Spans[i].From {
+			return true
+		}
+	}
+	some := slices.Max(s.Labels)
+	return slices.ContainsFunc(s.Labels, func(label int32) bool { return LabelsClash(label, some) })
 }
 
 // Solve returns a union-find forest of the parts, and a lower bound on the
 // weight of any cut. It takes time linear in the problem unless exact is set.
 func (s *Solver) Solve(exact bool) (forest []int32, bound int64) {
 	s.mergeParallel()
-	s.prepare(exact)
+	s.indexGraph(exact)
 	s.slack = scratch.Sized(s.slack, len(s.Edges))
 	for e := range s.Edges {
 		s.slack[e] = s.Edges[e].Weight

@@ -31,7 +31,7 @@ type visit struct {
 	end, depth  int32 // the edge end by which the search left for here
 }
 
-func (s *Solver) prepare(exact bool) {
+func (s *Solver) indexGraph(exact bool) {
 	maxRivals := min(16, 2+fastRivals/len(s.Labels))
 	if s.maxVisits = 64; exact {
 		maxRivals, s.maxVisits = max(maxRivals, exactSteps/8/len(s.Labels)), max(s.maxVisits, exactSteps/8/len(s.Labels))
@@ -65,7 +65,7 @@ func (s *Solver) findRivals(limit int) {
 			}
 			s.rivals.Close()
 		}
-		active = append(active, span)
+		active = scratch.Append(active, span)
 	}
 	s.active = active
 }

@@ -8,7 +8,7 @@ var faults = []fault{
 	{"a dead result is not live at its definition", "reach/sets.go", "Interval{at, at + 1}", "Interval{at, at}", "reach"},
 	{"a summary skips a gap", "reach/walker.go", "if lower.gap <= upper.maxEnd {", "if lower.gap <= upper.maxEnd+1 {", "reach"},
 	{"an approach in pieces is taken as one", "reach/walker.go", "len(w.approach) > 1", "len(w.approach) > 2", "reach"},
-	{"a web's conflict is missed", "coalesce/group.go", "clean = s.Spans[i-1].To <= s.Spans[i].From", "clean = s.Spans[i-1].To <= s.Spans[i].From+1", "coalesce"},
+	{"a web's conflict is missed", "internal/multicut/multicut.go", "s.Spans[i-1].To > s.Spans[i].From {", "s.Spans[i-1].To > s.Spans[i].From+1 {", "coalesce"},
 	{"precision is left out of the key", "coalesce/coalesce.go", "def.Flags & (ir.Relaxed | ir.NonUniform)", "def.Flags & ir.NonUniform", "coalesce"},
 	{"a join tests half of a part", "internal/multicut/spanset.go", "if s.overlap(span.left, large) {", "if false {", "coalesce"},
 	{"the search prunes too much", "internal/multicut/hit.go", "(h.weight-1-spent)*h.fine", "(h.weight-2-spent)*h.fine", "coalesce"},

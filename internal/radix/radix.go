@@ -20,10 +20,7 @@ type Sorter struct {
 
 // Add gives the next index its key.
 func (s *Sorter) Add(key uint32) {
-	if len(s.items) == cap(s.items) {
-		s.items = slices.Grow(s.items, len(s.items)) // append's small steps would leave five times the garbage
-	}
-	s.items = append(s.items, uint64(key)<<32|uint64(len(s.items)))
+	s.items = scratch.Append(s.items, uint64(key)<<32|uint64(len(s.items)))
 	s.varying |= key ^ uint32(s.items[0]>>32)
 }
 

@@ -1,6 +1,8 @@
 // Package scratch sizes slices that are reused from one function to the next.
 package scratch
 
+import "slices"
+
 // Sized returns s with length n and unspecified contents.
 func Sized[T any](s []T, n int) []T {
 	if cap(s) < n {
@@ -32,6 +34,15 @@ func Filled[T any](s []T, n int, v T) []T {
 		copy(s[done:], s[:done])
 	}
 	return s
+}
+
+// Append is append for a slice that may grow very long. It doubles the
+// capacity, where append's small steps would leave five times its size as garbage.
+func Append[T any](s []T, v T) []T {
+	if len(s) == cap(s) {
+		s = slices.Grow(s, len(s))
+	}
+	return append(s, v)
 }
 
 // Pop removes and returns the last element of a stack.
