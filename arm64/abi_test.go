@@ -19,7 +19,7 @@ var passedTypes = []string{
 	"bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64",
 	"vec2<f32>", "vec3<f32>", "vec4<i32>", "vec2<f64>", "vec3<bool>", "vec3<f64>", "vec4<i64>", "vec3<i8>", "vec2<f16>",
 	"[3]i8", "[7]i8", "[9]i8", "[3]i32", "[17]i8", "[4]f32", "[5]f32", "[75]i32", "[333]i8",
-	"struct { f32, vec2<f32> }", "struct { f64, f64 }", "struct { f32, i32 }", "struct { f32, f64 }", "struct { i8, [3]i16, vec2<bool> }",
+	"struct { }", "struct { f32, vec2<f32> }", "struct { f64, f64 }", "struct { f32, i32 }", "struct { f32, f64 }", "struct { i8, [3]i16, vec2<bool> }",
 }
 
 func anyValue(r *rand.Rand, types *ir.Types, t ir.Type) interp.Value {

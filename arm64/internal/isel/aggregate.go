@@ -22,14 +22,10 @@ func (s *Selector) composite(op ir.Op, t ir.Type, args []ir.Value) value {
 		part := s.follow(address{base: s.value(args[0])}, whole, args[1:len(args)-1])
 		s.put(&part, args[len(args)-1])
 		return part.base
+	case ir.OpShuffle:
+		return s.refuse()
 	}
 	to, info := s.allocate(t), s.types.Info(t)
-	if op == ir.OpShuffle {
-		for i, index := range args[2:] {
-			s.storeBytes(&to, i*info.Stride, s.element(s.shuffled(args, index)), info.Stride)
-		}
-		return to.base
-	}
 	next := 0
 	for _, arg := range args {
 		_, to.offset = info.Part(next)
@@ -47,16 +43,5 @@ func (s *Selector) chooseAggregate(t ir.Type, by, x, y ir.Value) value {
 	from := address{base: s.inst(asm.Inst{Op: asm.Csel, Size: asm.X, Mod: c.holds}, word, ifTrue, ifFalse, c.flags)}
 	to := s.allocate(t)
 	s.copy(&to, from, s.types.Info(t).Size, a.base, b.base)
-	return to.base
-}
-
-// chooseLanes selects lane by lane between vectors that live in slots.
-func (s *Selector) chooseLanes(t ir.Type, by, x, y ir.Value) value {
-	to, a, b, stride := s.allocate(t), s.storage(x), s.storage(y), s.types.Info(t).Stride
-	for i := range t.Lanes() {
-		flags := s.inst(asm.Inst{Op: asm.CmpImm, Size: asm.W}, status, s.element(by, i))
-		ifTrue, ifFalse := s.loadBytes(a.plus(i*stride), mach.Int, stride), s.loadBytes(b.plus(i*stride), mach.Int, stride)
-		s.storeBytes(&to, i*stride, s.inst(asm.Inst{Op: asm.Csel, Size: asm.X, Mod: asm.NE}, word, ifTrue, ifFalse, flags), stride)
-	}
 	return to.base
 }

@@ -162,7 +162,7 @@ func (s *Selector) mask(v ir.Value) value {
 func (s *Selector) choose(t ir.Type, by, x, y ir.Value) value {
 	switch result := s.shapeOf(t); {
 	case result.class == mach.Memory && s.src.Type(by) != ir.Bool:
-		return s.chooseLanes(t, by, x, y)
+		return s.refuse()
 	case result.class == mach.Memory:
 		return s.chooseAggregate(t, by, x, y)
 	case result.class == mach.Int:

@@ -79,32 +79,19 @@ func (s *Selector) lanesOf(op ir.Op, args []ir.Value, lanes []lane) []lane {
 		return lanes
 	}
 	for _, index := range args[2:] {
-		from, i := s.shuffled(args, index)
-		if s.classOf(s.src.Type(from)) == mach.Memory {
-			lanes = append(lanes, lane{of: s.element(from, i)})
+		n, _ := s.src.Int(index)
+		if left := s.src.Type(args[0]).Lanes(); int(n) >= left {
+			lanes = append(lanes, s.laneOf(args[1], int(n)-left))
 		} else {
-			lanes = append(lanes, s.laneOf(from, i))
+			lanes = append(lanes, s.laneOf(args[0], int(n)))
 		}
 	}
 	return lanes
 }
 
-// shuffled returns the vector and the lane that an index of a shuffle names.
-func (s *Selector) shuffled(args []ir.Value, index ir.Value) (ir.Value, int) {
-	n, _ := s.src.Int(index)
-	if left := s.src.Type(args[0]).Lanes(); int(n) >= left {
-		return args[1], int(n) - left
-	}
-	return args[0], int(n)
-}
-
-// element returns lane i of any vector as a scalar.
+// element returns lane i of a vector as a scalar.
 func (s *Selector) element(v ir.Value, i int) value {
-	t := s.src.Type(v)
-	if s.classOf(t) == mach.Memory {
-		return s.load(s.storage(v).plus(i*s.src.Info(v).Stride), t.Scalar())
-	}
-	return s.scalar(t.Scalar(), lane{of: s.value(v), index: uint8(i)})
+	return s.scalar(s.src.Type(v).Scalar(), lane{of: s.value(v), index: uint8(i)})
 }
 
 // scalar takes a scalar of type t from a vector register.

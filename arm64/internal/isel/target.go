@@ -11,12 +11,11 @@ func Lowering(roots []int32) lower.Options {
 	return lower.Options{Native: native, Whole: mach.InRegister, Roots: roots}
 }
 
+// native is asked only about vectors that live in registers.
 func native(op ir.Op, result, operand ir.Type) bool {
 	switch {
 	case op <= ir.OpShuffle || op >= ir.OpLocal:
 		return true
-	case result.IsVector() && !mach.InRegister(result) || operand.IsVector() && !mach.InRegister(operand):
-		return false
 	case op == ir.OpBitcast:
 		return true
 	case operand.IsVector():
