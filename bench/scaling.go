@@ -34,7 +34,9 @@ func stages() []stage {
 	return []stage{
 		core(coalesce.ScopePhi),
 		core(coalesce.ScopeAll),
-		{"arm64", func(ctx context.Context, m *ir.Module) (func() error, error) { return toMachineCode(ctx, m), nil }},
+		{"arm64", func(ctx context.Context, m *ir.Module) (func() error, error) {
+			return func() error { return toMachineCode(ctx, m)() }, nil
+		}},
 		{"vec4", toLanes},
 		{"parse", func(_ context.Context, m *ir.Module) (func() error, error) {
 			text := m.Text()

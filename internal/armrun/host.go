@@ -31,7 +31,9 @@ func (h *Host) Call(name string, result ir.Type, args []interp.Value) (interp.Va
 					word = 0
 				}
 			}
-			hash = mix(hash, word)
+			if h.Types.Info(t).Kind != ir.PointerKind { // addresses differ between the two
+				hash = mix(hash, word)
+			}
 		})
 	}
 	if result == ir.Void {
@@ -73,7 +75,7 @@ func (b *Batch) defineHost(types *ir.Types, h shader.Host) {
 			eachScalar(types, t, 0, func(t ir.Type, offset, size int) {
 				if at := fmt.Sprintf("((char *)&a%d + %d)", i, offset); t.IsFloat() {
 					fmt.Fprintf(&body, "hash = mix(hash, float_bits(*(%s *)%s));\n", c.Value(t), at)
-				} else {
+				} else if types.Info(t).Kind != ir.PointerKind {
 					fmt.Fprintf(&body, "hash = mix(hash, bits(%s, %d));\n", at, size)
 				}
 			})
