@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
-	"github.com/coalesce/coalesce/internal/guard"
 )
 
 // Builder gives a function its body. Blocks may be filled in any order, and
 // code may be added to a block until it has its terminator. The first misuse is
 // remembered and returned by Finish, so single calls need no error check.
+// A builder comes from NewBuilder, and after Finish it adds nothing more.
 type Builder struct {
 	f     *Func
 	block Block
@@ -26,7 +26,7 @@ type Builder struct {
 	variables  []variable
 	accesses   []access
 	dominators graph.Dominators // computed by Finish if there are accesses
-	finished   bool
+	open       bool             // from NewBuilder until Finish
 }
 
 type alias struct{ from, to Value }
@@ -43,6 +43,9 @@ func To(block Block, args ...Value) Target { return Target{Block: block, Args: a
 
 // NewBuilder starts f's body, dropping any that it had. The current block is Entry.
 func NewBuilder(f *Func) *Builder {
+	if f == nil || f.Module == nil || f.Module.Types == nil {
+		return &Builder{err: &Error{Msg: "the builder needs a function from Module.Declare"}}
+	}
 	b := newBareBuilder(f)
 	b.NewBlock("entry")
 	for _, t := range f.ParamTypes {
@@ -54,7 +57,7 @@ func NewBuilder(f *Func) *Builder {
 func newBareBuilder(f *Func) *Builder {
 	*f = *f.Blank()
 	f.Values, f.Names = make([]ValueDef, 1, 16), []string{""}
-	return &Builder{f: f, pos: f.Pos, names: map[string]Name{}}
+	return &Builder{f: f, pos: f.Pos, names: map[string]Name{}, open: true}
 }
 
 // Func returns the function being built. Before Finish only its Values, Names,
@@ -63,7 +66,7 @@ func (b *Builder) Func() *Func { return b.f }
 
 // Arg returns parameter i of the function.
 func (b *Builder) Arg(i int) Value {
-	if i < 0 || i >= len(b.f.ParamTypes) {
+	if b.f == nil || i < 0 || i >= len(b.f.ParamTypes) {
 		b.fail("there is no parameter %d", i)
 		return None
 	}
@@ -72,6 +75,9 @@ func (b *Builder) Arg(i int) Value {
 
 // NewBlock adds a block. The label may be empty and need not be unique.
 func (b *Builder) NewBlock(label string) Block {
+	if !b.isOpen() {
+		return NoBlock
+	}
 	if len(b.f.Blocks) == MaxBlocks {
 		b.fail("the function is past the limit of %d blocks", MaxBlocks)
 	}
@@ -128,7 +134,11 @@ func (b *Builder) Actual(v Value) Value {
 
 // Grow makes room for that many more values, instructions, operands and blocks.
 func (b *Builder) Grow(values, instrs, operands, blocks int) {
+	if !b.isOpen() {
+		return
+	}
 	f := b.f
+	values, instrs, operands, blocks = min(values, MaxValues), min(instrs, MaxValues), min(operands, 4*MaxValues), min(blocks, MaxBlocks)
 	f.Values, f.Operands = slices.Grow(f.Values, max(0, values)), slices.Grow(f.Operands, max(0, operands))
 	f.Instrs, b.instrBlock = slices.Grow(f.Instrs, max(0, instrs)), slices.Grow(b.instrBlock, max(0, instrs))
 	f.Blocks, f.Edges = slices.Grow(f.Blocks, max(0, blocks)), slices.Grow(f.Edges, max(0, 2*blocks))
@@ -154,7 +164,7 @@ func (b *Builder) Op(op Op, t Type, args ...Value) Value { return b.compute(op, 
 
 // Call appends a call and returns its result, or None if there is none.
 func (b *Builder) Call(callee *Func, args ...Value) Value {
-	if callee == nil || callee.Module.Types != b.f.Module.Types {
+	if !b.isOpen() || !b.isSibling(callee) {
 		b.fail("the callee is not a function of this module")
 		return None
 	}
@@ -172,6 +182,9 @@ func (b *Builder) Symbol(name string) int32 { return int32(b.intern(name)) }
 
 // Emit appends an instruction whose result is a reserved value, or None.
 func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
+	if !b.isOpen() {
+		return
+	}
 	if b.closed[b.block] {
 		b.fail("%s follows the terminator of block %s", op, b.f.Label(b.block))
 		return
@@ -217,44 +230,28 @@ func (b *Builder) Ret(v Value) {
 	}
 }
 
-// Finish completes the function and verifies it.
-func (b *Builder) Finish() error {
-	if err := b.FinishUnverified(); err != nil {
-		return err
+func (b *Builder) fail(format string, args ...any) {
+	if b.err == nil && b.f != nil {
+		b.err = b.f.Errorf(b.pos, format, args...)
+	} else if b.err == nil {
+		b.err = &Error{Msg: "the builder did not come from NewBuilder"}
 	}
-	return (&verifier{dominators: b.dominators, hasDominators: b.dominators.Nodes != nil}).verify(b.f)
 }
 
-// FinishUnverified is Finish for passes whose output is valid by construction.
-func (b *Builder) FinishUnverified() (err error) {
-	defer guard.Recover(&err, "the builder")
-	if b.finished {
+func (b *Builder) isOpen() bool {
+	if !b.open {
 		b.fail("the builder has finished already")
 	}
-	b.finished = true
-	for block, closed := range b.closed {
-		if !closed && b.err == nil {
-			b.pos = b.f.Blocks[block].Pos
-			b.fail("block %s has no terminator: end it with jump, br, switch or ret", b.f.Label(Block(block)))
-		}
-	}
-	if b.err == nil {
-		b.resolve()
-	}
-	if b.err == nil {
-		b.arrange()
-	}
-	return b.err
+	return b.open
 }
 
-func (b *Builder) fail(format string, args ...any) {
-	if b.err == nil {
-		b.err = b.f.Errorf(b.pos, format, args...)
-	}
+// isSibling reports whether f's types and globals are those of the function being built.
+func (b *Builder) isSibling(f *Func) bool {
+	return f != nil && f.Module != nil && f.Module.Types == b.f.Module.Types
 }
 
 func (b *Builder) isBlock(block Block) bool {
-	ok := block >= 0 && int(block) < len(b.f.Blocks)
+	ok := b.isOpen() && block >= 0 && int(block) < len(b.f.Blocks)
 	if !ok {
 		b.fail("there is no block %d", block)
 	}
@@ -262,7 +259,7 @@ func (b *Builder) isBlock(block Block) bool {
 }
 
 func (b *Builder) isValue(v Value) bool {
-	ok := v > None && int(v) < len(b.f.Values)
+	ok := b.f != nil && v > None && int(v) < len(b.f.Values)
 	if !ok {
 		b.fail("there is no value %d", v)
 	}
@@ -270,7 +267,7 @@ func (b *Builder) isValue(v Value) bool {
 }
 
 func (b *Builder) intern(text string) Name {
-	if text == "" {
+	if text == "" || b.f == nil {
 		return 0
 	}
 	name, ok := b.names[text]
@@ -283,6 +280,9 @@ func (b *Builder) intern(text string) Name {
 }
 
 func (b *Builder) add(def ValueDef) Value {
+	if !b.isOpen() {
+		return None
+	}
 	if len(b.f.Values) == MaxValues {
 		b.fail("the function is past the limit of %d values", MaxValues)
 	}
@@ -311,6 +311,9 @@ func (b *Builder) compute(op Op, t Type, sym int32, args []Value) Value {
 }
 
 func (b *Builder) store(values []Value) Span {
+	if !b.isOpen() {
+		return Span{}
+	}
 	start := int32(len(b.f.Operands))
 	for _, v := range values {
 		b.isValue(v)
@@ -320,38 +323,7 @@ func (b *Builder) store(values []Value) Span {
 }
 
 func (b *Builder) edge(target Target) {
-	b.isBlock(target.Block)
-	b.f.Edges = append(b.f.Edges, Edge{From: b.block, To: target.Block, Args: b.store(target.Args), Case: target.Case})
-}
-
-// resolve answers the Gets and puts the actual value in place of each alias.
-func (b *Builder) resolve() {
-	var placer *phiPlacer
-	if len(b.accesses) > 0 {
-		placer = b.placePhis()
-	}
-	if len(b.aliases) == 0 || b.err != nil {
-		return
-	}
-	b.actual = graph.Singletons(nil, len(b.f.Values))
-	for _, a := range b.aliases {
-		to := b.Actual(a.to)
-		if b.f.Values[a.from].Kind != Reserved || b.Actual(a.from) != a.from || to == a.from {
-			b.fail("%s cannot be replaced: it is defined already, or by itself", b.f.Describe(a.from))
-			return
-		}
-		b.actual[a.from] = int32(to)
-	}
-	if placer != nil {
-		placer.bind()
-	} else {
-		for i, v := range b.f.Operands {
-			b.f.Operands[i] = b.Actual(v)
-		}
-	}
-	for _, a := range b.aliases {
-		if def := &b.f.Values[b.Actual(a.from)]; def.Hint == 0 && !def.IsLiteral() {
-			def.Hint = b.f.Values[a.from].Hint
-		}
+	if b.isBlock(target.Block) {
+		b.f.Edges = append(b.f.Edges, Edge{From: b.block, To: target.Block, Args: b.store(target.Args), Case: target.Case})
 	}
 }

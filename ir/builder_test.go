@@ -2,6 +2,9 @@ package ir_test
 
 import (
 	"fmt"
+	"math"
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -40,6 +43,68 @@ func TestMisuseOfTheBuilderIsAnError(t *testing.T) {
 		err := b.Finish()
 		require.ErrorAs(t, err, &fault, want)
 		require.ErrorContains(t, err, want)
+	}
+}
+
+// callEverything calls each method of b, with every mix of ids that are zero, plausible and wild.
+func callEverything(b *ir.Builder) {
+	for about, method := range reflect.ValueOf(b).Methods() {
+		if strings.HasPrefix(about.Name, "Finish") {
+			continue
+		}
+		kind := method.Type()
+		for mix := range int(math.Pow(4, float64(kind.NumIn()))) {
+			args := make([]reflect.Value, kind.NumIn())
+			for i := range args {
+				n, t := [...]int64{0, 1, -1, 9999}[mix>>(2*i)&3], kind.In(i)
+				if kind.IsVariadic() && i == len(args)-1 {
+					t = t.Elem()
+				}
+				if args[i] = reflect.Zero(t); args[i].CanInt() || args[i].CanUint() {
+					args[i] = reflect.ValueOf(n).Convert(t)
+				}
+			}
+			method.Call(args)
+		}
+	}
+}
+
+func TestABuilderNeverPanics(t *testing.T) {
+	for want, b := range map[string]*ir.Builder{
+		"did not come from NewBuilder":   new(ir.Builder),
+		"a function from Module.Declare": ir.NewBuilder(nil),
+		"needs a function":               ir.NewBuilder(new(ir.Func)),
+		"in @f":                          ir.NewBuilder(new(ir.Module).Declare("f", ir.Void, ir.I32)),
+	} {
+		callEverything(b)
+		require.ErrorContains(t, b.Finish(), want)
+	}
+}
+
+func TestAFinishedBuilderAddsNothing(t *testing.T) {
+	m := ir.NewModule()
+	b := ir.NewBuilder(m.Declare("f", ir.I32, ir.I32))
+	require.Equal(t, "func @f(i32) -> i32\n", string(m.Text()))
+	require.ErrorContains(t, m.Verify(), "the function is unfinished")
+	b.Ret(b.Arg(0))
+	require.NoError(t, b.Finish())
+	before := string(m.Text())
+	callEverything(b)
+	require.NoError(t, m.Verify())
+	require.Equal(t, before, string(m.Text()))
+}
+
+func TestModulesMadeByHand(t *testing.T) {
+	require.Empty(t, new(ir.Module).With(nil).Text())
+	for want, edit := range map[string]func(m *ir.Module){
+		"global @g has no valid type": func(m *ir.Module) { m.Globals = []ir.Global{{Name: "g", Type: 9999}} },
+		"contents of another size":    func(m *ir.Module) { m.Globals = []ir.Global{{Name: "g", Type: ir.I32, Init: []byte{1}}} },
+		"names function 3":            func(m *ir.Module) { m.Entries = []ir.EntryPoint{{Name: "main", Func: 3}} },
+		"did not come from":           func(m *ir.Module) { m.Funcs = []*ir.Func{{}} },
+	} {
+		m := ir.NewModule()
+		edit(m)
+		require.ErrorContains(t, m.Verify(), want)
 	}
 }
 

@@ -30,7 +30,8 @@ type Span struct{ Start, End int32 }
 func (s Span) Len() int { return int(s.End - s.Start) }
 
 // Func is a function in SSA or phi-free form. Builder and Parse make one. After
-// that every stage only reads it, so goroutines may share it.
+// that every stage only reads it, so goroutines may share it. Its accessors
+// index its slices, so they take only its own values and blocks.
 type Func struct {
 	Module     *Module
 	Index      int32 // in Module.Funcs

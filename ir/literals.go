@@ -49,6 +49,9 @@ func (b *Builder) Composite(t Type, parts ...Value) Value {
 
 // Global returns the address of Module.Globals[index].
 func (b *Builder) Global(index int) Value {
+	if !b.isOpen() {
+		return None
+	}
 	m := b.f.Module
 	if index < 0 || index >= len(m.Globals) {
 		b.fail("there is no global %d", index)
@@ -63,10 +66,11 @@ func (b *Builder) Global(index int) Value {
 
 // CopyLiteral returns the literal v of another function of the same module.
 func (b *Builder) CopyLiteral(from *Func, v Value) Value {
-	def := from.Values[v]
-	if !def.IsLiteral() {
-		b.fail("%s is not a literal", from.Describe(v))
+	if !b.isOpen() || !b.isSibling(from) || v <= None || int(v) >= len(from.Values) || !from.Values[v].IsLiteral() {
+		b.fail("value %d is not a literal of a function of this module", v)
+		return None
 	}
+	def := from.Values[v]
 	if def.Kind == Composite {
 		parts := slices.Clone(from.Elements(v))
 		for i, part := range parts {

@@ -15,6 +15,9 @@ func NewModule() *Module { return &Module{Types: newTypes()} }
 
 // Declare adds a function without a body. NewBuilder gives it one.
 func (m *Module) Declare(name string, result Type, params ...Type) *Func {
+	if m.Types == nil {
+		m.Types = newTypes()
+	}
 	f := &Func{Module: m, Index: int32(len(m.Funcs)), Name: name, Result: result, ParamTypes: slices.Clone(params)}
 	m.Funcs = append(m.Funcs, f)
 	return f
@@ -29,11 +32,14 @@ func (m *Module) Func(name string) *Func {
 }
 
 // With returns a copy of m in which each given function replaces the one of its Index.
+// A nil function, or one whose Index m does not have, replaces nothing.
 func (m *Module) With(funcs ...*Func) *Module {
 	out := *m
 	out.Funcs = slices.Clone(m.Funcs)
 	for _, f := range funcs {
-		out.Funcs[f.Index] = f
+		if m.hasPlaceFor(f) {
+			out.Funcs[f.Index] = f
+		}
 	}
 	for i, f := range out.Funcs {
 		moved := *f
@@ -41,6 +47,10 @@ func (m *Module) With(funcs ...*Func) *Module {
 		out.Funcs[i] = &moved
 	}
 	return &out
+}
+
+func (m *Module) hasPlaceFor(f *Func) bool {
+	return f != nil && f.Index >= 0 && int(f.Index) < len(m.Funcs)
 }
 
 // Space says where a global lives and who provides it.

@@ -8,11 +8,14 @@ import (
 	"github.com/coalesce/coalesce/internal/graph"
 )
 
-// Text returns the module as text IR, which Parse reads back.
+// Text returns the module as text IR, which Parse reads back. Its functions must be valid, declared or still being built.
 func (m *Module) Text() []byte { return m.TextOf(m.Funcs...) }
 
 // TextOf is Text with the bodies of the given functions only. What they call is declared.
 func (m *Module) TextOf(funcs ...*Func) []byte {
+	if m.Types == nil {
+		return nil
+	}
 	types := newTypePrinter(m.Types)
 	var out []byte
 	paragraph := func() {
@@ -32,6 +35,9 @@ func (m *Module) TextOf(funcs ...*Func) []byte {
 	}
 	shown := make([]*Func, len(m.Funcs))
 	for _, f := range funcs {
+		if !m.hasPlaceFor(f) {
+			continue
+		}
 		shown[f.Index] = f
 		for i := range f.Instrs {
 			if in := &f.Instrs[i]; in.Op == OpCall && shown[in.Sym] == nil {
@@ -85,7 +91,7 @@ func (f *Func) String() string { return string(f.Spelling().appendFunc(nil)) }
 func (s *Spelling) appendFunc(out []byte) []byte {
 	f := s.f
 	out = s.AppendSignature(out)
-	if len(f.Blocks) == 0 {
+	if !f.isArranged() {
 		return append(out, '\n')
 	}
 	declaredIn := make([]int32, len(f.Values))
@@ -113,12 +119,15 @@ func (s *Spelling) appendFunc(out []byte) []byte {
 	return append(out, "}\n"...)
 }
 
+// isArranged reports whether f has a body that its builder has put in order. Any other prints as a declaration.
+func (f *Func) isArranged() bool { return len(f.Blocks) > 0 && f.Blocks[Entry].Instrs.Len() > 0 }
+
 // AppendSignature appends the function's first line, without the brace.
 func (s *Spelling) AppendSignature(out []byte) []byte {
 	f := s.f
 	out = append(append(append(out, "func @"...), quoteName(f.Name)...), '(')
 	for i, t := range f.ParamTypes {
-		if out = separate(out, i); len(f.Blocks) == 0 {
+		if out = separate(out, i); !f.isArranged() {
 			out = s.types.append(out, t)
 		} else {
 			out = s.AppendDefinition(out, f.Params(Entry)[i])

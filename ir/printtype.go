@@ -7,9 +7,6 @@ import (
 
 // String returns t as text IR writes it.
 func (ts *Types) String(t Type) string {
-	if int(t) >= ts.Len() {
-		return "invalid"
-	}
 	return string(typePrinter{types: ts}.append(nil, t))
 }
 
@@ -32,6 +29,9 @@ func newTypePrinter(types *Types) typePrinter {
 func (p typePrinter) append(out []byte, t Type) []byte {
 	if t <= F64 {
 		return append(out, scalarName(t)...)
+	}
+	if int(t) >= p.types.Len() {
+		return append(out, scalarName(Invalid)...)
 	}
 	info := p.types.Info(t)
 	name := info.Name

@@ -115,7 +115,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"%x: i32 = fadd 1, 2|ret %x":           "3:1: in @f: fadd: works on floats, not on i32",
 		"%x: i32 = slt 1, 2|ret %x":            "3:1: in @f: slt: yields bool, not i32",
 		"%x = add 1, 2|ret %x":                 `3:4: expected ":" and the type of %x, found "="`,
-		"add 1, 2|ret 0":                       "3:1: in @f: add: yields i32, not void",
+		"add 1, 2|ret 0":                       "3:1: in @f: add: yields i32, which needs a name, as in %x: i32 = add",
 		"ret 4294967296":                       "3:5: 4294967296 does not fit in i32",
 		"ret 1.5":                              "3:5: 1.5 is not a literal of type i32",
 		"ret c":                                `3:5: expected an operand, found "c": the name of a value starts with %`,

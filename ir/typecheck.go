@@ -143,6 +143,9 @@ func (f *Func) checkTypes(in *Instr) error {
 	case want == Invalid || want == Void && got == Void && !in.Op.HasEffects():
 		return fmt.Errorf("cannot yield %s from these operands", types.String(got))
 	case got != want:
+		if got == Void {
+			return fmt.Errorf("yields %s, which needs a name, as in %%x: %[1]s = %s", types.String(want), in.Op)
+		}
 		return fmt.Errorf("yields %s, not %s", types.String(want), types.String(got))
 	}
 	return nil

@@ -8,14 +8,24 @@ import (
 	"github.com/coalesce/coalesce/internal/guard"
 )
 
-// Verify checks every function of m, and that no two functions or globals share a name.
-func (m *Module) Verify() error {
+// Verify checks every function of m, and that no two functions or globals share a name,
+// and that globals and entry points refer to what m has.
+func (m *Module) Verify() (err error) {
+	defer guard.Recover(&err, "the verifier")
 	v, taken := &verifier{}, make(map[string]bool, len(m.Funcs))
 	for _, g := range m.Globals {
 		if taken[g.Name] {
 			return &Error{Msg: fmt.Sprintf("two globals are named @%s", quoteName(g.Name))}
 		}
 		taken[g.Name] = true
+		if g.Type <= Void || int(g.Type) >= m.Types.Len() || g.Init != nil && len(g.Init) != m.Types.Info(g.Type).Size {
+			return &Error{Msg: fmt.Sprintf("global @%s has no valid type, or initial contents of another size", quoteName(g.Name))}
+		}
+	}
+	for _, entry := range m.Entries {
+		if entry.Func < 0 || int(entry.Func) >= len(m.Funcs) {
+			return &Error{Msg: fmt.Sprintf("entry point %s names function %d, which is not there", quoteName(entry.Name), entry.Func)}
+		}
 	}
 	for _, f := range m.Funcs {
 		if taken[f.Name] {
@@ -44,6 +54,12 @@ type verifier struct {
 func (v *verifier) verify(f *Func) (err error) {
 	defer guard.Recover(&err, "the verifier")
 	v.Func = f
+	if f == nil || f.Module == nil {
+		return &Error{Msg: "the function did not come from Module.Declare"}
+	}
+	if len(f.Blocks) > 0 && !f.isArranged() {
+		return f.Errorf(f.Pos, "the function is unfinished: its builder's Finish was not called, or failed")
+	}
 	if err := v.checkSignature(); err != nil || len(f.Blocks) == 0 {
 		return err
 	}

@@ -28,6 +28,7 @@ package snapshot
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -124,7 +125,11 @@ func Run(ctx context.Context, path string, options Options) ([]Result, error) {
 }
 
 func find(root string) (paths []string, err error) {
-	if info, err := os.Stat(root); err == nil && info.IsDir() {
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", root, errors.Unwrap(err))
+	}
+	if info.IsDir() {
 		root = filepath.Clean(root) + string(filepath.Separator) // follows a link
 	}
 	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {

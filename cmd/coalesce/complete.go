@@ -9,6 +9,16 @@ import (
 	"github.com/coalesce/coalesce/internal/driver"
 )
 
+// addCompletionCommand adds cobra's, which by itself would answer an unknown shell with help and success.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		if cmd.Name() == "completion" {
+			cmd.RunE = func(*cobra.Command, []string) error { return usagef("expected bash, zsh, fish or powershell") }
+		}
+	}
+}
+
 // completeFlags lets the shell complete --func, and each flag whose help ends in its words, a|b|c.
 func completeFlags(cmd *cobra.Command) {
 	cmd.Flags().VisitAll(func(flag *pflag.Flag) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,8 +32,7 @@ func explainCommand() *cobra.Command {
 				return err
 			}
 			if len(args) == 2 {
-				_, err = fmt.Print(analysis.Text())
-				return err
+				return write("", []byte(analysis.Text()))
 			}
 			var pair [2]ir.Value
 			for i := range pair {
@@ -42,8 +40,7 @@ func explainCommand() *cobra.Command {
 					return err
 				}
 			}
-			_, err = fmt.Print(analysis.Pair(pair[0], pair[1]))
-			return err
+			return write("", []byte(analysis.Pair(pair[0], pair[1])))
 		},
 	}
 	options.BindCoalescing(cmd.Flags())

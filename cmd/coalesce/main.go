@@ -31,6 +31,7 @@ func main() {
 	root := compileCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.AddCommand(runCommand(), explainCommand(), testCommand(), reduceCommand())
+	addCompletionCommand(root)
 	for _, cmd := range append(root.Commands(), root) {
 		cmd.Flags().SortFlags = false
 		completeFlags(cmd)

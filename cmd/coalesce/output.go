@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,8 +18,10 @@ func toStdout(path string) bool { return path == "" || path == "-" }
 
 func write(path string, data []byte) error {
 	if toStdout(path) {
-		_, err := os.Stdout.Write(data)
-		return err
+		if _, err := os.Stdout.Write(data); err != nil {
+			return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
+		}
+		return nil
 	}
 	return outfile.Write(path, data)
 }

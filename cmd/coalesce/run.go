@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/coalesce/coalesce/internal/driver"
 	"github.com/coalesce/coalesce/interp"
@@ -23,6 +26,9 @@ func runCommand() *cobra.Command {
 			if len(args) < 2 || 0 <= cmd.ArgsLenAtDash() && cmd.ArgsLenAtDash() < 2 {
 				return expected(cmd)
 			}
+			if err := validateRun(options); err != nil {
+				return err
+			}
 			f, err := loadFunc(cmd.Context(), args[0], args[1])
 			if err != nil {
 				return err
@@ -35,19 +41,34 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Println(result.Format(f.Module.Types))
-			return err
+			return write("", fmt.Appendln(nil, result.Format(f.Module.Types)))
 		},
 	}
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && strings.ContainsAny(unknown.GetSpecifiedName(), "0123456789.") {
+			return fmt.Errorf("%w; put -- before the arguments, so that a negative one is no flag", err)
+		}
+		return err
+	})
 	flags := cmd.Flags()
 	driver.Choice(flags, &options.Stage, "stage", "the form to run", driver.StageSSA, driver.StageCoalesced, driver.StageVec4)
 	options.BindCoalescing(flags)
 	flags.BoolVar(&options.Check, "check", false, "prove the stage's result right before running it")
-	flags.IntVar(&options.Vec4Registers, "registers", 0, "give vec4 a file of `N` registers (default as many as it needs)")
+	flags.Func("registers", "give vec4 a file of `N` registers (default as many as it needs)", options.SetVec4Registers)
 	flags.BoolVar(&options.Inline, "inline", false, "inline all calls before vec4")
 	flags.Int64Var(&options.Limits.MaxSteps, "max-steps", interp.DefaultMaxSteps, "stop after `N` instructions")
 	flags.IntVar(&options.Limits.MaxDepth, "max-depth", interp.DefaultMaxDepth, "stop at `N` calls in progress")
 	return cmd
+}
+
+func validateRun(o driver.RunOptions) error {
+	switch {
+	case o.Limits.MaxSteps < 1 || o.Limits.MaxDepth < 1:
+		return usagef("--max-steps and --max-depth must be at least 1")
+	case (o.Inline || o.Vec4Registers != 0) && o.Stage != driver.StageVec4:
+		return usagef("--inline and --registers are for --stage vec4")
+	}
+	return nil
 }
 
 func loadFunc(ctx context.Context, path, name string) (*ir.Func, error) {

@@ -3,6 +3,7 @@
 package driver
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -90,11 +91,16 @@ func (o *Options) BindStages(flags *pflag.FlagSet) {
 }
 
 func (o *Options) setRegisters(text string) error {
-	n, err := strconv.Atoi(text)
-	if err != nil {
+	if _, err := strconv.Atoi(text); errors.Is(err, strconv.ErrSyntax) {
 		return o.ARM64.Registers.UnmarshalText([]byte(text))
 	}
-	if n < 1 || n > vec4.MaxRegisters {
+	return o.SetVec4Registers(text)
+}
+
+// SetVec4Registers takes the size of the vec4 file from a flag.
+func (o *Options) SetVec4Registers(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > vec4.MaxRegisters {
 		return fmt.Errorf("a vec4 file has from 1 to %d registers", vec4.MaxRegisters)
 	}
 	o.Vec4Registers = n

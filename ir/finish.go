@@ -1,6 +1,71 @@
 package ir
 
-import "github.com/coalesce/coalesce/internal/graph"
+import (
+	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/guard"
+)
+
+// Finish completes the function and verifies it.
+func (b *Builder) Finish() error {
+	if err := b.FinishUnverified(); err != nil {
+		return err
+	}
+	return (&verifier{dominators: b.dominators, hasDominators: b.dominators.Nodes != nil}).verify(b.f)
+}
+
+// FinishUnverified is Finish for passes whose output is valid by construction.
+func (b *Builder) FinishUnverified() (err error) {
+	defer guard.Recover(&err, "the builder")
+	if !b.isOpen() {
+		return b.err
+	}
+	defer func() { b.open = false }()
+	for block, closed := range b.closed {
+		if !closed && b.err == nil {
+			b.pos = b.f.Blocks[block].Pos
+			b.fail("block %s has no terminator: end it with jump, br, switch or ret", b.f.Label(Block(block)))
+		}
+	}
+	if b.err == nil {
+		b.resolve()
+	}
+	if b.err == nil {
+		b.arrange()
+	}
+	return b.err
+}
+
+// resolve answers the Gets and puts the actual value in place of each alias.
+func (b *Builder) resolve() {
+	var placer *phiPlacer
+	if len(b.accesses) > 0 {
+		placer = b.placePhis()
+	}
+	if len(b.aliases) == 0 || b.err != nil {
+		return
+	}
+	b.actual = graph.Singletons(nil, len(b.f.Values))
+	for _, a := range b.aliases {
+		to := b.Actual(a.to)
+		if b.f.Values[a.from].Kind != Reserved || b.Actual(a.from) != a.from || to == a.from {
+			b.fail("%s cannot be replaced: it is defined already, or by itself", b.f.Describe(a.from))
+			return
+		}
+		b.actual[a.from] = int32(to)
+	}
+	if placer != nil {
+		placer.bind()
+	} else {
+		for i, v := range b.f.Operands {
+			b.f.Operands[i] = b.Actual(v)
+		}
+	}
+	for _, a := range b.aliases {
+		if def := &b.f.Values[b.Actual(a.from)]; def.Hint == 0 && !def.IsLiteral() {
+			def.Hint = b.f.Values[a.from].Hint
+		}
+	}
+}
 
 // arrange sorts what was appended in call order into one run per block.
 func (b *Builder) arrange() {
