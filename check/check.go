@@ -26,11 +26,21 @@ import (
 
 // Func proves that rewritten, a phi-free form of source, runs the same
 // instructions and that each reads the values it read in source. A register's
-// declaration counts as erasing it. A fault is returned as a *Error.
+// declaration counts as erasing it. A fault is returned as a *Error, and a
+// source that is not valid or has no body as an *ir.Error.
 func Func(source, rewritten *ir.Func) (err error) {
 	defer guard.Recover(&err, "the checker")
+	if err := source.Verify(); err != nil {
+		return err
+	}
+	if len(source.Blocks) == 0 {
+		return source.Errorf(source.Pos, "the function is only declared")
+	}
 	if err := rewritten.Verify(); err != nil {
 		return errorAt(source, source.Pos, "the result is not valid: %v", err)
+	}
+	if len(rewritten.Blocks) == 0 {
+		return errorAt(source, source.Pos, "the result has no body")
 	}
 	m := &matcher{
 		source: source, out: rewritten, literals: map[string]Val{},

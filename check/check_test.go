@@ -163,3 +163,21 @@ func @f($r: i32) -> i32 {
 	fmt.Println(check.Func(source.Funcs[0], wrong.Funcs[0]))
 	// Output: source.ir:4:3: in @f: check failed: $r is read for %x, but on one path it gets %y at 3:3
 }
+
+func TestMisuseIsExplained(t *testing.T) {
+	m := testenv.Parse(t, "func @f() { ret }\nfunc @declared()")
+	f, declared := m.Funcs[0], m.Funcs[1]
+	require.ErrorContains(t, check.Func(nil, f), "did not come from Module.Declare")
+	require.ErrorContains(t, check.Func(f, nil), "the result is not valid")
+	require.ErrorContains(t, check.Func(declared, f), "only declared")
+	require.ErrorContains(t, check.Func(f, declared), "the result has no body")
+	for _, misuse := range []func(*check.Trace){
+		func(trace *check.Trace) { trace.Block(-1) },
+		func(trace *check.Trace) { trace.Edge(-1) },
+		func(trace *check.Trace) { trace.Define(0, check.Undef) },
+	} {
+		var trace check.Trace
+		misuse(&trace)
+		require.ErrorContains(t, trace.Verify(f), "negative number")
+	}
+}

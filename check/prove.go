@@ -10,24 +10,6 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// Error is a use that may read something other than it did in SSA, or code that
-// does not match its source. It means a fault in the allocator, not in the input.
-type Error struct {
-	File string
-	Pos  ir.Pos
-	Func string
-	Msg  string
-}
-
-// Error returns the place and the cause.
-func (e *Error) Error() string {
-	return (&ir.Error{File: e.File, Pos: e.Pos, Func: e.Func, Msg: "check failed: " + e.Msg}).Error()
-}
-
-func errorAt(f *ir.Func, pos ir.Pos, format string, args ...any) error {
-	return &Error{File: f.File, Pos: pos, Func: f.Name, Msg: fmt.Sprintf(format, args...)}
-}
-
 // claim says that loc holds the latest instance of val. Once a Set is passed,
 // loc is Nowhere, and the claim is that val is the literal.
 type claim struct {
@@ -56,6 +38,9 @@ type prover struct {
 // Verify proves that on every path each Use finds its value. The error, a *Error, is placed in f.
 func (t *Trace) Verify(f *ir.Func) (err error) {
 	defer guard.Recover(&err, "the checker")
+	if t.misused {
+		return errorAt(f, f.Pos, "the trace has a block, parameter or definition with a negative number")
+	}
 	p := prover{Trace: t}
 	written := make([]int32, len(t.events))
 	used := make([]int32, len(t.events))
@@ -167,11 +152,4 @@ func (p *prover) lastWrite(loc Loc, at int32) int32 {
 		return writes[i-1]
 	}
 	return -1
-}
-
-func position(pos ir.Pos) string {
-	if pos == (ir.Pos{}) {
-		return ""
-	}
-	return " at " + pos.String()
 }

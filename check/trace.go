@@ -21,7 +21,7 @@ const Undef Val = -1
 // stage's result is checked by writing its trace. Blocks are described one after
 // the other, starting with the entry; their numbers are the caller's, dense from 0.
 //
-// A value has one Define, or is one parameter of Params, or is a literal: one
+// A value has one Define, or is one parameter of a Block, or is a literal: one
 // with neither. Equal literals must have the same Val.
 type Trace struct {
 	// LocName and ValName, if set, name things in errors.
@@ -36,6 +36,7 @@ type Trace struct {
 	current int32
 	entry   int32
 	started bool
+	misused bool // a block or a defined value had a negative number
 	locs    int
 	pos     ir.Pos
 }
@@ -132,6 +133,10 @@ func (t *Trace) add(kind eventKind, loc Loc, v Val) {
 }
 
 func (t *Trace) block(b int32) *traceBlock {
+	if b < 0 {
+		t.misused = true
+		return new(traceBlock)
+	}
 	for int(b) >= len(t.blocks) {
 		t.blocks = append(t.blocks, traceBlock{})
 	}
@@ -139,6 +144,10 @@ func (t *Trace) block(b int32) *traceBlock {
 }
 
 func (t *Trace) origin(v Val) *origin {
+	if v < 0 {
+		t.misused = true
+		return new(origin)
+	}
 	for int(v) >= len(t.origins) {
 		t.origins = append(t.origins, origin{})
 	}

@@ -95,6 +95,7 @@ func TestAFinishedBuilderAddsNothing(t *testing.T) {
 }
 
 func TestModulesMadeByHand(t *testing.T) {
+	require.Contains(t, new(ir.Func).String(), `func @""()`)
 	require.Empty(t, new(ir.Module).With(nil).Text())
 	for want, edit := range map[string]func(m *ir.Module){
 		"global @g has no valid type": func(m *ir.Module) { m.Globals = []ir.Global{{Name: "g", Type: 9999}} },

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -118,7 +119,7 @@ func (l *lexer) scan() byte {
 	case '(', ')', '[', ']', '{', '}', '<', '>', ',', ':', '=':
 		return c
 	case '%', '$', '@':
-		if quoted := l.peekByte() == '"' && l.scanString(); !l.scanName() && !quoted {
+		if quoted := l.scanString(); !l.scanName() && !quoted {
 			l.failAt(l.tok.pos, "expected a name after %c", c)
 		}
 		return c
@@ -133,7 +134,7 @@ func (l *lexer) scan() byte {
 	switch {
 	case isDigit(c) || c == '.':
 		return l.scanNumber()
-	case c == '"' && l.scanString():
+	case l.scanString():
 		return tokString
 	case l.scanName():
 		return tokWord
@@ -181,9 +182,15 @@ func (l *lexer) scanName() bool {
 }
 
 func (l *lexer) scanString() bool {
+	if l.peekByte() != '"' {
+		return false
+	}
 	quoted, err := strconv.QuotedPrefix(l.src[l.offset:])
 	if err != nil {
 		l.failAt(l.tok.pos, "the quoted text is not closed, or holds a bad escape")
+	}
+	if strings.ContainsFunc(quoted, unicode.IsControl) || !utf8.ValidString(quoted) {
+		l.failAt(l.tok.pos, "the quoted text holds a control character or is not UTF-8: write it with escapes, as in \\x1b")
 	}
 	l.offset += len(quoted)
 	l.lineStart += len(quoted) - utf8.RuneCountInString(quoted)

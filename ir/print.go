@@ -13,9 +13,6 @@ func (m *Module) Text() []byte { return m.TextOf(m.Funcs...) }
 
 // TextOf is Text with the bodies of the given functions only. What they call is declared.
 func (m *Module) TextOf(funcs ...*Func) []byte {
-	if m.Types == nil {
-		return nil
-	}
 	types := newTypePrinter(m.Types)
 	var out []byte
 	paragraph := func() {

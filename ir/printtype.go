@@ -16,6 +16,9 @@ type typePrinter struct {
 }
 
 func newTypePrinter(types *Types) typePrinter {
+	if types == nil {
+		types = newTypes()
+	}
 	p := typePrinter{types, make([]string, types.Len())}
 	for t := range p.names {
 		if info := types.Info(Type(t)); info.IsComposite() {

@@ -70,7 +70,9 @@ type Spelling struct {
 }
 
 // Spelling names f's values and blocks.
-func (f *Func) Spelling() *Spelling { return f.spelling(newTypePrinter(f.Module.Types)) }
+func (f *Func) Spelling() *Spelling {
+	return f.spelling(newTypePrinter(cmp.Or(f.Module, new(Module)).Types))
+}
 
 func (f *Func) spelling(types typePrinter) *Spelling {
 	s := &Spelling{f: f, types: types, stems: make([]string, len(f.Names)), suffix: make([]int32, len(f.Values))}

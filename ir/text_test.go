@@ -108,6 +108,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		"%x: i32 = phi 1, 2":                   `3:11: there is no operation "phi": give the block a parameter, as in head(%i: i32):, and each edge an argument`,
 		"ret 1|func @g() {":                    `4:1: there is no operation "func": the function above lacks its "}"`,
 		"%x: i32 = 5":                          `3:11: expected an operation, such as copy 5, found "5"`,
+		"ret %\"\x1b[31m\"":                    `3:5: the quoted text holds a control character or is not UTF-8: write it with escapes, as in \x1b`,
 		"ret 1 // one":                         `3:7: unexpected character '/': a comment starts with ;`,
 		"%x: int = zero":                       `3:5: there is no type "int"; the scalars are bool, i8 to i64 and f16 to f64`,
 		"; é\r\n\r%é: i32 = add %é.1, 1|ret 0": "5:15: %é.1 is never defined",
@@ -180,6 +181,10 @@ func TestEveryHalfFloatRoundTrips(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
+	// Small seeds, because the fuzzer spends most of its time shrinking what it derives from large ones.
+	for paragraph := range strings.SplitSeq(everything(f), "\n\n") {
+		f.Add(paragraph)
+	}
 	f.Add(everything(f))
 	paths, _ := filepath.Glob(testenv.Path(f, "testdata", "cases", "*.ir"))
 	for _, path := range paths {

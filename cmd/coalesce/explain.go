@@ -60,5 +60,5 @@ func findValue(a *explain.Analysis, name string) (ir.Value, error) {
 	if i := slices.Index(names, name); i >= 0 {
 		return values[i], nil
 	}
-	return ir.None, a.Func.Errorf(ir.Pos{}, "there is no value %s%s", name, driver.Suggest(name, names))
+	return ir.None, a.Func.Errorf(ir.Pos{}, "there is no value %s%s", driver.Printable(name), driver.Suggest(name, names))
 }

@@ -24,7 +24,7 @@ func (in *Input) Func(name string) (*ir.Func, error) {
 		for _, f := range in.Bodies() {
 			names = append(names, "@"+Printable(f.Name))
 		}
-		return nil, &ir.Error{File: in.Name, Msg: "there is no function @" + bare + Suggest("@"+bare, names)}
+		return nil, &ir.Error{File: in.Name, Msg: "there is no function @" + Printable(bare) + Suggest("@"+bare, names)}
 	case len(f.Blocks) == 0:
 		return nil, f.Errorf(f.Pos, "the function is only declared")
 	}
