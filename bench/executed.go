@@ -22,7 +22,7 @@ const (
 	// sevenRegisters has every vector register, because llc cannot be kept from any.
 	sevenRegisters = arm64.DefaultRegisters | 0xffffffff<<32
 	onlySeven      = "-reserve-regs-for-regalloc=X0,X1,X2,X3,X4,X5,X6,X7,X8,X16,X17,X18,X19,X20,X21,X22,X23,X24,X25,X26,X27,X28,FP,LR"
-	allButX18      = "-reserve-regs-for-regalloc=X18"
+	allAllowed     = "-reserve-regs-for-regalloc=X18,FP" // an access through x29 counts as one to the frame
 )
 
 // A compiler returns the listing of a module.
@@ -156,7 +156,7 @@ func executedTable(ctx context.Context, b *bench) error {
 		var runs [5][]armrun.Counts
 		for i, compile := range []compiler{
 			product(arm64.Options{Registers: sevenRegisters}), llc(onlySeven),
-			product(arm64.Options{Registers: arm64.AllRegisters}), llc(allButX18), product(arm64.Options{}),
+			product(arm64.Options{Registers: arm64.AllRegisters}), llc(allAllowed), product(arm64.Options{}),
 		} {
 			if runs[i], err = b.execute(ctx, [...]string{"seven", "llc-seven", "all", "llc-all", "default"}[i], kernels, compile); err != nil {
 				return err

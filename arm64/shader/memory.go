@@ -82,6 +82,9 @@ func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
 		return
 	}
 	if !info.MemoryOnly {
+		if !lower.HasLiteral(r.types, t, data) {
+			r.fail("a pointer or an opaque value cannot have initial contents")
+		}
 		r.op(ir.OpStore, ir.Void, address, lower.Literal(r.b, t, data))
 		return
 	}

@@ -256,14 +256,15 @@ func TestRefusals(t *testing.T) {
 		`%x: i32 = load @strange`:                                             "no place for the foreign global @strange",
 		"%p: ptr<[]i32> = select true, @xs, @xs\n%n: i32 = arraylen %p":       "arraylen: arm64 knows the length",
 		"%p: ptr<[]i32> = select true, @xs, @xs\n%q: ptr<i32> = access %p, 0": "access: arm64 knows the length",
-		"call @main()": "can have no parameter, result or caller",
-		"barrier":      "coalesce_barrier, which a function has taken",
+		`%h: opaque<"h", 4> = load @handle`:                                   "cannot have initial contents",
+		"call @main()":                                                        "can have no parameter, result or caller",
+		"barrier":                                                             "coalesce_barrier, which a function has taken",
 	} {
 		m, err := ir.Parse("t.ir", []byte(`global @xs: []i32 storage binding 0, 0
 global @strange: i32 foreign
+global @handle: opaque<"h", 4> private init "07000000"
 entry main GLCompute @main
 func @coalesce_barrier()
-
 func @main() {
 entry:
   `+body+"\nret\n}"))
