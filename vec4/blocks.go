@@ -42,13 +42,16 @@ func (c *Context) checkBlockLanes() error {
 // placeBlocks gives consecutive registers to each of the coalescer's groups of
 // blocks, the largest first. Blocks share no atoms, so the groups hold as they are.
 func (c *Context) placeBlocks(blocks []int32) {
-	size := func(b int32) int32 { return c.layout(c.bundles[b].value).size }
-	slices.SortStableFunc(blocks, func(a, b int32) int { return cmp.Compare(size(b), size(a)) })
+	sizes := c.ranks // no longer needed as ranks
+	for _, b := range blocks {
+		sizes[b] = c.layout(c.bundles[b].value).size
+	}
+	slices.SortFunc(blocks, func(a, b int32) int { return cmp.Or(int(sizes[b]-sizes[a]), int(a-b)) })
 	for _, b := range blocks {
 		if c.placed(&c.bundles[b]) {
 			continue
 		}
-		v, registers := c.bundles[b].value, (size(b)+3)/4
+		v, registers := c.bundles[b].value, (sizes[b]+3)/4
 		live := c.groupLive(v)
 		first, ok := c.findRun(0, registers, live)
 		if !ok {

@@ -29,26 +29,28 @@ type layout struct {
 // layouts computes the layouts of one module's types on demand.
 type layouts struct {
 	types  *ir.Types
-	byType []*layout // nil until needed
+	byType []layout // with no size until needed
+	fields []int32  // holds the offsets of all structs
 }
 
 func (l *layouts) reset(types *ir.Types) {
 	if l.types != types {
 		// Scalars, vectors and matrices are the same in every module.
-		l.types, l.byType = types, l.byType[:min(len(l.byType), int(ir.Mat(ir.F64, 4, 4))+1)]
+		l.types, l.byType, l.fields = types, l.byType[:min(len(l.byType), int(ir.Mat(ir.F64, 4, 4))+1)], l.fields[:0]
 	}
-	l.byType = append(l.byType, make([]*layout, types.Len()-len(l.byType))...)
+	l.byType = append(l.byType, make([]layout, types.Len()-len(l.byType))...)
 }
 
 func (l *layouts) of(t ir.Type) *layout {
-	if lay := l.byType[t]; lay != nil {
-		return lay
+	lay := &l.byType[t]
+	if lay.size == 0 {
+		l.compute(t)
 	}
-	return l.compute(t)
+	return lay
 }
 
-func (l *layouts) compute(t ir.Type) *layout {
-	info, lay := l.types.Info(t), new(layout)
+func (l *layouts) compute(t ir.Type) {
+	info, lay := l.types.Info(t), &l.byType[t]
 	switch {
 	case info.Kind == ir.VectorKind:
 		lay.stride = l.of(info.Elem).size
@@ -58,7 +60,8 @@ func (l *layouts) compute(t ir.Type) *layout {
 	case info.Parts() == 0:
 		lay.flat(int32(info.Words), info.Words == 2)
 	case info.Kind == ir.StructKind:
-		lay.offsets = make([]int32, len(info.Fields))
+		l.fields = append(l.fields, make([]int32, len(info.Fields))...)
+		lay.offsets = l.fields[len(l.fields)-len(info.Fields):]
 		for i, field := range info.Fields {
 			lay.offsets[i] = lay.add(l.of(field))
 		}
@@ -70,8 +73,7 @@ func (l *layouts) compute(t ir.Type) *layout {
 		}
 		lay.size, lay.filled = int32(info.Len-1)*lay.stride+elem.size, int32(info.Len)*elem.filled
 	}
-	lay.block, l.byType[t] = lay.size > maxLoose, lay
-	return lay
+	lay.block = lay.size > maxLoose
 }
 
 func (lay *layout) flat(size int32, paired bool) {

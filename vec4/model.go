@@ -134,11 +134,8 @@ func (m *model) renames(in *ir.Instr) []piece {
 }
 
 func (m *model) findPieces(in *ir.Instr) []piece {
-	if !rearranges(m.f, in) {
-		return nil
-	}
 	args, lay := m.f.Args(in), m.layout(in.Result)
-	if lay.block || len(args) == 0 || slices.ContainsFunc(args, func(v ir.Value) bool { return m.layout(v).block }) {
+	if lay.block || len(args) == 0 || !rearranges(m.f, in) || slices.ContainsFunc(args, func(v ir.Value) bool { return m.layout(v).block }) {
 		return nil
 	}
 	pieces := m.pieces[:0]

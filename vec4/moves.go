@@ -102,7 +102,7 @@ func (c *Context) addValueMove(dst, src ir.Value) {
 }
 
 func (c *Context) moveOnEdge(edge *ir.Edge) {
-	c.batch, c.parallel = int32(len(c.moves)), c.parallel[:0]
+	c.batch, c.parallel = int32(len(c.moves)), slices.Grow(c.parallel[:0], edge.Args.Len())
 	for i, param := range c.f.Params(edge.To) {
 		if c.wanted[param] != 0 {
 			c.addValueMove(param, c.f.EdgeArgs(edge)[i])

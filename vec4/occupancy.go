@@ -1,7 +1,7 @@
 package vec4
 
 import (
-	"slices"
+	"math"
 
 	"github.com/coalesce/coalesce/reach"
 )
@@ -15,14 +15,16 @@ const (
 const (
 	radixBits = 4
 	radix     = 1 << radixBits
+	pageNodes = 32
 )
 
 // occupancy records which lanes are taken at which points. Each bank has a
 // sparse segment tree over the points, so that asking about an interval or
 // taking it costs the tree's depth, whatever the interval's length.
 type occupancy struct {
-	roots []int32 // by bank; node 0 is the empty tree
-	nodes []segments
+	roots []int32                // by bank; node 0 is the empty tree
+	pages []*[pageNodes]segments // of nodes, so that growing copies none
+	nodes int32
 	shift int // from a point to its segment in a root
 }
 
@@ -33,7 +35,8 @@ type segments struct {
 }
 
 func (o *occupancy) reset(points int) {
-	o.roots, o.nodes = o.roots[:0], append(slices.Grow(o.nodes[:0], points/(radix-1)), segments{})
+	o.roots, o.nodes = o.roots[:0], 0
+	o.newNode()
 	for o.shift = 0; points > radix<<o.shift; {
 		o.shift += radixBits
 	}
@@ -51,7 +54,7 @@ func (o *occupancy) taken(bank int32, intervals []reach.Interval) (lanes uint64)
 
 func (o *occupancy) takenBelow(n int32, shift, first, last int) (lanes uint64) {
 	for ; n != 0; shift -= radixBits {
-		node, i, j := &o.nodes[n], first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
+		node, i, j := o.node(n), first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
 		if shift == 0 {
 			for _, taken := range node.somewhere[i : j+1] {
 				lanes |= taken
@@ -61,6 +64,9 @@ func (o *occupancy) takenBelow(n int32, shift, first, last int) (lanes uint64) {
 		if i != j {
 			for _, taken := range node.somewhere[i+1 : j] {
 				lanes |= taken
+			}
+			if lanes == math.MaxUint64 {
+				break
 			}
 			lanes |= node.throughout[i] | o.takenBelow(node.child[i], shift-radixBits, first, first|(1<<shift-1))
 			first = last >> shift << shift
@@ -86,7 +92,7 @@ func (o *occupancy) take(bank int32, lanes uint64, intervals []reach.Interval) {
 
 func (o *occupancy) takeBelow(n int32, shift, first, last int, lanes uint64) {
 	for ; ; shift -= radixBits {
-		node, i, j := &o.nodes[n], first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
+		node, i, j := o.node(n), first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
 		for k := i; k <= j; k++ {
 			node.somewhere[k] |= lanes
 		}
@@ -97,25 +103,29 @@ func (o *occupancy) takeBelow(n int32, shift, first, last int, lanes uint64) {
 			for k := i + 1; k < j; k++ {
 				node.throughout[k] |= lanes
 			}
-			o.takeBelow(o.child(n, i), shift-radixBits, first, first|(1<<shift-1), lanes)
+			o.takeBelow(o.child(node, i), shift-radixBits, first, first|(1<<shift-1), lanes)
 			first = last >> shift << shift
 		}
-		n = o.child(n, j)
+		n = o.child(node, j)
 	}
 }
 
-func (o *occupancy) child(n int32, i int) int32 {
-	if o.nodes[n].child[i] == 0 {
-		added := o.newNode()
-		o.nodes[n].child[i] = added
+func (o *occupancy) node(n int32) *segments {
+	return &o.pages[uint32(n)/pageNodes][uint32(n)%pageNodes]
+}
+
+func (o *occupancy) child(node *segments, i int) int32 {
+	if node.child[i] == 0 {
+		node.child[i] = o.newNode()
 	}
-	return o.nodes[n].child[i]
+	return node.child[i]
 }
 
 func (o *occupancy) newNode() int32 {
-	if len(o.nodes) == cap(o.nodes) {
-		o.nodes = slices.Grow(o.nodes, len(o.nodes)+1) // append alone grows a large slice by only a quarter
+	if int(o.nodes) == len(o.pages)*pageNodes {
+		o.pages = append(o.pages, new([pageNodes]segments))
 	}
-	o.nodes = append(o.nodes, segments{})
-	return int32(len(o.nodes) - 1)
+	*o.node(o.nodes) = segments{}
+	o.nodes++
+	return o.nodes - 1
 }

@@ -156,7 +156,9 @@ func (c *Context) newFunc() *Func {
 func (c *Context) publish(fn *Func, peak int) {
 	fn.instrs, fn.operands, fn.lanes, fn.moves = slices.Clone(c.instrs), slices.Clone(c.operands), slices.Clone(c.lanes), slices.Clone(c.moves)
 	for _, b := range c.byRank.Of(0) {
-		fn.blocks = append(fn.blocks, c.f.Type(c.bundles[b].value))
+		if t := c.f.Type(c.bundles[b].value); len(fn.blocks) == 0 || fn.blocks[len(fn.blocks)-1] != t {
+			fn.blocks = append(fn.blocks, t)
+		}
 	}
 	slices.Sort(fn.blocks)
 	fn.blocks = slices.Compact(fn.blocks)
