@@ -200,3 +200,11 @@ func BenchmarkCall(b *testing.B) {
 		}
 	}
 }
+
+func TestAnUnfinishedFunctionIsExplained(t *testing.T) {
+	f := ir.NewModule().Declare("f", ir.Void)
+	ir.NewBuilder(f)
+	_, err := interp.Run(t.Context(), f)
+	require.Error(t, err)
+	assert.Equal(t, f.Verify(), err)
+}

@@ -125,11 +125,14 @@ func (m *Machine) partOffset(info *ir.TypeInfo, i int) int32 {
 
 // prepare compiles f and all that it may call.
 func (m *Machine) prepare(f *ir.Func) (*routine, error) {
-	if len(f.Blocks) == 0 {
-		return nil, f.Errorf(f.Pos, "the function is only declared")
-	}
 	if r := m.routines[f]; r != nil {
 		return r, r.err
+	}
+	if err := f.Verify(); err != nil {
+		return nil, err
+	}
+	if len(f.Blocks) == 0 {
+		return nil, f.Errorf(f.Pos, "the function is only declared")
 	}
 	c := compiler{Machine: m}
 	r := c.routineOf(f)

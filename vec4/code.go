@@ -109,7 +109,7 @@ type Func struct {
 	Source    *ir.Func   // as given, unless Options.Inputs or Options.Inline changed it
 	Order     []ir.Block // the reachable blocks
 	Stats     Stats
-	Coalesced coalesce.Stats // what coalescing in scope all left
+	Coalesced coalesce.Stats // the copies that coalescing in scope all left; it counts no registers
 
 	code     []ir.Span // by block
 	edges    []ir.Span // by edge

@@ -82,28 +82,6 @@ func forward(f, out *ir.Func, in ir.Instr, arrived []ir.Value) ir.Instr {
 	return in
 }
 
-// origin returns the pointer that an address is within, and the indices that lead from there.
-func origin(f *ir.Func, address ir.Value) (root ir.Value, path []ir.Value) {
-	for range ir.MaxTypeDepth {
-		def := f.Def(address)
-		if def == nil || def.Op != ir.OpAccess {
-			break
-		}
-		address, path = f.Args(def)[0], slices.Concat(f.Args(def)[1:], path)
-	}
-	return address, path
-}
-
-// checkHandleStore refuses to replace a bound image, which the code names as a constant.
-func (c *Context) checkHandleStore(in *ir.Instr) error {
-	if args := c.f.Args(in); c.f.Type(args[1]).Scalar() == ir.Invalid {
-		if root, _ := origin(c.f, args[0]); c.pointsInto(root, ir.Handle) {
-			return c.f.Errorf(in.Pos, "store: a handle is a constant in vec4, and cannot be replaced")
-		}
-	}
-	return nil
-}
-
 // checkPins refuses inputs that the file cannot hold where they are pinned.
 func (c *Context) checkPins(file int) error {
 	f := c.f

@@ -73,6 +73,28 @@ func (m *model) pointsInto(v ir.Value, space ir.Space) bool {
 	return root.Kind == ir.GlobalRef && m.f.Module.Globals[root.Index].Space == space
 }
 
+// origin returns the pointer that an address is within, and the indices that lead from there.
+func origin(f *ir.Func, address ir.Value) (root ir.Value, path []ir.Value) {
+	for range ir.MaxTypeDepth {
+		def := f.Def(address)
+		if def == nil || def.Op != ir.OpAccess {
+			break
+		}
+		address, path = f.Args(def)[0], slices.Concat(f.Args(def)[1:], path)
+	}
+	return address, path
+}
+
+// checkHandleStore refuses to replace a bound image, which the code names as a constant.
+func (m *model) checkHandleStore(in *ir.Instr) error {
+	if args := m.f.Args(in); m.f.Type(args[1]).Scalar() == ir.Invalid {
+		if root, _ := origin(m.f, args[0]); m.pointsInto(root, ir.Handle) {
+			return m.f.Errorf(in.Pos, "store: a handle is a constant in vec4, and cannot be replaced")
+		}
+	}
+	return nil
+}
+
 // exported returns which operand of in leaves the shader or the function, or -1.
 func (m *model) exported(in *ir.Instr) int {
 	if in.Op == ir.OpRet || in.Op == ir.OpStore && m.pointsInto(m.f.Args(in)[0], ir.Output) {

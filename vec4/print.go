@@ -20,16 +20,15 @@ func (p *Program) Text() []byte {
 		if len(out) > 0 {
 			out = append(out, '\n')
 		}
-		out = fn.AppendText(out)
+		out = fn.appendText(out)
 	}
 	return out
 }
 
 // String returns the function's listing.
-func (fn *Func) String() string { return string(fn.AppendText(nil)) }
+func (fn *Func) String() string { return string(fn.appendText(nil)) }
 
-// AppendText appends the function's listing.
-func (fn *Func) AppendText(out []byte) []byte {
+func (fn *Func) appendText(out []byte) []byte {
 	f := fn.Source
 	p := printer{fn: fn, names: f.Spelling(), out: out}
 	p.describe(f, fn.Order)

@@ -237,7 +237,7 @@ func (s *Simulator) evaluate(f *ir.Func, in *ir.Instr) (result interp.Value) {
 
 func (s *Simulator) askHost(name string, t ir.Type) (result interp.Value) {
 	if s.options.Host == nil {
-		s.trap(fmt.Errorf("cannot run %q: its meaning is known only to the host", name))
+		s.trap(fmt.Errorf("cannot run %q: only a host knows what it means", name))
 		return result
 	}
 	result, err := s.options.Host(name, t, s.args)

@@ -110,8 +110,7 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 		}
 		c.arrivals = int32(len(f.Instrs) - given)
 	}
-	c.groups, err = c.core.Allocate(ctx, f, coalesce.Options{Scope: coalesce.ScopeAll, Names: options.Names, Effort: options.Effort, KeepGroups: true})
-	if err != nil {
+	if err := c.findGroups(ctx, f, options); err != nil {
 		return nil, err
 	}
 	c.describe(f, c.core.Tree.Order)
@@ -144,11 +143,27 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	return fn, nil
 }
 
+// findGroups coalesces f. Without a phi or an update there is nothing to group
+// in any scope, and scope phi finds that out at once.
+func (c *Context) findGroups(ctx context.Context, f *ir.Func, options Options) (err error) {
+	scope := coalesce.ScopePhi
+	if slices.ContainsFunc(f.Edges, func(e ir.Edge) bool { return e.Args.Len() > 0 }) ||
+		slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpUpdate }) {
+		scope = coalesce.ScopeAll
+	}
+	c.groups, err = c.core.Allocate(ctx, f, coalesce.Options{Scope: scope, Names: options.Names, Effort: options.Effort, KeepGroups: true})
+	if err == nil && !c.core.Analysed {
+		c.core.Tree.Compute(f)
+	}
+	return err
+}
+
 func (c *Context) newFunc() *Func {
-	f := c.f
+	f, coalesced := c.f, c.groups.Stats
+	coalesced.Registers = 0
 	spans := make([]ir.Span, len(f.Blocks)+len(f.Edges)+len(f.Values))
 	return &Func{
-		Source: f, Order: slices.Clone(c.core.Tree.Order), Coalesced: c.groups.Stats,
+		Source: f, Order: slices.Clone(c.core.Tree.Order), Coalesced: coalesced,
 		code: spans[:len(f.Blocks)], edges: spans[len(f.Blocks):][:len(f.Edges)], homes: spans[len(f.Blocks)+len(f.Edges):],
 	}
 }

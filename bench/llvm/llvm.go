@@ -16,9 +16,10 @@ import (
 	"github.com/coalesce/coalesce/phielim"
 )
 
-// Export returns a module that computes exactly what m does. It takes the
-// primitives of package lower and a few more, and refuses other operations by
-// name. An opaque operation is a call to the external symbol of its name.
+// Export returns a module that computes what m does, except that an index into a
+// run-time array is not clamped. It takes the primitives of package lower and a few
+// more, and refuses other operations by name. An opaque operation is a call to
+// the external symbol of its name.
 //
 // Scalars and vectors stay in SSA. LLVM cannot index an aggregate value at run
 // time, so matrices, arrays and structs live in allocas, coalesced and updated
