@@ -27,8 +27,10 @@
 package arm64
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/emit"
@@ -41,6 +43,7 @@ import (
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -136,25 +139,14 @@ func (p *Program) declare(roots []int32) {
 	for i, f := range funcs {
 		p.code.Funcs[i] = asm.Func{Name: f.Name, Local: len(f.Blocks) > 0}
 	}
-	for _, root := range roots {
-		p.code.Funcs[root].Local = false
+	public := make([]*ir.Func, len(roots))
+	for i, root := range roots {
+		public[i], p.code.Funcs[root].Local = funcs[root], false
 	}
-	needed := make([]bool, len(funcs))
-	for work := roots; len(work) > 0; {
-		if f := funcs[scratch.Pop(&work)]; !needed[f.Index] {
-			needed[f.Index] = true
-			for i := range f.Instrs {
-				if f.Instrs[i].Op == ir.OpCall {
-					work = append(work, f.Instrs[i].Sym)
-				}
-			}
-		}
+	for _, f := range walk.CalleesFirst(p.Lowered, public...) {
+		p.Functions = append(p.Functions, &Function{Name: f.Name, lowered: f, code: &p.code.Funcs[f.Index]})
 	}
-	for i, f := range funcs {
-		if needed[i] && len(f.Blocks) > 0 {
-			p.Functions = append(p.Functions, &Function{Name: f.Name, lowered: f, code: &p.code.Funcs[i]})
-		}
-	}
+	slices.SortFunc(p.Functions, func(a, b *Function) int { return cmp.Compare(a.lowered.Index, b.lowered.Index) })
 }
 
 // compiler is the memory that one thread reuses from function to function.

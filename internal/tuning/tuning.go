@@ -23,9 +23,7 @@ const (
 	FixedHints                           // prefer the register in which a value is passed or returned
 	SinkArguments                        // compute a loop's next value after the last read of the old one
 	SlotBases                            // keep in a spare register the address of an aggregate that a loop indexes
-	EagerMoves                           // move a value to its register as soon as that is free
 	DeadMoves                            // drop moves and reloads that nothing reads
-	SharedMoves                          // make once, in the target, a move that all its edges share
 	Layout                               // order blocks for fall-through, with loops tested at the bottom
 	Pairs                                // join neighbouring loads and stores
 )
@@ -33,7 +31,7 @@ const (
 // Names names the heuristics: Names[i] is that of 1<<i.
 var Names = [...]string{
 	"next use", "loop distance", "cheap victims", "hoist reloads", "calling loops", "hoist spills", "store once", "store on edges",
-	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "eager moves", "dead moves", "shared moves", "layout", "pairs",
+	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "dead moves", "layout", "pairs",
 }
 
 // Has reports whether h is in the set.

@@ -80,7 +80,9 @@ func (e *Emitter) body() {
 		}
 		e.code = append(e.code, asm.Inst{Op: asm.Label, Imm: int64(n)})
 		if edge := n - int32(len(p.Blocks)); edge >= 0 {
-			e.counts.AddedBlocks++
+			if len(p.In(p.Edges[edge].To)) > 1 { // else it is just the start of its target
+				e.counts.AddedBlocks++
+			}
 			e.pos = p.Terminator(p.Edges[edge].From).Pos
 			e.steps(p.Of(p.OnEdge[edge]))
 			e.jump(e.nodes[p.Edges[edge].To].forward, next)

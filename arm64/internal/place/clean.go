@@ -5,7 +5,6 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -16,18 +15,9 @@ type cleaner struct {
 	work   []int32
 }
 
-func (p *Placer) clean() {
-	if p.on(tuning.DeadMoves) && !p.FixedHomes {
-		p.findReadRegisters()
-	}
-	for _, b := range p.out.Order {
-		p.shareEdgeSteps(b)
-	}
-}
-
-// findReadRegisters deletes the transfers to registers that no instruction then reads.
+// dropDeadMoves deletes the transfers to registers that no instruction then reads.
 // A block is revisited only when a set grows, so at most once for each register and edge.
-func (p *Placer) findReadRegisters() {
+func (p *Placer) dropDeadMoves() {
 	f := p.f
 	p.readIn, p.queued = scratch.Zeroed(p.readIn, len(f.Blocks)), scratch.Zeroed(p.queued, len(f.Blocks))
 	if len(p.loops) > 0 {
@@ -83,32 +73,4 @@ func (p *Placer) scan(run *mach.Run, read mach.Set, final bool) mach.Set {
 		run.Start = kept
 	}
 	return read
-}
-
-// shareEdgeSteps moves to the start of b the steps with which all its edges end.
-func (p *Placer) shareEdgeSteps(b ir.Block) {
-	in, out := p.f.In(b), &p.out
-	start := len(out.Steps)
-	for len(in) == 1 || len(in) > 1 && p.on(tuning.SharedMoves) {
-		last := p.lastStep(in[0])
-		if last == nil || slices.ContainsFunc(in[1:], func(e int32) bool { s := p.lastStep(e); return s == nil || *s != *last }) {
-			break
-		}
-		out.Steps = append(out.Steps, *last)
-		for _, e := range in {
-			out.OnEdge[e].End--
-		}
-	}
-	if len(out.Steps) > start {
-		slices.Reverse(out.Steps[start:])
-		out.Steps = append(out.Steps, out.Of(out.InBlock[b])...)
-		out.InBlock[b].Span = ir.Span{Start: int32(start), End: int32(len(out.Steps))}
-	}
-}
-
-func (p *Placer) lastStep(e int32) *mach.Step {
-	if run := p.out.OnEdge[e]; run.Len() > 0 {
-		return &p.out.Steps[run.End-1]
-	}
-	return nil
 }

@@ -107,7 +107,9 @@ func (p *Placer) Place(ctx context.Context, f *mach.Func, options Options) (_ *m
 	}
 	p.assignSlots()
 	p.resolve()
-	p.clean()
+	if !p.FixedHomes && p.on(tuning.DeadMoves) {
+		p.dropDeadMoves()
+	}
 	return &p.out, ctx.Err()
 }
 

@@ -110,27 +110,6 @@ func (p *Placer) placeInstr(index int32, point reach.Point) {
 			p.settle(v)
 		}
 	}
-	if p.loop != nil && p.on(tuning.EagerMoves) {
-		for r := range (read & p.claimed &^ p.held).All {
-			p.reclaim(r)
-		}
-	}
-}
-
-// reclaim moves into the free register r the value that claims it, before another can take it.
-func (p *Placer) reclaim(r mach.Loc) {
-	id := p.claim[r] - 1
-	if p.virtuals[id].last != r || p.held.Has(r) {
-		return
-	}
-	for from := range (p.held & p.allocatable).All {
-		if v := p.holder[from]; p.values[v].virtual == id {
-			p.release(v)
-			p.move(r, from, v)
-			p.assign(v, r)
-			return
-		}
-	}
 }
 
 // goesDirect reports whether v is only passed or returned, in a register that nothing else wants before then.

@@ -10,6 +10,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -36,15 +37,8 @@ func Placed(p *mach.Placed, allowed mach.Set, source *ir.Func) error {
 		return fmt.Sprint("temporary ", value)
 	}
 	v.checkSlots()
-	seen := make([]bool, len(p.Blocks))
-	seen[ir.Entry] = true
-	for queue := []ir.Block{ir.Entry}; len(queue) > 0; queue = queue[1:] {
-		v.block(queue[0])
-		for _, edge := range p.Out(queue[0]) {
-			if !seen[edge.To] {
-				seen[edge.To], queue = true, append(queue, edge.To)
-			}
-		}
+	for _, b := range walk.Blocks(&p.Func.Func) {
+		v.block(b)
 	}
 	if v.err != nil {
 		return v.err
