@@ -222,8 +222,7 @@ func (f *Func) IsSSA() bool {
 	return true
 }
 
-// Dominators computes f's dominators into d. It is here so that the verifier
-// and package dom share one algorithm; other callers want package dom.
+// Dominators computes f's dominators into d. Callers want package dom.
 func (f *Func) Dominators(d *graph.Dominators) {
 	succs, preds := &d.Succs, &d.Preds
 	succs.Start, succs.Items = scratch.Sized(succs.Start, len(f.Blocks)+1), scratch.Sized(succs.Items, len(f.Edges))

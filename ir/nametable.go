@@ -58,6 +58,11 @@ func (t *nameTable) find(name string) (id int32, ok bool) {
 	return 0, false
 }
 
+func (t *nameTable) has(name string) bool {
+	_, ok := t.find(name)
+	return ok
+}
+
 // add files a name that is not there yet.
 func (t *nameTable) add(name string, id int32) {
 	if len(t.entries) > len(t.buckets) {

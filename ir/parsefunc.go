@@ -53,26 +53,39 @@ func (p *parser) parseFunc(pos Pos) {
 	p.bodies = append(p.bodies, fn)
 }
 
-var startsWord = [256]uint8{' ': 1, '(': 1}
+// The contexts of a byte that makeRoom tells apart.
+const (
+	inWord = iota
+	atWordStart
+	afterColon
+)
+
+var contextAfter = [256]uint8{' ': atWordStart, '(': atWordStart, ':': afterColon}
 
 // makeRoom sizes the tables from a glance at the text up to the next function.
 func (fn *body) makeRoom() {
 	text, _, _ := strings.Cut(fn.src[fn.offset:], "func")
-	var starts [256]int // how many words start with each byte
-	for i := 1; i < len(text); i++ {
-		starts[text[i]] += int(startsWord[text[i-1]])
+	var counts [afterColon + 1][256]int32
+	context := uint8(inWord)
+	for _, c := range []byte(text) {
+		counts[context][c]++
+		context = contextAfter[c]
+	}
+	count := func(context int, bytes string) (n int) {
+		for _, c := range []byte(bytes) {
+			n += int(counts[context][c])
+		}
+		return n
 	}
 	most := len(text) / 8 // junk must not make us reserve more than code of its length would
-	literals := starts['-'] + starts['{']
-	for _, count := range starts['0' : '9'+1] {
-		literals += count
-	}
-	blocks := min(most, strings.Count(text, ":\n")+strings.Count(text, ":\r"))
-	values := min(most, starts['%']+starts['$'], strings.Count(text, ":")-blocks)
+	names, literals := count(atWordStart, "%$"), count(atWordStart, "-{0123456789")
+	blocks := min(most, count(afterColon, "\r\n"))
+	values := min(most, names, count(afterColon, " "))
 	literals = min(most, literals+literals/16)
-	fn.b.Grow(values+literals, min(strings.Count(text, "\n")-blocks, values+2*blocks+8), min(2*most, starts['%']+starts['$']+literals), blocks)
+	instrs := min(strings.Count(text, "\n")-blocks, values+2*blocks+8)
+	fn.b.Grow(values+literals, instrs, min(2*most, names+literals), blocks)
 	f := fn.f
-	f.Names = slices.Grow(f.Names, values+blocks)
+	f.Names = slices.Grow(f.Names, values+values/32+blocks+8)
 	fn.values.reset(values)
 	fn.blocks.reset(blocks)
 	fn.mentions, fn.targets = make([]int32, 1, cap(f.Values)), slices.Grow(fn.targets[:0], cap(f.Edges))

@@ -30,18 +30,19 @@ func (m *Module) TextOf(funcs ...*Func) []byte {
 	for i := range m.Globals {
 		out = appendGlobal(out, types, &m.Globals[i])
 	}
-	shown := make([]*Func, len(m.Funcs))
+	shown, size := make([]*Func, len(m.Funcs)), 0
 	for _, f := range funcs {
 		if !m.hasPlaceFor(f) {
 			continue
 		}
-		shown[f.Index] = f
+		shown[f.Index], size = f, size+f.likelyTextSize()
 		for i := range f.Instrs {
 			if in := &f.Instrs[i]; in.Op == OpCall && shown[in.Sym] == nil {
 				shown[in.Sym] = m.Funcs[in.Sym].Blank()
 			}
 		}
 	}
+	out = slices.Grow(out, size)
 	paragraph()
 	for _, entry := range m.Entries {
 		if f := shown[entry.Func]; f != nil {
@@ -102,7 +103,7 @@ func (s *Spelling) appendFunc(out []byte) []byte {
 	}
 	var declared graph.Lists
 	declared.Group(len(f.Blocks), declaredIn)
-	out = append(slices.Grow(out, 32*len(f.Instrs)), " {\n"...)
+	out = append(out, " {\n"...)
 	for b := range Block(len(f.Blocks)) {
 		out = append(s.AppendHeader(out, b), '\n')
 		for _, register := range declared.Of(int32(b)) {
@@ -114,6 +115,11 @@ func (s *Spelling) appendFunc(out []byte) []byte {
 		}
 	}
 	return append(out, "}\n"...)
+}
+
+// likelyTextSize errs on the high side, since room that is never written costs less than growing.
+func (f *Func) likelyTextSize() int {
+	return 64 + 32*len(f.Instrs) + 10*len(f.Operands) + 16*len(f.Blocks)
 }
 
 // isArranged reports whether f has a body that its builder has put in order. Any other prints as a declaration.
@@ -187,7 +193,7 @@ func (s *Spelling) AppendInstr(out []byte, b Block, in *Instr) []byte {
 	}
 	out = append(out, in.Op.String()...)
 	if in.Op == OpOpaque {
-		out = strconv.AppendQuote(append(out, ' '), f.Names[in.Sym])
+		out = appendQuoted(append(out, ' '), f.Names[in.Sym])
 	}
 	if in.Op == OpCall {
 		out = append(append(append(out, " @"...), quoteName(f.Module.Funcs[in.Sym].Name)...), '(')

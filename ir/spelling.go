@@ -11,9 +11,19 @@ import (
 func quoteName(name string) string {
 	if name == "" || name[0] == '.' || isDigit(name[0]) && strings.Trim(name, "0123456789") != "" ||
 		strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) }) {
-		return strconv.Quote(name)
+		return string(appendQuoted(make([]byte, 0, 64), name))
 	}
 	return name
+}
+
+// appendQuoted is strconv.AppendQuote, but quick where nothing needs an escape.
+func appendQuoted(out []byte, text string) []byte {
+	for _, c := range []byte(text) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.AppendQuote(out, text)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
 }
 
 // quoteHint also quotes a hint that would read as ending in a suffix.
@@ -110,10 +120,12 @@ func (s *Spelling) number(values []Value, registers bool) {
 	if !slices.ContainsFunc(values, func(v Value) bool { return f.Values[v].Name == 0 }) {
 		return
 	}
-	taken, next := map[string]bool{}, make([]int32, len(f.Names))
+	var taken nameTable
+	taken.reset(0)
+	next := make([]int32, len(f.Names))
 	for _, v := range values {
 		if name := f.Values[v].Name; name != 0 {
-			taken[f.Names[name]] = true
+			taken.add(f.Names[name], 0)
 		}
 	}
 	var text []byte
@@ -121,7 +133,10 @@ func (s *Spelling) number(values []Value, registers bool) {
 		for hint := f.Values[v].Hint; f.Values[v].Name == 0; {
 			s.suffix[v] = next[hint]
 			next[hint]++
-			if text = s.AppendValue(text[:0], v); !taken[string(text[1:])] {
+			if taken.isEmpty() {
+				break
+			}
+			if text = s.AppendValue(text[:0], v); !taken.has(string(text[1:])) {
 				break
 			}
 		}
@@ -130,22 +145,27 @@ func (s *Spelling) number(values []Value, registers bool) {
 
 // makeUnique adds a numeric suffix to each non-empty name that an earlier one has.
 func makeUnique(names []string) {
-	next := make(map[string]int, len(names))
-	for _, name := range names {
-		next[name] = 0
-	}
+	var first nameTable // the index where a name first stands
+	first.reset(len(names))
+	var repeats []int
 	for i, name := range names {
-		for name != "" {
-			n := next[name]
-			if next[name]++; n == 0 {
-				break
-			}
-			candidate := name + "." + strconv.Itoa(n)
-			if _, taken := next[candidate]; !taken {
-				names[i], next[candidate] = candidate, 1
-				break
-			}
+		if !first.has(name) {
+			first.add(name, int32(i))
+		} else if name != "" {
+			repeats = append(repeats, i)
 		}
+	}
+	if repeats == nil {
+		return
+	}
+	suffix := make([]int32, len(names)) // by first index: the last one tried
+	for _, i := range repeats {
+		stem := names[i]
+		for at, _ := first.find(stem); first.has(names[i]); {
+			suffix[at]++
+			names[i] = stem + "." + strconv.Itoa(int(suffix[at]))
+		}
+		first.add(names[i], int32(i))
 	}
 }
 

@@ -88,19 +88,8 @@ func (b *Builder) placePhis() *phiPlacer {
 }
 
 func (p *phiPlacer) analyse() {
-	edges, d := p.f.Edges, &p.dominators
-	from, to := make([]int32, len(edges)), make([]int32, len(edges))
-	for i := range edges {
-		from[i], to[i] = int32(edges[i].From), int32(edges[i].To)
-	}
-	d.Succs.Group(len(p.f.Blocks), from)
-	p.incoming.Group(len(p.f.Blocks), to)
-	d.Preds = graph.Lists{Start: p.incoming.Start, Items: make([]int32, len(edges))}
-	for i := range edges {
-		d.Succs.Items[i], d.Preds.Items[i] = to[d.Succs.Items[i]], from[p.incoming.Items[i]]
-	}
-	d.Compute()
-	p.frontiers.Compute(d)
+	findDominators(p.f, &p.dominators, &p.incoming)
+	p.frontiers.Compute(&p.dominators)
 }
 
 func (p *phiPlacer) reachable(block Block) bool { return p.dominators.Nodes[block].Pre >= 0 }

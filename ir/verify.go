@@ -48,6 +48,7 @@ type verifier struct {
 	*Func
 	dominators    graph.Dominators
 	hasDominators bool // from the builder, which needed them first
+	incoming      graph.Lists
 	cases         []uint64
 }
 
@@ -69,7 +70,7 @@ func (v *verifier) verify(f *Func) (err error) {
 		}
 	}
 	if !v.hasDominators {
-		f.Dominators(&v.dominators)
+		findDominators(f, &v.dominators, &v.incoming)
 	}
 	for b := range Block(len(f.Blocks)) {
 		for i, param := range f.Params(b) {

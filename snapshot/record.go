@@ -47,7 +47,7 @@ func compare(ctx context.Context, path string, options Options) (updated *Mismat
 	if !options.Update {
 		return nil, mismatch
 	}
-	return mismatch, outfile.Write(path, now)
+	return mismatch, outfile.Write(outfile.File{Path: path, Data: now})
 }
 
 // plainLines undoes what editors and checkouts on Windows do to text.

@@ -3,7 +3,7 @@ package spirv
 import (
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
@@ -151,12 +151,11 @@ func (r *funcReader) checkBlockOrder() {
 	if !doubt {
 		return
 	}
-	var dominators graph.Dominators
-	f.Dominators(&dominators)
-	for b, node := range dominators.Nodes {
-		if int(node.Idom) > b {
+	tree := dom.New(f)
+	for b := range ir.Block(len(f.Blocks)) {
+		if idom := tree.Idom(b); idom > b {
 			r.at, _ = f.Blocks[b].Pos.Word()
-			r.fail("the block comes before %%%d, which dominates it", f.Blocks[node.Idom].ID)
+			r.fail("the block comes before %%%d, which dominates it", f.Blocks[idom].ID)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/outfile"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/report"
 )
@@ -210,13 +211,12 @@ func (c *compilation) save(path string, out *driver.Output) (err error) {
 			return err
 		}
 	}
+	var files []outfile.File
 	if declarations != "" {
-		if err := write(declarations, out.Declarations); err != nil {
-			return err
-		}
+		files = append(files, outfile.File{Path: declarations, Data: out.Declarations})
 	}
-	if c.Stats && toStdout(path) {
-		return nil
+	if !c.Stats || !toStdout(path) {
+		files = append(files, outfile.File{Path: path, Data: out.Code})
 	}
-	return write(path, out.Code)
+	return writeAll(files...)
 }

@@ -16,14 +16,19 @@ import (
 
 func toStdout(path string) bool { return path == "" || path == "-" }
 
-func write(path string, data []byte) error {
-	if toStdout(path) {
-		if _, err := os.Stdout.Write(data); err != nil {
+func write(path string, data []byte) error { return writeAll(outfile.File{Path: path, Data: data}) }
+
+// writeAll replaces no file unless all can be written.
+func writeAll(files ...outfile.File) error {
+	var named []outfile.File
+	for _, file := range files {
+		if !toStdout(file.Path) {
+			named = append(named, file)
+		} else if _, err := os.Stdout.Write(file.Data); err != nil {
 			return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
 		}
-		return nil
 	}
-	return outfile.Write(path, data)
+	return outfile.Write(named...)
 }
 
 func hasMode(path string, mode fs.FileMode) bool {

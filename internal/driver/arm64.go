@@ -78,7 +78,7 @@ func (j *job) countARM64(ctx context.Context, compiled map[string]*arm64.Functio
 		if code := compiled[j.Prefix+f.Name]; code != nil {
 			stats = code.Stats
 		}
-		j.count(i, allocation.Stats, stats)
+		record(j, i, allocation.Stats, stats)
 		return nil
 	})
 }

@@ -80,7 +80,7 @@ type job struct {
 	out   Output
 }
 
-// each runs a stage on every function in parallel. The stage counts each.
+// each runs a stage on every function in parallel. The stage records the figures of each.
 func (j *job) each(ctx context.Context, stage func(c *phielim.Context, i int, f *ir.Func) error) error {
 	if j.Stats {
 		j.out.Stats = make(Stats, len(j.funcs))
@@ -94,10 +94,10 @@ func (j *job) each(ctx context.Context, stage func(c *phielim.Context, i int, f 
 	})
 }
 
-// count records the Stats structs that the stages returned for function i.
-func (j *job) count(i int, stages ...any) {
+// record keeps function i's figures from coalescing and from the stage after it.
+func record[S stageStats](j *job, i int, core coalesce.Stats, stage S) {
 	if j.Stats {
-		j.out.Stats[i] = FuncStats{File: j.in.Name, Name: j.funcs[i].Name, Counts: countsOf(stages...)}
+		j.out.Stats[i] = FuncStats{File: j.in.Name, Name: j.funcs[i].Name, Counts: withCounts(withCounts(nil, core), stage)}
 	}
 }
 
@@ -106,7 +106,7 @@ func (j *job) plan(ctx context.Context, c *phielim.Context, i int, rewrite bool)
 	if plan, err = c.Eliminate(ctx, j.funcs[i], j.Options.Options); err != nil {
 		return nil, nil, err
 	}
-	j.count(i, plan.Stats, plan.Totals)
+	record(j, i, plan.Stats, plan.Totals)
 	if len(j.funcs[i].Instrs) > hugeFunction {
 		*c = phielim.Context{}
 		runtime.GC()

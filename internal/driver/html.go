@@ -30,7 +30,7 @@ func (j *job) emitHTML(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		j.count(i, a.Stats, a.Totals)
+		record(j, i, a.Stats, a.Totals)
 		// One refusal must not cost the other functions their assembly.
 		compiled := together
 		if compiled == nil {

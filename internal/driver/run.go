@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/vec4"
@@ -54,14 +55,7 @@ func Run(ctx context.Context, f *ir.Func, args []interp.Value, o RunOptions) (in
 
 // withCallees returns f and the functions with bodies that it may call, in the module's order.
 func withCallees(f *ir.Func) []*ir.Func {
-	funcs, seen := []*ir.Func{f}, map[int32]bool{f.Index: true}
-	for i := 0; i < len(funcs); i++ {
-		for _, in := range funcs[i].Instrs {
-			if in.Op == ir.OpCall && !seen[in.Sym] && len(f.Module.Funcs[in.Sym].Blocks) > 0 {
-				funcs, seen[in.Sym] = append(funcs, f.Module.Funcs[in.Sym]), true
-			}
-		}
-	}
+	funcs := walk.CalleesFirst(f.Module, f)
 	slices.SortFunc(funcs, func(a, b *ir.Func) int { return int(a.Index - b.Index) })
 	return funcs
 }

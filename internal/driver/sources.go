@@ -13,7 +13,7 @@ func Extensions() []string { return []string{".ir", ".spv", ".spirv"} }
 
 // Source is one input, not yet read: a file, or Go code.
 type Source struct {
-	Path string // a file, the first of GoFiles, or a pattern of Go packages
+	Path string // a file, the first of several Go files, or a pattern of Go packages
 	// Place is the absolute path after which an output is named.
 	Place string
 
@@ -36,7 +36,7 @@ func Sources(args []string, skip string) (sources []Source, fromDir bool) {
 		case err != nil && (arg == "std" || strings.HasSuffix(arg, "/...")):
 			s.isGo, s.Place = true, newSource(strings.TrimSuffix(arg, "/...")).Place
 		case err == nil && info.IsDir():
-			if found := walk(arg, skip); len(found) > 0 {
+			if found := filesBelow(arg, skip); len(found) > 0 {
 				sources, fromDir = append(sources, found...), true
 				continue
 			}
@@ -67,11 +67,11 @@ func newSource(path string) Source {
 }
 
 func holdsGo(dir string) bool {
-	entries, _ := os.ReadDir(dir) // walk reports a failure
+	entries, _ := os.ReadDir(dir) // filesBelow reports a failure
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return filepath.Ext(e.Name()) == ".go" })
 }
 
-func walk(root, skip string) (found []Source) {
+func filesBelow(root, skip string) (found []Source) {
 	skipped, _ := os.Stat(skip)
 	root = filepath.Clean(root) + string(filepath.Separator) // follows a link
 	// The function returns no error but SkipDir.

@@ -9,6 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/coalesce/coalesce/arm64"
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/vec4"
 )
 
 // Count is one figure of the statistics.
@@ -20,15 +25,15 @@ type Count struct {
 // Counts are figures in the order in which they are printed.
 type Counts []Count
 
-// countsOf gathers the integer fields of the stages' Stats structs under their
-// JSON names. Where two stages use one name, the later stage counts.
-func countsOf(stages ...any) Counts {
-	var counts Counts
-	for _, stage := range stages {
-		for field, value := range reflect.ValueOf(stage).Fields() {
-			if key := field.Tag.Get("json"); key != "" && value.CanInt() {
-				*counts.at(key) = value.Int()
-			}
+type stageStats interface {
+	coalesce.Stats | phielim.Stats | arm64.Stats | vec4.Stats
+}
+
+// withCounts sets a figure for each integer field of stats, under its JSON name.
+func withCounts[S stageStats](counts Counts, stats S) Counts {
+	for field, value := range reflect.ValueOf(stats).Fields() {
+		if key := field.Tag.Get("json"); key != "" && value.CanInt() {
+			*counts.at(key) = value.Int()
 		}
 	}
 	return counts

@@ -29,7 +29,7 @@ func (j *job) allocateVec4(ctx context.Context, m *ir.Module) (*vec4.Program, er
 	}
 	return program, j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
 		allocated := program.Funcs[f.Index]
-		if j.count(i, allocated.Coalesced, allocated.Stats); j.Check {
+		if record(j, i, allocated.Coalesced, allocated.Stats); j.Check {
 			return allocated.Check()
 		}
 		return nil

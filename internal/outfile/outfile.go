@@ -2,6 +2,7 @@
 package outfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,35 +12,66 @@ import (
 	"strings"
 )
 
-// Write replaces the file at path in one step. A file that exists keeps its
-// permissions, a symbolic link keeps pointing where it did, and what cannot be
-// replaced, such as a pipe or /dev/stdout, is written to.
-func Write(path string, data []byte) error {
-	if err := write(path, data); err != nil {
-		if cause := errors.Unwrap(err); cause != nil {
-			err = cause // without the name of the temporary file
+// File is the new contents of a path.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// Write replaces each file in one step, and none until all are ready. A file
+// that exists keeps its permissions, a symbolic link keeps pointing where it
+// did, and what cannot be replaced, such as a pipe or /dev/stdout, is written to.
+func Write(files ...File) error {
+	staged := make([]replacement, len(files))
+	defer func() {
+		for _, r := range staged {
+			if r.temp != "" {
+				os.Remove(r.temp)
+			}
 		}
-		return fmt.Errorf("cannot write %s: %w", path, err)
+	}()
+	for i, file := range files {
+		var err error
+		if staged[i], err = stage(file); err != nil {
+			return failure(file, err)
+		}
+	}
+	for i, r := range staged {
+		if r.temp == "" {
+			continue
+		}
+		if err := os.Rename(r.temp, r.target); err != nil {
+			return failure(files[i], err)
+		}
+		staged[i].temp = ""
 	}
 	return nil
 }
 
-func write(path string, data []byte) error {
-	target, descriptor := follow(path)
+// replacement is a temporary file that waits to take its target's place.
+type replacement struct{ temp, target string }
+
+func failure(file File, err error) error {
+	// The cause alone does not name the temporary file.
+	return fmt.Errorf("cannot write %s: %w", file.Path, cmp.Or(errors.Unwrap(err), err))
+}
+
+func stage(file File) (replacement, error) {
+	target, descriptor := follow(file.Path)
 	// Opening the old file asks for the right to write it, which renaming would not.
-	old, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	old, err := os.OpenFile(file.Path, os.O_WRONLY|os.O_APPEND, 0)
 	if errors.Is(err, fs.ErrNotExist) {
-		return replace(target, data, nil)
+		return writeBeside(target, file.Data, nil)
 	}
 	if err != nil {
-		return err
+		return replacement{}, err
 	}
 	info, err := old.Stat()
 	if err != nil || descriptor || !info.Mode().IsRegular() {
-		return fill(old, data)
+		return replacement{}, fill(old, file.Data)
 	}
 	old.Close()
-	return replace(target, data, info)
+	return writeBeside(target, file.Data, info)
 }
 
 // follow returns where path's links end, even if nothing is there yet, or
@@ -65,7 +97,7 @@ func follow(path string) (target string, descriptor bool) {
 	return path, false
 }
 
-func replace(path string, data []byte, old fs.FileInfo) error {
+func writeBeside(path string, data []byte, old fs.FileInfo) (replacement, error) {
 	mode := fs.FileMode(0o666)
 	if old != nil {
 		mode = old.Mode().Perm()
@@ -74,18 +106,12 @@ func replace(path string, data []byte, old fs.FileInfo) error {
 	name := filepath.Join(filepath.Dir(path), fmt.Sprintf(".coalesce-%x.tmp", rand.Uint64()))
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return err
+		return replacement{}, err
 	}
 	if err = fill(temp, data); err == nil && old != nil {
 		err = os.Chmod(name, mode)
 	}
-	if err == nil {
-		err = os.Rename(name, path)
-	}
-	if err != nil {
-		os.Remove(name)
-	}
-	return err
+	return replacement{name, path}, err
 }
 
 func fill(file *os.File, data []byte) error {

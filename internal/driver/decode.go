@@ -5,7 +5,51 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv"
 )
+
+// Decode reads text IR or SPIR-V, whatever the name ends in.
+func Decode(name string, data []byte) (*Input, error) {
+	if spirv.HasMagic(data) {
+		binary, err := spirv.Read(name, data, spirv.Options{})
+		if err != nil {
+			return nil, err
+		}
+		return &Input{Name: name, Module: binary.IR, binary: binary}, nil
+	}
+	text := toUTF8(data)
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, fileErrorf(name, "the file is empty; check the step that wrote it, or put text IR or SPIR-V in it")
+	}
+	m, err := ir.Parse(name, text)
+	if err != nil || len(m.Funcs) == 0 {
+		if verdict := whatItIs(name, text); verdict != "" {
+			return nil, fileErrorf(name, "%s", strings.ReplaceAll(verdict, "FILE", name))
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(m.Funcs) == 0 {
+		return nil, fileErrorf(name, "the file holds no function; one starts like this: func @name(%%x: i32) -> i32 {")
+	}
+	return &Input{Name: name, Module: m}, nil
+}
+
+func toUTF8(data []byte) []byte {
+	if utf8.Valid(data) {
+		return data // without a copy
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // what does not decode becomes U+FFFD
+	return text
+}
 
 func hasSPIRVExtension(path string) bool {
 	return slices.Contains([]string{".spv", ".spirv"}, filepath.Ext(path))
