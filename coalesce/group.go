@@ -9,6 +9,9 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
+// hugeWeb is the number of intervals past which the solver's memory is worth more than its reuse.
+const hugeWeb = 1 << 18
+
 // grouper joins values along their affinities into groups that do not interfere.
 //
 // A web is a connected set of the affinities that could each be honoured alone.
@@ -53,6 +56,9 @@ func (c *Context) group(ctx context.Context) (bound int64, err error) {
 				return 0, err
 			}
 			bound += cut
+		}
+		if cap(c.solver.Spans) > hugeWeb {
+			c.solver = multicut.Solver{}
 		}
 	}
 	for node, v := range c.order {

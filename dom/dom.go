@@ -42,15 +42,19 @@ type Tree struct {
 // rung holds a skew-binary jump pointer (Myers 1983), by which any ancestor is logarithmically near.
 type rung struct{ depth, jump int32 }
 
-// New returns the tree of f, which must be valid and have a body.
+// New returns the tree of f, which must be valid. It is empty if f has no body.
 func New(f *ir.Func) *Tree {
 	t := new(Tree)
 	t.Compute(f)
 	return t
 }
 
-// Compute makes t the tree of f, which must be valid and have a body.
+// Compute makes t the tree of f, which must be valid. It is empty if f has no body.
 func (t *Tree) Compute(f *ir.Func) {
+	if f == nil || len(f.Blocks) == 0 {
+		t.Order, t.Loops = t.Order[:0], t.Loops[:0]
+		return
+	}
 	f.Dominators(&t.graph)
 	t.findLoops()
 	t.arrange()

@@ -138,6 +138,10 @@ func TestLoopWithTwoEntriesIsOneLoop(t *testing.T) {
 	require.True(t, tree.Loops[0].Irreducible)
 }
 
+func TestDeclaredFunctionHasAnEmptyTree(t *testing.T) {
+	require.Empty(t, dom.New(ir.NewModule().Declare("f", ir.Void)).Order)
+}
+
 func Example() {
 	m, _ := ir.Parse("count.ir", []byte(`
 func @f(%c: bool) {

@@ -25,6 +25,7 @@ package phielim
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/coalesce/coalesce/coalesce"
@@ -145,10 +146,13 @@ func Eliminate(ctx context.Context, f *ir.Func, options coalesce.Options) (*Plan
 // EliminateModule plans every function of m, in parallel. The plans are in the
 // order of m.Funcs, with nil for a function that is only declared.
 func EliminateModule(ctx context.Context, m *ir.Module, options coalesce.Options) ([]*Plan, error) {
+	if m == nil {
+		return nil, errors.New("there is no module")
+	}
 	plans := make([]*Plan, len(m.Funcs))
 	err := parallel.Each(ctx, len(plans), func(c *Context, i int) (err error) {
-		if len(m.Funcs[i].Blocks) > 0 {
-			plans[i], err = c.Eliminate(ctx, m.Funcs[i], options)
+		if f := m.Funcs[i]; f == nil || len(f.Blocks) > 0 {
+			plans[i], err = c.Eliminate(ctx, f, options)
 		}
 		return err
 	})

@@ -126,6 +126,22 @@ func TestOutputDoesNotDependOnThreadsOrEarlierFunctions(t *testing.T) {
 	}
 }
 
+func TestMisuseIsAnError(t *testing.T) {
+	m := ir.NewModule()
+	declared, unfinished := m.Declare("declared", ir.Void), m.Declare("unfinished", ir.Void)
+	ir.NewBuilder(unfinished).Ret(ir.None)
+	for _, f := range []*ir.Func{nil, declared, unfinished} {
+		_, err := phielim.Eliminate(t.Context(), f, coalesce.Options{})
+		require.Error(t, err)
+		require.NotContains(t, err.Error(), "internal error")
+	}
+	for _, m := range []*ir.Module{nil, m} {
+		_, err := phielim.EliminateModule(t.Context(), m, coalesce.Options{})
+		require.Error(t, err)
+	}
+	require.Nil(t, new(phielim.Plan).Rewrite())
+}
+
 func Example() {
 	m, _ := ir.Parse("swap.ir", []byte(`
 func @f(%again: bool) -> i32 {

@@ -11,8 +11,8 @@ import (
 func RewriteModule(m *ir.Module, plans []*Plan) *ir.Module {
 	var funcs []*ir.Func
 	for _, plan := range plans {
-		if plan != nil {
-			funcs = append(funcs, plan.Rewrite())
+		if f := plan.Rewrite(); f != nil {
+			funcs = append(funcs, f)
 		}
 	}
 	return m.With(funcs...)
@@ -20,7 +20,11 @@ func RewriteModule(m *ir.Module, plans []*Plan) *ir.Module {
 
 // Rewrite returns the phi-free form of the function, without its unreachable
 // blocks. Values keep their ids, and register r becomes RegisterValue(r).
+// A plan that did not come from Eliminate gives nil.
 func (p *Plan) Rewrite() *ir.Func {
+	if p == nil || p.Allocation == nil {
+		return nil
+	}
 	f := p.Func
 	w := rewriter{Plan: p, out: f.Blank()}
 	w.out.Source, w.out.Names = f, slices.Clip(f.Names)

@@ -20,6 +20,7 @@ package reach
 
 import (
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -37,7 +38,8 @@ type Liveness struct {
 }
 
 // New returns the liveness of all values of f, which must be valid SSA.
-func New(f *ir.Func, tree *dom.Tree) (*Liveness, error) {
+func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
+	defer guard.Recover(&err, "liveness")
 	l := new(Liveness)
 	if err := l.Compute(f, tree, scratch.Filled(nil, len(f.Values), true)); err != nil {
 		return nil, err
