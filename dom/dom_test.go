@@ -113,7 +113,7 @@ func TestRandomGraphs(t *testing.T) {
 	r := rand.NewChaCha8([32]byte{})
 	for i := range 1500 {
 		data := make([]byte, 1+4*(2+i%30))
-		r.Read(data)
+		_, _ = r.Read(data)
 		data[0] = byte(i % 30)
 		agreesWithOracles(t, &tree, gen.GraphOf(data))
 	}

@@ -92,7 +92,7 @@ func TestLargerFunctions(t *testing.T) {
 	r := rand.NewChaCha8([32]byte{})
 	for seed := range uint64(600) {
 		data := make([]byte, 1+4*(2+seed%30))
-		r.Read(data)
+		_, _ = r.Read(data)
 		data[0] = byte(seed % 30)
 		agreesWithOracle(t, gen.GraphOf(data).Fill(seed, sparse))
 		long := sparse
