@@ -79,3 +79,29 @@ func TestHazardsOnArm64(t *testing.T) {
 		assert.Equal(t, want, results[i].Value, "run %d", i)
 	}
 }
+
+func TestLoadsAreNotSharedAcrossABarrier(t *testing.T) {
+	m := testenv.Parse(t, `
+global @id: i32 input builtin LocalInvocationIndex
+global @last: i32 workgroup
+global @seen: [3]i32 storage binding 0, 0
+entry main GLCompute @f size 3, 1, 1
+func @f() {
+entry:
+  %id: i32 = load @id
+  store @last, %id
+  %before: i32 = load @last
+  barrier
+  %after: i32 = load @last
+  %0: i32 = sub %after, %before
+  %1: ptr<i32> = access @seen, %id
+  store %1, %0
+  ret
+}`)
+	for target, options := range targets {
+		machine, seen := interp.New(lowered(t, m, options), interp.Options{}), make([]byte, 12)
+		machine.Bind(0, 0, seen)
+		require.NoError(t, machine.Dispatch(t.Context(), m.Entries[0], [3]uint32{1, 1, 1}))
+		assert.Equal(t, []byte{0: 2, 4: 1, 11: 0}, seen, target)
+	}
+}

@@ -29,7 +29,7 @@ var faults = []fault{
 	{"a lane is freed a point too early", "vec4/occupancy.go", "o.takeBelow(o.roots[bank], o.shift, int(iv.From), int(iv.To)-1, lanes)", "o.takeBelow(o.roots[bank], o.shift, int(iv.From), max(int(iv.From), int(iv.To)-2), lanes)", "vec4"},
 	{"a lane pair may start at y", "vec4/fit.go", "rest &= 0b0101", "rest &= 0b0111", "vec4"},
 	{"a lane move is merged past a read", "vec4/moves.go", "max(earliest, to.read[i], to.written[i]+1)", "max(earliest, to.written[i]+1)", "vec4"},
-	{"a lane swap is merged past a read", "vec4/moves.go", "earliest = max(earliest, from.read[src.Index()])", "_ = from", "vec4"},
+	{"a lane swap is taken to write one side only", "vec4/moves.go", "from.written[src.Index()] = at", "_ = from", "vec4"},
 	{"a lane is exported across a call", "vec4/lower.go", "exported >= 0 || in.Op == ir.OpCall", "exported >= 0", "vec4"},
 	{"a lane of an index is taken by the copy of its block", "vec4/lower.go", "at-- //", "_ = at //", "vec4"},
 	{"folding drops the addition of +0", "internal/lower/fold.go", "op == ir.OpFAdd && math.Signbit(c)", "op == ir.OpFAdd", "internal/lower"},
