@@ -177,8 +177,8 @@ func vec4Speed(ctx context.Context, b *bench) error {
 		return err
 	}
 	b.section("vec4 speed", "CPU time on one thread with reused contexts, beside `coalesce.Context.Allocate` in scope all. "+
-		"`vec4.Context.Allocate` starts by coalescing, so the stage's own time is the whole call less that step. The shapes have 10,000 instructions.")
-	b.header("Input", "Coalescing", "vec4 stage", "Ratio", "Whole call", "Ratio")
+		"`vec4.Context.Allocate` starts by coalescing, and its time includes that step. The shapes have 10,000 instructions.")
+	b.header("Input", "Coalescing", "vec4, whole call", "Ratio")
 	for _, set := range sets {
 		var core coalesce.Context
 		var c vec4.Context
@@ -190,20 +190,18 @@ func vec4Speed(ctx context.Context, b *bench) error {
 				return err
 			})
 		}
-		coalescing := func(keepGroups bool) timer {
-			return each(func(f *ir.Func) error {
-				_, err := core.Allocate(ctx, f, coalesce.Options{Scope: coalesce.ScopeAll, KeepGroups: keepGroups})
-				return err
-			})
-		}
-		t, err := fastest(3*speedRounds, coalescing(false), coalescing(true), each(func(f *ir.Func) error {
+		coalescing := each(func(f *ir.Func) error {
+			_, err := core.Allocate(ctx, f, coalesce.Options{Scope: coalesce.ScopeAll})
+			return err
+		})
+		t, err := fastest(3*speedRounds, coalescing, each(func(f *ir.Func) error {
 			_, err := c.Allocate(ctx, f, vec4.Options{Registers: vec4.MaxRegisters})
 			return err
 		}))
 		if err != nil {
 			return err
 		}
-		b.row(set.name, t[0], t[2]-t[1], ratio(t[2]-t[1], t[0]), t[2], ratio(t[2], t[0]))
+		b.row(set.name, t[0], t[1], ratio(t[1], t[0]))
 	}
 	return nil
 }

@@ -42,11 +42,14 @@ func (c *Context) checkBlockLanes() error {
 // placeBlocks gives consecutive registers to each of the coalescer's groups of
 // blocks, the largest first. Blocks share no atoms, so the groups hold as they are.
 func (c *Context) placeBlocks(blocks []int32) {
-	sizes := c.ranks // no longer needed as ranks
-	for _, b := range blocks {
+	sizes, sorted := c.ranks, true // the ranks have served
+	for i, b := range blocks {
 		sizes[b] = c.layout(c.bundles[b].value).size
+		sorted = sorted && (i == 0 || sizes[b] <= sizes[blocks[i-1]])
 	}
-	slices.SortFunc(blocks, func(a, b int32) int { return cmp.Or(int(sizes[b]-sizes[a]), int(a-b)) })
+	if !sorted {
+		slices.SortStableFunc(blocks, func(a, b int32) int { return cmp.Compare(sizes[b], sizes[a]) })
+	}
 	for _, b := range blocks {
 		if c.placed(&c.bundles[b]) {
 			continue
@@ -60,7 +63,7 @@ func (c *Context) placeBlocks(blocks []int32) {
 				c.cursor = (c.cursor + nearBanks) % (c.top/bankRegisters + 1)
 			}
 		}
-		c.settleBlock(v, At(int(first), 0))
+		c.settleBlock(v, At(int(first), 0), live)
 	}
 }
 
@@ -112,8 +115,8 @@ func appendIntervals(list, more []reach.Interval) []reach.Interval {
 	return list
 }
 
-func (c *Context) settleBlock(v ir.Value, first Lane) {
-	live, last := c.groupLive(v), first+Lane(c.layout(v).size)-1
+func (c *Context) settleBlock(v ir.Value, first Lane, live []reach.Interval) {
+	last := first + Lane(c.layout(v).size) - 1
 	var lanes uint64
 	for lane := first; lane <= last; lane++ {
 		if !c.isPadding(c.f.Type(v), int32(lane-first)) {

@@ -105,7 +105,7 @@ func (c *Context) placePins() {
 		lay := c.layout(p.value)
 		c.top = max(c.top, (int32(p.first)+lay.size+3)/4)
 		if lay.block && c.wanted[p.value] != 0 {
-			c.settleBlock(p.value, p.first)
+			c.settleBlock(p.value, p.first, c.groupLive(p.value))
 			continue
 		}
 		var r request

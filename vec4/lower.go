@@ -133,10 +133,7 @@ func (c *Context) lowerInstr(index int32) {
 
 // copiesBase reports whether in updates a block, but not where its base is.
 func (c *Context) copiesBase(in *ir.Instr) bool {
-	if in.Op != ir.OpUpdate || !c.layout(in.Result).block {
-		return false
-	}
-	return !c.together(in.Result, c.f.Args(in)[0])
+	return in.Op == ir.OpUpdate && !c.together(in.Result, c.f.Args(in)[0]) && c.layout(in.Result).block
 }
 
 // together reports whether the coalescer has put dst where src is.

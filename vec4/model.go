@@ -222,8 +222,10 @@ func laneWise(op ir.Op) bool {
 func (m *model) reads(in *ir.Instr, arg ir.Value, written uint64) uint64 {
 	from, to := m.f.Type(arg), m.f.Type(in.Result)
 	switch {
+	case from == ir.I64 || from == ir.F64:
+		return laneMask(0, 2)
 	case from.IsScalar():
-		return laneMask(0, 1+int32(from.Bits()/64))
+		return laneMask(0, 1)
 	case !laneWise(in.Op):
 		return m.of(from).whole()
 	case from == to:

@@ -59,7 +59,9 @@ func (c *Context) makeMoves(fn *Func) {
 		}
 		if in.Dst.Block && c.f.Instrs[in.Source].Op == ir.OpUpdate {
 			base := &c.operands[in.args.Start]
-			c.addValueMove(in.Dst.Value, base.Value)
+			if base.IsConstant() || c.lanes[base.lanes.Start] != c.lanes[in.Dst.lanes.Start] {
+				c.addValueMove(in.Dst.Value, base.Value)
+			}
 			base.Block, base.lanes = true, in.Dst.lanes
 		}
 		// These write only lanes that are free, so any order will do.

@@ -53,7 +53,7 @@ func (o *occupancy) taken(bank int32, intervals []reach.Interval) (lanes uint64)
 }
 
 func (o *occupancy) takenBelow(n int32, shift, first, last int) (lanes uint64) {
-	for ; n != 0; shift -= radixBits {
+	for ; n != 0 && lanes != math.MaxUint64; shift -= radixBits {
 		node, i, j := o.node(n), first>>(shift&31)&(radix-1), last>>(shift&31)&(radix-1)
 		if shift == 0 {
 			for _, taken := range node.somewhere[i : j+1] {
