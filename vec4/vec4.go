@@ -169,7 +169,7 @@ func (c *Context) newFunc() *Func {
 }
 
 func (c *Context) publish(fn *Func, peak int) {
-	fn.instrs, fn.operands, fn.lanes, fn.moves = slices.Clone(c.instrs), slices.Clone(c.operands), slices.Clone(c.lanes), slices.Clone(c.moves)
+	fn.instrs, fn.operands, fn.lanes, fn.moves = handOver(&c.instrs), handOver(&c.operands), handOver(&c.lanes), handOver(&c.moves)
 	for _, b := range c.byRank.Of(0) {
 		if t := c.f.Type(c.bundles[b].value); len(fn.blocks) == 0 || fn.blocks[len(fn.blocks)-1] != t {
 			fn.blocks = append(fn.blocks, t)
@@ -177,5 +177,14 @@ func (c *Context) publish(fn *Func, peak int) {
 	}
 	slices.Sort(fn.blocks)
 	fn.blocks = slices.Compact(fn.blocks)
-	fn.Stats = Stats{Registers: int(c.top), PeakLanes: peak, Moves: c.unrenamed + moveCost(c.moves)}
+	fn.Stats = Stats{Registers: int(c.top), PeakLanes: peak, Moves: c.unrenamed + moveCost(fn.moves)}
+}
+
+// handOver returns a copy of a list, or gives away one so long that touching as much new memory would show.
+func handOver[T any](list *[]T) (result []T) {
+	if len(*list) < 1<<16 {
+		return slices.Clone(*list)
+	}
+	result, *list = *list, nil
+	return result
 }

@@ -1,6 +1,7 @@
 package lower_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -9,7 +10,9 @@ import (
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/internal/armrun"
+	"github.com/coalesce/coalesce/internal/corpus"
 	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/tool"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/vec4"
@@ -103,5 +106,46 @@ entry:
 		machine.Bind(0, 0, seen)
 		require.NoError(t, machine.Dispatch(t.Context(), m.Entries[0], [3]uint32{1, 1, 1}))
 		assert.Equal(t, []byte{0: 2, 4: 1, 11: 0}, seen, target)
+	}
+}
+
+// The shader has two views of one buffer, arguments that alias, laid-out aggregates and wide and narrow types.
+func TestHazardsInGLSL(t *testing.T) {
+	testenv.Tool(t, "glslangValidator")
+	source, err := os.ReadFile("testdata/hazards.comp")
+	require.NoError(t, err)
+	binary, err := tool.Compile(t.Context(), "comp", string(source))
+	require.NoError(t, err)
+	bind := func(machine *interp.Machine) (buffers [3][]byte) {
+		for binding := range buffers {
+			for i := range 2048 {
+				buffers[binding] = append(buffers[binding], byte(i*7+binding)%64)
+			}
+			machine.Bind(0, uint32(binding), buffers[binding])
+		}
+		return buffers
+	}
+	run := func(m *ir.Module) [3][]byte {
+		machine := interp.New(m, interp.Options{})
+		buffers := bind(machine)
+		require.NoError(t, machine.Invoke(t.Context(), m.Entries[0]))
+		return buffers
+	}
+	for _, keepVariables := range []bool{false, true} {
+		m := read(t, corpus.Shader{Name: "hazards", SPIRV: binary}, keepVariables)
+		want := run(m)
+		require.NotEqual(t, bind(interp.New(m, interp.Options{})), want)
+		for target, options := range targets {
+			assert.Equal(t, want, run(lowered(t, m, options)), target)
+		}
+		for _, inline := range []bool{false, true} {
+			p, err := vec4.AllocateModule(t.Context(), m, vec4.Options{Registers: 1024, Inline: inline})
+			require.NoError(t, err)
+			s := vec4.NewSimulator(p, interp.Options{})
+			got := bind(s.Memory)
+			_, err = s.Run(t.Context(), m.Funcs[m.Entries[0].Func])
+			require.NoError(t, err)
+			assert.Equal(t, want, got, "vec4, inlining %v", inline)
+		}
 	}
 }
