@@ -28,11 +28,12 @@ type blockClaim struct {
 // met again at a block's start is assumed, which is induction on the length of a run.
 type prover struct {
 	*Trace
-	writes  graph.Lists // by location: the events that write it
-	assumed map[blockClaim]struct{}
-	latest  []claim // by block
-	subject Val
-	pending []blockClaim // claims about the ends of blocks
+	writes    graph.Lists // by location: the events that write it
+	assumed   map[blockClaim]struct{}
+	latest    []claim // by block
+	subject   Val
+	shortcuts *shortcuts   // may be nil
+	pending   []blockClaim // claims about the ends of blocks
 }
 
 // Verify proves that on every path each Use finds its value. The error, a *Error, is placed in f.
@@ -54,11 +55,22 @@ func (t *Trace) Verify(f *ir.Func) (err error) {
 	p.writes.Group(t.locs, written)
 	var uses graph.Lists
 	uses.Group(values, used)
-	p.assumed, p.latest = map[blockClaim]struct{}{}, scratch.Filled(nil, len(t.blocks), claim{val: Undef})
-	for _, at := range uses.Items {
-		use := t.events[at]
+	if len(t.blocks) > 1 {
+		if p.shortcuts = newShortcuts(t); p.proveAll(f, uses.Items) == nil {
+			return nil
+		}
+	}
+	// A shortcut out of a block that nothing reaches can raise a false alarm, so only the full walk may fail.
+	p.shortcuts = nil
+	return p.proveAll(f, uses.Items)
+}
+
+func (p *prover) proveAll(f *ir.Func, uses []int32) error {
+	p.assumed, p.latest, p.pending = map[blockClaim]struct{}{}, scratch.Filled(p.latest, len(p.blocks), claim{val: Undef}), nil
+	for _, at := range uses {
+		use := p.events[at]
 		if cause := p.prove(at); cause != "" {
-			return errorAt(f, use.pos, "%s is read for %s, but %s", t.locName(use.loc), t.valName(use.val), cause)
+			return errorAt(f, use.pos, "%s is read for %s, but %s", p.locName(use.loc), p.valName(use.val), cause)
 		}
 	}
 	return nil
@@ -114,6 +126,12 @@ func (p *prover) crossEdges(c blockClaim, made origin) {
 	if !p.assume(c, made) {
 		return
 	}
+	if p.shortcuts != nil {
+		if end := p.shortcuts.skip(c.block, c.loc, p.blockOf(made)); end != c.block {
+			p.pending = append(p.pending, blockClaim{c.claim, end})
+			return
+		}
+	}
 	for e := p.blocks[c.block].lastIn; e != 0; e = p.edges[e-1].previousIn {
 		before := blockClaim{c.claim, p.edges[e-1].from}
 		if made.block-1 == c.block {
@@ -123,6 +141,17 @@ func (p *prover) crossEdges(c blockClaim, made origin) {
 			p.pending = append(p.pending, before)
 		}
 	}
+}
+
+// blockOf returns where a value is made; for a literal that is the entry.
+func (p *prover) blockOf(made origin) int32 {
+	switch {
+	case made.block != 0:
+		return made.block - 1
+	case made.event != 0:
+		return p.events[made.event-1].block
+	}
+	return p.entry
 }
 
 // assume records a claim about a block's start and reports whether it is new.

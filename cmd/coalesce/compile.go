@@ -120,6 +120,8 @@ func (c *compilation) validate() error {
 		return usagef("--target is for --emit arm64")
 	case c.Header && c.Emit != driver.ARM64:
 		return usagef("--header is for --emit arm64")
+	case c.Header && filepath.Clean(c.header) == filepath.Clean(c.output):
+		return usagef("--header and -o name the same file")
 	case c.Package != "" && (c.Emit != driver.GoAsm || !token.IsIdentifier(c.Package)):
 		return usagef("--package takes a Go name, and is for --emit goasm")
 	}

@@ -10,7 +10,11 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-const tagFormat = "f%dv%d"
+const (
+	tagFormat = "f%dv%d"
+	// maxTied bounds the values tied to a line: an edge or a call with n of them becomes n lines, and each needs few.
+	maxTied = 32
+)
 
 // Tag returns a copy of m in which each value's name hint identifies it.
 // Lowering renumbers, splits and inlines values, but they keep their hints.
@@ -41,7 +45,11 @@ func assemblyLines(a *explain.Analysis, code *arm64.Function) []line {
 	for b := range ir.Block(len(f.Blocks)) {
 		for _, in := range f.Code(b) {
 			if _, taken := sources[in.Pos]; !taken && in.Pos != (ir.Pos{}) {
-				sources[in.Pos] = line{Block: b, Values: mentioned(f, b, &in)}
+				values := mentioned(f, b, &in)
+				if len(values) > maxTied {
+					values = nil
+				}
+				sources[in.Pos] = line{Block: b, Values: values}
 			}
 		}
 	}

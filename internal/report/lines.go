@@ -52,12 +52,7 @@ func phiFreeLines(a *explain.Analysis, copies []copyNote) []line {
 			declared[out.Values[v].Block] = append(declared[out.Values[v].Block], v)
 		}
 	}
-	near := make([][]int, len(f.Blocks))
-	for i, c := range copies {
-		if near[c.From] = append(near[c.From], i); c.To != c.From {
-			near[c.To] = append(near[c.To], i)
-		}
-	}
+	near := copiesNear(a, copies)
 	lines := []line{{Text: string(names.AppendSignature(nil)), Block: ir.NoBlock, Values: f.Params(ir.Entry)}}
 	for b := range ir.Block(len(out.Blocks)) {
 		from, added := origin[b], out.Blocks[b].Added
@@ -69,12 +64,15 @@ func phiFreeLines(a *explain.Analysis, copies []copyNote) []line {
 		for _, in := range out.Code(b) {
 			l := line{Text: "  " + string(names.AppendInstr(nil, b, &in)), Block: from}
 			if in.Op == ir.OpMove {
-				l.Copies = slices.DeleteFunc(slices.Clone(near[from]), func(i int) bool {
-					c := copies[i]
-					return added && (c.From != from || c.To != origin[out.Out(b)[0].To]) || !makes(a, in.Result, out.Args(&in)[0], c)
-				})
-				for _, i := range l.Copies {
-					l.Values = append(l.Values, copies[i].Dst, copies[i].Src)
+				dst, src := in.Result, out.Args(&in)[0]
+				named := dst
+				if isTemporary(a, dst) {
+					named = src
+				}
+				for _, i := range near[registerIn{from, named}] {
+					if c := copies[i]; makes(a, dst, src, c) && (!added || c.From == from && c.To == origin[out.Out(b)[0].To]) {
+						l.Copies, l.Values = append(l.Copies, i), append(l.Values, c.Dst, c.Src)
+					}
 				}
 			} else if !added {
 				l.Values, source = mentioned(f, from, &source[0]), source[1:]
@@ -101,9 +99,29 @@ func origins(a *explain.Analysis) []ir.Block {
 
 // makes reports whether the move dst = src is the copy c, or half of it through a temporary.
 func makes(a *explain.Analysis, dst, src ir.Value, c copyNote) bool {
-	temporary := func(v ir.Value) bool {
-		r := int(v - a.RegisterValue(0))
-		return r >= 0 && r < len(a.Registers) && len(a.Registers[r].Members) == 0
+	return (dst == a.RegisterValue(a.RegOf[c.Dst]) || isTemporary(a, dst)) && (src == a.RegisterValue(a.RegOf[c.Src]) || isTemporary(a, src))
+}
+
+func isTemporary(a *explain.Analysis, v ir.Value) bool {
+	r := int(v - a.RegisterValue(0))
+	return r >= 0 && r < len(a.Registers) && len(a.Registers[r].Members) == 0
+}
+
+type registerIn struct {
+	block    ir.Block
+	register ir.Value
+}
+
+// copiesNear files each copy under both its registers, in each block where its move may be.
+func copiesNear(a *explain.Analysis, copies []copyNote) map[registerIn][]int {
+	near := map[registerIn][]int{}
+	for i, c := range copies {
+		for _, b := range slices.Compact([]ir.Block{c.From, c.To}) {
+			for _, v := range []ir.Value{c.Dst, c.Src} {
+				key := registerIn{b, a.RegisterValue(a.RegOf[v])}
+				near[key] = append(near[key], i)
+			}
+		}
 	}
-	return (dst == a.RegisterValue(a.RegOf[c.Dst]) || temporary(dst)) && (src == a.RegisterValue(a.RegOf[c.Src]) || temporary(src))
+	return near
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/corpus"
 	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/gen"
 	"github.com/coalesce/coalesce/internal/report"
 	"github.com/coalesce/coalesce/internal/testenv"
 )
@@ -114,4 +115,17 @@ func TestLargestKernelOfGio(t *testing.T) {
 		return { lost: lost.join(), note: texts("#cfgNote") };`)
 	assert.Empty(t, got["lost"], "panes that did not scroll to the value")
 	assert.Contains(t, got["note"], "120 of ")
+}
+
+func TestThePageGrowsLikeItsFunction(t *testing.T) {
+	for _, shape := range gen.Shapes {
+		size := func(instrs int) int {
+			out, err := driver.Compile(t.Context(), &driver.Input{Module: testenv.Parse(t, string(shape.Build(instrs).Text()))}, driver.Options{Emit: driver.HTML})
+			require.NoError(t, err)
+			data, err := json.Marshal(out.Report)
+			require.NoError(t, err)
+			return len(data)
+		}
+		assert.Less(t, size(4000), 5*size(1000), shape.Name)
+	}
 }
