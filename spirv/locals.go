@@ -10,9 +10,7 @@ type local struct {
 	id       uint32
 	typ      *typeInfo
 	variable ir.Variable
-	declare  int32  // the offset of its DebugDeclare, or 0
-	lastLoad uint32 // of the whole
-	copyOf   arrayCopy
+	declare  int32 // the offset of its DebugDeclare, or 0
 	flags    ir.Flags
 	escapes  bool
 
@@ -21,11 +19,8 @@ type local struct {
 	partLoads, edits int32
 }
 
-// arrayCopy is the latest assignment to a local, if it was from another and they hold arrays.
-type arrayCopy struct {
-	load         uint32
-	local, edits int32 // the other, and its edits so far
-}
+// changes reports whether the local is edited, or assigned more than once.
+func (l *local) changes() bool { return l.edits > 0 || l.stores > 1 }
 
 // path is a pointer to a local or to a part of one.
 type path struct {
@@ -150,47 +145,19 @@ func (r *funcReader) accessed(pointer, value uint32) (l *local, isWhole bool) {
 }
 
 func (r *funcReader) noteLoad(pointer, result uint32) {
-	l, isWhole := r.accessed(pointer, result)
-	if l == nil {
-		return
-	}
-	if isWhole {
-		l.loads, l.lastLoad = l.loads+1, result
-	} else {
+	if l, isWhole := r.accessed(pointer, result); isWhole {
+		l.loads++
+	} else if l != nil {
 		l.partLoads++
-	}
-	if c := l.copyOf; c.load != 0 && r.locals[c.local].edits > c.edits {
-		r.ids[c.load].marks |= outlived
 	}
 }
 
 func (r *funcReader) noteStore(pointer, value uint32) {
 	if l, isWhole := r.accessed(pointer, value); isWhole {
-		if l.stores++; l.typ.traits&holdsArray != 0 {
-			r.noteArrayStore(l, value)
-		}
+		l.stores++
 	} else if l != nil {
 		l.edits++
 	}
-}
-
-// noteArrayStore gathers what needsAnchor goes by.
-func (r *funcReader) noteArrayStore(l *local, value uint32) {
-	if label := r.body.blocks[len(r.body.blocks)-1].label; r.ids[l.lastLoad].at > r.ids[label].at {
-		r.ids[l.lastLoad].marks |= handedOver
-	}
-	l.copyOf = arrayCopy{}
-	if source := r.loadedFrom(value); source != nil {
-		l.copyOf = arrayCopy{value, source.local, r.locals[source.local].edits}
-	}
-}
-
-// loadedFrom returns the path that an id is loaded from, or nil.
-func (r *funcReader) loadedFrom(id uint32) *path {
-	if in := r.words[r.ids[id].at:]; spv.Op(in[0]) == spv.OpLoad {
-		return r.pathAt(in[3])
-	}
-	return nil
 }
 
 // extendPath follows an access chain or a copy of a pointer, and reports whether it could.

@@ -66,10 +66,9 @@ type idInfo struct {
 type marks uint8
 
 const (
-	rounded    marks = 1 << iota // a conversion whose decorations make it differ from the IR's
-	relaid                       // a pointer whose IR type has a layout that its SPIR-V type does not tell
-	handedOver                   // a load of a whole local that the same block goes on to overwrite
-	outlived                     // a load of a whole local whose copy is read after that local is edited
+	rounded  marks = 1 << iota // a conversion whose decorations make it differ from the IR's
+	relaid                     // a pointer whose IR type has a layout that its SPIR-V type does not tell
+	assigned                   // an array that a local has been given
 )
 
 type idKind uint8

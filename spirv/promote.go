@@ -33,41 +33,60 @@ func (r *funcReader) loadPath(in spv.Inst, p *path) {
 }
 
 // storePath turns a store into an update or an assignment. From is the id of v, or the pointer of an OpCopyMemory.
-//
-// A large or edited local must be written whole only where the input does so. Its
-// value therefore goes to a register at once, in every scope, and not at each of
-// the edges and updates that come to need it. A literal, or a value that cannot
-// share the local's register, needs a copy for that.
 func (r *funcReader) storePath(p *path, v ir.Value, from uint32) {
 	l := &r.locals[p.local]
-	large := l.typ.traits&holdsArray != 0
-	switch def := &r.f.Values[v]; {
+	switch {
 	case p.parent >= 0:
 		r.args = append(r.pathArgs(p), v)
 		v = r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)
-	case large && r.needsAnchor(p, from):
-		v = r.anchor(l, v)
-	case l.edits == 0 && (!large || l.stores < 2) || def.Kind == ir.Undef:
-	case def.IsLiteral() || def.Flags != l.flags:
-		v = r.derive(ir.OpCopy, l.typ, l.flags, v)
-		fallthrough
-	default:
-		r.stored = append(r.stored, v)
+	case l.typ.traits&holdsArray != 0:
+		v = r.assignArray(l, v, from)
+	case l.edits > 0:
+		v = r.settle(l, v, false)
 	}
 	r.b.Set(l.variable, v)
 }
 
-// needsAnchor reports whether an assignment is between two arrays, one of which may be
-// edited while the other is still needed. It goes by the order of the text; either answer is correct.
-func (r *funcReader) needsAnchor(to *path, from uint32) bool {
-	source, marks := r.loadedFrom(from), r.ids[from].marks
-	if p := r.pathAt(from); p != nil {
-		if source = p; r.locals[p.local].edits > 0 {
-			marks = outlived
-		}
+// assignArray returns the value that an assignment gives a local that holds an array.
+// The input's own variables stay a possible allocation, so the best one copies no more than they do.
+func (r *funcReader) assignArray(l *local, v ir.Value, from uint32) ir.Value {
+	switch source := r.sourceOf(from); {
+	case source != nil && source != l && (l.edits > 0 || source.changes()):
+		return r.anchor(l, v)
+	case !l.changes():
+		return v
+	case source != nil:
+		return r.settle(l, v, false)
 	}
-	return source != nil && source.parent < 0 && source.local != to.local && marks&handedOver == 0 &&
-		(r.locals[to.local].edits > 0 || marks&outlived != 0)
+	taken := r.ids[from].marks&assigned != 0
+	r.ids[from].marks |= assigned
+	return r.settle(l, v, taken)
+}
+
+// sourceOf returns the local that an id points to or is loaded from as a whole, or nil.
+func (r *funcReader) sourceOf(id uint32) *local {
+	if in := r.words[r.ids[id].at:]; spv.Op(in[0]) == spv.OpLoad {
+		id = in[3]
+	}
+	if p := r.pathAt(id); p != nil && p.parent < 0 {
+		return &r.locals[p.local]
+	}
+	return nil
+}
+
+// settle sends a local's new value to a register at once, in every scope, and not
+// at each of the edges and updates that come to need it. That takes a copy if the
+// value is a literal, is taken by another local, or cannot share this one's register.
+func (r *funcReader) settle(l *local, v ir.Value, taken bool) ir.Value {
+	def := &r.f.Values[v]
+	if def.Kind == ir.Undef {
+		return v
+	}
+	if taken || def.IsLiteral() || def.Flags != l.flags {
+		v = r.derive(ir.OpCopy, l.typ, l.flags, v)
+	}
+	r.stored = append(r.stored, v)
+	return v
 }
 
 // anchor returns an update of v that changes nothing. If two arrays cannot share

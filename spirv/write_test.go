@@ -19,6 +19,9 @@ func fragment(statements string) string {
 	return `#version 450
 layout(location = 0) flat in int n;
 layout(location = 0) out float result;
+layout(binding = 0) uniform Weights { float weights[8]; };
+void bump(inout float a[8]) { a[n]++; }
+float[8] make() { float a[8]; a[n] = 1; return a; }
 void main() {
 ` + statements + "\n}"
 }
@@ -36,13 +39,18 @@ func TestArraysAreNotCopiedMoreThanInTheInput(t *testing.T) {
 		return [2]int{count(`OpLoad %_arr`, text), stores}
 	}
 	for name, statements := range map[string]string{
-		"elements":        filled + "result = a[n] + a[3];",
-		"table":           "const float a[3] = float[](1, 2, 3); for (int i = 0; i < n; i++) result += a[i];",
-		"initial value":   "float X[3] = float[](1, 2, 3);" + edits + "result = X[n];",
-		"computed value":  "float X[3] = float[](n, 2, 3);" + edits + "result = X[n];",
-		"edited copy":     filled + "float X[8] = a;" + edits + "result = X[n] + a[n];",
-		"edited original": strings.ReplaceAll(filled, "a[", "X[") + "float a[8] = X;" + edits + "result = X[n] + a[n];",
-		"nested":          "float a[3][3]; for (int i = 0; i < n; i++) a[i][n] = i; result = a[n][1];",
+		"elements":             filled + "result = a[n] + a[3];",
+		"table":                "const float a[3] = float[](1, 2, 3); for (int i = 0; i < n; i++) result += a[i];",
+		"initial value":        "float X[3] = float[](1, 2, 3);" + edits + "result = X[n];",
+		"computed value":       "float X[3] = float[](n, 2, 3);" + edits + "result = X[n];",
+		"edited copy":          filled + "float X[8] = a;" + edits + "result = X[n] + a[n];",
+		"edited original":      strings.ReplaceAll(filled, "a[", "X[") + "float a[8] = X;" + edits + "result = X[n] + a[n];",
+		"saved in a loop":      filled + "float b[8] = a; for (int i = 0; i < n; i++) { b = a; bump(a); } result = b[n];",
+		"read before the edit": filled + "float b[8] = a; for (int i = 0; i < n; i++) { result += b[1]; b = a; a[n] += b[i]; }",
+		"assigned twice":       "float a[8], b[8]; a = b = make(); for (int i = 0; i < n; i++) if (i > 2) a[i]++; else b[i]++; result = a[n] + b[n];",
+		"uniform":              "float a[8] = weights; for (int i = 0; i < n; i++) result += a[i];",
+		"rows":                 "float m[4][8]; for (int i = 0; i < 4; i++) m[i] = make(); float row[8] = m[n]; result = row[n] + m[n][n];",
+		"nested":               "float a[3][3]; for (int i = 0; i < n; i++) a[i][n] = i; result = a[n][1];",
 	} {
 		data := compile(t, "frag", fragment(statements))
 		before := wholeAccesses(data)

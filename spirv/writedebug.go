@@ -70,7 +70,7 @@ func (w *funcWriter) peek(id uint32) uint32 {
 	if own := w.own(v); own != 0 {
 		return own
 	}
-	if r := w.plan.RegOf[v]; r != coalesce.NoReg && w.registers[r].typ.traits&holdsArray == 0 {
+	if r := w.regOf[v]; r != coalesce.NoReg && w.registers[r].typ.traits&holdsArray == 0 {
 		if w.loaded[v] >= w.firstID || w.registers[r].holds == v && w.f.Values[v].Block == w.block {
 			return w.read(v)
 		}

@@ -63,7 +63,7 @@ func (w *funcWriter) enter() {
 		} else if id != 0 {
 			w.gone[id] = true
 		}
-		if r := w.plan.RegOf[param]; r != coalesce.NoReg {
+		if r := w.regOf[param]; r != coalesce.NoReg {
 			w.registers[r].holds = param
 		}
 	}

@@ -20,7 +20,7 @@ func (w *funcWriter) own(v ir.Value) uint32 {
 		}
 	case ir.Result:
 		switch in := w.f.Def(v); {
-		case in.Op == ir.OpUpdate && (def.ID == 0 || w.plan.RegOf[v] != coalesce.NoReg), in.Op == ir.OpCopy && def.ID == 0:
+		case in.Op == ir.OpUpdate && (def.ID == 0 || w.hasRegister(v)), in.Op == ir.OpCopy && def.ID == 0:
 			return 0
 		case in.Op == ir.OpOpaque && w.f.Names[in.Sym] == layoutCast:
 			return w.own(w.f.Args(in)[0])
@@ -45,12 +45,12 @@ func (w *funcWriter) own(v ir.Value) uint32 {
 // staysPhi reports whether a parameter of a block other than the entry is an OpPhi in the output.
 func (w *funcWriter) staysPhi(param ir.Value) bool {
 	def := &w.f.Values[param]
-	return w.plan.RegOf[param] == coalesce.NoReg && !w.plan.Dead(param) && (w.plan.Blocks[def.Block].Reachable || def.Flags&ir.Pinned != 0)
+	return !w.hasRegister(param) && !w.plan.Dead(param) && (w.plan.Blocks[def.Block].Reachable || def.Flags&ir.Pinned != 0)
 }
 
 // read returns an id for v, which must be live here or this block unreachable. It may write a load.
 func (w *funcWriter) read(v ir.Value) uint32 {
-	r := w.plan.RegOf[v]
+	r := w.regOf[v]
 	if r == coalesce.NoReg || w.registers[r].typ.traits&holdsArray != 0 {
 		if id := w.own(v); id != 0 {
 			return id
@@ -76,7 +76,7 @@ func (w *funcWriter) load(r coalesce.Reg) uint32 {
 func (w *funcWriter) keepResult(v ir.Value) {
 	switch def := &w.f.Values[v]; {
 	case v == ir.None:
-	case w.plan.RegOf[v] != coalesce.NoReg:
+	case w.hasRegister(v):
 		w.assign(v, w.own(v))
 	case def.Hint != 0 && w.ids[def.ID].name == 0:
 		w.name(w.own(v), w.f.Hint(v))
@@ -84,7 +84,7 @@ func (w *funcWriter) keepResult(v ir.Value) {
 }
 
 func (w *funcWriter) assign(v ir.Value, id uint32) {
-	reg := &w.registers[w.plan.RegOf[v]]
+	reg := &w.registers[w.regOf[v]]
 	w.code.add(spv.OpStore, reg.variable, id)
 	reg.holds = v
 }

@@ -1,0 +1,87 @@
+package spirv
+
+import (
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv/internal/spv"
+)
+
+// spell writes one of the instructions that promotion made.
+func (w *funcWriter) spell(in *ir.Instr) {
+	args := w.f.Args(in)
+	switch v := in.Result; {
+	case in.Op == ir.OpExtract && !isAnchorPart(w.f, v):
+		w.extract(in)
+	case in.Op == ir.OpUpdate:
+		w.update(in)
+	case in.Op == ir.OpStore:
+		w.code.add(spv.OpStore, w.read(args[0]), w.read(args[1]))
+	case in.Op == ir.OpLoad:
+		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.read(args[0]))
+		w.keepResult(v)
+	case in.Op == ir.OpCopy && w.f.Values[v].ID != 0:
+		w.code.add(spv.OpCopyObject, w.typeID(v), w.own(v), w.read(args[0]))
+		w.keepResult(v)
+	case in.Op == ir.OpCopy && w.hasRegister(v):
+		w.assign(v, w.read(args[0]))
+	}
+}
+
+// update writes in place. It has a register unless nothing reaches it.
+func (w *funcWriter) update(in *ir.Instr) {
+	args, r := w.f.Args(in), w.regOf[in.Result]
+	if r == coalesce.NoReg {
+		return
+	}
+	base, part := args[0], args[len(args)-1]
+	if w.regOf[base] != r && !w.f.IsUndef(base) {
+		w.code.add(spv.OpStore, w.registers[r].variable, w.read(base))
+	}
+	if !isAnchorPart(w.f, part) {
+		element := w.read(part)
+		w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[1:len(args)-1]), element)
+	}
+	w.registers[r].holds = in.Result
+}
+
+func (w *funcWriter) extract(in *ir.Instr) {
+	args, v := w.f.Args(in), in.Result
+	switch base := args[0]; {
+	case w.hasRegister(base):
+		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.registers[w.regOf[base]].variable, v, args[1:]))
+	case w.f.IsUndef(base) || !w.plan.Blocks[w.block].Reachable:
+		w.code.add(spv.OpCopyObject, w.typeID(v), w.own(v), w.undef(w.typeID(v)))
+	case w.isDirect(w.f, args):
+		w.operands = w.operands[:0]
+		for _, index := range args[1:] {
+			w.operands = append(w.operands, uint32(w.f.Values[index].Bits))
+		}
+		w.code.addWith(w.operands, spv.OpCompositeExtract, w.typeID(v), w.own(v), w.read(base))
+	default:
+		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.table(base, in), v, args[1:]))
+	}
+	w.keepResult(v)
+}
+
+// table returns a variable that holds a constant for good. It is named after the local that an extract reads.
+func (w *funcWriter) table(constant ir.Value, extract *ir.Instr) uint32 {
+	if w.tables[constant] == 0 {
+		name := ""
+		if at, _ := extract.Pos.Word(); spv.Op(w.words[at]) == spv.OpLoad {
+			name = w.nameOf(w.locals[w.pathAt(w.words[at+3]).local].id)
+		}
+		w.tables[constant] = w.variable(w.typeOf(&w.f.Values[constant]), w.own(constant), name)
+	}
+	return w.tables[constant]
+}
+
+// chain returns a pointer to a part of a variable, which has the type of the given value.
+func (w *funcWriter) chain(variable uint32, like ir.Value, indices []ir.Value) uint32 {
+	w.operands = w.operands[:0]
+	for _, index := range indices {
+		w.operands = append(w.operands, w.read(index))
+	}
+	id := w.newID()
+	w.code.addWith(w.operands, spv.OpAccessChain, w.pointerType(w.typeID(like)), id, variable)
+	return id
+}
