@@ -53,9 +53,10 @@ func (r *funcReader) addLocal(in spv.Inst) {
 	if r.KeepVariables || in.Op() != spv.OpVariable {
 		return
 	}
-	// Parameters of other unstorable types could be neither variables nor phis.
+	// Its parameters could not be variables. Nor could they be phis, which may not
+	// be given every logical pointer that a variable may: not an undefined one, for instance.
 	t := r.pointee(in[1])
-	if t == nil || t.traits&unstorable != 0 && r.IR.Types.Info(t.value).Kind != ir.PointerKind {
+	if t == nil || t.traits&unstorable != 0 {
 		return
 	}
 	r.banned &^= t.traits & laidOut // a module that has such a variable is not bound by the ban

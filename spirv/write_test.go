@@ -61,6 +61,17 @@ func TestArraysAreNotCopiedMoreThanInTheInput(t *testing.T) {
 	}
 }
 
+func TestIndicesOutOfRangeStayVariables(t *testing.T) {
+	for _, index := range []string{"-1", "8"} {
+		data := compile(t, "frag", fragment("int i = "+index+`; float a[8]; a[n] = 1; vec4 v = vec4(n);
+if (i >= 0 && i < 4) { a[i] = weights[i]; v[i] = (v * v)[i]; result = a[i] + v[n]; }`))
+		for _, scope := range scopes {
+			text := disassemble(t, roundTrip(t, data, scope))
+			require.NotRegexp(t, `(AccessChain|Dynamic) .* %int_(n1|8)\n`, text, "index %s, scope %s", index, scope)
+		}
+	}
+}
+
 func TestSwappingArraysCostsNothing(t *testing.T) {
 	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
 float a[8], b[8]; a[n] = 1; b[n] = 2;
@@ -123,31 +134,36 @@ func TestDecorationsMoveToTheVariable(t *testing.T) {
 	}
 }
 
-func TestLogicalPointersStayPhis(t *testing.T) {
+func TestLogicalPointersStayWhereTheyAre(t *testing.T) {
 	text := strings.Replace(function("", `
 %pshared = OpTypePointer Workgroup %int
 %holder = OpTypePointer Function %pshared
 %x = OpVariable %pshared Workgroup
 %y = OpVariable %pshared Workgroup`, `
 %p = OpVariable %holder Function
+%unset = OpVariable %holder Function
 %i = OpVariable %pint Function %0
 OpStore %p %x
 OpBranch %loop
 %loop = OpLabel
+%r = OpPhi %pshared %y %entry %q %loop
 %old = OpLoad %int %i
 %q = OpLoad %pshared %p
 OpStore %q %old
-OpStore %p %y
+OpStore %p %r
 %new = OpIAdd %int %old %1
 OpStore %i %new
 %more = OpSLessThan %bool %new %a
 OpLoopMerge %done %loop None
 OpBranchConditional %more %loop %done
 %done = OpLabel
+%nowhere = OpLoad %pshared %unset
+%junk = OpLoad %int %nowhere
 OpReturnValue %old`), "OpMemoryModel", "OpCapability VariablePointers\nOpMemoryModel", 1)
 	for _, scope := range []coalesce.Scope{coalesce.ScopePhi, coalesce.ScopeAll} {
 		out := disassemble(t, roundTrip(t, assemble(t, text), scope))
 		require.Equal(t, []int{1, 1}, []int{count(`OpPhi`, out), count(`OpPhi %_ptr_Workgroup`, out)})
+		require.Equal(t, 2, count(`OpVariable %_ptr_Function__ptr_Workgroup`, out))
 	}
 }
 

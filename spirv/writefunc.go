@@ -29,7 +29,7 @@ type funcWriter struct {
 	regOf     []coalesce.Reg      // the plan's, less the loose arrays
 	loaded    []uint32            // by value: the result of the latest load from its register
 	newIDs    map[ir.Value]uint32 // of the values that have none in the input
-	tables    map[ir.Value]uint32 // the variables of literals that are indexed at run time
+	tables    map[uint32]uint32   // by constant: the variable that holds it
 	indices   []int
 	operands  []uint32
 	pathIDs   []uint32
@@ -39,7 +39,7 @@ type funcWriter struct {
 func (w *funcWriter) write(plan *phielim.Plan) {
 	w.f, w.plan, w.body = plan.Func, plan, &w.bodies[plan.Func.Index]
 	w.loaded = scratch.Zeroed(w.loaded, len(w.f.Values))
-	w.newIDs, w.tables = map[ir.Value]uint32{}, map[ir.Value]uint32{}
+	w.newIDs, w.tables = map[ir.Value]uint32{}, map[uint32]uint32{}
 	w.releaseLooseArrays()
 	w.declareRegisters()
 	w.beginEdges()
@@ -105,7 +105,8 @@ func (w *funcWriter) instruction(at int, in spv.Inst) {
 	case w.isDebug(in):
 		w.debug(in)
 	case op.Info().Result != 2:
-		w.copy(in)
+		in = w.readOperands(in)
+		w.code = append(w.code, in...)
 	default:
 		w.compute(in)
 	}
@@ -123,7 +124,11 @@ func (w *funcWriter) compute(in spv.Inst) {
 	case in.Op() == spv.OpCompositeExtract && def.Op == ir.OpExtract && w.isBulky(w.f.Args(def)[0]):
 		w.extract(def)
 	default:
-		w.copy(in)
+		in = w.readOperands(in)
+		if t, first := w.indexedType(in, def); first > 0 && first < len(in) {
+			w.hideStrayIndices(in[first:], t)
+		}
+		w.code = append(w.code, in...)
 		w.keepResult(v)
 	}
 }
@@ -131,12 +136,6 @@ func (w *funcWriter) compute(in spv.Inst) {
 // isBulky reports whether v is in a register that should not be loaded whole for the sake of a part.
 func (w *funcWriter) isBulky(v ir.Value) bool {
 	return w.hasRegister(v) && !w.f.Type(v).IsVector()
-}
-
-// copy writes an instruction as it is, but for loads of its operands.
-func (w *funcWriter) copy(in spv.Inst) {
-	in = w.readOperands(in)
-	w.code = append(w.code, in...)
 }
 
 // readOperands returns in with the ids that its operands have now, in a slice that is good until the next call.

@@ -39,7 +39,7 @@ func (w *funcWriter) update(in *ir.Instr) {
 	}
 	if !isAnchorPart(w.f, part) {
 		element := w.read(part)
-		w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[1:len(args)-1]), element)
+		w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[:len(args)-1]), element)
 	}
 	w.registers[r].holds = in.Result
 }
@@ -48,7 +48,7 @@ func (w *funcWriter) extract(in *ir.Instr) {
 	args, v := w.f.Args(in), in.Result
 	switch base := args[0]; {
 	case w.hasRegister(base):
-		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.registers[w.regOf[base]].variable, v, args[1:]))
+		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.registers[w.regOf[base]].variable, v, args))
 	case w.f.IsUndef(base) || !w.plan.Blocks[w.block].Reachable:
 		w.code.add(spv.OpCopyObject, w.typeID(v), w.own(v), w.undef(w.typeID(v)))
 	case w.isDirect(w.f, args):
@@ -58,30 +58,76 @@ func (w *funcWriter) extract(in *ir.Instr) {
 		}
 		w.code.addWith(w.operands, spv.OpCompositeExtract, w.typeID(v), w.own(v), w.read(base))
 	default:
-		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.table(base, in), v, args[1:]))
+		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.table(w.typeOf(&w.f.Values[base]), w.own(base), w.sourceName(in)), v, args))
 	}
 	w.keepResult(v)
 }
 
-// table returns a variable that holds a constant for good. It is named after the local that an extract reads.
-func (w *funcWriter) table(constant ir.Value, extract *ir.Instr) uint32 {
+// sourceName returns the name of the local that an extract reads, if it stands for a load.
+func (w *funcWriter) sourceName(extract *ir.Instr) string {
+	if at, _ := extract.Pos.Word(); spv.Op(w.words[at]) == spv.OpLoad {
+		return w.nameOf(w.locals[w.pathAt(w.words[at+3]).local].id)
+	}
+	return ""
+}
+
+// table returns a variable that holds a constant for good.
+func (w *funcWriter) table(t *typeInfo, constant uint32, name string) uint32 {
 	if w.tables[constant] == 0 {
-		name := ""
-		if at, _ := extract.Pos.Word(); spv.Op(w.words[at]) == spv.OpLoad {
-			name = w.nameOf(w.locals[w.pathAt(w.words[at+3]).local].id)
-		}
-		w.tables[constant] = w.variable(w.typeOf(&w.f.Values[constant]), w.own(constant), name)
+		w.tables[constant] = w.variable(t, constant, name)
 	}
 	return w.tables[constant]
 }
 
-// chain returns a pointer to a part of a variable, which has the type of the given value.
-func (w *funcWriter) chain(variable uint32, like ir.Value, indices []ir.Value) uint32 {
+// chain returns a pointer to a part of a variable, which has the type of like. The
+// path is the value that the variable holds, and then the indices.
+func (w *funcWriter) chain(variable uint32, like ir.Value, path []ir.Value) uint32 {
 	w.operands = w.operands[:0]
-	for _, index := range indices {
+	for _, index := range path[1:] {
 		w.operands = append(w.operands, w.read(index))
 	}
+	w.hideStrayIndices(w.operands, w.f.Type(path[0]))
 	id := w.newID()
 	w.code.addWith(w.operands, spv.OpAccessChain, w.pointerType(w.typeID(like)), id, variable)
 	return id
+}
+
+// indexedType returns the type that an instruction's run-time indices select from, and the word
+// of the first index, which is 0 if it has none. The type is Invalid if the IR does not know it.
+func (w *funcWriter) indexedType(in spv.Inst, def *ir.Instr) (t ir.Type, first int) {
+	switch in.Op() {
+	case spv.OpAccessChain, spv.OpInBoundsAccessChain:
+		if def != nil && def.Op == ir.OpAccess {
+			t = w.f.Info(w.f.Args(def)[0]).Elem
+		}
+		return t, 4
+	case spv.OpVectorExtractDynamic, spv.OpVectorInsertDynamic:
+		if def != nil && def.Op != ir.OpOpaque {
+			t = w.f.Type(w.f.Args(def)[0])
+		}
+		return t, len(in) - 1
+	case spv.OpPtrAccessChain, spv.OpInBoundsPtrAccessChain, spv.OpUntypedAccessChainKHR, spv.OpUntypedInBoundsAccessChainKHR:
+		return t, 5
+	case spv.OpUntypedPtrAccessChainKHR, spv.OpUntypedInBoundsPtrAccessChainKHR:
+		return t, 6
+	}
+	return t, 0
+}
+
+// hideStrayIndices replaces each constant index into t that is out of range by a load. Promotion
+// makes one of "i = -1; if (i >= 0) a[i]", which is valid only as long as the index is not a constant.
+func (w *funcWriter) hideStrayIndices(indices []uint32, t ir.Type) {
+	for i, id := range indices {
+		info, n := w.IR.Types.Info(t), int64(0)
+		if w.isFixed(id) {
+			c := &w.constants[w.ids[id].index]
+			if n = ir.SignExtend(c.typ.value, c.bits); n < 0 || info.Parts() > 0 && n >= int64(info.Parts()) {
+				indices[i], n = w.newID(), 0
+				w.code.add(spv.OpLoad, c.typ.id, indices[i], w.table(c.typ, id, ""))
+			}
+		}
+		if t = ir.Invalid; info.IsComposite() && (info.Kind != ir.StructKind || w.isFixed(id)) {
+			t, _ = info.Part(int(n))
+		}
+	}
 }
