@@ -84,7 +84,7 @@ func (r *funcReader) surveyUses(in spv.Inst) {
 			r.noteStore(in[1], in[2])
 		}
 	case spv.OpCopyMemory:
-		if len(in) == 3 {
+		if len(in) == 3 && !r.isUntyped(in[1]) && !r.isUntyped(in[2]) {
 			first = 3
 			r.noteStore(in[1], in[2])
 		}
@@ -109,6 +109,12 @@ func (r *funcReader) surveyUses(in spv.Inst) {
 			r.escape(in[i])
 		}
 	}
+}
+
+// isUntyped reports whether an id is defined with a pointer type that the IR has no pointer for.
+func (r *funcReader) isUntyped(id uint32) bool {
+	at := int(r.id(id).at)
+	return at != 0 && spv.Op(r.words[at]).Info().Result == 2 && r.pointee(r.words[at+1]) == nil
 }
 
 func (r *funcReader) escape(id uint32) {

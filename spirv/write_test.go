@@ -167,6 +167,63 @@ OpReturnValue %old`), "OpMemoryModel", "OpCapability VariablePointers\nOpMemoryM
 	}
 }
 
+func TestCopyFromAnUntypedPointer(t *testing.T) {
+	text := strings.Replace(function("OpDecorate %block Block\nOpMemberDecorate %block 0 Offset 0", `
+%block = OpTypeStruct %int
+%untyped = OpTypeUntypedPointerKHR StorageBuffer
+%buffer = OpUntypedVariableKHR %untyped StorageBuffer %block`, `
+%x = OpVariable %pint Function
+OpCopyMemory %x %buffer
+%value = OpLoad %int %x
+OpReturnValue %value`), "OpMemoryModel", "OpCapability UntypedPointersKHR\nOpExtension \"SPV_KHR_untyped_pointers\"\nOpMemoryModel", 1)
+	require.Contains(t, disassemble(t, roundTrip(t, assemble(t, text), coalesce.ScopeAll)), "OpCopyMemory")
+}
+
+func TestVolatileAccessesStay(t *testing.T) {
+	for _, code := range []string{"OpStore %x %a Volatile\n%y = OpLoad %int %x", "OpStore %x %a\n%y = OpLoad %int %x Volatile"} {
+		data := assemble(t, function("", "", "%x = OpVariable %pint Function\n"+code+"\nOpReturnValue %y"))
+		require.Contains(t, disassemble(t, roundTrip(t, data, coalesce.ScopePhi)), "Volatile")
+	}
+}
+
+func TestSpecialisedIndicesStay(t *testing.T) {
+	data := assemble(t, function(`OpName %i "i"`, "%i = OpSpecConstant %int 1", `
+%x = OpVariable %parray Function %table
+%part = OpAccessChain %pint %x %i
+%y = OpLoad %int %part
+OpReturnValue %y`))
+	require.Regexp(t, `OpAccessChain .* %i\n`, disassemble(t, roundTrip(t, data, coalesce.ScopePhi)))
+}
+
+// In scope all, an array has a register because of its uses alone.
+func TestArrayValuesReachTheirUses(t *testing.T) {
+	data := assemble(t, function("", "", `
+%first = OpCompositeConstruct %array %a %b %1 %2
+%edited = OpCompositeInsert %array %31 %first 3
+%second = OpCompositeConstruct %array %b %a %3 %4
+%less = OpSLessThan %bool %a %b
+OpSelectionMerge %join None
+OpBranchConditional %less %arm %join
+%arm = OpLabel
+OpBranch %join
+%join = OpLabel
+%either = OpPhi %array %edited %entry %second %arm
+%y = OpCompositeExtract %int %either 1
+OpReturnValue %y`))
+	out := roundTrip(t, data, coalesce.ScopeAll)
+	require.Equal(t, results(t, data), results(t, out))
+}
+
+func TestDebuggerIsNotShownAnotherValue(t *testing.T) {
+	data := compile(t, "frag", fragment(`
+int i = 0;
+for (; i < n; i++) result += 1;
+int last = i;
+for (i = 1; i < n; i++) result += 2;
+int unused = last;`), "-gVS")
+	require.Equal(t, 1, count(`OpUndef`, disassemble(t, roundTrip(t, data, coalesce.ScopePhi))))
+}
+
 func TestByteOrderIsKept(t *testing.T) {
 	swapped := func(data []byte) []byte {
 		data = slices.Clone(data)

@@ -20,8 +20,8 @@ func (w *funcWriter) hasRegister(v ir.Value) bool { return w.regOf[v] != coalesc
 // by their own ids. Storing one would be a whole-array copy that nothing reads.
 func (w *funcWriter) releaseLooseArrays() {
 	f := w.f
-	w.regOf = append(w.regOf[:0], w.plan.RegOf...)
-	released := false
+	w.regOf = w.plan.RegOf
+	var loose []ir.Value
 	for _, reg := range w.plan.Registers {
 		if w.typeOf(&ir.ValueDef{Type: reg.Type, Class: reg.Class}).traits&holdsArray == 0 {
 			continue
@@ -29,12 +29,16 @@ func (w *funcWriter) releaseLooseArrays() {
 		for _, v := range reg.Members {
 			def, in := &f.Values[v], f.Def(v)
 			if def.Flags&ir.Addressed == 0 && (in == nil && def.Block == ir.Entry || in != nil && in.Op != ir.OpUpdate) {
-				w.regOf[v], released = coalesce.NoReg, true
+				loose = append(loose, v)
 			}
 		}
 	}
-	if !released {
+	if len(loose) == 0 {
 		return
+	}
+	w.regOf = slices.Clone(w.regOf)
+	for _, v := range loose {
+		w.regOf[v] = coalesce.NoReg
 	}
 	for e := range f.Edges {
 		for _, v := range f.EdgeArgs(&f.Edges[e]) {
