@@ -385,3 +385,19 @@ func BenchmarkAllocate(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*len(f.Instrs))/b.Elapsed().Seconds(), "instrs/s")
 }
+
+func TestAChainOfCallsThatDoesNotFitNamesWhatIsLive(t *testing.T) {
+	_, err := vec4.AllocateModule(t.Context(), testenv.Parse(t, `
+func @g(%v: vec4<f32>) {
+entry:
+  opaque "use" %v
+  ret
+}
+func @f(%passed: vec4<f32>, %kept: vec2<f32>) -> vec2<f32> {
+entry:
+  call @g(%passed)
+  ret %kept
+}`), vec4.Options{Registers: 2})
+	assert.EqualError(t, err, "test.ir:9:3: in @f: the call of @g needs 3 registers and the file has 2; "+
+		"the caller holds 2 of them, and after it these are live: %kept (2 lanes)")
+}

@@ -2,6 +2,7 @@ package vec4
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,6 +36,16 @@ func (c *Context) overflow(at reach.Point, needs string, file int) error {
 	in := &code[i]
 	return f.Errorf(in.Pos, "the function needs %s registers and the file has %d; %s `%.100s` these are live: %s",
 		needs, file, side, names.AppendInstr(nil, b, in), c.describeLive(at, names))
+}
+
+// liveAfter describes what is live after instruction i, of block b. It allocates f again, since a Func keeps no liveness.
+func liveAfter(ctx context.Context, f *ir.Func, options Options, b ir.Block, i int32) (string, error) {
+	var c Context
+	if _, err := c.Allocate(ctx, f, options); err != nil {
+		return "", err
+	}
+	at := c.live.Start(b) + 1 + reach.Point(i-c.f.Blocks[b].Instrs.Start)
+	return cmp.Or(c.describeLive(at, c.f.Spelling()), "none"), nil
 }
 
 // describeLive lists the values that hold lanes at a point, the largest first.

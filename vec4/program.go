@@ -1,6 +1,7 @@
 package vec4
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/coalesce/coalesce/internal/guard"
@@ -42,7 +43,7 @@ func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ..
 		return err
 	})
 	for i := 0; i < len(funcs) && err == nil; i++ {
-		err = p.stack(p.Funcs[funcs[i].Index])
+		err = p.stack(ctx, funcs[i], options)
 	}
 	if err != nil {
 		return nil, err
@@ -68,17 +69,22 @@ func inline(ctx context.Context, m *ir.Module, roots []*ir.Func) (*ir.Module, er
 // Recursion is not counted: how deep it goes is known only at run time.
 func (p *Program) Registers(f *ir.Func) int { return p.needs[f.Index] }
 
-func (p *Program) stack(fn *Func) error {
-	f, own := fn.Source, fn.Stats.Registers
+// stack puts the registers of f's callees after its own.
+func (p *Program) stack(ctx context.Context, f *ir.Func, options Options) error {
+	fn := p.Funcs[f.Index]
+	own := fn.Stats.Registers
 	needs := own
-	for i := range fn.instrs {
-		in := &f.Instrs[fn.instrs[i].Source]
-		if in.Op != ir.OpCall {
-			continue
-		}
-		if needs = max(needs, own+p.needs[in.Sym]); needs > p.file {
-			return f.Errorf(in.Pos, "the call of @%s needs %d registers and the file has %d; the caller holds %d of them",
-				p.Module.Funcs[in.Sym].Name, needs, p.file, own)
+	for _, b := range fn.Order {
+		for _, placed := range fn.Code(b) {
+			in := &fn.Source.Instrs[placed.Source]
+			if in.Op != ir.OpCall {
+				continue
+			}
+			if needs = max(needs, own+p.needs[in.Sym]); needs > p.file {
+				live, err := liveAfter(ctx, f, options, b, placed.Source)
+				return cmp.Or(err, f.Errorf(in.Pos, "the call of @%s needs %d registers and the file has %d; the caller holds %d of them, and after it these are live: %s",
+					p.Module.Funcs[in.Sym].Name, needs, p.file, own, live))
+			}
 		}
 	}
 	p.needs[f.Index] = needs
