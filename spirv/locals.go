@@ -7,12 +7,13 @@ import (
 
 // local is a Function variable that may be promoted.
 type local struct {
-	id       uint32
-	typ      *typeInfo
-	variable ir.Variable
-	declare  int32 // the offset of its DebugDeclare, or 0
-	flags    ir.Flags
-	escapes  bool
+	id        uint32
+	typ       *typeInfo
+	variable  ir.Variable
+	declare   int32 // the offset of its DebugDeclare, or 0
+	lastWrite int32 // the offset of its last store or edit
+	flags     ir.Flags
+	escapes   bool
 
 	pointers         int32 // instructions that yield one into it
 	loads, stores    int32 // of the whole
@@ -160,9 +161,13 @@ func (r *funcReader) noteLoad(pointer, result uint32) {
 }
 
 func (r *funcReader) noteStore(pointer, value uint32) {
-	if l, isWhole := r.accessed(pointer, value); isWhole {
+	l, isWhole := r.accessed(pointer, value)
+	if l == nil {
+		return
+	}
+	if l.lastWrite = int32(r.at); isWhole {
 		l.stores++
-	} else if l != nil {
+	} else {
 		l.edits++
 	}
 }

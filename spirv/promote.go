@@ -3,8 +3,6 @@ package spirv
 import (
 	"slices"
 
-	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -51,7 +49,7 @@ func (r *funcReader) storePath(p *path, v ir.Value, from uint32) {
 // The input's own variables stay a possible allocation, so the best one copies no more than they do.
 func (r *funcReader) assignArray(l *local, v ir.Value, from uint32) ir.Value {
 	switch source := r.sourceOf(from); {
-	case source != nil && source != l && (l.edits > 0 || source.changes()):
+	case source != nil && source != l && r.needsAnchor(l, source, from):
 		return r.anchor(l, v)
 	case !l.changes():
 		return v
@@ -61,6 +59,12 @@ func (r *funcReader) assignArray(l *local, v ir.Value, from uint32) ir.Value {
 	taken := r.ids[from].marks&assigned != 0
 	r.ids[from].marks |= assigned
 	return r.settle(l, v, taken)
+}
+
+// needsAnchor reports whether one of two arrays may change while the other is still
+// needed. It goes by the order of the text; either answer is correct.
+func (r *funcReader) needsAnchor(to, source *local, from uint32) bool {
+	return to.edits > 0 || source.changes() && (to.changes() || source.lastWrite > r.ids[from].at)
 }
 
 // sourceOf returns the local that an id points to or is loaded from as a whole, or nil.
@@ -104,52 +108,6 @@ func (r *funcReader) anchor(l *local, v ir.Value) ir.Value {
 func isAnchorPart(f *ir.Func, v ir.Value) bool {
 	in := f.Def(v)
 	return in != nil && in.Op == ir.OpExtract && f.Values[v].ID == 0 && f.Values[v].Flags&ir.Pinned != 0
-}
-
-// markAddressed flags the values that Write needs in a variable.
-func (r *funcReader) markAddressed() {
-	f := r.f
-	for _, v := range r.stored {
-		address(&f.Values[r.b.Actual(v)])
-	}
-	for _, v := range r.extracts {
-		if args := f.Args(f.Def(v)); !r.isDirect(f, args) {
-			address(&f.Values[args[0]])
-		}
-	}
-	if len(r.locals) > r.firstLocal {
-		r.addressArguments()
-	}
-}
-
-// addressArguments keeps "x += y" in a loop from becoming "t = x + y" and later "x = t".
-// That happens to an argument of a local's parameter that has no register, unless its edge alone uses it, at once.
-func (r *funcReader) addressArguments() {
-	f := r.f
-	r.uses = scratch.Zeroed(r.uses, len(f.Values))
-	for _, v := range f.Operands {
-		r.uses[v] = min(r.uses[v]+1, 2)
-	}
-	for b := ir.Entry + 1; int(b) < len(f.Blocks); b++ {
-		for _, p := range f.Params(b) {
-			param := &f.Values[p]
-			if param.ID != 0 {
-				continue
-			}
-			for _, e := range f.In(b) {
-				v := f.EdgeArgs(&f.Edges[e])[param.Index]
-				if def := &f.Values[v]; def.Kind == ir.Result && (r.uses[v] > 1 || def.Block != f.Edges[e].From) && coalesce.KeyOf(def) == coalesce.KeyOf(param) {
-					address(def)
-				}
-			}
-		}
-	}
-}
-
-func address(def *ir.ValueDef) {
-	if (def.Kind == ir.Result || def.Kind == ir.Param) && def.Flags&ir.Pinned == 0 {
-		def.Flags |= ir.Addressed
-	}
 }
 
 // touchesLocal reports whether an instruction loads or stores a promoted variable.

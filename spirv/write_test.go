@@ -72,6 +72,13 @@ if (i >= 0 && i < 4) { a[i] = weights[i]; v[i] = (v * v)[i]; result = a[i] + v[n
 	}
 }
 
+func TestCopyOfAFinishedArrayCostsNothing(t *testing.T) {
+	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
+float a[8];
+for (int i = 0; i < n; i++) { a[i] = i; float b[8] = a; result += b[n]; }`)), coalesce.ScopePhi))
+	require.NotContains(t, text, "OpLoad %_arr")
+}
+
 func TestSwappingArraysCostsNothing(t *testing.T) {
 	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
 float a[8], b[8]; a[n] = 1; b[n] = 2;

@@ -45,12 +45,6 @@ func (w *funcWriter) releaseLooseArrays() {
 			w.regOf[v] = w.plan.RegOf[v]
 		}
 	}
-	for i := range f.Instrs {
-		if in := &f.Instrs[i]; in.Op == ir.OpUpdate {
-			base := f.Args(in)[0]
-			w.regOf[base] = w.plan.RegOf[base]
-		}
-	}
 }
 
 func (w *funcWriter) declareRegisters() {

@@ -44,7 +44,6 @@ var faults = []fault{
 	{"the interpreter assigns parameters one by one", "interp/compile.go", "def.Kind == ir.Param && def.Block == e.To", "false", "interp"},
 	{"spirv: a load is reused in another block", "spirv/writevalues.go", "if w.loaded[v] < w.firstID {", "if w.loaded[v] == 0 {", "spirv"},
 	{"spirv: an update forgets to copy its base", "spirv/writeparts.go", "w.regOf[base] != r && !w.f.IsUndef(base)", "!w.hasRegister(base) && !w.f.IsUndef(base)", "spirv"},
-	{"spirv: an array that is updated loses its register", "spirv/writeregisters.go", "w.regOf[base] = w.plan.RegOf[base]", "_ = base", "spirv"},
 	{"spirv: an array on an edge loses its register", "spirv/writeregisters.go", "w.regOf[v] = w.plan.RegOf[v]", "_ = v", "spirv"},
 	{"spirv: a volatile load is promoted", "spirv/locals.go", "len(in) == 4 || in[4]&spv.Volatile == 0", "true", "spirv"},
 	{"spirv: a specialised index is taken at its default", "spirv/promote.go", " || !m.isFixed(id) {", " || id == 0 {", "spirv"},
