@@ -72,6 +72,13 @@ if (i >= 0 && i < 4) { a[i] = weights[i]; v[i] = (v * v)[i]; result = a[i] + v[n
 	}
 }
 
+func TestMeshCountsStayVariables(t *testing.T) {
+	roundTrip(t, compile(t, "mesh", `#version 460
+#extension GL_EXT_mesh_shader : require
+layout(triangles, max_vertices = 3, max_primitives = 1) out;
+void main() { uint n = 9; if (n <= 3) SetMeshOutputsEXT(n, 1); }`, "--target-env", "vulkan1.3"), coalesce.ScopePhi)
+}
+
 func TestCopyOfAFinishedArrayCostsNothing(t *testing.T) {
 	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
 float a[8];

@@ -104,6 +104,8 @@ func (w *funcWriter) instruction(at int, in spv.Inst) {
 		w.accessLocal(at, in)
 	case w.isDebug(in):
 		w.debug(in)
+	case op == spv.OpSetMeshOutputsEXT:
+		w.setMeshOutputs(in)
 	case op.Info().Result != 2:
 		in = w.readOperands(in)
 		w.code = append(w.code, in...)
