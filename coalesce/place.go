@@ -47,7 +47,9 @@ type pool struct {
 
 func (c *Context) place(result *Allocation) {
 	c.registers, c.flattened = c.registers[:0], false
-	if !c.options.KeepGroups {
+	if c.options.KeepGroups {
+		c.registers = scratch.Empty(c.registers, len(c.order))
+	} else {
 		c.pools, c.poolTable = c.pools[:0], scratch.Zeroed(c.poolTable, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
 		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)
 	}

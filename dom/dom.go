@@ -55,7 +55,7 @@ func (t *Tree) Compute(f *ir.Func) {
 		t.Order, t.Loops = t.Order[:0], t.Loops[:0]
 		return
 	}
-	f.Dominators(&t.graph)
+	findDominators(f, &t.graph)
 	t.findLoops()
 	t.arrange()
 }

@@ -66,21 +66,32 @@ type Machine struct {
 	group   []thread // the invocations of a workgroup that wait at a barrier
 }
 
-// New returns a machine for the module, which must be valid.
+// New returns a machine for the module, which must be valid. Nil stands for an empty one.
 func New(module *ir.Module, options Options) *Machine {
+	if module == nil {
+		module = ir.NewModule()
+	}
 	options.MaxSteps = cmp.Or(options.MaxSteps, DefaultMaxSteps)
 	options.MaxDepth = cmp.Or(options.MaxDepth, DefaultMaxDepth)
 	options.MaxMemory = cmp.Or(options.MaxMemory, DefaultMaxMemory)
 	return &Machine{module: module, types: module.Types, options: options, program: newProgram(), globals: make([][]byte, len(module.Globals))}
 }
 
+func errNoFunction() error { return &ir.Error{Msg: "there is no function to run"} }
+
 // Run calls f on a new machine with the default options.
 func Run(ctx context.Context, f *ir.Func, args ...Value) (Value, error) {
+	if f == nil {
+		return Value{}, errNoFunction()
+	}
 	return New(f.Module, Options{}).Call(ctx, f, args...)
 }
 
 // RunText is Run with the arguments as ParseArgs reads them and the result as Format writes it.
 func RunText(ctx context.Context, f *ir.Func, texts ...string) (string, error) {
+	if f == nil {
+		return "", errNoFunction()
+	}
 	args, err := ParseArgs(f, texts)
 	if err != nil {
 		return "", err

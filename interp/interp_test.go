@@ -208,3 +208,13 @@ func TestAnUnfinishedFunctionIsExplained(t *testing.T) {
 	require.Error(t, err)
 	assert.Equal(t, f.Verify(), err)
 }
+
+func TestMissingFunctionIsAnError(t *testing.T) {
+	missing := ir.NewModule().Func("f")
+	_, err := interp.Run(t.Context(), missing)
+	require.EqualError(t, err, "there is no function to run")
+	_, err = interp.RunText(t.Context(), missing)
+	require.EqualError(t, err, "there is no function to run")
+	_, err = interp.New(nil, interp.Options{}).Call(t.Context(), missing)
+	require.Error(t, err)
+}

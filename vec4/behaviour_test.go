@@ -233,6 +233,14 @@ entry:
   ret
 }`), vec4.Options{})
 	assert.EqualError(t, err, "test.ir:6:3: in @f: store: a handle is a constant in vec4, and cannot be replaced")
+
+	_, err = vec4.AllocateModule(t.Context(), testenv.Parse(t, `
+global @image: opaque<image, 8> handle binding 0, 0
+func @f(%anywhere: ptr<opaque<image, 8>>) {
+  store %anywhere, zero
+  ret
+}`), vec4.Options{})
+	assert.ErrorContains(t, err, "cannot be replaced")
 }
 
 func TestInlining(t *testing.T) {

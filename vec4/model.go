@@ -85,12 +85,22 @@ func origin(f *ir.Func, address ir.Value) (root ir.Value, path []ir.Value) {
 	return address, path
 }
 
-// checkHandleStore refuses to replace a bound image, which the code names as a constant.
+// checkHandleStore refuses what may replace a bound image, which the code names as a constant.
 func (m *model) checkHandleStore(in *ir.Instr) error {
-	if args := m.f.Args(in); m.f.Type(args[1]).Scalar() == ir.Invalid {
-		if root, _ := origin(m.f, args[0]); m.pointsInto(root, ir.Handle) {
-			return m.f.Errorf(in.Pos, "store: a handle is a constant in vec4, and cannot be replaced")
-		}
+	f, args := m.f, m.f.Args(in)
+	if f.Type(args[1]).Scalar() != ir.Invalid {
+		return nil
+	}
+	element := f.Info(args[1])
+	for element.Kind == ir.ArrayKind {
+		element = f.Module.Types.Info(element.Elem)
+	}
+	root, _ := origin(f, args[0])
+	known := f.Values[root].Kind == ir.GlobalRef || f.Def(root) != nil && f.Def(root).Op == ir.OpLocal
+	mayBeHandle := !known && element.Kind == ir.OpaqueKind &&
+		slices.ContainsFunc(f.Module.Globals, func(g ir.Global) bool { return g.Space == ir.Handle })
+	if mayBeHandle || m.pointsInto(root, ir.Handle) {
+		return f.Errorf(in.Pos, "store: a handle is a constant in vec4, and cannot be replaced")
 	}
 	return nil
 }
