@@ -61,6 +61,11 @@ func TestPlacement(t *testing.T) {
 			want:   "var $x: i32 | $x = %a | jump first | first: | opaque \"use\" $x | br %c, then, join | then: | $x = %b | jump join | join: | ret $x",
 			totals: phielim.Stats{Moves: 2, Dropped: 1},
 		},
+		"a move is dropped on one arm although the other overwrites its destination": {
+			body:   "jump first(zero) | first(%v: [2]i32): | br %c, then, else | then: | %v.1: [2]i32 = update %v, 0, 1 | jump join(%v.1) | else: | jump join(zero) | join(%v.2: [2]i32): | opaque \"use\" %v.2 | ret 0",
+			want:   "var $v: [2]i32 | $v = zero | jump first | first: | br %c, then, else | then: | $v[0] = 1 | jump join | else: | jump join | join: | opaque \"use\" $v | ret 0",
+			totals: phielim.Stats{Moves: 1, Dropped: 1},
+		},
 		"cases with the same arguments share a block": {
 			body:   "switch %a, join(0), 1: join(5), 2: join(5) | join(%r: i32): | ret %r",
 			want:   "var $r: i32 | switch %a, entry.join, 1: entry.join.1, 2: entry.join.1 | entry.join: | $r = 0 | jump join | entry.join.1: | $r = 5 | jump join | join: | ret $r",

@@ -40,10 +40,15 @@ func (c *Context) alreadyHolds(r coalesce.Reg, v ir.Value, b ir.Block) bool {
 }
 
 // mayHold is a quick guess that spares most moves the search. It asks that the
-// register's latest member is a phi that is given v, or a value that v is given.
+// nearest member of the register that dominates b is a phi that is given v, or a value that v is given.
 func (c *Context) mayHold(r coalesce.Reg, v ir.Value, b ir.Block) bool {
-	latest := c.latestMember(r, b)
-	return latest != ir.None && (c.isGiven(latest, v) || c.isGiven(v, latest))
+	members := c.membersUpTo(r, b)
+	for _, member := range slices.Backward(members[max(0, len(members)-maxProofEdges):]) {
+		if c.Coalescer.Tree.Dominates(c.f.Values[member].Block, b) {
+			return c.isGiven(member, v) || c.isGiven(v, member)
+		}
+	}
+	return false
 }
 
 func (c *Context) isGiven(phi, arg ir.Value) bool {
@@ -62,9 +67,9 @@ func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
 	if local && def.Kind == ir.Result && c.plan.RegOf[claim.value] != r {
 		return false
 	}
-	last := c.latestMember(r, claim.block)
-	if f.Values[last].Block != claim.block {
-		last = ir.None
+	last := ir.None
+	if members := c.membersUpTo(r, claim.block); len(members) > 0 && f.Values[members[len(members)-1]].Block == claim.block {
+		last = members[len(members)-1]
 	}
 	if last == claim.value {
 		return true
@@ -98,12 +103,9 @@ func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
 	return true
 }
 
-// latestMember returns the last member of r that is defined in b or before it in pre-order, or None.
-func (c *Context) latestMember(r coalesce.Reg, b ir.Block) ir.Value {
+// membersUpTo returns the members of r that are defined in b or before it in pre-order.
+func (c *Context) membersUpTo(r coalesce.Reg, b ir.Block) []ir.Value {
 	members, tree, values := c.plan.Registers[r].Members, &c.Coalescer.Tree, c.f.Values
 	index := tree.Index(b)
-	if after := sort.Search(len(members), func(i int) bool { return tree.Index(values[members[i]].Block) > index }); after > 0 {
-		return members[after-1]
-	}
-	return ir.None
+	return members[:sort.Search(len(members), func(i int) bool { return tree.Index(values[members[i]].Block) > index })]
 }
