@@ -87,14 +87,31 @@ func assembly(t *testing.T, text string, options arm64.Options) string {
 
 func TestApplePacksTheStack(t *testing.T) {
 	const text = `
-func @f(%a: i8, %b: i8, %c: i8, %d: i8, %e: i8, %f: i8, %g: i8, %h: i8, %i: i8, %j: i16) -> i16 {
+func @f(%a: i8, %b: i8, %c: i8, %d: i8, %e: i8, %f: i8, %g: i8, %h: i8, %i: i8, %j: i16) -> i32 {
 entry:
-  ret %j
+  %wide: i32 = zext %j
+  ret %wide
 }`
 	assert.Contains(t, assembly(t, text, arm64.Options{}), "[sp, #8]")
 	apple := assembly(t, text, arm64.Options{Target: arm64.Apple})
 	assert.Contains(t, apple, "[sp, #2]")
 	assert.Contains(t, apple, "_f:")
+}
+
+func TestAppleRefusesToGuessASign(t *testing.T) {
+	const passes = "func @g(%si16) -> i8\nfunc @f(%%x: i16) {\nentry:\n  %%y: i8 = call @g(%s%%x)\n  ret\n}"
+	for text, cause := range map[string]string{
+		"func @f(%x: i8) -> i8 {\nentry:\n  ret %x\n}": "cannot return an i8",
+		fmt.Sprintf(passes, "", ""):                    "call cannot pass an i16 to @g",
+	} {
+		assembly(t, text, arm64.Options{})
+		_, err := arm64.Compile(t.Context(), testenv.Parse(t, text), arm64.Options{Target: arm64.Apple})
+		var refusal *ir.Error
+		require.ErrorAs(t, err, &refusal)
+		assert.Contains(t, refusal.Msg, cause)
+	}
+	onStack := fmt.Sprintf(passes, strings.Repeat("i32, ", 8), strings.Repeat("0, ", 8))
+	assert.Regexp(t, `strh w\d+, \[sp\]`, assembly(t, onStack, arm64.Options{Target: arm64.Apple}))
 }
 
 func TestFrames(t *testing.T) {
@@ -113,6 +130,7 @@ entry:
 	assert.Contains(t, small, "sub sp, sp, #208\n")
 	assert.NotContains(t, small, "x29")
 	assert.Contains(t, assembly(t, fmt.Sprintf(array, 5000), arm64.Options{}), "sub sp, sp, #1, lsl #12\n\tstr xzr, [sp]\n", "each page is probed")
+	assert.Contains(t, assembly(t, fmt.Sprintf(array, 600), arm64.Options{}), "sub sp, sp, #2400\n\tstr xzr, [sp]\n", "and so is half of one")
 
 	calling := assembly(t, "func @host()\nfunc @f() {\nentry:\n  call @host()\n  ret\n}", arm64.Options{})
 	assert.Contains(t, calling, "stp x29, x30, [sp, #-16]!")

@@ -88,13 +88,20 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	if m, err = c.lowering.Module(ctx, m, isel.Lowering(roots)); err != nil {
 		return nil, err
 	}
+	// An entry point that was not asked for is a function like any other.
+	m.Entries = slices.DeleteFunc(slices.Clone(m.Entries), func(e ir.EntryPoint) bool { return !slices.Contains(roots, e.Func) })
 	if p.Lowered, p.Layout, err = shader.Lower(m); err != nil {
 		return nil, err
 	}
-	p.declare(roots)
+	if p.declare(roots); p.target == Apple {
+		if err := p.refuseShortIntegers(); err != nil {
+			return nil, err
+		}
+	}
+	selecting := isel.Options{Apple: p.target == Apple, Clamped: p.Layout != nil || tuning.Clamped(ctx), Heuristics: placing.Heuristics}
 	err = parallel.Each(ctx, len(p.Functions), func(_ *struct{}, i int) error {
 		worker := c.compilers.Get()
-		err := worker.compile(ctx, p.Functions[i], placing, options)
+		err := worker.compile(ctx, p.Functions[i], selecting, placing, options.Check)
 		if err == nil {
 			c.compilers.Put(worker)
 		}
@@ -156,9 +163,9 @@ type compiler struct {
 	emitter  emit.Emitter
 }
 
-func (c *compiler) compile(ctx context.Context, f *Function, placing place.Options, options Options) (err error) {
+func (c *compiler) compile(ctx context.Context, f *Function, selecting isel.Options, placing place.Options, check bool) (err error) {
 	defer guard.Recover(&err, "the arm64 stage")
-	selected, err := c.selector.Select(f.lowered, options.Target == Apple, placing.Heuristics)
+	selected, err := c.selector.Select(f.lowered, selecting)
 	if err != nil {
 		return err
 	}
@@ -166,7 +173,7 @@ func (c *compiler) compile(ctx context.Context, f *Function, placing place.Optio
 	if err != nil {
 		return err
 	}
-	if options.Check {
+	if check {
 		if err := verify.Placed(placed, placing.Usable(), f.lowered); err != nil {
 			return err
 		}

@@ -19,7 +19,8 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// FuzzCompile compiles and checks a random program with any registers and any heuristics off.
+// FuzzCompile compiles and checks a random program with any registers, with or without
+// fixed homes and names, and with any heuristics off.
 func FuzzCompile(f *testing.F) {
 	for seed := range uint64(600) {
 		f.Add(seed, seed*0x9e3779b97f4a7c15, uint32(seed%2*seed*0x85ebca6b>>8), uint8(seed*37))
@@ -29,6 +30,9 @@ func FuzzCompile(f *testing.F) {
 		if seed%3 == 0 {
 			m = gen.Shader(seed, 50+int(shape))
 		}
+		if extra>>18&1 != 0 { // the bit of x18, which no set has
+			stripNames(m)
+		}
 		set := registers("x13-x15,v29-v31") | arm64.Registers(extra&(extra>>1))&arm64.AllRegisters
 		options := arm64.Options{Registers: set, FixedHomes: shape>>6 == 3, Check: true}
 		program, err := arm64.Compile(tuning.Without(t.Context(), tuning.Heuristics(off)), m, options)
@@ -36,6 +40,14 @@ func FuzzCompile(f *testing.F) {
 		_, err = program.MachineCode()
 		require.NoError(t, err)
 	})
+}
+
+func stripNames(m *ir.Module) {
+	for _, f := range m.Funcs {
+		for v := range f.Values {
+			f.Values[v].Name, f.Values[v].Hint = 0, 0
+		}
+	}
 }
 
 func TestShapes(t *testing.T) {
@@ -117,9 +129,14 @@ func TestRefusals(t *testing.T) {
 	_, err = arm64.Compile(t.Context(), m, arm64.Options{Registers: 1 << 18})
 	assert.ErrorContains(t, err, "x18")
 
+	const unsized = "func @f(%p: ptr<[]i32>, %i: i32) {\nentry:\n  %j: i32 = CLAMP\n  %q: ptr<i32> = access %p, %j\n  store %q, 1\n  ret\n}\n"
+	unclamped := strings.Replace(unsized, "CLAMP", "copy %i", 1)
+	_, err = arm64.Compile(t.Context(), testenv.Parse(t, unclamped+twoEntries), arm64.Options{Funcs: []string{"f", "first"}})
+	assert.ErrorContains(t, err, "sized at run time", "an entry point elsewhere says nothing of this array")
 	for text, cause := range map[string]string{
-		"func @f(%p: ptr<[]i32>, %i: i32) {\nentry:\n  %q: ptr<i32> = access %p, %i\n  store %q, 1\n  ret\n}": "sized at run time",
-		"func @f(%x: opaque<image>) -> opaque<image> {\nentry:\n  ret %x\n}":                                  "size is unknown",
+		unclamped: "sized at run time",
+		strings.Replace(unsized, "CLAMP", "smin %i, 5", 1):                   "sized at run time",
+		"func @f(%x: opaque<image>) -> opaque<image> {\nentry:\n  ret %x\n}": "size is unknown",
 	} {
 		_, err = arm64.Compile(t.Context(), testenv.Parse(t, text), arm64.Options{})
 		assert.ErrorContains(t, err, cause)
@@ -129,6 +146,38 @@ func TestRefusals(t *testing.T) {
 	cancel()
 	_, err = arm64.Compile(cancelled, m, arm64.Options{})
 	assert.ErrorIs(t, err, context.Canceled)
+}
+
+const twoEntries = `
+global @out: i32 output location 0, 0
+entry first Fragment @first
+entry second Fragment @second
+func @first() {
+entry:
+  store @out, 1
+  ret
+}
+func @second() {
+entry:
+  store @out, 2
+  ret
+}
+func @plain() {
+entry:
+  ret
+}`
+
+func TestFuncsMayLeaveOutEntryPoints(t *testing.T) {
+	m := testenv.Parse(t, twoEntries)
+	for name, declaration := range map[string]string{"second": "int32_t second(struct second_invocation *)", "plain": "void plain(void)"} {
+		program, err := arm64.Compile(t.Context(), m, arm64.Options{Funcs: []string{name}, Target: arm64.Go})
+		require.NoError(t, err)
+		assert.Len(t, program.Functions, 1)
+		assert.Contains(t, string(program.Header()), declaration)
+		_, _, err = program.GoAssembly("p")
+		assert.NoError(t, err)
+	}
+	assert.Len(t, m.Entries, 2)
 }
 
 // TestFarFrame has offsets past what two additions reach. It is too large for qemu's stack.

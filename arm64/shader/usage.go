@@ -37,6 +37,8 @@ func findUsage(m *ir.Module) ([]usage, error) {
 				u.needs, u.discards = true, true
 			case ir.OpOpaque, ir.OpBarrier:
 				u.needs = true
+			case ir.OpAccess:
+				u.needs = u.needs || indexesUnsized(f, f.Args(in))
 			}
 		}
 	}
@@ -50,6 +52,21 @@ func findUsage(m *ir.Module) ([]usage, error) {
 	spread(uses, func(u *usage) *bool { return &u.needs })
 	spread(uses, func(u *usage) *bool { return &u.discards })
 	return uses, nil
+}
+
+// indexesUnsized reports whether an access goes into an array sized at run time.
+func indexesUnsized(f *ir.Func, access []ir.Value) bool {
+	types := f.Module.Types
+	info := types.Info(f.Info(access[0]).Elem)
+	for _, index := range access[1:] {
+		if isUnsized(info) {
+			return true
+		}
+		n, _ := f.Int(index)
+		part, _ := info.Part(int(n))
+		info = types.Info(part)
+	}
+	return false
 }
 
 // spread sets a flag in every function that calls one which has it.

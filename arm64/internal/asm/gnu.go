@@ -4,8 +4,13 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"regexp"
 	"slices"
+	"strconv"
 )
+
+// likeRegister matches the symbols that LLVM's assembler might read as a register or a shift, unless they are quoted.
+var likeRegister = regexp.MustCompile(`(?i)^([a-z]{1,2}\d+[a-z]?|[a-z]?(sp|zr)|fp|lr|za|vg|ffr|nzcv|fp[cs]r|fpmr|[lam]s[lr]|ror|[su]xt[bhwx]|mul)(\.|$)`)
 
 // Format is a kind of object file.
 type Format uint8
@@ -73,7 +78,11 @@ func (w *listing) name(in *Inst, index int) []byte {
 	b := w.target[:0]
 	switch kind := forms[in.Op].imm; {
 	case kind == function:
-		b = append(b, w.symbols[in.Imm]...)
+		if symbol := w.symbols[in.Imm]; likeRegister.MatchString(symbol) {
+			b = strconv.AppendQuote(b, symbol)
+		} else {
+			b = append(b, symbol...)
+		}
 	case kind == literal || kind == address:
 		b = appendNumber(appendNumber(b, w.local, int64(index)), "_c", in.Imm)
 	case kind > address || in.Op == Label:

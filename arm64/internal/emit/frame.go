@@ -6,9 +6,8 @@ import (
 )
 
 const (
-	// MaxFrame is the limit on the bytes of a frame.
-	MaxFrame = 1 << 30
-	page     = 4096 // the smallest guard page
+	maxFrame = 1 << 30 // bytes
+	page     = 4096    // the smallest guard page
 )
 
 // frame is laid out upwards from sp: outgoing arguments, slots, locals, saved
@@ -24,8 +23,8 @@ func (e *Emitter) planFrame() error {
 	e.frame = frame{saves: e.saves[:0], record: p.Calls}
 	e.slots = mach.RoundUp(p.OutgoingBytes, 16)
 	e.locals = e.slots + p.SlotBytes
-	if e.size = e.locals + mach.RoundUp(p.LocalBytes, 16); e.size > MaxFrame {
-		return p.Errorf(p.Pos, "the frame needs %d bytes, past the limit of %d", e.size, MaxFrame)
+	if e.size = e.locals + mach.RoundUp(p.LocalBytes, 16); e.size > maxFrame {
+		return p.Errorf(p.Pos, "the frame needs %d bytes, past the limit of %d", e.size, maxFrame)
 	}
 	var written mach.Set
 	for steps := range p.Runs {

@@ -2,7 +2,6 @@ package isel
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
@@ -67,7 +66,7 @@ func (s *Selector) isAggregate(a address) bool { return s.out.Classes[a.base] ==
 func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 	for _, index := range indices {
 		info := s.types.Info(t)
-		if info.Parts() == 0 && !s.isBounded(index) {
+		if info.Parts() == 0 && !s.options.Clamped && !s.isConstant(index, 0) {
 			s.fail("access into an array sized at run time needs an entry point to give its length")
 		}
 		if n, constant := s.src.Int(index); constant && info.Parts() == 0 {
@@ -85,12 +84,6 @@ func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 		a.index, a.scale = s.scaled(a.index, a.scale/scale, zr), scale
 	}
 	return a
-}
-
-// isBounded reports whether an index into an array with no stated length has been clamped as the shader convention does it.
-func (s *Selector) isBounded(index ir.Value) bool {
-	in := s.src.Def(index)
-	return len(s.src.Module.Entries) > 0 || s.isConstant(index, 0) || in != nil && in.Op == ir.OpSMin && slices.ContainsFunc(s.src.Args(in), s.isNatural)
 }
 
 func isShift(scale int) bool { return scale&(scale-1) == 0 && scale <= 1<<maxIndexShift }

@@ -95,7 +95,7 @@ func (s *Selector) emitPassing(in *mach.Instr, result shape, arrival mach.Loc) v
 
 func (s *Selector) call(args []ir.Value) value {
 	callee := s.src.Module.Funcs[s.in.Sym]
-	signature := mach.Classify(callee, s.apple, s.places[:0])
+	signature := mach.Classify(callee, s.options.Apple, s.places[:0])
 	s.places, s.out.Calls = signature.ParamPlaces, true
 	end := signature.StackBytes
 	for i, arg := range args {

@@ -30,14 +30,20 @@ const (
 	zr        value = -1 // the zero register, where an instruction allows it
 )
 
+// Options steer selection.
+type Options struct {
+	Apple      bool // its variant of the calling convention
+	Clamped    bool // indices into arrays sized at run time are in range, as package shader leaves them
+	Heuristics tuning.Heuristics
+}
+
 // Selector holds memory that is reused from function to function. The zero Selector is ready for use.
 type Selector struct {
-	src        *ir.Func
-	types      *ir.Types
-	apple      bool
-	heuristics tuning.Heuristics
-	tree       dom.Tree
-	out        mach.Func
+	src     *ir.Func
+	types   *ir.Types
+	options Options
+	tree    dom.Tree
+	out     mach.Func
 
 	known     []fact   // by source value
 	upper     []uint64 // by value: a bound on its whole integer register
@@ -64,8 +70,8 @@ type fact struct {
 }
 
 // Select selects instructions for f, which must be lowered as Lowering says. The result is valid until the next call.
-func (s *Selector) Select(f *ir.Func, apple bool, heuristics tuning.Heuristics) (*mach.Func, error) {
-	s.apple, s.heuristics = apple, heuristics
+func (s *Selector) Select(f *ir.Func, options Options) (*mach.Func, error) {
+	s.options = options
 	s.begin(f)
 	for _, b := range s.tree.Order {
 		s.block, s.flags = b, condition{}
@@ -104,7 +110,7 @@ func (s *Selector) begin(f *ir.Func) {
 			Values: append(slices.Grow(old.Values[:0], n+len(f.Values)/4), ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}), Instrs: slices.Grow(old.Instrs[:0], n), Operands: slices.Grow(old.Operands[:0], len(f.Operands)+n),
 		},
 		Selected: slices.Grow(old.Selected[:0], n), Classes: append(old.Classes[:0], mach.Condition, mach.Condition), Literals: old.Literals[:0],
-		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.apple, nil),
+		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.options.Apple, nil),
 	}
 	s.upper, s.addresses = append(slices.Grow(s.upper[:0], n), 0, 0), s.addresses[:0]
 	s.literals, s.data = scratch.Emptied(s.literals), scratch.Emptied(s.data)

@@ -36,7 +36,7 @@ func (s *Selector) sweep() {
 			kept++
 		}
 		f.Blocks[b].Instrs = ir.Span{Start: start, End: kept}
-		if s.heuristics.Has(tuning.SinkArguments) {
+		if s.options.Heuristics.Has(tuning.SinkArguments) {
 			s.sinkArguments(b)
 		}
 	}

@@ -49,7 +49,7 @@ const (
 
 func placed(t *testing.T) (*mach.Placed, *ir.Func) {
 	f := testenv.Parse(t, source).Func("f")
-	selected, err := new(isel.Selector).Select(f, false, 0)
+	selected, err := new(isel.Selector).Select(f, isel.Options{})
 	require.NoError(t, err)
 	p, err := new(place.Placer).Place(t.Context(), selected, place.Options{Registers: registers, Heuristics: tuning.Enabled(t.Context())})
 	require.NoError(t, err)
