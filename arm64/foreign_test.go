@@ -45,3 +45,14 @@ func TestCallsToNamesLikeOperands(t *testing.T) {
 	_, err = tool.Run(t.Context(), "", listing, testenv.Tool(t, "llvm-mc-22"), "-triple=aarch64", "-filetype=null")
 	require.NoError(t, err)
 }
+
+func TestListingsCanBeJoined(t *testing.T) {
+	const loop = "func @%s(%%x: f32) -> f32 {\nentry:\n  jump head(%%x)\nhead(%%y: f32):\n  %%z: f32 = fmul %%y, 1.234\n  jump head(%%z)\n}\n"
+	var joined string
+	long := strings.Repeat("f", 200)
+	for _, text := range []string{fmt.Sprintf(loop, "f"), fmt.Sprintf(loop, "f_1"), fmt.Sprintf(loop, long+"a") + fmt.Sprintf(loop, long+"b")} {
+		joined += assembly(t, text, arm64.Options{})
+	}
+	_, err := tool.Run(t.Context(), t.TempDir(), []byte(joined), testenv.Tool(t, "aarch64-linux-gnu-as"))
+	require.NoError(t, err)
+}

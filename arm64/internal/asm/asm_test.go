@@ -193,7 +193,7 @@ func TestReferencesReachAnyDistance(t *testing.T) {
 }
 
 func TestCallsAndHostileNames(t *testing.T) {
-	names := []string{"f", "x0", "sp", "v0.4s", "lsl", "nop", ".L0_0", ".", "", "1", "f", "a\nret", "a;b", "a$3bb", `"`, "é", "a@plt", "a//b"}
+	names := []string{"f", "x0", "sp", "v0.4s", "lsl", "nop", ".Lf_0", ".", "", "1", "f", "a\nret", "a;b", "a$3bb", `"`, "é", "a@plt", "a//b"}
 	p := &Program{}
 	for i, name := range names {
 		p.Funcs = append(p.Funcs, Func{

@@ -30,9 +30,10 @@ func (p *Program) GNU(format Format) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := listing{text: make([]byte, 0, 7*len(code.Text)+256), symbols: p.Symbols(), local: ".L"}
+	w := listing{text: make([]byte, 0, 7*len(code.Text)+256), symbols: p.Symbols()}
+	local := ".L" // keeps a label out of the symbol table
 	if format == MachO {
-		w.local = "L"
+		local = "L"
 		for i, s := range w.symbols {
 			w.symbols[i] = "_" + s
 		}
@@ -51,7 +52,8 @@ func (p *Program) GNU(format Format) ([]byte, error) {
 			w.printf("\t.type %s, %%function\n", symbol)
 		}
 		w.printf("%s:\n", symbol)
-		w.body(f, i)
+		w.stem = local + labelStem(symbol, i)
+		w.body(f)
 		if format == ELF {
 			w.printf("\t.size %s, .-%[1]s\n", symbol)
 		}
@@ -67,14 +69,14 @@ type listing struct {
 	layout
 	text    []byte
 	symbols []string
-	local   string // the prefix of labels that stay out of the symbol table
+	stem    string // of the labels of the function at hand
 	target  []byte
 }
 
 func (w *listing) printf(format string, args ...any) { w.text = fmt.Appendf(w.text, format, args...) }
 
-// name returns the label, literal or function that in refers to, within function number index.
-func (w *listing) name(in *Inst, index int) []byte {
+// name returns the label, literal or function that in refers to.
+func (w *listing) name(in *Inst) []byte {
 	b := w.target[:0]
 	switch kind := forms[in.Op].imm; {
 	case kind == function:
@@ -84,15 +86,25 @@ func (w *listing) name(in *Inst, index int) []byte {
 			b = append(b, symbol...)
 		}
 	case kind == literal || kind == address:
-		b = appendNumber(appendNumber(b, w.local, int64(index)), "_c", in.Imm)
+		b = appendNumber(append(b, w.stem...), "_c", in.Imm)
 	case kind > address || in.Op == Label:
-		b = appendNumber(appendNumber(b, w.local, int64(index)), "_", in.Imm)
+		b = appendNumber(append(b, w.stem...), "_", in.Imm)
 	}
 	w.target = b
 	return b
 }
 
-func (w *listing) body(f *Func, index int) {
+// labelStem names a function's labels after its symbol, so that listings can be
+// joined. A long symbol is cut short, since each branch repeats it.
+func labelStem(symbol string, index int) string {
+	const longest = 128
+	if len(symbol) > longest {
+		return symbol[:longest] + "$$" + strconv.Itoa(index)
+	}
+	return symbol
+}
+
+func (w *listing) body(f *Func) {
 	w.place(f)
 	line := -1 // where the last line starts, if a remark may join it
 	for i := range w.code {
@@ -101,7 +113,7 @@ func (w *listing) body(f *Func, index int) {
 		case in.Op == Nothing:
 			continue
 		case in.Op == Label:
-			w.text = append(append(w.text, w.name(in, index)...), ':')
+			w.text = append(append(w.text, w.name(in)...), ':')
 		case in.Op == Remark && line >= 0:
 			w.text = append(w.text[:start-1], ' ')
 			if w.text[line] == '\t' {
@@ -114,12 +126,12 @@ func (w *listing) body(f *Func, index int) {
 		case !in.Op.IsCode():
 			w.text, start = AppendComment(append(w.text, '\t'), f.Notes[in.Imm]), -1
 		default:
-			w.text = appendInst(append(w.text, '\t'), in, w.name(in, index))
+			w.text = appendInst(append(w.text, '\t'), in, w.name(in))
 		}
 		w.text, line = append(w.text, '\n'), start
 	}
 	for i, data := range f.Literals {
-		w.printf("\t.p2align %d, 0\n%s:\n", bits.TrailingZeros(uint(literalAlign(data))), w.name(&Inst{Op: Adr, Imm: int64(i)}, index))
+		w.printf("\t.p2align %d, 0\n%s:\n", bits.TrailingZeros(uint(literalAlign(data))), w.name(&Inst{Op: Adr, Imm: int64(i)}))
 		padded := append([]byte(data), make([]byte, -len(data)&3)...)
 		for row := range slices.Chunk(padded, 16) {
 			separator := "\t.long "
