@@ -33,7 +33,7 @@ func FuzzCompile(f *testing.F) {
 		if extra>>18&1 != 0 { // the bit of x18, which no set has
 			stripNames(m)
 		}
-		set := registers("x13-x15,v29-v31") | arm64.Registers(extra&(extra>>1))&arm64.AllRegisters
+		set := anyRegisters(seed) | arm64.Registers(extra&(extra>>1))&arm64.AllRegisters
 		options := arm64.Options{Registers: set, FixedHomes: shape>>6 == 3, Check: true}
 		program, err := arm64.Compile(tuning.Without(t.Context(), tuning.Heuristics(off)), m, options)
 		require.NoError(t, err)

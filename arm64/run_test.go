@@ -4,6 +4,8 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math/bits"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -32,6 +34,17 @@ func registers(text string) (r arm64.Registers) {
 		panic(err)
 	}
 	return r
+}
+
+// anyRegisters returns three registers of each kind and, for an odd seed, any number more.
+func anyRegisters(seed uint64) (set arm64.Registers) {
+	r := rand.New(rand.NewPCG(seed, 0))
+	for _, first := range []int{0, 32} {
+		for bits.OnesCount32(uint32(set>>first)) < 3 {
+			set |= 1 << (first + r.IntN(32)) & arm64.AllRegisters
+		}
+	}
+	return set | arm64.Registers(seed%2*r.Uint64())&arm64.AllRegisters
 }
 
 // variants are the options that every program is tried under.
@@ -128,6 +141,7 @@ func TestRandomPrograms(t *testing.T) {
 		for _, options := range variants {
 			tr.addRandom(t.Context(), *firstSeed+seed, options)
 		}
+		tr.addRandom(t.Context(), *firstSeed+seed, arm64.Options{Registers: anyRegisters(*firstSeed + seed/2), FixedHomes: seed%3 == 0})
 	}
 	tr.finish()
 }
