@@ -102,8 +102,8 @@ func (b *bench) scale(ctx context.Context, shape string, s stage, modules []*ir.
 			return err
 		}
 		took := cpuTime() - start
-		// The longer the work, the fewer runs it needs and can be afforded.
-		again, err := fastest(int(min(4, 2*hopeless/(took+1))), inProcess(work))
+		// The first run also pays for pages that the process never had. Long work gets fewer more.
+		again, err := fastest(int(min(4, max(2, 2*hopeless/(took+1)))), inProcess(work))
 		if err != nil {
 			return err
 		}
