@@ -31,6 +31,8 @@ const (
 	Gio                  Set = "gio"             // all 25 modules, as shipped
 	GioCompute           Set = "gio-compute"     // the 7 compute kernels among them
 	GioOptimised         Set = "gio-opt"         // all 25 after spirv-opt -O
+	GioLines             Set = "gio-g"           // the 7 kernels compiled from source with -g
+	GioDebug             Set = "gio-gVS"         // and with -gVS
 	Transitions          Set = "transitions"     // 125 fragment shaders, as glslang writes them
 	TransitionsOptimised Set = "transitions-opt" // the same after spirv-opt -O
 	TransitionsLines     Set = "transitions-g"   // compiled with -g: OpLine and the source
@@ -39,7 +41,7 @@ const (
 
 // Sets lists the sets that together hold every module once.
 func Sets() []Set {
-	return []Set{Gio, GioOptimised, Transitions, TransitionsOptimised, TransitionsLines, TransitionsDebug}
+	return []Set{Gio, GioOptimised, GioLines, GioDebug, Transitions, TransitionsOptimised, TransitionsLines, TransitionsDebug}
 }
 
 // Shader is one module of a set.
@@ -133,6 +135,10 @@ func build(ctx context.Context, set Set, dir string) error {
 		return copyGio(ctx, dir, "piet")
 	case GioOptimised:
 		return optimise(ctx, dir, Gio)
+	case GioLines:
+		return compileGio(ctx, dir, "-g")
+	case GioDebug:
+		return compileGio(ctx, dir, "-gVS")
 	case Transitions:
 		return compileTransitions(ctx, dir)
 	case TransitionsOptimised:

@@ -13,7 +13,7 @@ import (
 )
 
 func TestSetsAreWhole(t *testing.T) {
-	want := map[corpus.Set]int{corpus.Gio: 25, corpus.GioOptimised: 25, corpus.GioCompute: 7}
+	want := map[corpus.Set]int{corpus.Gio: 25, corpus.GioOptimised: 25, corpus.GioCompute: 7, corpus.GioLines: 7, corpus.GioDebug: 7}
 	for _, set := range append([]corpus.Set{corpus.GioCompute}, corpus.Sets()...) {
 		t.Run(string(set), func(t *testing.T) {
 			assert.Len(t, corpus.Shaders(t, set), cmp.Or(want[set], 125))
