@@ -26,7 +26,11 @@ func FuzzCompile(f *testing.F) {
 		f.Add(seed, seed*0x9e3779b97f4a7c15, uint32(seed%2*seed*0x85ebca6b>>8), uint8(seed*37))
 	}
 	f.Fuzz(func(t *testing.T, seed, extra uint64, off uint32, shape uint8) {
-		m := gen.Random(seed, gen.Config{Blocks: 4 << (shape & 3), Params: 3 << (shape >> 2 & 3), Undef: shape&16 != 0, Qualified: shape&32 != 0})
+		config := gen.Config{Blocks: 4 << (shape & 3), Params: 3 << (shape >> 2 & 3), Undef: shape&16 != 0, Qualified: shape&32 != 0}
+		if seed%5 == 0 {
+			config.Bulky, config.Observed = true, 3
+		}
+		m := gen.Random(seed, config)
 		if seed%3 == 0 {
 			m = gen.Shader(seed, 50+int(shape))
 		}

@@ -83,6 +83,38 @@ entry:
 	tr.finish()
 }
 
+// The chosen array dies at the select and feeds the same phi as the result, so the two are drawn to one slot.
+func TestSelectOfAnArrayThatItReplaces(t *testing.T) {
+	m, tr := testenv.Parse(t, `
+func @f(%n: i32, %k: i32) -> i32 {
+entry:
+  %z: [40]i32 = zero
+  %a: [40]i32 = update %z, %k, 5
+  %b: [40]i32 = update %z, %k, 9
+  jump loop(%a, 0)
+loop(%x: [40]i32, %i: i32):
+  %0: bool = eq %i, 3
+  %x.1: [40]i32 = select %0, %b, %x
+  %i.1: i32 = add %i, 1
+  %1: bool = slt %i.1, %n
+  br %1, again, done
+again:
+  %2: bool = eq %i, 7
+  br %2, loop(%x.1, 9), loop(%x.1, %i.1)
+done:
+  %3: i32 = extract %x.1, %k
+  ret %3
+}
+`), newTrial(t)
+	for _, options := range variants {
+		unit := tr.add(t.Context(), "select", m, options)
+		for _, rounds := range []int64{1, 3, 4, 12} {
+			tr.expect("select", unit, m.Func("f"), interp.Int(ir.I32, rounds), interp.Int(ir.I32, 11))
+		}
+	}
+	tr.finish()
+}
+
 func TestConstantTables(t *testing.T) {
 	tr, r := newTrial(t), rand.New(rand.NewPCG(*firstSeed, 0))
 	for range variants {

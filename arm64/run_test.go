@@ -119,6 +119,8 @@ func randomProgram(seed uint64) *ir.Module {
 		return gen.Shader(seed, 200)
 	case 1:
 		return gen.Random(seed, gen.Config{IntsOnly: true, Params: 12, Instrs: 10})
+	case 3:
+		return gen.Random(seed, gen.Config{Bulky: seed%8 == 3, Observed: 6})
 	}
 	return gen.Random(seed, gen.Config{Qualified: seed%8 == 2})
 }

@@ -48,7 +48,7 @@ func (g *random) operation(t ir.Type) ir.Value {
 	switch roll := g.r.IntN(12); {
 	case t == ir.Bool:
 		return g.Op(pick(g.r, []ir.Op{ir.OpSLt, ir.OpSLt, ir.OpULt, ir.OpNe, ir.OpSGe, ir.OpEq}), t, g.operand(ir.I32), g.operand(ir.I32))
-	case roll == 0:
+	case roll == 0 || g.Bulky && roll < 3 && g.r.IntN(3) > 0:
 		return g.Op(ir.OpSelect, t, g.operation(ir.Bool), g.operand(t), g.operand(t))
 	case info.IsComposite() && roll < 3:
 		return g.Op(ir.OpConstruct, t, g.parts(info, g.operand)...)

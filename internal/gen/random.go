@@ -22,6 +22,8 @@ type Config struct {
 	NoNames  bool
 	// Qualified adds flags, classes and block frequencies.
 	Qualified bool
+	// Bulky makes most values aggregates too large for registers, some as large as one of their parts.
+	Bulky bool
 	// Undef passes undef on edges. The result is then arbitrary, so only the checker can judge it.
 	Undef bool
 }
@@ -50,6 +52,12 @@ func Random(seed uint64, config Config) *ir.Module {
 		for range r.IntN(5) {
 			palette = append(palette, pick(r, rare))
 		}
+	}
+	if config.Bulky {
+		row := must(m.Types.Array(ir.I32, 17+r.IntN(20)))
+		palette = []ir.Type{ir.I32, row, row, pick(r, []ir.Type{
+			must(m.Types.Array(row, 1)), must(m.Types.Array(row, 2)), must(m.Types.Struct("Wrapped", row)), must(m.Types.Struct("Tagged", ir.I8, row)),
+		})}
 	}
 	for i := r.IntN(3); i > 0 && !config.NoCalls; i-- {
 		params := []ir.Type{ir.I32}

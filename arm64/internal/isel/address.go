@@ -209,7 +209,15 @@ func (s *Selector) pointer(a address) value {
 // write emits an instruction that at has started and that writes to the address.
 func (s *Selector) write(in *mach.Instr, a *address, read *operands) {
 	if in.Tied = s.isAggregate(*a); in.Tied {
-		a.base = s.emit(in, shape{s.out.Type(ir.Value(a.base)), mach.Memory}, read.list()...)
+		whole := s.out.Type(ir.Value(a.base))
+		a.base = s.emit(in, shape{whole, mach.Memory}, read.list()...)
+		// The base is copied to the result's slot before the other operands are read.
+		// One of the result's type could share that slot, unless it is live afterwards.
+		for _, operand := range read.list()[1:] {
+			if s.out.Classes[operand] == mach.Memory && s.out.Type(ir.Value(operand)) == whole {
+				s.emit(&mach.Instr{}, nothing, operand)
+			}
+		}
 	} else {
 		s.emit(in, nothing, read.list()...)
 	}
