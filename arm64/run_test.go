@@ -120,7 +120,7 @@ func randomProgram(seed uint64) *ir.Module {
 	case 1:
 		return gen.Random(seed, gen.Config{IntsOnly: true, Params: 12, Instrs: 10})
 	case 3:
-		return gen.Random(seed, gen.Config{Bulky: seed%8 == 3, Observed: 6})
+		return gen.Random(seed, gen.Config{Bulky: seed%8 == 3, Exotic: true, Observed: 6})
 	}
 	return gen.Random(seed, gen.Config{Qualified: seed%8 == 2})
 }

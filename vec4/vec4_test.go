@@ -91,6 +91,7 @@ func tryRandom(tb testing.TB, seed uint64, config gen.Config) {
 func TestRandomPrograms(t *testing.T) {
 	for seed := range *seeds {
 		tryRandom(t, seed, gen.Config{Qualified: seed%4 == 1, Undef: seed%4 == 2, NoNames: seed%5 == 0, Params: int(seed%3) * 8})
+		tryRandom(t, seed, gen.Config{Bulky: seed%4 == 0, Exotic: true, Observed: 4})
 	}
 }
 

@@ -24,6 +24,8 @@ type Config struct {
 	Qualified bool
 	// Bulky makes most values aggregates too large for registers, some as large as one of their parts.
 	Bulky bool
+	// Exotic uses the types that shaders rarely do: narrow and wide lanes, matrices and padded structs.
+	Exotic bool
 	// Undef passes undef on edges. The result is then arbitrary, so only the checker can judge it.
 	Undef bool
 }
@@ -48,6 +50,13 @@ func Random(seed uint64, config Config) *ir.Module {
 			ir.F32, ir.F32, ir.Bool, ir.I64, ir.I8, ir.F64, pair, ir.Vec(ir.F32, 3), ir.Vec(ir.F32, 4), ir.Vec(ir.I32, 3),
 			must(m.Types.Array(ir.I32, 4)), must(m.Types.Array(pair, 3)), must(m.Types.Struct("Odd", ir.I32, ir.F32, ir.I32)),
 			must(m.Types.Struct("Nested", ir.I8, must(m.Types.Array(ir.F32, 2)))),
+		}
+		if config.Exotic {
+			rare = []ir.Type{
+				ir.I16, ir.F16, ir.Vec(ir.F16, 3), ir.Vec(ir.F64, 2), ir.Vec(ir.F64, 3), ir.Vec(ir.I64, 2), ir.Vec(ir.I64, 4), ir.Vec(ir.I8, 4), ir.Vec(ir.I16, 2),
+				ir.Mat(ir.F32, 4, 4), ir.Mat(ir.F32, 2, 3), ir.Mat(ir.F64, 3, 2), must(m.Types.Array(ir.Bool, 5)), must(m.Types.Array(ir.I8, 7)),
+				must(m.Types.Array(ir.Vec(ir.F32, 3), 6)), must(m.Types.Struct("Padded", ir.Bool, ir.F64, ir.Vec(ir.I16, 3))),
+			}
 		}
 		for range r.IntN(5) {
 			palette = append(palette, pick(r, rare))

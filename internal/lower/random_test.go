@@ -110,6 +110,7 @@ func TestRandomPrograms(t *testing.T) {
 		}
 		requireSameResults(t, gen.Random(seed, config), fmt.Sprint("random ", seed))
 		requireSameResults(t, specialised(t, gen.Random(seed, config), int(seed%4)), fmt.Sprint("specialised ", seed))
+		requireSameResults(t, gen.Random(seed, gen.Config{Bulky: seed%4 == 0, Exotic: true, Observed: 4}), fmt.Sprint("exotic ", seed))
 		if seed%4 == 0 {
 			requireSameResults(t, gen.Shader(seed, 200), fmt.Sprint("shader ", seed))
 		}
