@@ -1,8 +1,7 @@
 package spirv
 
 import (
-	"cmp"
-
+	"github.com/coalesce/coalesce/internal/arith"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -111,75 +110,33 @@ func (r *reader) foldLanes(t *typeInfo, op spv.Op, args []constant) constant {
 	return constant{}
 }
 
-func foldInteger(op spv.Op, t ir.Type, x, y uint64) (bits uint64, ok bool) {
-	sx, sy, count := ir.SignExtend(t, x), ir.SignExtend(t, y), y%uint64(t.Bits())
-	switch op {
+func foldInteger(code spv.Op, t ir.Type, x, y uint64) (bits uint64, ok bool) {
+	switch code {
 	case spv.OpUConvert:
 		return x, true
 	case spv.OpSConvert:
-		return uint64(sx), true
+		return uint64(ir.SignExtend(t, x)), true
 	}
-	switch op := coreOp(op); op {
-	case ir.OpNeg:
-		return -x, true
-	case ir.OpNot:
-		return ^x, true
-	case ir.OpAdd:
-		return x + y, true
-	case ir.OpSub:
-		return x - y, true
-	case ir.OpMul:
-		return x * y, true
-	case ir.OpAnd:
-		return x & y, true
-	case ir.OpOr:
-		return x | y, true
-	case ir.OpXor:
-		return x ^ y, true
-	case ir.OpShl:
-		return x << count, true
-	case ir.OpLShr:
-		return x >> count, true
-	case ir.OpAShr:
-		return uint64(sx >> count), true
-	case ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem, ir.OpSMod:
-		return foldDivision(op, x, y, sx, sy), true
-	case ir.OpSLt, ir.OpSLe, ir.OpSGt, ir.OpSGe:
-		return foldOrder(op-ir.OpSLt, cmp.Compare(sx, sy)), true
-	case ir.OpULt, ir.OpULe, ir.OpUGt, ir.OpUGe:
-		return foldOrder(op-ir.OpULt, cmp.Compare(x, y)), true
-	case ir.OpEq, ir.OpNe:
-		return truth((x == y) == (op == ir.OpEq)), true
+	switch op := coreOp(code); op {
+	case ir.OpNeg, ir.OpNot, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpUDiv, ir.OpSDiv, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpShl, ir.OpLShr, ir.OpAShr,
+		ir.OpEq, ir.OpNe, ir.OpSLt, ir.OpSLe, ir.OpSGt, ir.OpSGe, ir.OpULt, ir.OpULe, ir.OpUGt, ir.OpUGe:
+		return arith.Of(op, t, t)(x, y, 0), true
+	case ir.OpURem, ir.OpSRem, ir.OpSMod:
+		return foldRemainder(op, t, x, y), true
 	}
 	return 0, false
 }
 
-func foldDivision(op ir.Op, x, y uint64, sx, sy int64) uint64 {
+// foldRemainder is here because remainders are not among the primitives of package arith.
+func foldRemainder(op ir.Op, t ir.Type, x, y uint64) uint64 {
+	sx, sy := ir.SignExtend(t, x), ir.SignExtend(t, y)
 	switch {
-	case y == 0 && (op == ir.OpUDiv || op == ir.OpSDiv):
-		return 0
 	case y == 0:
 		return x
-	case op == ir.OpUDiv:
-		return x / y
-	case op == ir.OpSDiv:
-		return uint64(sx / sy)
 	case op == ir.OpURem:
 		return x % y
 	case op == ir.OpSMod && sx%sy != 0 && sx^sy < 0:
 		return uint64(sx%sy + sy)
 	}
 	return uint64(sx % sy)
-}
-
-// foldOrder takes the relations in the IR's order: <, <=, >, >=.
-func foldOrder(relation ir.Op, order int) uint64 {
-	return truth([...]bool{order < 0, order <= 0, order > 0, order >= 0}[relation])
-}
-
-func truth(holds bool) uint64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
