@@ -69,7 +69,7 @@ func agreesWithOracle(t *testing.T, f *ir.Func) {
 		}
 		for other := ir.None + 1; other < v; other++ {
 			want := !slices.EqualFunc(masks[v], masks[other], func(a, b uint64) bool { return a&b == 0 })
-			if _, overlap := reach.Overlap(live.Of(v), live.Of(other)); live.Interfere(v, other) != want || overlap != want {
+			if live.Interfere(v, other) != want {
 				t.Fatalf("%s interferes with %s: want %t\n%s", f.Spelling().Value(v), f.Spelling().Value(other), want, f)
 			}
 		}

@@ -189,26 +189,6 @@ func (s *Sets) Intervals(v int32) []Interval {
 
 // Contains reports whether one of the ascending intervals holds p.
 func Contains(intervals []Interval, p Point) bool {
-	rest := skipTo(intervals, p)
-	return len(rest) > 0 && rest[0].From <= p
-}
-
-// Overlap returns the first point in both lists of ascending intervals.
-func Overlap(a, b []Interval) (first Point, ok bool) {
-	for len(a) > 0 && len(b) > 0 {
-		if a[0].From > b[0].From {
-			a, b = b, a
-		}
-		if a[0].To > b[0].From {
-			return b[0].From, true
-		}
-		a = skipTo(a[1:], b[0].From)
-	}
-	return 0, false
-}
-
-// skipTo drops the intervals that end at or before p.
-func skipTo(intervals []Interval, p Point) []Interval {
 	low, high := 0, len(intervals)
 	for low < high {
 		if middle := int(uint(low+high) >> 1); intervals[middle].To <= p {
@@ -217,5 +197,5 @@ func skipTo(intervals []Interval, p Point) []Interval {
 			high = middle
 		}
 	}
-	return intervals[low:]
+	return low < len(intervals) && intervals[low].From <= p
 }

@@ -35,9 +35,6 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-// Arity is the number of i32s that @f of a Random module takes.
-const Arity = 3
-
 // Random returns a module with arbitrary control flow: irreducible loops,
 // switches with shared targets, unreachable blocks, swaps, updates and calls.
 func Random(seed uint64, config Config) *ir.Module {
