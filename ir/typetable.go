@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/coalesce/coalesce/internal/round"
 )
 
 // Types interns the types of a module. It is safe for concurrent use.
@@ -241,7 +243,7 @@ func layOutFields(infos []TypeInfo, def TypeDef) TypeInfo {
 	// An empty struct counts as a scalar, or a type could hold 2^60 of them.
 	info.scalars = max(1, info.scalars)
 	if slices.Equal(info.Offsets, natural) {
-		info.Size = alignUp(info.Size, info.Align)
+		info.Size = round.Up(info.Size, info.Align)
 	}
 	return info
 }
@@ -249,7 +251,7 @@ func layOutFields(infos []TypeInfo, def TypeDef) TypeInfo {
 func naturalOffsets(infos []TypeInfo, fields []Type) []int {
 	offsets, end := make([]int, len(fields)), 0
 	for i, t := range fields {
-		offsets[i] = alignUp(end, infos[t].Align)
+		offsets[i] = round.Up(end, infos[t].Align)
 		end = offsets[i] + infos[t].Size
 	}
 	return offsets
@@ -262,5 +264,3 @@ func naturallyLaidOut(infos []TypeInfo, def *TypeDef) bool {
 	}
 	return def.Stride == infos[def.Elem].Size
 }
-
-func alignUp(n, align int) int { return (n + align - 1) / align * align }

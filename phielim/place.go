@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -15,12 +16,7 @@ const maxHoistEdges = 4
 // placeMoves orders the moves of each edge and decides where they go.
 func (c *Context) placeMoves() {
 	plan := c.plan
-	if c.tempOf == nil {
-		c.tempOf = map[coalesce.Key]int{}
-	}
-	for _, t := range c.temps {
-		delete(c.tempOf, t.key)
-	}
+	c.tempOf = scratch.Emptied(c.tempOf)
 	c.ordered, c.temps = c.ordered[:0], c.temps[:0]
 	for _, b := range c.phiBlocks {
 		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b)

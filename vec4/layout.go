@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -67,7 +68,7 @@ func (l *layouts) compute(t ir.Type) {
 		}
 	default:
 		elem := l.of(info.Elem)
-		lay.stride = alignUp(elem.size, elem.align)
+		lay.stride = round.Up(elem.size, elem.align)
 		for range min(info.Len, maxLoose) {
 			lay.add(elem)
 		}
@@ -86,7 +87,7 @@ func (lay *layout) flat(size int32, paired bool) {
 }
 
 func (lay *layout) add(part *layout) (offset int32) {
-	offset = alignUp(lay.size, part.align)
+	offset = round.Up(lay.size, part.align)
 	lay.size, lay.filled, lay.align = offset+part.size, lay.filled+part.filled, max(lay.align, part.align)
 	lay.used |= part.used << offset
 	lay.starts |= part.starts << offset
@@ -147,8 +148,6 @@ func (lay *layout) firstVector(mask uint64) uint64 {
 const everyX = 0x1111111111111111
 
 func laneMask(first, n int32) uint64 { return (uint64(1)<<uint32(n) - 1) << uint32(first) }
-
-func alignUp(n, align int32) int32 { return (n + align - 1) &^ (align - 1) }
 
 // laneOf returns where lane i of an operand's type is.
 func (l *layouts) laneOf(fn *Func, o Operand, i int) Lane {

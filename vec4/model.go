@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -193,7 +194,7 @@ func (m *model) findPieces(in *ir.Instr) []piece {
 		for _, arg := range args {
 			part := m.layout(arg)
 			if !m.f.Type(in.Result).IsVector() {
-				next = alignUp(next, part.align)
+				next = round.Up(next, part.align)
 			}
 			pieces = append(pieces, piece{arg, 0, next, part.size})
 			next += part.size

@@ -54,8 +54,8 @@ func (c *C) Field(t ir.Type, name string) string {
 	return c.Value(t) + " " + name
 }
 
-// IsShortVector reports whether t is passed in one NEON register: bools as
-// masks of 32 bits, lanes of 32 bits, or two of 64.
+// IsShortVector reports whether t lives and is passed in one NEON register: bools as
+// masks of 32 bits, lanes of 32 bits, or two of 64. Other vectors are aggregates.
 func IsShortVector(t ir.Type) bool {
 	return t.IsVector() && (t.Bits() == 1 || t.Bits() == 32 || t.Bits() == 64 && t.Lanes() == 2)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/internal/armrun"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/testenv"
 	"github.com/coalesce/coalesce/internal/tool"
 	"github.com/coalesce/coalesce/interp"
@@ -188,7 +189,7 @@ func TestReferencesReachAnyDistance(t *testing.T) {
 		f := references(gap)
 		code := agree(t, &Program{Funcs: []Func{f}})
 		words := len(f.Code) - 1 + 4 + extra
-		assert.Equal(t, roundUp(4*words+4, 16)+16+4, len(code.Text), "gap %d", gap)
+		assert.Equal(t, round.Up(4*words+4, 16)+16+4, len(code.Text), "gap %d", gap)
 	}
 }
 

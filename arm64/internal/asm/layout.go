@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
@@ -99,18 +100,16 @@ func (l *layout) measure(f *Func, labels int, long bool) {
 	l.literals = l.literals[:0]
 	for _, data := range f.Literals {
 		align := literalAlign(data)
-		if at = roundUp(at, align); long {
+		if at = round.Up(at, align); long {
 			at += align
 		}
 		l.literals = append(l.literals, at)
 		at += len(data)
 	}
-	l.size = roundUp(at, 4)
+	l.size = round.Up(at, 4)
 }
 
 func literalAlign(data string) int { return min(max(len(data)&-len(data), 4), funcAlign) }
-
-func roundUp(n, align int) int { return (n + align - 1) & -align }
 
 // immediate returns the Imm of the instruction at the given offset, or the distance to its label or literal.
 func (l *layout) immediate(in *Inst, at int) int64 {

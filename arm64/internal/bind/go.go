@@ -6,9 +6,9 @@ import (
 	"go/token"
 	"strings"
 
-	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/decl"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -103,7 +103,7 @@ func (s *signature) describe(types *decl.Go, f *ir.Func, invocation ir.Type, inv
 		s.params = append(s.params, v)
 	}
 	if f.Result != ir.Void {
-		s.size = mach.RoundUp(s.size, 8)
+		s.size = round.Up(s.size, 8)
 		s.result = s.add(types, "ret", f.Result)
 	}
 }
@@ -113,7 +113,7 @@ func (s *signature) add(types *decl.Go, name string, t ir.Type) variable {
 		t = ir.Vec(ir.I32, t.Lanes()) // masks, as in the register
 	}
 	info := types.Types.Info(t)
-	v := variable{name, types.Memory(t), mach.RoundUp(s.size, info.Align), info.Size, t.IsScalar() && t != ir.F16 || info.Kind == ir.PointerKind}
+	v := variable{name, types.Memory(t), round.Up(s.size, info.Align), info.Size, t.IsScalar() && t != ir.F16 || info.Kind == ir.PointerKind}
 	s.size = v.offset + v.size
 	return v
 }

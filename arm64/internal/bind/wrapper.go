@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
-	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/decl"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -52,7 +52,7 @@ func (p Program) measureStack(depths []int, root int32) error {
 		v := &path[len(path)-1]
 		f, source := &p.Code.Funcs[v.f], p.Module.Funcs[v.f]
 		if v.next == len(f.Code) {
-			if depths[v.f] = mach.RoundUp(max(f.Frame, 1), 16) + v.deepest; depths[v.f] > maxStack {
+			if depths[v.f] = round.Up(max(f.Frame, 1), 16) + v.deepest; depths[v.f] > maxStack {
 				return source.Errorf(source.Pos, "the stack is past the limit of %d MiB for Go assembly", maxStack>>20)
 			}
 			path = path[:len(path)-1]
@@ -88,7 +88,7 @@ func (w *wrapper) write(f *asm.Func, s *signature, depth int, body string) {
 		outgoing = max(outgoing, place.Offset+stackBytes(place, s.params[i]))
 	}
 	top := 16 + depth // above the return address that Go saves
-	w.text = fmt.Appendf(w.text, "\nTEXT ·%s(SB), 0, $%d-%d\n", s.name, top+mach.RoundUp(outgoing, 16), s.size)
+	w.text = fmt.Appendf(w.text, "\nTEXT ·%s(SB), 0, $%d-%d\n", s.name, top+round.Up(outgoing, 16), s.size)
 	w.line("NO_LOCAL_POINTERS")
 	w.line("ADD $%d, RSP, R20", top)
 	for i, place := range f.Params {
@@ -117,7 +117,7 @@ func stackBytes(place asm.Place, v variable) int {
 	case place.Indirect:
 		return 8
 	}
-	return mach.RoundUp(v.size, 8)
+	return round.Up(v.size, 8)
 }
 
 // pass puts an argument in its place. One that goes by address needs no copy, since a callee owns Go's arguments too.

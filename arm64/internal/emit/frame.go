@@ -3,6 +3,7 @@ package emit
 import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/round"
 )
 
 const (
@@ -21,9 +22,9 @@ type frame struct {
 func (e *Emitter) planFrame() error {
 	p := e.p
 	e.frame = frame{saves: e.saves[:0], record: p.Calls}
-	e.slots = mach.RoundUp(p.OutgoingBytes, 16)
+	e.slots = round.Up(p.OutgoingBytes, 16)
 	e.locals = e.slots + p.SlotBytes
-	if e.size = e.locals + mach.RoundUp(p.LocalBytes, 16); e.size > maxFrame {
+	if e.size = e.locals + round.Up(p.LocalBytes, 16); e.size > maxFrame {
 		return p.Errorf(p.Pos, "the frame needs %d bytes, past the limit of %d", e.size, maxFrame)
 	}
 	var written mach.Set

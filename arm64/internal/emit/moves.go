@@ -6,6 +6,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -14,7 +15,7 @@ func (e *Emitter) move(s *mach.Step) {
 	switch toRegister, fromRegister := mach.IsRegister(dst), mach.IsRegister(src); {
 	case e.p.Classes[s.Value] == mach.Memory:
 		e.counts.Moves++
-		e.copy(dst, 0, src, 0, mach.RoundUp(bytes, 16))
+		e.copy(dst, 0, src, 0, round.Up(bytes, 16))
 	case toRegister && fromRegister:
 		e.counts.Moves++
 		switch {

@@ -3,6 +3,7 @@ package isel
 import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -104,7 +105,7 @@ func (s *Selector) call(args []ir.Value) value {
 		switch {
 		case place.Indirect:
 			// The callee may write to its copy.
-			own := address{area: mach.Outgoing, offset: mach.RoundUp(end, 16)}
+			own := address{area: mach.Outgoing, offset: round.Up(end, 16)}
 			end = own.offset + info.Size
 			if s.put(&own, arg); place.Count > 0 {
 				s.pass(s.pointer(own), place.Reg)

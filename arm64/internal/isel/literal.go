@@ -5,6 +5,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -122,7 +123,7 @@ func (s *Selector) table(v ir.Value) address {
 	known := &s.known[v]
 	if known.address == 0 {
 		// The padding lets a load of the last part read a whole register.
-		bytes := make([]byte, mach.RoundUp(s.src.Info(v).Size, 8)+8)
+		bytes := make([]byte, round.Up(s.src.Info(v).Size, 8)+8)
 		s.serialise(bytes, v)
 		base := s.data[string(bytes)]
 		if base == none {

@@ -3,6 +3,7 @@ package isel
 import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -130,7 +131,7 @@ func (s *Selector) memory(op ir.Op, t ir.Type, args []ir.Value) value {
 	switch op {
 	case ir.OpLocal:
 		info := s.types.Info(s.types.Info(t).Elem)
-		a := address{area: mach.Locals, offset: mach.RoundUp(s.out.LocalBytes, pick(info.Size >= 16, 16, 8)), padded: true}
+		a := address{area: mach.Locals, offset: round.Up(s.out.LocalBytes, pick(info.Size >= 16, 16, 8)), padded: true}
 		s.out.LocalBytes = a.offset + info.Size
 		s.remember(s.in.Result, a)
 		return s.pointer(a)

@@ -16,6 +16,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
@@ -177,7 +178,7 @@ func (s *Selector) instr() value {
 	case op == ir.OpAny || op == ir.OpAll:
 		return s.reduce(op, args[0])
 	case len(args) == 0 || op > ir.OpFence:
-	case t.IsVector() && mach.InRegister(t):
+	case decl.IsShortVector(t):
 		return s.lanewise(op, t, args)
 	case t == ir.Bool:
 		return s.boolean(op, args)

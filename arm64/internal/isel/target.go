@@ -1,14 +1,14 @@
 package isel
 
 import (
-	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/lower"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // Lowering returns the options under which package lower leaves only what Select takes.
 func Lowering(roots []int32) lower.Options {
-	return lower.Options{Native: native, Whole: mach.InRegister, Roots: roots}
+	return lower.Options{Native: native, Whole: decl.IsShortVector, Roots: roots}
 }
 
 // native is asked only about vectors that live in registers.

@@ -2,6 +2,8 @@ package mach
 
 import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/internal/decl"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -20,19 +22,12 @@ type Signature struct {
 	StackBytes  int
 }
 
-// InRegister reports whether values of a vector type live in a NEON register:
-// bools as masks of 32 bits, lanes of 32 bits, or two of 64. Other vectors are aggregates.
-func InRegister(vector ir.Type) bool {
-	bits := vector.Bits()
-	return bits == 1 || bits == 32 || bits == 64 && vector.Lanes() == 2
-}
-
 // ClassOf returns the class of a source type.
 func ClassOf(types *ir.Types, t ir.Type) Class {
 	switch {
 	case t >= ir.Bool && t <= ir.I64:
 		return Int
-	case t.IsScalar() || t.IsVector() && InRegister(t):
+	case t.IsScalar() || decl.IsShortVector(t):
 		return Vector
 	}
 	if info := types.Info(t); info.Kind == ir.PointerKind || info.Kind == ir.OpaqueKind && info.Size == info.Align {
@@ -69,8 +64,8 @@ func Classify(f *ir.Func, apple bool, buffer []asm.Place) Signature {
 			if !apple {
 				align = max(align, 8)
 			}
-			place.Offset = RoundUp(s.StackBytes, align)
-			s.StackBytes, place.Count = place.Offset+RoundUp(place.Count*place.Stride, align), 0
+			place.Offset = round.Up(s.StackBytes, align)
+			s.StackBytes, place.Count = place.Offset+round.Up(place.Count*place.Stride, align), 0
 		}
 		s.ParamPlaces = append(s.ParamPlaces, place)
 	}
@@ -121,6 +116,3 @@ func homogeneous(types *ir.Types, t ir.Type, member *ir.Type) bool {
 	}
 	return t.IsFloat() && t.Scalar() == *member
 }
-
-// RoundUp rounds n up to a power of two.
-func RoundUp(n, align int) int { return (n + align - 1) & -align }

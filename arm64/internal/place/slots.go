@@ -6,6 +6,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
@@ -43,7 +44,7 @@ func (p *Placer) hull(id int) (first, last reach.Point) {
 func (p *Placer) slotKind(v ir.Value) slotKind {
 	kind := slotKind{p.f.Classes[v], p.f.Bytes(v)}
 	if kind.class == mach.Memory {
-		kind.bytes = mach.RoundUp(max(kind.bytes, 1), 16) // so that whole vectors can copy it
+		kind.bytes = round.Up(max(kind.bytes, 1), 16) // so that whole vectors can copy it
 	}
 	return kind
 }
@@ -106,8 +107,8 @@ func (p *Placer) layOutSlots() {
 	slices.SortFunc(p.bySize, func(a, b int32) int { return cmp.Or(cmp.Compare(slots[a].Bytes, slots[b].Bytes), cmp.Compare(a, b)) })
 	end := 0
 	for _, s := range p.bySize {
-		slots[s].Offset = mach.RoundUp(end, min(slots[s].Bytes, 16))
+		slots[s].Offset = round.Up(end, min(slots[s].Bytes, 16))
 		end = slots[s].Offset + slots[s].Bytes
 	}
-	p.out.SlotBytes = mach.RoundUp(end, 16)
+	p.out.SlotBytes = round.Up(end, 16)
 }
