@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/arm64"
-	"github.com/coalesce/coalesce/internal/gen"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/gen"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/arm64"
-	"github.com/coalesce/coalesce/internal/testenv"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
 // TestAgainstHandWrittenC links with C that takes every liberty of AAPCS64, at a fixed address and at any.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/lower"
+	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )

@@ -13,7 +13,7 @@ import (
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )

@@ -11,7 +11,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/internal/parallel"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/coalesce/coalesce/internal/corpus"
-	"github.com/coalesce/coalesce/internal/driver"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
 // glslCounts describes the GLSL that spirv-cross prints.

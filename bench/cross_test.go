@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/corpus"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 )
 
 func TestGLSLGetsShorterAndKeepsNames(t *testing.T) {

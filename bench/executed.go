@@ -11,9 +11,9 @@ import (
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/bench/llvm"
-	"github.com/coalesce/coalesce/internal/armrun"
 	"github.com/coalesce/coalesce/internal/parallel"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/armrun"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/arm64"
-	"github.com/coalesce/coalesce/internal/corpus"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 )
 
 func TestExecutedBesideLLVM(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/coalesce/coalesce/gossa"
-	"github.com/coalesce/coalesce/internal/corpus"
-	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv"
 )

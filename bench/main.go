@@ -18,7 +18,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
 // A table prints one section of the report.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/coalesce/coalesce/internal/gen"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/gen"
+	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
 func memoryTable(ctx context.Context, b *bench) error {

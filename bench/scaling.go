@@ -9,7 +9,7 @@ import (
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/corpus"
+	"github.com/coalesce/coalesce/internal/test/corpus"
 )
 
 func TestVec4BeatsIR2(t *testing.T) {

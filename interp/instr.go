@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/arith"
-	"github.com/coalesce/coalesce/internal/lower"
+	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/gen"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/gen"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/dom"
-	"github.com/coalesce/coalesce/internal/gen"
+	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
 )

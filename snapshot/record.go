@@ -16,9 +16,9 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/tools/txtar"
 
-	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/app/outfile"
 	"github.com/coalesce/coalesce/internal/guard"
-	"github.com/coalesce/coalesce/internal/outfile"
 	"github.com/coalesce/coalesce/ir"
 )
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/interp"
 )
 

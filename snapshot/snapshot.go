@@ -36,7 +36,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/internal/parallel"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/snapshot"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/glslgen"
+	"github.com/coalesce/coalesce/internal/test/glslgen"
 	"github.com/coalesce/coalesce/phielim"
 	"github.com/coalesce/coalesce/spirv"
 )

@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/coalesce/coalesce/internal/guard"
-	"github.com/coalesce/coalesce/internal/lower"
 	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )

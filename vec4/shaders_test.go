@@ -10,9 +10,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/corpus"
-	"github.com/coalesce/coalesce/internal/glslgen"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/glslgen"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/spirv"
 	"github.com/coalesce/coalesce/vec4"

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/lower"
+	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/ir"
 )
 

@@ -15,9 +15,9 @@ import (
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/arm64/shader"
-	"github.com/coalesce/coalesce/internal/armrun"
-	"github.com/coalesce/coalesce/internal/testenv"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/armrun"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv"

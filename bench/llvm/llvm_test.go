@@ -10,12 +10,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/bench/llvm"
-	"github.com/coalesce/coalesce/internal/armrun"
-	"github.com/coalesce/coalesce/internal/gen"
-	"github.com/coalesce/coalesce/internal/kernels"
-	"github.com/coalesce/coalesce/internal/lower"
-	"github.com/coalesce/coalesce/internal/testenv"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/test/armrun"
+	"github.com/coalesce/coalesce/internal/test/gen"
+	"github.com/coalesce/coalesce/internal/test/kernels"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )

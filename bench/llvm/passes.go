@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
 // keepShape turns off the passes that would merge, add or remove blocks and phis ahead of those that are timed.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/coalesce/coalesce/bench/slang"
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 )
 
 func TestRule(t *testing.T) {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coalesce/coalesce/internal/driver"
-	"github.com/coalesce/coalesce/internal/outfile"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/app/outfile"
+	"github.com/coalesce/coalesce/internal/app/report"
 	"github.com/coalesce/coalesce/internal/parallel"
-	"github.com/coalesce/coalesce/internal/report"
 )
 
 type compilation struct {

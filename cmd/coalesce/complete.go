@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/coalesce/coalesce/internal/driver"
+	"github.com/coalesce/coalesce/internal/app/driver"
 )
 
 // addCompletionCommand adds cobra's, which by itself would answer an unknown shell with help and success.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coalesce/coalesce/internal/driver"
-	"github.com/coalesce/coalesce/internal/explain"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/app/explain"
 	"github.com/coalesce/coalesce/ir"
 )
 

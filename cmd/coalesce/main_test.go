@@ -11,7 +11,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 )
 
 // TestMain puts this program on the PATH as coalesce.

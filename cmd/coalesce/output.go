@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/coalesce/coalesce/internal/driver"
-	"github.com/coalesce/coalesce/internal/outfile"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/app/outfile"
 )
 
 func toStdout(path string) bool { return path == "" || path == "-" }

@@ -18,8 +18,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coalesce/coalesce/internal/driver"
-	"github.com/coalesce/coalesce/internal/reduce"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/app/reduce"
 )
 
 type reduction struct {

@@ -17,10 +17,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/armrun"
 	"github.com/coalesce/coalesce/internal/round"
-	"github.com/coalesce/coalesce/internal/testenv"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/armrun"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )

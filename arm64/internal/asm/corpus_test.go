@@ -8,11 +8,11 @@ import (
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/arm64/internal/asm"
-	"github.com/coalesce/coalesce/internal/corpus"
-	"github.com/coalesce/coalesce/internal/gen"
-	"github.com/coalesce/coalesce/internal/glslgen"
-	"github.com/coalesce/coalesce/internal/testenv"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/gen"
+	"github.com/coalesce/coalesce/internal/test/glslgen"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv"
 )

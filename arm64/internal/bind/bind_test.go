@@ -12,9 +12,9 @@ import (
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/internal/decl"
-	"github.com/coalesce/coalesce/internal/kernels"
-	"github.com/coalesce/coalesce/internal/testenv"
-	"github.com/coalesce/coalesce/internal/tool"
+	"github.com/coalesce/coalesce/internal/test/kernels"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/ir"
 )
 

@@ -2,7 +2,7 @@ package isel
 
 import (
 	"github.com/coalesce/coalesce/internal/decl"
-	"github.com/coalesce/coalesce/internal/lower"
+	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/ir"
 )
 

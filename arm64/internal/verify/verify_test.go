@@ -12,7 +12,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/place"
 	"github.com/coalesce/coalesce/arm64/internal/verify"
 	"github.com/coalesce/coalesce/check"
-	"github.com/coalesce/coalesce/internal/testenv"
+	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
