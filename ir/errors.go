@@ -3,6 +3,8 @@ package ir
 import (
 	"fmt"
 	"strings"
+
+	"github.com/coalesce/coalesce/internal/lex"
 )
 
 // Pos is a place in the input: a line and column of text, both counted from 1,
@@ -38,7 +40,7 @@ type Error struct {
 func (e *Error) Error() string {
 	text := e.Msg
 	if e.Func != "" {
-		text = "in @" + quoteName(e.Func) + ": " + text
+		text = "in @" + lex.Quote(e.Func) + ": " + text
 	}
 	if place := strings.Trim(e.File+":"+e.Pos.String(), ":"); place != "" {
 		text = place + ": " + text

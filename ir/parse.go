@@ -4,10 +4,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
-	"strings"
-	"unsafe"
 
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/lex"
 )
 
 // Parse reads and verifies text IR, in SSA or phi-free form. The file name is
@@ -20,15 +19,15 @@ func Parse(file string, text []byte) (_ *Module, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case syntaxError:
-			err = &Error{File: file, Pos: cause.pos, Msg: cause.msg}
+		case lex.Fault:
+			err = &Error{File: file, Pos: Pos(cause.Pos), Msg: cause.Msg}
 		case *Error:
 			err = cause
 		default:
 			panic(cause)
 		}
 	}()
-	p := newParser(file, strings.TrimPrefix(unsafe.String(unsafe.SliceData(text), len(text)), "\ufeff"))
+	p := newParser(file, text)
 	p.parseModule()
 	if err := p.module.Verify(); err != nil {
 		return nil, err
@@ -37,18 +36,18 @@ func Parse(file string, text []byte) (_ *Module, err error) {
 }
 
 type parser struct {
-	lexer
+	lex.Lexer
 	file      string
 	module    *Module
-	ops       nameTable
+	ops       lex.Table
 	typeNames map[string]*typeDecl
 	symbols   map[string]symbol
 	bodies    []*body
-	entries   []extent // the function that each entry point names
+	entries   []lex.Extent // the function that each entry point names
 
 	// These serve one function at a time.
-	values, blocks nameTable
-	targets        []extent // by edge
+	values, blocks lex.Table
+	targets        []lex.Extent // by edge
 	args           []Value
 }
 
@@ -56,45 +55,45 @@ type parser struct {
 type symbol struct {
 	index  int32
 	global bool
-	pos    Pos
+	pos    lex.Pos
 }
 
-func newParser(file, src string) *parser {
+func newParser(file string, text []byte) *parser {
 	p := &parser{
-		lexer: lexer{src: src, line: 1}, file: file, module: NewModule(),
+		Lexer: lex.New(text), file: file, module: NewModule(),
 		typeNames: map[string]*typeDecl{}, symbols: map[string]symbol{},
 	}
-	p.ops.reset(int(NumOps))
+	p.ops.Reset(int(NumOps))
 	for op := OpInvalid + 1; op < NumOps; op++ {
-		p.ops.add(op.String(), int32(op))
+		p.ops.Add(op.String(), int32(op))
 	}
 	return p
 }
 
 // op returns the operation of the given name, or OpInvalid.
 func (p *parser) op(name string) Op {
-	op, _ := p.ops.find(name)
+	op, _ := p.ops.Find(name)
 	return Op(op)
 }
 
 func (p *parser) parseModule() {
 	p.findTypeDecls()
-	p.advance()
-	for p.skipNewlines(); p.tok.kind != tokEOF; p.endLine() {
-		switch pos := p.tok.pos; {
-		case p.acceptWord("type"):
-			p.lexer = p.resolveType(p.tok, 0).end
-		case p.acceptWord("global"):
+	p.Advance()
+	for p.SkipNewlines(); p.Tok.Kind != lex.EOF; p.EndLine() {
+		switch pos := p.Tok.Pos; {
+		case p.AcceptWord("type"):
+			p.Lexer = p.resolveType(p.Tok, 0).end
+		case p.AcceptWord("global"):
 			p.parseGlobal()
-		case p.acceptWord("entry"):
+		case p.AcceptWord("entry"):
 			p.parseEntryPoint()
-		case p.acceptWord("func"):
+		case p.AcceptWord("func"):
 			p.parseFunc(pos)
 		default:
-			p.expected("func, type, global or entry")
+			p.Expected("func, type, global or entry")
 		}
 	}
-	p.values, p.blocks, p.targets = nameTable{}, nameTable{}, nil
+	p.values, p.blocks, p.targets = lex.Table{}, lex.Table{}, nil
 	for i, name := range p.entries {
 		p.module.Entries[i].Func = p.lookUp(name, false)
 	}
@@ -104,76 +103,69 @@ func (p *parser) parseModule() {
 }
 
 func (p *parser) declare(index int, global bool) string {
-	tok := p.expect('@', "a name that starts with @")
-	if first, ok := p.symbols[tok.name()]; ok {
-		p.failAt(tok.pos, "%s is defined twice; the first definition is at %s", tok.text, first.pos)
+	tok := p.Expect('@', "a name that starts with @")
+	if first, ok := p.symbols[tok.Name()]; ok {
+		p.FailAt(tok.Pos, "%s is defined twice; the first definition is at %s", tok.Text, first.pos)
 	}
-	p.symbols[tok.name()] = symbol{int32(index), global, tok.pos}
-	return tok.keptName()
+	p.symbols[tok.Name()] = symbol{int32(index), global, tok.Pos}
+	return tok.KeptName()
 }
 
-func (p *parser) lookUp(name extent, global bool) int32 {
-	text := p.textOf(name)
-	found, ok := p.symbols[nameIn(text)]
+func (p *parser) lookUp(name lex.Extent, global bool) int32 {
+	text := p.TextOf(name)
+	found, ok := p.symbols[lex.NameIn(text)]
 	switch {
 	case global && (!ok || !found.global):
-		p.failAtOffset(name.start(), "there is no global %s", text)
+		p.FailAtOffset(name.Start(), "there is no global %s", text)
 	case !ok || found.global != global:
-		p.failAtOffset(name.start(), "there is no function %s", text)
+		p.FailAtOffset(name.Start(), "there is no function %s", text)
 	}
 	return found.index
 }
 
 func (p *parser) parseGlobal() {
 	g := Global{Name: p.declare(len(p.module.Globals), true)}
-	p.expect(':', `":"`)
+	p.Expect(':', `":"`)
 	g.Type = p.parseType(0)
-	for !p.acceptWord(g.Space.String()) {
+	for !p.AcceptWord(g.Space.String()) {
 		if g.Space++; g.Space > Foreign {
-			p.expected("a space such as private, input, output, uniform or storage")
+			p.Expected("a space such as private, input, output, uniform or storage")
 		}
 	}
-	for !p.atLineEnd() {
+	for !p.AtLineEnd() {
 		switch {
-		case p.acceptWord("binding"):
+		case p.AcceptWord("binding"):
 			g.Set, g.Binding = p.parsePair("a set and a binding")
-		case p.acceptWord("location"):
+		case p.AcceptWord("location"):
 			g.Location, g.Component = p.parsePair("a location and a component")
-		case p.acceptWord("builtin"):
-			g.BuiltIn = p.parseName("the name of a built-in").keptName()
-		case p.acceptWord("init"):
-			tok := p.expect(tokString, "hexadecimal bytes in quotes")
+		case p.AcceptWord("builtin"):
+			g.BuiltIn = p.ParseName("the name of a built-in").KeptName()
+		case p.AcceptWord("init"):
+			tok := p.Expect(lex.Quoted, "hexadecimal bytes in quotes")
 			var err error
-			if g.Init, err = hex.DecodeString(tok.name()); err != nil || len(g.Init) != p.module.Types.Info(g.Type).Size {
-				p.failAt(tok.pos, "expected %d bytes in hexadecimal", p.module.Types.Info(g.Type).Size)
+			if g.Init, err = hex.DecodeString(tok.Name()); err != nil || len(g.Init) != p.module.Types.Info(g.Type).Size {
+				p.FailAt(tok.Pos, "expected %d bytes in hexadecimal", p.module.Types.Info(g.Type).Size)
 			}
 		default:
-			p.expected("binding, location, builtin or init")
+			p.Expected("binding, location, builtin or init")
 		}
 	}
 	p.module.Globals = append(p.module.Globals, g)
 }
 
 func (p *parser) parsePair(what string) (first, second uint32) {
-	first = uint32(p.count(what, math.MaxUint32))
-	p.expect(',', what)
-	return first, uint32(p.count(what, math.MaxUint32))
+	first = uint32(p.Count(what, math.MaxUint32))
+	p.Expect(',', what)
+	return first, uint32(p.Count(what, math.MaxUint32))
 }
 
 func (p *parser) parseEntryPoint() {
-	entry := EntryPoint{Name: p.parseName("the entry point's name").keptName(), Stage: p.parseName("a stage").keptName()}
-	p.entries = append(p.entries, p.expect('@', "a function").extent())
-	if p.acceptWord("size") {
+	entry := EntryPoint{Name: p.ParseName("the entry point's name").KeptName(), Stage: p.ParseName("a stage").KeptName()}
+	p.entries = append(p.entries, p.Expect('@', "a function").Extent())
+	if p.AcceptWord("size") {
 		entry.LocalSize[0], entry.LocalSize[1] = p.parsePair("three sizes")
-		p.expect(',', "three sizes")
-		entry.LocalSize[2] = uint32(p.count("a size", math.MaxUint32))
+		p.Expect(',', "three sizes")
+		entry.LocalSize[2] = uint32(p.Count("a size", math.MaxUint32))
 	}
 	p.module.Entries = append(p.module.Entries, entry)
-}
-
-func (p *parser) parseName(what string) token {
-	if kind := p.tok.kind; kind != tokWord && kind != tokString && kind != tokNumber {
-		p.expected(what)
-	}
-	return p.next()
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/coalesce/coalesce/internal/lex"
 )
 
 // body is a function being parsed. What a name or a literal means is settled
@@ -12,40 +14,40 @@ import (
 type body struct {
 	*parser
 	f        *Func
-	b        *Builder // until the closing brace
-	mentions []int32  // by value: the offset where it is defined, or else first used
-	callees  []extent // by Instr.Sym of a call
+	b        *Builder     // until the closing brace
+	mentions []int32      // by value: the offset where it is defined, or else first used
+	callees  []lex.Extent // by Instr.Sym of a call
 }
 
-func (p *parser) parseFunc(pos Pos) {
+func (p *parser) parseFunc(pos lex.Pos) {
 	f := p.module.Declare(p.declare(len(p.module.Funcs), false), Void)
-	f.File, f.Pos = p.file, pos
+	f.File, f.Pos = p.file, Pos(pos)
 	fn := &body{parser: p, f: f, b: newBareBuilder(f)}
 	fn.makeRoom()
 	fn.b.NewBlock("entry")
-	p.expect('(', `"("`)
+	p.Expect('(', `"("`)
 	named := true
-	p.list(')', func() {
-		if named = named && (p.tok.kind == '%' || p.tok.kind == '$'); named {
+	p.List(')', func() {
+		if named = named && (p.Tok.Kind == '%' || p.Tok.Kind == '$'); named {
 			f.ParamTypes = append(f.ParamTypes, f.Type(fn.parseParam(Entry)))
 		} else {
 			f.ParamTypes = append(f.ParamTypes, p.parseType(0))
 		}
 	})
-	if p.accept(tokArrow) && !p.acceptWord("void") {
+	if p.Accept(lex.Arrow) && !p.AcceptWord("void") {
 		f.Result = p.parseType(0)
 	}
-	signatureEnd := p.lexer
-	if p.skipNewlines(); p.tok.kind != '{' {
-		p.lexer = signatureEnd
+	signatureEnd := p.Lexer
+	if p.SkipNewlines(); p.Tok.Kind != '{' {
+		p.Lexer = signatureEnd
 		*f = *f.Blank()
 		return
 	}
 	if !named {
-		p.failAt(pos, "a function with a body needs a name for each parameter, as in %%x: i32")
+		p.FailAt(pos, "a function with a body needs a name for each parameter, as in %%x: i32")
 	}
-	p.next()
-	for p.skipNewlines(); !p.accept('}'); {
+	p.Next()
+	for p.SkipNewlines(); !p.Accept('}'); {
 		fn.parseLine()
 		fn.checkBuilder()
 	}
@@ -64,7 +66,7 @@ var contextAfter = [256]uint8{' ': atWordStart, '(': atWordStart, ':': afterColo
 
 // makeRoom sizes the tables from a glance at the text up to the next function.
 func (fn *body) makeRoom() {
-	text, _, _ := strings.Cut(fn.src[fn.offset:], "func")
+	text, _, _ := strings.Cut(fn.Src[fn.Offset:], "func")
 	var counts [afterColon + 1][256]int32
 	context := uint8(inWord)
 	for _, c := range []byte(text) {
@@ -86,8 +88,8 @@ func (fn *body) makeRoom() {
 	fn.b.Grow(values+literals, instrs, min(2*most, names+literals), blocks)
 	f := fn.f
 	f.Names = slices.Grow(f.Names, values+values/32+blocks+8)
-	fn.values.reset(values)
-	fn.blocks.reset(blocks)
+	fn.values.Reset(values)
+	fn.blocks.Reset(blocks)
 	fn.mentions, fn.targets = make([]int32, 1, cap(f.Values)), slices.Grow(fn.targets[:0], cap(f.Edges))
 }
 
@@ -104,71 +106,71 @@ func (fn *body) checkBuilder() {
 }
 
 func (fn *body) parseLine() {
-	fn.b.SetPos(fn.tok.pos)
-	switch fn.tok.kind {
+	fn.b.SetPos(Pos(fn.Tok.Pos))
+	switch fn.Tok.Kind {
 	case '%':
 		result := fn.parseDefinition()
-		fn.expect('=', `"="`)
-		if fn.tok.kind == '%' || fn.tok.kind == tokNumber {
-			fn.expected("an operation, such as copy " + fn.tok.text)
+		fn.Expect('=', `"="`)
+		if fn.Tok.Kind == '%' || fn.Tok.Kind == lex.Number {
+			fn.Expected("an operation, such as copy " + fn.Tok.Text)
 		}
-		fn.parseInstr(fn.expect(tokWord, "an operation"), result)
+		fn.parseInstr(fn.Expect(lex.Word, "an operation"), result)
 	case '$':
 		fn.parseAssignment()
 	default:
-		word := fn.parseName(`an instruction, a label or "}"`)
+		word := fn.ParseName(`an instruction, a label or "}"`)
 		switch {
-		case fn.tok.kind == ':' || fn.tok.kind == '(' || fn.atFrequency():
+		case fn.Tok.Kind == ':' || fn.Tok.Kind == '(' || atFrequency(&fn.Lexer):
 			fn.parseBlockHeader(word)
-			fn.skipNewlines()
+			fn.SkipNewlines()
 			return
-		case word.text == "var" && fn.tok.kind == '$':
+		case word.Text == "var" && fn.Tok.Kind == '$':
 			fn.b.Def(fn.parseDefinition()).Block = fn.b.block
 		default:
 			fn.parseInstr(word, None)
 		}
 	}
-	fn.endLine()
+	fn.EndLine()
 }
 
 // atFrequency tells the header "jump freq 3:" from a jump to the block freq.
-func (l *lexer) atFrequency() bool {
-	if l.tok.text != "freq" {
+func atFrequency(l *lex.Lexer) bool {
+	if l.Tok.Text != "freq" {
 		return false
 	}
 	ahead := *l
-	ahead.next()
-	return ahead.tok.kind == tokNumber
+	ahead.Next()
+	return ahead.Tok.Kind == lex.Number
 }
 
-func (fn *body) parseBlockHeader(label token) {
+func (fn *body) parseBlockHeader(label lex.Token) {
 	f, block := fn.f, Entry
-	if first, ok := fn.blocks.find(label.name()); ok {
-		fn.failAt(label.pos, "block %s is defined twice; the first definition is at %s", label.text, f.Blocks[first].Pos)
+	if first, ok := fn.blocks.Find(label.Name()); ok {
+		fn.FailAt(label.Pos, "block %s is defined twice; the first definition is at %s", label.Text, f.Blocks[first].Pos)
 	}
-	if !fn.blocks.isEmpty() || len(f.Instrs) > 0 {
+	if !fn.blocks.IsEmpty() || len(f.Instrs) > 0 {
 		block = fn.b.NewBlock("")
 	}
-	f.Blocks[block].Label, f.Blocks[block].Pos = fn.spell(label.name()), label.pos
-	fn.blocks.add(label.name(), int32(block))
+	f.Blocks[block].Label, f.Blocks[block].Pos = fn.spell(label.Name()), Pos(label.Pos)
+	fn.blocks.Add(label.Name(), int32(block))
 	fn.b.SetBlock(block)
-	if fn.accept('(') {
-		fn.list(')', func() {
+	if fn.Accept('(') {
+		fn.List(')', func() {
 			if block == Entry {
-				fn.failAt(fn.tok.pos, "the first block takes the function's parameters and none of its own")
+				fn.FailAt(fn.Tok.Pos, "the first block takes the function's parameters and none of its own")
 			}
 			fn.parseParam(block)
 		})
 	}
-	if fn.acceptWord("freq") {
-		f.Blocks[block].Frequency = uint32(fn.count("a frequency", math.MaxUint32))
+	if fn.AcceptWord("freq") {
+		f.Blocks[block].Frequency = uint32(fn.Count("a frequency", math.MaxUint32))
 	}
-	fn.expect(':', `":" after the label`)
+	fn.Expect(':', `":" after the label`)
 }
 
 func (fn *body) parseParam(block Block) Value {
-	if fn.tok.kind != '%' && block != Entry {
-		fn.expected("a parameter such as %x: i32")
+	if fn.Tok.Kind != '%' && block != Entry {
+		fn.Expected("a parameter such as %x: i32")
 	}
 	v := fn.parseDefinition()
 	fn.b.Def(v).Block = block
@@ -178,26 +180,26 @@ func (fn *body) parseParam(block Block) Value {
 
 // parseDefinition reads a name with its type and qualifiers.
 func (fn *body) parseDefinition() Value {
-	name := fn.tok
+	name := fn.Tok
 	v := fn.parseValue()
 	def := fn.b.Def(v)
 	if def.Type != Invalid {
-		fn.failAt(name.pos, "%s is defined twice; the first definition is at %s", name.text, fn.posOf(fn.mentions[v]))
+		fn.FailAt(name.Pos, "%s is defined twice; the first definition is at %s", name.Text, fn.PosOf(fn.mentions[v]))
 	}
-	fn.mentions[v] = name.start
-	if !fn.accept(':') {
-		fn.expected(`":" and the type of ` + name.text)
+	fn.mentions[v] = name.Start
+	if !fn.Accept(':') {
+		fn.Expected(`":" and the type of ` + name.Text)
 	}
 	def.Type = fn.parseType(0)
-	for fn.tok.kind == tokWord {
-		if fn.acceptWord("class") {
-			def.Class = uint16(fn.count("a class", math.MaxUint16))
+	for fn.Tok.Kind == lex.Word {
+		if fn.AcceptWord("class") {
+			def.Class = uint16(fn.Count("a class", math.MaxUint16))
 			continue
 		}
 		flag := Relaxed
-		for !fn.acceptWord(flagName(flag)) {
+		for !fn.AcceptWord(flagName(flag)) {
 			if flag <<= 1; flag > Addressed {
-				fn.expected(`"=" or a qualifier`)
+				fn.Expected(`"=" or a qualifier`)
 			}
 		}
 		def.Flags |= flag
@@ -207,17 +209,17 @@ func (fn *body) parseDefinition() Value {
 
 // parseValue reads the name of a value or register, which need not be defined yet.
 func (fn *body) parseValue() Value {
-	name, start := fn.tok.text, fn.tok.start
-	fn.advance()
-	if v, ok := fn.values.find(name); ok {
+	name, start := fn.Tok.Text, fn.Tok.Start
+	fn.Advance()
+	if v, ok := fn.values.Find(name); ok {
 		return Value(v)
 	}
-	def := ValueDef{Hint: fn.b.intern(hintOf(name[1:])), Name: fn.spell(name[1:])}
+	def := ValueDef{Hint: fn.b.intern(lex.HintOf(name[1:])), Name: fn.spell(name[1:])}
 	if name[0] == '$' {
 		def.Kind = Register
 	}
 	v := fn.mention(def, start)
-	fn.values.add(name, int32(v))
+	fn.values.Add(name, int32(v))
 	return v
 }
 
@@ -232,14 +234,14 @@ func (fn *body) finish() {
 	f := fn.f
 	for v := None + 1; int(v) < len(f.Values); v++ {
 		if def := &f.Values[v]; !def.IsLiteral() && def.Type == Invalid {
-			fn.failAtOffset(fn.mentions[v], "%s is never defined", f.Describe(v))
+			fn.FailAtOffset(fn.mentions[v], "%s is never defined", f.Describe(v))
 		}
 	}
 	reentered := false
 	for i, label := range fn.targets {
-		to, ok := fn.blocks.find(nameIn(fn.textOf(label)))
+		to, ok := fn.blocks.Find(lex.NameIn(fn.TextOf(label)))
 		if !ok {
-			fn.failAtOffset(label.start(), "there is no block %s in @%s, which starts at %s", fn.textOf(label), quoteName(f.Name), f.Pos)
+			fn.FailAtOffset(label.Start(), "there is no block %s in @%s, which starts at %s", fn.TextOf(label), lex.Quote(f.Name), f.Pos)
 		}
 		f.Edges[i].To = Block(to)
 		reentered = reentered || Block(to) == Entry

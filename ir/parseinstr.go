@@ -1,37 +1,39 @@
 package ir
 
+import "github.com/coalesce/coalesce/internal/lex"
+
 func (fn *body) parseAssignment() {
 	register := fn.parseValue()
 	fn.args = append(fn.args[:0], register)
-	for fn.accept('[') {
-		fn.list(']', fn.appendOperand)
+	for fn.Accept('[') {
+		fn.List(']', fn.appendOperand)
 	}
-	fn.expect('=', `"="`)
+	fn.Expect('=', `"="`)
 	switch {
 	case len(fn.args) > 1:
 		fn.appendOperand()
 		fn.b.Emit(OpUpdate, register, 0, fn.args...)
-	case fn.tok.kind == tokWord && (fn.op(fn.tok.text) != OpInvalid || !isLiteralWord(fn.tok.text)):
-		fn.parseInstr(fn.next(), register)
+	case fn.Tok.Kind == lex.Word && (fn.op(fn.Tok.Text) != OpInvalid || !isLiteralWord(fn.Tok.Text)):
+		fn.parseInstr(fn.Next(), register)
 	default:
 		fn.b.Emit(OpMove, register, 0, fn.parseOperand(0))
 	}
 }
 
-func (fn *body) parseInstr(word token, result Value) {
-	op, sym := fn.op(word.text), int32(0)
+func (fn *body) parseInstr(word lex.Token, result Value) {
+	op, sym := fn.op(word.Text), int32(0)
 	fn.args = fn.args[:0]
 	switch {
 	case op == OpInvalid:
-		fn.failAt(word.pos, "there is no operation %s%s", word, adviceOn(word.text))
+		fn.FailAt(word.Pos, "there is no operation %s%s", word, adviceOn(word.Text))
 	case op == OpCall:
 		sym = int32(len(fn.callees))
-		fn.callees = append(fn.callees, fn.expect('@', "a function").extent())
-		fn.expect('(', `"("`)
-		fn.list(')', fn.appendOperand)
+		fn.callees = append(fn.callees, fn.Expect('@', "a function").Extent())
+		fn.Expect('(', `"("`)
+		fn.List(')', fn.appendOperand)
 	case op == OpOpaque:
-		if fn.tok.kind == tokString {
-			sym = fn.b.Symbol(fn.next().name())
+		if fn.Tok.Kind == lex.Quoted {
+			sym = fn.b.Symbol(fn.Next().Name())
 		}
 		fn.parseOperands()
 	case op == OpBr || op == OpSwitch:
@@ -43,11 +45,11 @@ func (fn *body) parseInstr(word token, result Value) {
 	if op == OpJump {
 		fn.parseTarget(0)
 	}
-	for first := true; (op == OpBr || op == OpSwitch) && fn.comma(); first = false {
-		var literal extent
+	for first := true; (op == OpBr || op == OpSwitch) && fn.Comma(); first = false {
+		var literal lex.Extent
 		if op == OpSwitch && !first {
-			literal = fn.expect(tokNumber, "a case such as 1: block").extent()
-			fn.expect(':', `":" after the case`)
+			literal = fn.Expect(lex.Number, "a case such as 1: block").Extent()
+			fn.Expect(':', `":" after the case`)
 		}
 		fn.parseTarget(literal)
 	}
@@ -71,18 +73,18 @@ func adviceOn(word string) string {
 }
 
 func (fn *body) parseOperands() {
-	for more := !fn.atLineEnd(); more; more = fn.comma() {
+	for more := !fn.AtLineEnd(); more; more = fn.Comma() {
 		fn.appendOperand()
 	}
 }
 
 func (fn *body) appendOperand() { fn.args = append(fn.args, fn.parseOperand(0)) }
 
-func (fn *body) parseTarget(caseLiteral extent) {
-	fn.targets = append(fn.targets, fn.parseName("a block").extent())
+func (fn *body) parseTarget(caseLiteral lex.Extent) {
+	fn.targets = append(fn.targets, fn.ParseName("a block").Extent())
 	fn.args = fn.args[:0]
-	if fn.accept('(') {
-		fn.list(')', fn.appendOperand)
+	if fn.Accept('(') {
+		fn.List(')', fn.appendOperand)
 	}
 	fn.b.edge(Target{Args: fn.args, Case: uint64(caseLiteral)})
 }

@@ -1,43 +1,47 @@
 package ir
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/coalesce/coalesce/internal/lex"
+)
 
 // parseOperand reads a value or a literal. A literal's type, unless one is
 // written before it, and its bits are filled in by resolve.
 func (fn *body) parseOperand(depth int) Value {
-	if depth == 0 && (fn.tok.kind == '%' || fn.tok.kind == '$') {
+	if depth == 0 && (fn.Tok.Kind == '%' || fn.Tok.Kind == '$') {
 		return fn.parseValue()
 	}
-	tok, def := fn.tok, ValueDef{Kind: Const}
+	tok, def := fn.Tok, ValueDef{Kind: Const}
 	if depth > MaxTypeDepth {
-		fn.failAt(tok.pos, "the literal nests past the limit of %d levels", MaxTypeDepth)
+		fn.FailAt(tok.Pos, "the literal nests past the limit of %d levels", MaxTypeDepth)
 	}
-	if tok.kind == '[' || tok.kind == tokString || tok.kind == tokWord && !isLiteralWord(tok.text) {
-		if tok.kind == tokWord && !isTypeKeyword(tok.text) && fn.typeNames[tok.text] == nil {
-			fn.failAt(tok.pos, "expected an operand, found %s: the name of a value starts with %%", tok)
+	if tok.Kind == '[' || tok.Kind == lex.Quoted || tok.Kind == lex.Word && !isLiteralWord(tok.Text) {
+		if tok.Kind == lex.Word && !isTypeKeyword(tok.Text) && fn.typeNames[tok.Text] == nil {
+			fn.FailAt(tok.Pos, "expected an operand, found %s: the name of a value starts with %%", tok)
 		}
 		def.Type = fn.parseType(0)
 	}
 	switch {
-	case fn.accept('{'):
+	case fn.Accept('{'):
 		var parts []Value
-		fn.list('}', func() { parts = append(parts, fn.parseOperand(depth+1)) })
+		fn.List('}', func() { parts = append(parts, fn.parseOperand(depth+1)) })
 		def.Kind, def.Index, def.Bits = Composite, fn.b.store(parts).Start, uint64(len(parts))
-	case fn.acceptWord("zero"):
+	case fn.AcceptWord("zero"):
 		def.Kind = Zero
-	case fn.acceptWord("undef"):
+	case fn.AcceptWord("undef"):
 		def.Kind = Undef
-	case fn.tok.kind == '@' || fn.tok.kind == tokNumber || fn.tok.kind == tokWord && isLiteralWord(fn.tok.text):
-		if fn.tok.kind == '@' {
+	case fn.Tok.Kind == '@' || fn.Tok.Kind == lex.Number || fn.Tok.Kind == lex.Word && isLiteralWord(fn.Tok.Text):
+		if fn.Tok.Kind == '@' {
 			def.Kind = GlobalRef
 		}
-		def.Bits = uint64(fn.next().extent())
+		def.Bits = uint64(fn.Next().Extent())
 	case depth > 0:
-		fn.expected("a literal")
+		fn.Expected("a literal")
 	default:
-		fn.expected("an operand")
+		fn.Expected("an operand")
 	}
-	return fn.mention(def, tok.start)
+	return fn.mention(def, tok.Start)
 }
 
 // resolve links calls and globals and types the literals, once the whole module has been read.
@@ -45,10 +49,10 @@ func (fn *body) resolve() {
 	f := fn.f
 	for v := range f.Values {
 		if def := &f.Values[v]; def.Kind == GlobalRef {
-			def.Index, def.Bits = fn.lookUp(extent(def.Bits), true), 0
+			def.Index, def.Bits = fn.lookUp(lex.Extent(def.Bits), true), 0
 			var err error
 			if def.Type, err = f.Module.Types.Pointer(f.Module.Globals[def.Index].Type); err != nil {
-				fn.failAtOffset(fn.mentions[v], "%v", err)
+				fn.FailAtOffset(fn.mentions[v], "%v", err)
 			}
 		}
 	}
@@ -83,7 +87,7 @@ func (fn *body) resolveEdges() {
 		}
 		if end.Op == OpSwitch && int32(i) != f.Blocks[edge.From].Edges.Start {
 			if selector := f.Type(f.Args(end)[0]); isScalarInt(selector) {
-				edge.Case = fn.parseScalar(selector, extent(edge.Case))
+				edge.Case = fn.parseScalar(selector, lex.Extent(edge.Case))
 			}
 		}
 	}
@@ -99,22 +103,22 @@ func (fn *body) resolveLiteral(v Value, t Type, op Op) {
 		def.Type = t
 	}
 	if def.Type == Invalid && def.Kind == Const {
-		def.Type = defaultType(op, fn.textOf(extent(def.Bits)))
+		def.Type = defaultType(op, fn.TextOf(lex.Extent(def.Bits)))
 	}
 	if def.Type == Invalid {
-		fn.failAtOffset(offset, "nothing here gives this literal a type: write one before it, as in vec2<f32> zero")
+		fn.FailAtOffset(offset, "nothing here gives this literal a type: write one before it, as in vec2<f32> zero")
 	}
 	info := f.Info(v)
 	switch def.Kind {
 	case Const:
-		text := extent(def.Bits)
+		text := lex.Extent(def.Bits)
 		if def.Type.Lanes() == 0 {
-			fn.failAtOffset(offset, "%s is not a literal of type %s", fn.textOf(text), f.Module.Types.String(def.Type))
+			fn.FailAtOffset(offset, "%s is not a literal of type %s", fn.TextOf(text), f.Module.Types.String(def.Type))
 		}
 		def.Bits = fn.parseScalar(def.Type, text)
 	case Composite:
 		if !info.IsComposite() || info.Parts() != int(def.Bits) {
-			fn.failAtOffset(offset, "%s cannot be made of %s", f.Module.Types.String(def.Type), plural(int(def.Bits), "part"))
+			fn.FailAtOffset(offset, "%s cannot be made of %s", f.Module.Types.String(def.Type), plural(int(def.Bits), "part"))
 		}
 		for i, part := range f.Elements(v) {
 			partType, _ := info.Part(i)
@@ -123,10 +127,10 @@ func (fn *body) resolveLiteral(v Value, t Type, op Op) {
 	}
 }
 
-func (fn *body) parseScalar(t Type, text extent) uint64 {
-	bits, err := ParseScalar(t, fn.textOf(text))
+func (fn *body) parseScalar(t Type, text lex.Extent) uint64 {
+	bits, err := ParseScalar(t, fn.TextOf(text))
 	if err != nil {
-		fn.failAtOffset(text.start(), "%v", err)
+		fn.FailAtOffset(text.Start(), "%v", err)
 	}
 	return bits
 }

@@ -1,61 +1,65 @@
 package ir
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/coalesce/coalesce/internal/lex"
+)
 
 // typeDecl is a named type, parsed when first needed so that declarations may come in any order.
 type typeDecl struct {
-	start, end lexer
+	start, end lex.Lexer
 	typ        Type
 	parsing    bool
 }
 
 // findTypeDecls notes each line that starts with "type NAME".
 func (p *parser) findTypeDecls() {
-	l := p.lexer
+	l := p.Lexer
 	for from := 0; ; from += len("type") {
-		found := strings.Index(p.src[from:], "type")
+		found := strings.Index(p.Src[from:], "type")
 		if found < 0 {
 			return
 		}
 		from += found
-		if before := strings.TrimRightFunc(p.src[:from], isBlank); before != "" && !strings.ContainsAny(before[len(before)-1:], "\r\n") {
+		if before := strings.TrimRightFunc(p.Src[:from], lex.IsBlank); before != "" && !strings.ContainsAny(before[len(before)-1:], "\r\n") {
 			continue
 		}
-		l.skipTo(from)
+		l.SkipTo(from)
 		at := l
-		if at.advance(); at.acceptWord("type") && (at.tok.kind == tokWord || at.tok.kind == tokString) && !at.atFrequency() {
+		if at.Advance(); at.AcceptWord("type") && (at.Tok.Kind == lex.Word || at.Tok.Kind == lex.Quoted) && !atFrequency(&at) {
 			p.noteTypeDecl(at)
 		}
 	}
 }
 
-func (p *parser) noteTypeDecl(at lexer) {
-	name := at.tok
-	if first, ok := p.typeNames[name.name()]; ok {
-		p.failAt(name.pos, "type %s is defined twice; the first definition is at %s", name.text, first.start.tok.pos)
+func (p *parser) noteTypeDecl(at lex.Lexer) {
+	name := at.Tok
+	if first, ok := p.typeNames[name.Name()]; ok {
+		p.FailAt(name.Pos, "type %s is defined twice; the first definition is at %s", name.Text, first.start.Tok.Pos)
 	}
-	if name.kind == tokWord && isTypeKeyword(name.text) {
-		p.failAt(name.pos, "%s is a keyword and cannot name a type", name.text)
+	if name.Kind == lex.Word && isTypeKeyword(name.Text) {
+		p.FailAt(name.Pos, "%s is a keyword and cannot name a type", name.Text)
 	}
-	p.typeNames[name.name()] = &typeDecl{start: at}
+	p.typeNames[name.Name()] = &typeDecl{start: at}
 }
 
-func (p *parser) resolveType(name token, depth int) *typeDecl {
-	decl := p.typeNames[name.name()]
+func (p *parser) resolveType(name lex.Token, depth int) *typeDecl {
+	decl := p.typeNames[name.Name()]
 	switch {
 	case decl == nil:
-		p.failAt(name.pos, "there is no type %s; the scalars are bool, i8 to i64 and f16 to f64", name)
+		p.FailAt(name.Pos, "there is no type %s; the scalars are bool, i8 to i64 and f16 to f64", name)
 	case decl.parsing:
-		p.failAt(name.pos, "type %s contains itself", name.text)
+		p.FailAt(name.Pos, "type %s contains itself", name.Text)
 	case decl.typ != Invalid:
 		return decl
 	}
-	resume := p.lexer
-	p.lexer, decl.parsing = decl.start, true
-	p.next()
-	p.expect('=', `"="`)
-	decl.typ = p.parseNamedType(name.keptName(), depth+1)
-	p.lexer, decl.end, decl.parsing = resume, p.lexer, false
+	resume := p.Lexer
+	p.Lexer, decl.parsing = decl.start, true
+	p.Next()
+	p.Expect('=', `"="`)
+	decl.typ = p.parseNamedType(name.KeptName(), depth+1)
+	p.Lexer, decl.end, decl.parsing = resume, p.Lexer, false
 	return decl
 }
 
@@ -63,63 +67,63 @@ func (p *parser) parseType(depth int) Type { return p.parseNamedType("", depth) 
 
 // parseNamedType gives the name to an array or struct; for other types it is a mere alias.
 func (p *parser) parseNamedType(name string, depth int) Type {
-	if scalar := scalarByName(p.tok.text); scalar != Invalid {
-		p.advance()
+	if scalar := scalarByName(p.Tok.Text); scalar != Invalid {
+		p.Advance()
 		return scalar
 	}
-	tok := p.tok
+	tok := p.Tok
 	if depth > 2*MaxTypeDepth+1 { // a named level takes two calls
-		p.failAt(tok.pos, "%v", errTypeDepth())
+		p.FailAt(tok.Pos, "%v", errTypeDepth())
 	}
 	def := TypeDef{Name: name}
 	switch {
-	case p.accept('['):
+	case p.Accept('['):
 		def.Kind = ArrayKind
-		if p.tok.kind == tokNumber {
-			if def.Len = p.count("the size of an array", MaxTypeSize); def.Len == 0 {
-				p.failAt(tok.pos, "an array needs at least one element")
+		if p.Tok.Kind == lex.Number {
+			if def.Len = p.Count("the size of an array", MaxTypeSize); def.Len == 0 {
+				p.FailAt(tok.Pos, "an array needs at least one element")
 			}
 		}
 		def.Stride = p.parseStride()
-		p.expect(']', `"]"`)
+		p.Expect(']', `"]"`)
 		def.Elem = p.parseType(depth + 1)
-	case p.acceptWord("struct"):
+	case p.AcceptWord("struct"):
 		p.parseFields(&def, depth)
-	case tok.kind == tokWord && isGeneric(tok.text):
+	case tok.Kind == lex.Word && isGeneric(tok.Text):
 		def = p.parseGeneric(depth)
-	case tok.kind == tokWord || tok.kind == tokString:
-		return p.resolveType(p.next(), depth).typ
+	case tok.Kind == lex.Word || tok.Kind == lex.Quoted:
+		return p.resolveType(p.Next(), depth).typ
 	default:
-		p.expected("a type")
+		p.Expected("a type")
 	}
 	t, err := p.module.Types.Intern(def)
 	if err != nil {
-		p.failAt(tok.pos, "%v", err)
+		p.FailAt(tok.Pos, "%v", err)
 	}
 	return t
 }
 
 func (p *parser) parseFields(def *TypeDef, depth int) {
 	def.Kind = StructKind
-	p.expect('{', `"{"`)
-	p.list('}', func() {
+	p.Expect('{', `"{"`)
+	p.List('}', func() {
 		def.Fields = append(def.Fields, p.parseType(depth+1))
-		if p.acceptWord("at") {
-			def.Offsets = append(def.Offsets, p.count("an offset", MaxTypeSize))
+		if p.AcceptWord("at") {
+			def.Offsets = append(def.Offsets, p.Count("an offset", MaxTypeSize))
 		}
 	})
 }
 
 func (p *parser) parseGeneric(depth int) (def TypeDef) {
-	word := p.next().text
-	p.expect('<', `"<"`)
+	word := p.Next().Text
+	p.Expect('<', `"<"`)
 	switch word {
 	case "ptr":
 		def = TypeDef{Kind: PointerKind, Elem: p.parseType(depth + 1)}
 	case "opaque":
-		def = TypeDef{Kind: OpaqueKind, Name: p.parseName("a name").keptName()}
-		if p.comma() {
-			def.Len = p.count("a size", MaxTypeSize)
+		def = TypeDef{Kind: OpaqueKind, Name: p.ParseName("a name").KeptName()}
+		if p.Comma() {
+			def.Len = p.Count("a size", MaxTypeSize)
 		}
 	default:
 		def = TypeDef{Kind: VectorKind, Len: int(word[3] - '0'), Elem: p.parseType(depth + 1), Stride: p.parseStride()}
@@ -132,13 +136,13 @@ func (p *parser) parseGeneric(depth int) (def TypeDef) {
 			}
 		}
 	}
-	p.expect('>', `">"`)
+	p.Expect('>', `">"`)
 	return def
 }
 
 func (p *parser) parseStride() int {
-	if p.acceptWord("stride") {
-		return p.count("a stride", MaxTypeSize)
+	if p.AcceptWord("stride") {
+		return p.Count("a stride", MaxTypeSize)
 	}
 	return 0
 }
@@ -155,10 +159,10 @@ func scalarByName(word string) Type {
 // isGeneric reports whether word starts a type with angle brackets.
 func isGeneric(word string) bool {
 	switch {
-	case len(word) == 4 && isDigit(word[3]):
+	case len(word) == 4 && lex.IsDigit(word[3]):
 		return word[:3] == "vec" || word[:3] == "mat"
 	case len(word) == 6 && word[:3] == "mat":
-		return isDigit(word[3]) && word[4] == 'x' && isDigit(word[5])
+		return lex.IsDigit(word[3]) && word[4] == 'x' && lex.IsDigit(word[5])
 	}
 	return word == "ptr" || word == "opaque"
 }

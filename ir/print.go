@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/lex"
 )
 
 // Text returns the module as text IR, which Parse reads back. Its functions must be valid, declared or still being built.
@@ -46,7 +47,7 @@ func (m *Module) TextOf(funcs ...*Func) []byte {
 	paragraph()
 	for _, entry := range m.Entries {
 		if f := shown[entry.Func]; f != nil {
-			out = fmt.Appendf(out, "entry %s %s @%s", quoteName(entry.Name), quoteName(entry.Stage), quoteName(f.Name))
+			out = fmt.Appendf(out, "entry %s %s @%s", lex.Quote(entry.Name), lex.Quote(entry.Stage), lex.Quote(f.Name))
 			if size := entry.LocalSize; size != [3]uint32{} {
 				out = fmt.Appendf(out, " size %d, %d, %d", size[0], size[1], size[2])
 			}
@@ -66,7 +67,7 @@ func (m *Module) TextOf(funcs ...*Func) []byte {
 }
 
 func appendGlobal(out []byte, types typePrinter, g *Global) []byte {
-	out = types.append(fmt.Appendf(out, "global @%s: ", quoteName(g.Name)), g.Type)
+	out = types.append(fmt.Appendf(out, "global @%s: ", lex.Quote(g.Name)), g.Type)
 	out = fmt.Appendf(out, " %s", g.Space)
 	if g.Space == Uniform || g.Space == Storage || g.Space == Handle || g.Set|g.Binding != 0 {
 		out = fmt.Appendf(out, " binding %d, %d", g.Set, g.Binding)
@@ -75,7 +76,7 @@ func appendGlobal(out []byte, types typePrinter, g *Global) []byte {
 		out = fmt.Appendf(out, " location %d, %d", g.Location, g.Component)
 	}
 	if g.BuiltIn != "" {
-		out = fmt.Appendf(out, " builtin %s", quoteName(g.BuiltIn))
+		out = fmt.Appendf(out, " builtin %s", lex.Quote(g.BuiltIn))
 	}
 	if g.Init != nil {
 		out = fmt.Appendf(out, ` init "%x"`, g.Init)
@@ -128,7 +129,7 @@ func (f *Func) isArranged() bool { return len(f.Blocks) > 0 && f.Blocks[Entry].I
 // AppendSignature appends the function's first line, without the brace.
 func (s *Spelling) AppendSignature(out []byte) []byte {
 	f := s.f
-	out = append(append(append(out, "func @"...), quoteName(f.Name)...), '(')
+	out = append(append(append(out, "func @"...), lex.Quote(f.Name)...), '(')
 	for i, t := range f.ParamTypes {
 		if out = separate(out, i); !f.isArranged() {
 			out = s.types.append(out, t)
@@ -193,10 +194,10 @@ func (s *Spelling) AppendInstr(out []byte, b Block, in *Instr) []byte {
 	}
 	out = append(out, in.Op.String()...)
 	if in.Op == OpOpaque {
-		out = appendQuoted(append(out, ' '), f.Names[in.Sym])
+		out = lex.AppendQuoted(append(out, ' '), f.Names[in.Sym])
 	}
 	if in.Op == OpCall {
-		out = append(append(append(out, " @"...), quoteName(f.Module.Funcs[in.Sym].Name)...), '(')
+		out = append(append(append(out, " @"...), lex.Quote(f.Module.Funcs[in.Sym].Name)...), '(')
 	} else if len(args) > 0 || in.Op == OpJump {
 		out = append(out, ' ')
 	}

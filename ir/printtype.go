@@ -3,6 +3,8 @@ package ir
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/coalesce/coalesce/internal/lex"
 )
 
 // String returns t as text IR writes it.
@@ -25,7 +27,7 @@ func newTypePrinter(types *Types) typePrinter {
 			p.names[t] = info.Name
 		}
 	}
-	makeUnique(p.names[firstCustom:])
+	lex.MakeUnique(p.names[firstCustom:])
 	return p
 }
 
@@ -44,10 +46,10 @@ func (p typePrinter) append(out []byte, t Type) []byte {
 	if int(t) < len(p.names) {
 		name = p.names[t]
 	}
-	if isTypeKeyword(name) || isDigit(name[0]) {
+	if isTypeKeyword(name) || lex.IsDigit(name[0]) {
 		return strconv.AppendQuote(out, name)
 	}
-	return append(out, quoteName(name)...)
+	return append(out, lex.Quote(name)...)
 }
 
 func (p typePrinter) appendDef(out []byte, t Type) []byte {
@@ -67,7 +69,7 @@ func (p typePrinter) appendDef(out []byte, t Type) []byte {
 	case info.Kind == PointerKind:
 		out = p.append(append(out, "ptr<"...), info.Elem)
 	case info.Kind == OpaqueKind:
-		if out = append(append(out, "opaque<"...), quoteName(info.Name)...); info.Len > 0 {
+		if out = append(append(out, "opaque<"...), lex.Quote(info.Name)...); info.Len > 0 {
 			out = fmt.Appendf(out, ", %d", info.Len)
 		}
 	case info.Kind == ArrayKind && info.Len == 0:

@@ -4,35 +4,9 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/coalesce/coalesce/internal/lex"
 )
-
-// quoteName returns name as it is if it reads back as one word, and otherwise in quotes.
-func quoteName(name string) string {
-	if name == "" || name[0] == '.' || isDigit(name[0]) && strings.Trim(name, "0123456789") != "" ||
-		strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) }) {
-		return string(appendQuoted(make([]byte, 0, 64), name))
-	}
-	return name
-}
-
-// appendQuoted is strconv.AppendQuote, but quick where nothing needs an escape.
-func appendQuoted(out []byte, text string) []byte {
-	for _, c := range []byte(text) {
-		if c < ' ' || c > '~' || c == '"' || c == '\\' {
-			return strconv.AppendQuote(out, text)
-		}
-	}
-	return append(append(append(out, '"'), text...), '"')
-}
-
-// quoteHint also quotes a hint that would read as ending in a suffix.
-func quoteHint(hint string) string {
-	if hint != "" && hintOf(hint) != hint {
-		return strconv.Quote(hint)
-	}
-	return quoteName(hint)
-}
 
 func flagName(flag Flags) string {
 	return [...]string{Relaxed: "relaxed", NonUniform: "nonuniform", Pinned: "pinned", Addressed: "addressed"}[flag]
@@ -41,7 +15,7 @@ func flagName(flag Flags) string {
 // Label returns the label of b for messages. It need not be unique.
 func (f *Func) Label(b Block) string {
 	if label := f.Names[f.Blocks[b].Label]; label != "" {
-		return quoteName(label)
+		return lex.Quote(label)
 	}
 	return "b" + strconv.Itoa(int(b))
 }
@@ -58,7 +32,7 @@ func (f *Func) Describe(v Value) string {
 	case def.Name != 0:
 		return sigil(def) + f.Names[def.Name]
 	case def.Hint != 0:
-		return sigil(def) + quoteHint(f.Hint(v))
+		return sigil(def) + lex.QuoteHint(f.Hint(v))
 	}
 	return "value " + strconv.Itoa(int(v))
 }
@@ -109,7 +83,7 @@ func (f *Func) spelling(types typePrinter) *Spelling {
 			s.labels[b] = f.Label(Block(b))
 		}
 	}
-	makeUnique(s.labels)
+	lex.MakeUnique(s.labels)
 	return s
 }
 
@@ -120,12 +94,12 @@ func (s *Spelling) number(values []Value, registers bool) {
 	if !slices.ContainsFunc(values, func(v Value) bool { return f.Values[v].Name == 0 }) {
 		return
 	}
-	var taken nameTable
-	taken.reset(0)
+	var taken lex.Table
+	taken.Reset(0)
 	next := make([]int32, len(f.Names))
 	for _, v := range values {
 		if name := f.Values[v].Name; name != 0 {
-			taken.add(f.Names[name], 0)
+			taken.Add(f.Names[name], 0)
 		}
 	}
 	var text []byte
@@ -133,44 +107,18 @@ func (s *Spelling) number(values []Value, registers bool) {
 		for hint := f.Values[v].Hint; f.Values[v].Name == 0; {
 			s.suffix[v] = next[hint]
 			next[hint]++
-			if taken.isEmpty() {
+			if taken.IsEmpty() {
 				break
 			}
-			if text = s.AppendValue(text[:0], v); !taken.has(string(text[1:])) {
+			if text = s.AppendValue(text[:0], v); !taken.Has(string(text[1:])) {
 				break
 			}
 		}
-	}
-}
-
-// makeUnique adds a numeric suffix to each non-empty name that an earlier one has.
-func makeUnique(names []string) {
-	var first nameTable // the index where a name first stands
-	first.reset(len(names))
-	var repeats []int
-	for i, name := range names {
-		if !first.has(name) {
-			first.add(name, int32(i))
-		} else if name != "" {
-			repeats = append(repeats, i)
-		}
-	}
-	if repeats == nil {
-		return
-	}
-	suffix := make([]int32, len(names)) // by first index: the last one tried
-	for _, i := range repeats {
-		stem := names[i]
-		for at, _ := first.find(stem); first.has(names[i]); {
-			suffix[at]++
-			names[i] = stem + "." + strconv.Itoa(int(suffix[at]))
-		}
-		first.add(names[i], int32(i))
 	}
 }
 
 // Block returns the label of b.
-func (s *Spelling) Block(b Block) string { return quoteName(s.labels[b]) }
+func (s *Spelling) Block(b Block) string { return lex.Quote(s.labels[b]) }
 
 // Value returns v as an operand: its name with the sigil, or a literal without its type.
 func (s *Spelling) Value(v Value) string { return string(s.AppendValue(nil, v)) }
@@ -187,7 +135,7 @@ func (s *Spelling) AppendValue(out []byte, v Value) []byte {
 	case Undef:
 		return append(out, "undef"...)
 	case GlobalRef:
-		return append(append(out, '@'), quoteName(f.Module.Globals[def.Index].Name)...)
+		return append(append(out, '@'), lex.Quote(f.Module.Globals[def.Index].Name)...)
 	case Composite:
 		out = append(out, '{')
 		for i, part := range f.Elements(v) {
@@ -201,7 +149,7 @@ func (s *Spelling) AppendValue(out []byte, v Value) []byte {
 	}
 	if def.Hint != 0 {
 		if s.stems[def.Hint] == "" {
-			s.stems[def.Hint] = quoteHint(f.Names[def.Hint])
+			s.stems[def.Hint] = lex.QuoteHint(f.Names[def.Hint])
 		}
 		if out = append(out, s.stems[def.Hint]...); s.suffix[v] == 0 {
 			return out

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/lex"
 )
 
 // Verify checks every function of m, and that no two functions or globals share a name,
@@ -15,16 +16,16 @@ func (m *Module) Verify() (err error) {
 	v, taken := &verifier{}, make(map[string]bool, len(m.Funcs))
 	for _, g := range m.Globals {
 		if taken[g.Name] {
-			return &Error{Msg: fmt.Sprintf("two globals are named @%s", quoteName(g.Name))}
+			return &Error{Msg: fmt.Sprintf("two globals are named @%s", lex.Quote(g.Name))}
 		}
 		taken[g.Name] = true
 		if g.Type <= Void || int(g.Type) >= m.Types.Len() || g.Init != nil && len(g.Init) != m.Types.Info(g.Type).Size {
-			return &Error{Msg: fmt.Sprintf("global @%s has no valid type, or initial contents of another size", quoteName(g.Name))}
+			return &Error{Msg: fmt.Sprintf("global @%s has no valid type, or initial contents of another size", lex.Quote(g.Name))}
 		}
 	}
 	for _, entry := range m.Entries {
 		if entry.Func < 0 || int(entry.Func) >= len(m.Funcs) {
-			return &Error{Msg: fmt.Sprintf("entry point %s names function %d, which is not there", quoteName(entry.Name), entry.Func)}
+			return &Error{Msg: fmt.Sprintf("entry point %s names function %d, which is not there", lex.Quote(entry.Name), entry.Func)}
 		}
 	}
 	for _, f := range m.Funcs {

@@ -1,4 +1,4 @@
-package ir
+package lex
 
 import (
 	"hash/maphash"
@@ -7,10 +7,10 @@ import (
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
-// nameTable maps names to ids. It stands in for a Go map, which would scatter
+// Table maps names to ids. It stands in for a Go map, which would scatter
 // %1000 and %1001 and so miss the cache at every name of a large function.
 // Here names that differ only at the end are neighbours, as they are in the text.
-type nameTable struct {
+type Table struct {
 	seed    maphash.Seed
 	buckets []int32 // the first entry of each chain, or 0; a power of two of them
 	entries []nameEntry
@@ -21,13 +21,13 @@ type nameEntry struct {
 	id, next int32
 }
 
-// reset empties the table and makes room for that many names.
-func (t *nameTable) reset(names int) {
+// Reset empties the table and makes room for that many names.
+func (t *Table) Reset(names int) {
 	t.seed, t.entries = maphash.MakeSeed(), append(slices.Grow(t.entries[:0], names+1), nameEntry{})
 	t.rehash(names)
 }
 
-func (t *nameTable) rehash(names int) {
+func (t *Table) rehash(names int) {
 	size := 16
 	for size < 2*names {
 		size *= 2
@@ -39,7 +39,7 @@ func (t *nameTable) rehash(names int) {
 	}
 }
 
-func (t *nameTable) bucket(name string) *int32 {
+func (t *Table) bucket(name string) *int32 {
 	stem := max(0, len(name)-2)
 	var ending uint64
 	for _, c := range []byte(name[stem:]) {
@@ -48,8 +48,8 @@ func (t *nameTable) bucket(name string) *int32 {
 	return &t.buckets[(maphash.String(t.seed, name[:stem])+ending)&uint64(len(t.buckets)-1)]
 }
 
-// find returns the id of name, or 0 and false.
-func (t *nameTable) find(name string) (id int32, ok bool) {
+// Find returns the id of name, or 0 and false.
+func (t *Table) Find(name string) (id int32, ok bool) {
 	for i := *t.bucket(name); i != 0; i = t.entries[i].next {
 		if entry := &t.entries[i]; entry.name == name {
 			return entry.id, true
@@ -58,13 +58,14 @@ func (t *nameTable) find(name string) (id int32, ok bool) {
 	return 0, false
 }
 
-func (t *nameTable) has(name string) bool {
-	_, ok := t.find(name)
+// Has reports whether name is filed.
+func (t *Table) Has(name string) bool {
+	_, ok := t.Find(name)
 	return ok
 }
 
-// add files a name that is not there yet.
-func (t *nameTable) add(name string, id int32) {
+// Add files a name that is not there yet.
+func (t *Table) Add(name string, id int32) {
 	if len(t.entries) > len(t.buckets) {
 		t.rehash(len(t.entries))
 	}
@@ -73,4 +74,5 @@ func (t *nameTable) add(name string, id int32) {
 	*bucket = int32(len(t.entries) - 1)
 }
 
-func (t *nameTable) isEmpty() bool { return len(t.entries) == 1 }
+// IsEmpty reports whether no name is filed.
+func (t *Table) IsEmpty() bool { return len(t.entries) == 1 }
