@@ -140,8 +140,8 @@ func TestAtomics(t *testing.T) {
 		operations := []string{"swap %p, %y"}
 		if scalar[0] == 'i' {
 			operations = append(operations, "cas %p, %x, %y", "cas %p, %y, 5")
-			for op := ir.OpAtomicAdd; op <= ir.OpAtomicUMax; op++ {
-				operations = append(operations, strings.TrimPrefix(op.String(), "atomic.")+" %p, %y")
+			for name := range strings.FieldsSeq("add sub and or xor smin smax umin umax") {
+				operations = append(operations, name+" %p, %y")
 			}
 		}
 		var body, results string

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -31,13 +31,13 @@ var forms = sync.OnceValue(func() (all []form) {
 		}
 	}
 	m := ir.NewModule()
-	for op := ir.OpSelect; op < ir.OpLocal; op++ {
+	for _, op := range gen.Computations() {
 		for _, t := range types {
 			n, s := t.Lanes(), t.Scalar()
 			bools, results := ir.Vec(ir.Bool, n), []ir.Type{t, ir.Vec(ir.Bool, n), s}
 			operands := [][]ir.Type{{t}, {t, t}, {t, t, t}, {t, ir.Vec(ir.I32, n)}, {t, ir.Vec(ir.I8, n)}, {t, s}, {t, t, s}, {t, ir.I32, ir.I32}, {t, t, ir.I32, ir.I32}}
 			switch {
-			case op >= ir.OpSExt:
+			case op.Is(ir.Converts|ir.Packs) || op == ir.OpBitcast:
 				results, operands = types, operands[:1]
 			case op == ir.OpSelect:
 				operands = [][]ir.Type{{ir.Bool, t, t}, {bools, t, t}}
@@ -173,13 +173,13 @@ func (tr *trial) addSample(name string, seed uint64, runs int, body func(r *rand
 
 func TestEveryOperationAtEveryType(t *testing.T) {
 	tr := newTrial(t)
-	for op := ir.OpSelect; op < ir.OpLocal; op++ {
+	for _, op := range gen.Computations() {
 		ofOp := slices.DeleteFunc(slices.Clone(forms()), func(f form) bool { return f.op != op })
 		for part := range slices.Chunk(ofOp, 32) {
 			tr.addSample(fmt.Sprint(op), *firstSeed+uint64(op), 12, func(r *rand.Rand, s *sample) {
 				for _, f := range part {
 					s.results = append(s.results, f.apply(r, s.Builder, func(i int) ir.Value { return s.input(f.operands[i]) }))
-					if literal := r.IntN(len(f.operands) + 1); len(f.operands) > 1 && lower.IsPrimitive(op) {
+					if literal := r.IntN(len(f.operands) + 1); len(f.operands) > 1 && !op.Is(ir.Derived) {
 						s.results = append(s.results, f.apply(r, s.Builder, func(i int) ir.Value {
 							if i >= literal || i == len(f.operands)-1 {
 								return awkwardLiteral(r, s.Builder, f.operands[i])
@@ -199,7 +199,7 @@ func TestExpressionTrees(t *testing.T) {
 	byResult := map[ir.Type][]form{}
 	for _, f := range forms() {
 		// The bits of a NaN are not defined.
-		if lower.IsPrimitive(f.op) && (f.op != ir.OpBitcast || f.operands[0].IsInt()) {
+		if !f.op.Is(ir.Derived) && (f.op != ir.OpBitcast || f.operands[0].IsInt()) {
 			weight := 1
 			if !slices.ContainsFunc(f.operands, func(t ir.Type) bool { return t.IsVector() != f.result.IsVector() || t.Bits() < 32 && t != ir.Bool }) {
 				weight = 6

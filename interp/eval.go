@@ -15,7 +15,7 @@ import (
 // machine's memory, where a local lasts until the next Call, Invoke or Reset.
 func (m *Machine) Eval(op ir.Op, result ir.Type, args ...Value) (_ Value, err error) {
 	defer guard.Recover(&err, "the interpreter")
-	if op >= ir.OpCall {
+	if op >= ir.NumOps || op.Is(ir.Calls|ir.Terminates) {
 		return Value{}, fmt.Errorf("%s cannot be evaluated alone", op)
 	}
 	types := make([]ir.Type, 0, 8)

@@ -60,9 +60,9 @@ func (c *compiler) compute(in *ir.Instr, dst, n int32) {
 		c.reduce(op, dst, args[0])
 	case op == ir.OpCall, op == ir.OpOpaque:
 		c.call(in, dst)
-	case op >= ir.OpLocal:
+	case op.Is(ir.Memory):
 		c.memoryInstr(in, dst)
-	case lower.IsPrimitive(op):
+	case !op.Is(ir.Derived):
 		s := step{n: n, dst: dst, apply: arith.Of(op, f.Type(in.Result), f.Type(args[0]))}
 		s.a, s.b, s.c = c.slot(args[0]), c.slot(args[len(args)/2]), c.slot(args[len(args)-1])
 		if n > 1 {
@@ -210,8 +210,12 @@ func atomicUpdate(op ir.Op, t ir.Type) arith.Func {
 			return old
 		}
 	}
-	plain := [...]ir.Op{ir.OpAdd, ir.OpSub, ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax}
-	return arith.Of(plain[op-ir.OpAtomicAdd], t, t)
+	return arith.Of(atomicArithmetic[op], t, t)
+}
+
+var atomicArithmetic = [ir.NumOps]ir.Op{
+	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicSub: ir.OpSub, ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr, ir.OpAtomicXor: ir.OpXor,
+	ir.OpAtomicSMin: ir.OpSMin, ir.OpAtomicSMax: ir.OpSMax, ir.OpAtomicUMin: ir.OpUMin, ir.OpAtomicUMax: ir.OpUMax,
 }
 
 func (c *compiler) transfer(op opcode, pointer ir.Value, words int32) {

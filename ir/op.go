@@ -1,9 +1,11 @@
 package ir
 
+import "iter"
+
 // Op is an operation. docs/ir.md gives the operands and the meaning of each.
 type Op uint8
 
-// The operations. OpMove appears only in the phi-free form.
+// The operations. Their order means nothing: ask [Op.Is]. OpMove appears only in the phi-free form.
 const (
 	OpInvalid Op = iota
 
@@ -182,7 +184,7 @@ const (
 	OpPackHalf2x16
 	OpUnpackHalf2x16
 
-	// Memory. Those from OpStore on have effects.
+	// Memory.
 
 	OpLocal
 	OpAccess
@@ -231,11 +233,57 @@ func (op Op) String() string {
 	return signatures[op].name
 }
 
+// Trait is a set of properties of an operation.
+type Trait uint32
+
+// The traits.
+const (
+	Rearranges     Trait = 1 << iota // computes nothing: its result is made of its operands' parts, or is a literal
+	Composes                         // builds a composite, or takes one apart
+	Lanewise                         // each lane of its result depends on the same lane of its vector operands alone
+	Compares                         // gives a bool for each lane of numbers
+	Converts                         // gives each lane another scalar type
+	Signed                           // takes or gives integers with a sign
+	Transcendental                   // one of the elementary functions, or ldexp
+	Geometric                        // treats a vector as a point or a direction
+	Matrix                           // linear algebra
+	Packs                            // between an i32 and a vector of f32
+	Derived                          // is defined in terms of the primitive operations
+	Memory                           // works on pointers or on memory, or orders its accesses
+	Atomic                           // an indivisible access
+	Calls                            // runs the function or the opaque operation that Instr.Sym names
+	Terminates                       // ends a block
+	Impure                           // may give another result each time, but need not run if nothing reads it
+	Effects                          // must run even if nothing reads its result
+)
+
+// Is reports whether op has any of the traits.
+func (op Op) Is(traits Trait) bool { return op < NumOps && signatures[op].traits&traits != 0 }
+
 // IsTerminator reports whether op ends a block.
-func (op Op) IsTerminator() bool { return op >= OpJump }
+func (op Op) IsTerminator() bool { return op.Is(Terminates) }
 
 // HasEffects reports whether op must run even if nothing reads its result.
-func (op Op) HasEffects() bool { return op >= OpStore }
+func (op Op) HasEffects() bool { return op.Is(Effects) }
 
 // IsPure reports whether op's result depends on its operands alone, and it does nothing else.
-func (op Op) IsPure() bool { return op < OpStore && op != OpLoad && op != OpLocal }
+func (op Op) IsPure() bool { return !op.Is(Impure | Effects) }
+
+// IsArithmetic reports whether op works on values alone: it has nothing to do with memory, calls or control flow.
+func (op Op) IsArithmetic() bool { return !op.Is(Memory | Calls | Terminates) }
+
+// TakesFloats reports whether op's first operand must hold floats.
+func (op Op) TakesFloats() bool {
+	return op < NumOps && (signatures[op].domain == floats || signatures[op].domain == floatGrids)
+}
+
+// Ops returns every operation.
+func Ops() iter.Seq[Op] {
+	return func(yield func(Op) bool) {
+		for op := range NumOps {
+			if op != OpInvalid && !yield(op) {
+				return
+			}
+		}
+	}
+}

@@ -64,7 +64,7 @@ func newParser(file string, text []byte) *parser {
 		typeNames: map[string]*typeDecl{}, symbols: map[string]symbol{},
 	}
 	p.ops.Reset(int(NumOps))
-	for op := OpInvalid + 1; op < NumOps; op++ {
+	for op := range Ops() {
 		p.ops.Add(op.String(), int32(op))
 	}
 	return p

@@ -84,14 +84,15 @@ func onlyIf(condition bool, t Type) Type {
 }
 
 func packingTypes(op Op) (operand, result Type) {
-	unpacked := Vec(F32, 2)
-	if op <= OpUnpackUnorm4x8 {
-		unpacked = Vec(F32, 4)
+	switch op {
+	case OpPackSnorm4x8, OpPackUnorm4x8:
+		return Vec(F32, 4), I32
+	case OpUnpackSnorm4x8, OpUnpackUnorm4x8:
+		return I32, Vec(F32, 4)
+	case OpPackSnorm2x16, OpPackUnorm2x16, OpPackHalf2x16:
+		return Vec(F32, 2), I32
 	}
-	if (op-OpPackSnorm4x8)%2 == 0 {
-		return unpacked, I32
-	}
-	return I32, unpacked
+	return I32, Vec(F32, 2)
 }
 
 // follow returns the type of the part of t that the indices select.

@@ -155,7 +155,7 @@ func nativeMoves(f *ir.Func, in *ir.Instr) int {
 	return (f.Info(moved).Words + 3) / 4
 }
 
-func mayRearrange(op ir.Op) bool { return op <= ir.OpShuffle || op == ir.OpBitcast }
+func mayRearrange(op ir.Op) bool { return op.Is(ir.Rearranges) || op == ir.OpBitcast }
 
 // renames returns the pieces of in's result if it merely gives new names to
 // lanes, and else nil. They are good until the next call.
@@ -222,13 +222,6 @@ func (l *layouts) step(t ir.Type, n int64, lane int32) (ir.Type, int32) {
 	return part, lane + l.of(t).offset(i)
 }
 
-// laneWise reports whether each scalar of op's result depends only on the same
-// scalar of its vector operands.
-func laneWise(op ir.Op) bool {
-	return op >= ir.OpAdd && op <= ir.OpUBitExtract || op >= ir.OpEq && op <= ir.OpIsInf || op >= ir.OpFAdd && op <= ir.OpLdexp ||
-		op >= ir.OpSExt && op <= ir.OpFConvert || op == ir.OpSelect || op == ir.OpScale
-}
-
 // reads returns the lanes of arg that in needs in order to compute the given lanes of its result.
 func (m *model) reads(in *ir.Instr, arg ir.Value, written uint64) uint64 {
 	from, to := m.f.Type(arg), m.f.Type(in.Result)
@@ -237,7 +230,7 @@ func (m *model) reads(in *ir.Instr, arg ir.Value, written uint64) uint64 {
 		return laneMask(0, 2)
 	case from.IsScalar():
 		return laneMask(0, 1)
-	case !laneWise(in.Op):
+	case !in.Op.Is(ir.Lanewise):
 		return m.of(from).whole()
 	case from == to:
 		return written

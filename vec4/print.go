@@ -141,7 +141,7 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 // in the order of the lanes that it writes. For any other it returns nil.
 func (p *printer) maskOrder(in *ir.Instr, dst Operand) (scalars []int32) {
 	wide := func(v ir.Value) bool { return !p.layout(v).isVector() }
-	if !laneWise(in.Op) || !p.f.Type(in.Result).IsVector() || wide(in.Result) || slices.ContainsFunc(p.f.Args(in), wide) {
+	if !in.Op.Is(ir.Lanewise) || !p.f.Type(in.Result).IsVector() || wide(in.Result) || slices.ContainsFunc(p.f.Args(in), wide) {
 		return nil
 	}
 	lanes, lay := p.fn.Lanes(dst), p.layout(dst.Value)

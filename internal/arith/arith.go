@@ -19,11 +19,13 @@ func Of(op ir.Op, to, from ir.Type) Func {
 	switch {
 	case op == ir.OpSelect:
 		return choose
-	case op >= ir.OpSExt && op <= ir.OpFConvert:
+	case op.Is(ir.Derived):
+		return nil
+	case op.Is(ir.Converts):
 		return conversion(op, to, from)
-	case op >= ir.OpFEq && op <= ir.OpFGe:
+	case op.Is(ir.Compares) && op.TakesFloats():
 		return floatComparison(op, from)
-	case op >= ir.OpEq && op <= ir.OpUGe:
+	case op.Is(ir.Compares):
 		return intComparison(op, from)
 	case from.IsFloat():
 		return floatArithmetic(op, from)
@@ -47,7 +49,7 @@ func truth(x bool) uint64 {
 
 func intComparison(op ir.Op, t ir.Type) Func {
 	var flip uint64 // flipping the sign bit turns signed order into unsigned
-	if op >= ir.OpSLt && op <= ir.OpSGe {
+	if op.Is(ir.Signed) {
 		flip = 1 << (t.Bits() - 1)
 	}
 	switch op {

@@ -20,20 +20,22 @@ type condition struct {
 
 func (c condition) not() condition { return condition{flags: c.flags, holds: c.holds.Not()} }
 
-// conditions gives the one that holds after each comparison, from OpEq on.
-var conditions = [...]asm.Mod{
-	asm.EQ, asm.NE, asm.LT, asm.LE, asm.GT, asm.GE, asm.LO, asm.LS, asm.HI, asm.HS,
-	asm.EQ, asm.NE, asm.MI, asm.LS, asm.GT, asm.GE,
+// conditions gives the one that holds after each comparison.
+var conditions = [ir.NumOps]asm.Mod{
+	ir.OpEq: asm.EQ, ir.OpNe: asm.NE,
+	ir.OpSLt: asm.LT, ir.OpSLe: asm.LE, ir.OpSGt: asm.GT, ir.OpSGe: asm.GE,
+	ir.OpULt: asm.LO, ir.OpULe: asm.LS, ir.OpUGt: asm.HI, ir.OpUGe: asm.HS,
+	ir.OpFEq: asm.EQ, ir.OpFNe: asm.NE, ir.OpFLt: asm.MI, ir.OpFLe: asm.LS, ir.OpFGt: asm.GT, ir.OpFGe: asm.GE,
 }
 
 // satisfying gives, for each condition, flags under which it holds.
 var satisfying = [...]uint8{asm.EQ: 4, asm.HS: 2, asm.MI: 8, asm.VS: 1, asm.HI: 2, asm.LT: 8, asm.LE: 4}
 
-func isComparison(op ir.Op) bool { return op >= ir.OpEq && op <= ir.OpFGe }
+func isEquality(op ir.Op) bool { return op == ir.OpEq || op == ir.OpNe }
 
 // comparison returns the instruction of the block at hand that compares to make v, or nil.
 func (s *Selector) comparison(v ir.Value) *ir.Instr {
-	if in := s.src.Def(v); in != nil && isComparison(in.Op) && s.src.Values[v].Block == s.block {
+	if in := s.src.Def(v); in != nil && in.Op.Is(ir.Compares) && s.src.Values[v].Block == s.block {
 		return in
 	}
 	return nil
@@ -88,7 +90,7 @@ func (s *Selector) condition(v ir.Value) (c condition) {
 }
 
 func (s *Selector) compare(op ir.Op, x, y ir.Value) condition {
-	t, c := s.src.Type(x), condition{holds: conditions[op-ir.OpEq]}
+	t, c := s.src.Type(x), condition{holds: conditions[op]}
 	size := intSize(t)
 	n, isInt := s.src.Int(y)
 	switch masked := s.sole(x, ir.OpAnd); {
@@ -96,7 +98,7 @@ func (s *Selector) compare(op ir.Op, x, y ir.Value) condition {
 		c.flags = s.op(asm.FcmpZero, floatSize(t), status, s.value(x))
 	case t.IsFloat():
 		c.flags = s.op(asm.Fcmp, floatSize(t), status, s.value(x), s.value(y))
-	case isInt && n == 0 && op <= ir.OpNe && masked != nil:
+	case isInt && n == 0 && isEquality(op) && masked != nil:
 		if mask, ok := s.constant(masked[1]); ok && asm.FitsLogical(size, int64(mask)) {
 			c.flags = s.inst(asm.Inst{Op: asm.TstImm, Size: size, Imm: int64(mask)}, status, s.value(masked[0]))
 		} else {
@@ -113,7 +115,7 @@ func (s *Selector) compare(op ir.Op, x, y ir.Value) condition {
 
 // compareIf returns the condition that both hold, or either, by a comparison that is made only if it matters.
 func (s *Selector) compareIf(first condition, either bool, second *ir.Instr) condition {
-	args, holds := s.src.Args(second), conditions[second.Op-ir.OpEq]
+	args, holds := s.src.Args(second), conditions[second.Op]
 	t := s.src.Type(args[0])
 	in := asm.Inst{Op: asm.Ccmp, Size: intSize(t), Mod: first.holds, Amount: satisfying[holds.Not()]}
 	if either {
@@ -135,7 +137,7 @@ func (s *Selector) boolean(op ir.Op, args []ir.Value) value {
 		return s.bounded(s.set(asm.Cset, s.condition(s.in.Result)), 1)
 	case op == ir.OpNot:
 		return s.bounded(s.immediate(asm.EorImm, asm.W, s.value(args[0]), 1), s.upperOf(args[0])|1)
-	case op >= ir.OpAnd && op <= ir.OpXor:
+	case op == ir.OpAnd, op == ir.OpOr, op == ir.OpXor:
 		return s.integer(op, ir.Bool, args)
 	}
 	return s.refuse()
@@ -231,8 +233,8 @@ func (s *Selector) branchOnBits(op ir.Op, x, y ir.Value) bool {
 	case !ok:
 		return false
 	case n == 0 && (op == ir.OpSLt || op == ir.OpSGe), n == -1 && (op == ir.OpSLe || op == ir.OpSGt):
-		s.inst(asm.Inst{Op: pick(op <= ir.OpSLe, asm.Tbnz, asm.Tbz), Size: size, Amount: uint8(widthOf(size) - 1)}, nothing, s.value(x))
-	case n == 0 && (op <= ir.OpNe || op == ir.OpUGt):
+		s.inst(asm.Inst{Op: pick(orderings[op].less, asm.Tbnz, asm.Tbz), Size: size, Amount: uint8(widthOf(size) - 1)}, nothing, s.value(x))
+	case n == 0 && (isEquality(op) || op == ir.OpUGt):
 		if masked := s.sole(x, ir.OpAnd); masked != nil {
 			if bit, ok := s.constant(masked[1]); ok && bits.OnesCount64(bit) == 1 {
 				at := uint8(bits.TrailingZeros64(bit))

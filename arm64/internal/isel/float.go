@@ -126,8 +126,8 @@ func (s *Selector) isQuiet(v ir.Value, depth int) bool {
 		return t.Lanes() > 0
 	case in == nil:
 		return false
-	case in.Op != ir.OpFNeg && in.Op != ir.OpFAbs && in.Op > ir.OpShuffle:
-		return in.Op < ir.OpBitcast
+	case in.Op != ir.OpFNeg && in.Op != ir.OpFAbs && !in.Op.Is(ir.Rearranges):
+		return in.Op.IsArithmetic() && in.Op != ir.OpBitcast
 	}
 	for _, arg := range s.src.Args(in) {
 		if depth == 0 || !s.isQuiet(arg, depth-1) {

@@ -98,7 +98,7 @@ func (s *Selector) constantShift(v ir.Value) (of ir.Value, mod asm.Mod, amount u
 	switch in.Op {
 	case ir.OpShl, ir.OpLShr, ir.OpAShr:
 		if n, ok := s.constant(args[1]); ok {
-			return args[0], asm.LSL + asm.Mod(in.Op-ir.OpShl), uint8(n) & uint8(t.Bits()-1), true
+			return args[0], shifts[in.Op].mod, uint8(n) & uint8(t.Bits()-1), true
 		}
 	case ir.OpMul:
 		if n, ok := s.constant(args[1]); ok && bits.OnesCount64(n) == 1 {
@@ -133,14 +133,17 @@ func (s *Selector) shifted(v ir.Value, rotates bool) flexible {
 	return flexible{value: s.value(v)}
 }
 
+var extensions = [...]ir.Op{ir.OpSExt, ir.OpZExt}
+
 // addend is shifted for an instruction that can also extend its last operand.
 func (s *Selector) addend(v ir.Value) flexible {
 	inner, amount := v, uint8(0)
 	if of, mod, by, ok := s.constantShift(v); ok && mod == asm.LSL && by <= 4 && s.known[v].uses == 1 {
 		inner, amount = of, by
 	}
-	for op, mod := range [...]asm.Mod{asm.SXTB, asm.UXTB} {
-		if args := s.sole(inner, ir.OpSExt+ir.Op(op)); args != nil && s.src.Type(args[0]) != ir.Bool {
+	for _, op := range extensions {
+		if args := s.sole(inner, op); args != nil && s.src.Type(args[0]) != ir.Bool {
+			mod := pick(op.Is(ir.Signed), asm.SXTB, asm.UXTB)
 			return flexible{s.value(args[0]), mod + asm.Mod(s.src.Type(args[0])-ir.I8), amount, true, true}
 		}
 	}
@@ -177,10 +180,10 @@ func (s *Selector) multiply(size asm.Size, x, y ir.Value) value {
 	case ok && bits.OnesCount64(n-1) == 1:
 		return s.inst(asm.Inst{Op: asm.Add, Size: size, Amount: uint8(bits.TrailingZeros64(n - 1))}, word, s.value(x), s.value(x))
 	}
-	for op, long := range [...]asm.Op{asm.Smull, asm.Umull} {
-		a, b := s.local(x, ir.OpSExt+ir.Op(op)), s.local(y, ir.OpSExt+ir.Op(op))
+	for _, op := range extensions {
+		a, b := s.local(x, op), s.local(y, op)
 		if a != nil && b != nil && s.src.Type(a[0]) == ir.I32 && s.src.Type(b[0]) == ir.I32 {
-			return s.op(long, size, word, s.value(a[0]), s.value(b[0]))
+			return s.op(pick(op.Is(ir.Signed), asm.Smull, asm.Umull), size, word, s.value(a[0]), s.value(b[0]))
 		}
 	}
 	return s.op(asm.Mul, size, word, s.value(x), s.value(y))
@@ -194,24 +197,31 @@ func (s *Selector) divide(signed bool, size asm.Size, x, y ir.Value) value {
 	return s.op(pick(signed, asm.Sdiv, asm.Udiv), size, word, s.value(x), s.value(y))
 }
 
+// choosesFirst gives the comparison under which a minimum or maximum is its first operand.
+var choosesFirst = [ir.NumOps]ir.Op{ir.OpSMin: ir.OpSLt, ir.OpSMax: ir.OpSGt, ir.OpUMin: ir.OpULt, ir.OpUMax: ir.OpUGt}
+
 func (s *Selector) extreme(op ir.Op, size asm.Size, x, y ir.Value) value {
-	if s.isConstant(y, 0) && op <= ir.OpSMax {
+	if s.isConstant(y, 0) && op.Is(ir.Signed) {
 		sign := asm.Inst{Op: pick(op == ir.OpSMax, asm.Bic, asm.And), Size: size, Mod: asm.ASR, Amount: uint8(widthOf(size) - 1)}
 		return s.inst(sign, word, s.value(x), s.value(x))
 	}
-	c := s.compare([...]ir.Op{ir.OpSLt, ir.OpSGt, ir.OpULt, ir.OpUGt}[op-ir.OpSMin], x, y)
+	c := s.compare(choosesFirst[op], x, y)
 	return s.chooseInt(c, size, x, y)
 }
 
+// logicals gives the forms of and, or and xor.
+var logicals = [ir.NumOps]struct{ plain, immediate, inverted asm.Op }{
+	ir.OpAnd: {asm.And, asm.AndImm, asm.Bic}, ir.OpOr: {asm.Orr, asm.OrrImm, asm.Orn}, ir.OpXor: {asm.Eor, asm.EorImm, asm.Eon},
+}
+
 func (s *Selector) logic(op ir.Op, size asm.Size, x, y ir.Value) value {
-	which := op - ir.OpAnd
 	if n, ok := s.constant(y); ok {
 		of, mod, amount, isShift := s.constantShift(x)
 		if width := uint64(bits.Len64(n)); op == ir.OpAnd && isShift && mod != asm.LSL && n == ones(width) && n != 0 && uint64(amount)+width <= widthOf(size) {
 			return s.inst(asm.Inst{Op: asm.Ubfx, Size: size, Amount: amount, Imm: int64(width)}, word, s.value(of))
 		}
 		if asm.FitsLogical(size, int64(n)) {
-			return s.immediate(asm.AndImm+asm.Op(which), size, s.value(x), int64(n))
+			return s.immediate(logicals[op].immediate, size, s.value(x), int64(n))
 		}
 	}
 	if high, low, amount, ok := s.funnel(x, y); ok && op != ir.OpAnd {
@@ -220,28 +230,38 @@ func (s *Selector) logic(op ir.Op, size asm.Size, x, y ir.Value) value {
 	if !s.shifted(y, true).absorbed && s.sole(y, ir.OpNot) == nil {
 		x, y = y, x
 	}
-	plain := [...]asm.Op{asm.And, asm.Orr, asm.Eor}[which]
+	plain := logicals[op].plain
 	if inverted := s.sole(y, ir.OpNot); inverted != nil && s.src.Type(y) != ir.Bool {
-		y, plain = inverted[0], asm.Bic+asm.Op(which)
+		y, plain = inverted[0], logicals[op].inverted
 	}
 	last := s.shifted(y, true)
 	return s.inst(last.apply(plain, size), word, s.value(x), last.value)
 }
 
+// shifts gives the forms of each shift.
+var shifts = [ir.NumOps]struct {
+	plain, immediate, lanes asm.Op
+	mod                     asm.Mod
+}{
+	ir.OpShl:  {asm.Lsl, asm.LslImm, asm.VShlImm, asm.LSL},
+	ir.OpLShr: {asm.Lsr, asm.LsrImm, asm.VUshrImm, asm.LSR},
+	ir.OpAShr: {asm.Asr, asm.AsrImm, asm.VSshrImm, asm.ASR},
+}
+
 func (s *Selector) shift(op ir.Op, size asm.Size, x, count ir.Value) value {
-	which, mask := asm.Op(op-ir.OpShl), widthOf(size)-1
+	mask := widthOf(size) - 1
 	if n, ok := s.constant(count); ok {
 		if masked := s.sole(x, ir.OpAnd); masked != nil && op == ir.OpShl {
 			if field, ok := s.constant(masked[1]); ok && field != 0 && field&(field+1) == 0 && n&mask+uint64(bits.Len64(field)) <= widthOf(size) {
 				return s.inst(asm.Inst{Op: asm.Ubfiz, Size: size, Amount: uint8(n & mask), Imm: int64(bits.Len64(field))}, word, s.value(masked[0]))
 			}
 		}
-		return s.immediate(asm.LslImm+which, size, s.value(x), int64(n&mask))
+		return s.immediate(shifts[op].immediate, size, s.value(x), int64(n&mask))
 	}
 	if masked := s.local(count, ir.OpAnd); masked != nil {
 		if n, ok := s.constant(masked[1]); ok && n&mask == mask {
 			count = masked[0]
 		}
 	}
-	return s.op(asm.Lsl+which, size, word, s.value(x), s.value(count))
+	return s.op(shifts[op].plain, size, word, s.value(x), s.value(count))
 }

@@ -153,10 +153,14 @@ func (s *Selector) memory(op ir.Op, t ir.Type, args []ir.Value) value {
 	return s.atomic(op, s.src.Info(args[0]).Elem, args)
 }
 
-// modifications gives what each atomic from OpAtomicAdd on does to the old value.
-var modifications = [...]asm.Inst{
-	{Op: asm.Add}, {Op: asm.Sub}, {Op: asm.And}, {Op: asm.Orr}, {Op: asm.Eor},
-	{Op: asm.Csel, Mod: asm.LT}, {Op: asm.Csel, Mod: asm.GT}, {Op: asm.Csel, Mod: asm.LO}, {Op: asm.Csel, Mod: asm.HI},
+// modifications gives what each atomic does to the old value.
+var modifications = [ir.NumOps]struct {
+	op    asm.Op
+	keeps asm.Mod
+}{
+	ir.OpAtomicSwap: {op: asm.Mov}, ir.OpAtomicAdd: {op: asm.Add}, ir.OpAtomicSub: {op: asm.Sub},
+	ir.OpAtomicAnd: {op: asm.And}, ir.OpAtomicOr: {op: asm.Orr}, ir.OpAtomicXor: {op: asm.Eor},
+	ir.OpAtomicSMin: {asm.Csel, asm.LT}, ir.OpAtomicSMax: {asm.Csel, asm.GT}, ir.OpAtomicUMin: {asm.Csel, asm.LO}, ir.OpAtomicUMax: {asm.Csel, asm.HI},
 }
 
 func (s *Selector) atomic(op ir.Op, t ir.Type, args []ir.Value) (old value) {
@@ -177,11 +181,9 @@ func (s *Selector) atomic(op ir.Op, t ir.Type, args []ir.Value) (old value) {
 		s.out.Fixed = append(s.out.Fixed, mach.Scratch0, mach.Nowhere, mach.Nowhere, mach.Nowhere)
 		old = s.emit(&in, word, pointer, s.comparable(args[1], false), operand)
 	default:
-		if op >= ir.OpAtomicAdd {
-			in.Inst = modifications[op-ir.OpAtomicAdd]
-		}
-		if op >= ir.OpAtomicSMin {
-			operand = s.comparable(args[1], op <= ir.OpAtomicSMax)
+		in.Op, in.Mod = modifications[op].op, modifications[op].keeps
+		if in.Op == asm.Csel {
+			operand = s.comparable(args[1], op.Is(ir.Signed))
 		}
 		in.Size, in.R = size, [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1}
 		old = s.emit(&in, word, pointer, operand)

@@ -116,14 +116,23 @@ func (s *Selector) orders(edge int32, visit func(order)) {
 		switch args := s.src.Args(in); {
 		case in.Op == pick(taken, ir.OpAnd, ir.OpOr):
 			conditions = append(conditions, args...)
-		case in.Op >= ir.OpSLt && in.Op <= ir.OpUGe && isRanged(s.src.Type(args[0])):
-			relation := (in.Op - ir.OpSLt) % 4 // <, <=, >, >=
-			if !taken {
-				relation = 3 - relation
+		case orderings[in.Op].orders && isRanged(s.src.Type(args[0])):
+			o := order{small: args[0], large: args[1], unsigned: !in.Op.Is(ir.Signed)}
+			if orderings[in.Op].less != taken {
+				o.small, o.large = o.large, o.small
 			}
-			visit(order{args[relation/2], args[1-relation/2], int64(1 - relation%2), in.Op >= ir.OpULt})
+			if orderings[in.Op].strict == taken {
+				o.gap = 1
+			}
+			visit(o)
 		}
 	}
+}
+
+// orderings says what each comparison of integers by size tests.
+var orderings = [ir.NumOps]struct{ orders, less, strict bool }{
+	ir.OpSLt: {true, true, true}, ir.OpSLe: {true, true, false}, ir.OpSGt: {true, false, true}, ir.OpSGe: {true, false, false},
+	ir.OpULt: {true, true, true}, ir.OpULe: {true, true, false}, ir.OpUGt: {true, false, true}, ir.OpUGe: {true, false, false},
 }
 
 func (s *Selector) narrow(o order) {

@@ -164,11 +164,11 @@ func (s *Selector) instr() value {
 		return s.value(args[0])
 	case op == ir.OpSelect:
 		return s.choose(t, args[0], args[1], args[2])
-	case op >= ir.OpConstruct && op <= ir.OpShuffle:
+	case op.Is(ir.Composes):
 		return s.composite(op, t, args)
-	case op >= ir.OpSExt && op <= ir.OpBitcast:
+	case op.Is(ir.Converts), op == ir.OpBitcast:
 		return s.convert(op, t, args[0])
-	case op >= ir.OpLocal && op <= ir.OpFence:
+	case op.Is(ir.Memory) && op != ir.OpBarrier:
 		return s.memory(op, t, args)
 	case op == ir.OpCall:
 		return s.call(args)
@@ -177,7 +177,7 @@ func (s *Selector) instr() value {
 		return none
 	case op == ir.OpAny || op == ir.OpAll:
 		return s.reduce(op, args[0])
-	case len(args) == 0 || op > ir.OpFence:
+	case len(args) == 0 || !op.IsArithmetic():
 	case decl.IsShortVector(t):
 		return s.lanewise(op, t, args)
 	case t == ir.Bool:

@@ -14,21 +14,23 @@ func Lowering(roots []int32) lower.Options {
 // native is asked only about vectors that live in registers.
 func native(op ir.Op, result, operand ir.Type) bool {
 	switch {
-	case op <= ir.OpShuffle || op >= ir.OpLocal:
-		return true
-	case op == ir.OpBitcast:
+	case op.Is(ir.Rearranges), !op.IsArithmetic(), op == ir.OpBitcast:
 		return true
 	case operand.IsVector():
 		return nativeOnLanes(op, result.Bits(), operand.Bits())
-	case op == ir.OpFConvert || op >= ir.OpSExt && op <= ir.OpNarrow:
+	case op == ir.OpFConvert, op == ir.OpSExt, op == ir.OpZExt, op == ir.OpNarrow:
 		return true
 	case result == ir.F16 || operand == ir.F16:
 		return false
 	case result == ir.I8 || result == ir.I16 || operand == ir.I8 || operand == ir.I16:
-		// The low bits of these depend on no higher ones.
-		return op >= ir.OpAdd && op <= ir.OpMul || op >= ir.OpAnd && op <= ir.OpNot || op == ir.OpNeg
+		return ignoresHigherBits[op]
 	}
 	return true
+}
+
+// ignoresHigherBits holds the operations whose low bits depend on no higher ones.
+var ignoresHigherBits = [ir.NumOps]bool{
+	ir.OpAdd: true, ir.OpSub: true, ir.OpMul: true, ir.OpNeg: true, ir.OpAnd: true, ir.OpOr: true, ir.OpXor: true, ir.OpNot: true,
 }
 
 func nativeOnLanes(op ir.Op, resultBits, operandBits int) bool {

@@ -15,11 +15,11 @@ func (s *Selector) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 	bytes := asm.Vector(asm.B, size.Bytes())
 	x, y := args[0], args[len(args)-1]
 	switch {
-	case isComparison(op):
+	case op.Is(ir.Compares):
 		return s.compareLanes(op, x, y)
 	case t.IsFloat():
 		return s.float(op, t, args)
-	case op >= ir.OpShl && op <= ir.OpAShr:
+	case op == ir.OpShl, op == ir.OpLShr, op == ir.OpAShr:
 		return s.shiftLanes(op, t, x, y)
 	case op == ir.OpPopCount:
 		halves := s.op(asm.VUaddlp, bytes, result, s.op(asm.VCnt, bytes, result, s.value(x)))
@@ -35,20 +35,31 @@ func (s *Selector) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 	return s.directly(op, t, s.value(x), s.value(y))
 }
 
-// laneComparisons gives for each comparison, from OpEq on, its instruction, that for a zero on the right, and whether the operands change places.
-var laneComparisons = [...]struct {
+// laneComparisons gives for each comparison its instruction, that for a zero on the right, and whether the operands change places.
+var laneComparisons = [ir.NumOps]struct {
 	op, withZero asm.Op
 	swapped      bool
 }{
-	{asm.VCmeq, asm.VCmeqZero, false}, {asm.VCmeq, asm.VCmeqZero, false},
-	{asm.VCmgt, asm.VCmltZero, true}, {asm.VCmge, asm.VCmleZero, true}, {asm.VCmgt, asm.VCmgtZero, false}, {asm.VCmge, asm.VCmgeZero, false},
-	{asm.VCmhi, asm.Nothing, true}, {asm.VCmhs, asm.Nothing, true}, {asm.VCmhi, asm.Nothing, false}, {asm.VCmhs, asm.Nothing, false},
-	{asm.VFcmeq, asm.VFcmeqZero, false}, {asm.VFcmeq, asm.VFcmeqZero, false},
-	{asm.VFcmgt, asm.VFcmltZero, true}, {asm.VFcmge, asm.VFcmleZero, true}, {asm.VFcmgt, asm.VFcmgtZero, false}, {asm.VFcmge, asm.VFcmgeZero, false},
+	ir.OpEq:  {asm.VCmeq, asm.VCmeqZero, false},
+	ir.OpNe:  {asm.VCmeq, asm.VCmeqZero, false},
+	ir.OpSLt: {asm.VCmgt, asm.VCmltZero, true},
+	ir.OpSLe: {asm.VCmge, asm.VCmleZero, true},
+	ir.OpSGt: {asm.VCmgt, asm.VCmgtZero, false},
+	ir.OpSGe: {asm.VCmge, asm.VCmgeZero, false},
+	ir.OpULt: {asm.VCmhi, asm.Nothing, true},
+	ir.OpULe: {asm.VCmhs, asm.Nothing, true},
+	ir.OpUGt: {asm.VCmhi, asm.Nothing, false},
+	ir.OpUGe: {asm.VCmhs, asm.Nothing, false},
+	ir.OpFEq: {asm.VFcmeq, asm.VFcmeqZero, false},
+	ir.OpFNe: {asm.VFcmeq, asm.VFcmeqZero, false},
+	ir.OpFLt: {asm.VFcmgt, asm.VFcmltZero, true},
+	ir.OpFLe: {asm.VFcmge, asm.VFcmleZero, true},
+	ir.OpFGt: {asm.VFcmgt, asm.VFcmgtZero, false},
+	ir.OpFGe: {asm.VFcmge, asm.VFcmgeZero, false},
 }
 
 func (s *Selector) compareLanes(op ir.Op, x, y ir.Value) (mask value) {
-	t, how := s.src.Type(x), laneComparisons[op-ir.OpEq]
+	t, how := s.src.Type(x), laneComparisons[op]
 	size, result := sizeOf(t), s.shapeOf(t)
 	switch {
 	case how.withZero != asm.Nothing && s.isConstant(y, 0):
@@ -73,7 +84,7 @@ func (s *Selector) shiftLanes(op ir.Op, t ir.Type, x, count ir.Value) value {
 		if n&mask == 0 {
 			return s.value(x)
 		}
-		return s.inst(asm.Inst{Op: asm.VShlImm + asm.Op(op-ir.OpShl), Size: size, Imm: int64(n & mask)}, result, s.value(x))
+		return s.inst(asm.Inst{Op: shifts[op].lanes, Size: size, Imm: int64(n & mask)}, result, s.value(x))
 	}
 	var by value
 	if s.src.Type(count) == t {

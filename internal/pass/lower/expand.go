@@ -22,22 +22,22 @@ func (r *rewriter) derived(op ir.Op, t ir.Type, args [4]val) val {
 	}
 	x, y, z := args[0], args[1], args[2]
 	switch {
-	case op >= ir.OpBitInsert && op <= ir.OpUBitExtract:
+	case op == ir.OpBitInsert, op == ir.OpSBitExtract, op == ir.OpUBitExtract:
 		return r.expandBitField(op, t, args)
-	case op < ir.OpEq:
-		return r.expandInteger(op, t, x, y, z)
-	case op < ir.OpFAdd:
+	case op.Is(ir.Compares):
 		return r.expandComparison(op, x, y)
-	case op == ir.OpPow, op == ir.OpAtan2, op >= ir.OpSin && op <= ir.OpLog2, op == ir.OpLdexp:
+	case op.Is(ir.Transcendental):
 		return r.expandMaths(op, t, x, y)
-	case op < ir.OpDot:
-		return r.expandFloat(op, t, x, y, z)
-	case op < ir.OpScale:
+	case op.Is(ir.Geometric):
 		return r.expandGeometry(op, t, x, y, z)
-	case op < ir.OpSExt:
+	case op.Is(ir.Matrix):
 		return r.expandMatrix(op, t, x, y)
+	case op.Is(ir.Packs):
+		return r.expandPacking(op, t, x)
+	case op.TakesFloats():
+		return r.expandFloat(op, t, x, y, z)
 	}
-	return r.expandPacking(op, t, x)
+	return r.expandInteger(op, t, x, y, z)
 }
 
 func (r *rewriter) expandInteger(op ir.Op, t ir.Type, x, y, z val) val {
@@ -121,9 +121,10 @@ func (r *rewriter) expandComparison(op ir.Op, x, y val) val {
 	case ir.OpIsInf:
 		return r.equals(r.fabs(x), math.Inf(1))
 	}
-	opposite := [...]ir.Op{ir.OpFGe, ir.OpFGt, ir.OpFLe, ir.OpFLt}[op-ir.OpFULt]
-	return r.not(r.compare(opposite, x, y))
+	return r.not(r.compare(orderedOpposite[op], x, y))
 }
+
+var orderedOpposite = [ir.NumOps]ir.Op{ir.OpFULt: ir.OpFGe, ir.OpFULe: ir.OpFGt, ir.OpFUGt: ir.OpFLe, ir.OpFUGe: ir.OpFLt}
 
 func (r *rewriter) expandFloat(op ir.Op, t ir.Type, x, y, z val) val {
 	switch op {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -152,8 +153,12 @@ func TestRandomExpressions(t *testing.T) {
 		e := &expressions{Rand: rand.New(rand.NewPCG(seed, 0)), module: ir.NewModule()}
 		e.chooseTypes()
 		var all []signature
-		for op := ir.OpSelect; op < ir.OpLocal; op++ {
-			for tries := 1 + 8*min(1, int(ir.OpShuffle/op)); tries > 0; tries-- {
+		for _, op := range gen.Computations() {
+			tries := 1
+			if op.Is(ir.Rearranges) {
+				tries = 9
+			}
+			for range tries {
 				if s, ok := e.findSignature(op); ok {
 					all, covered[op] = append(all, s), true
 				}

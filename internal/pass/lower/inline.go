@@ -65,10 +65,9 @@ func (n *inliner) survey() {
 		size := len(f.Instrs)
 		for j := range f.Instrs {
 			switch in := &f.Instrs[j]; {
-			case in.Op < ir.OpLocal:
-				if !primitives[in.Op] {
-					size += expandedWeight
-				}
+			case in.Op.Is(ir.Derived):
+				size += expandedWeight
+			case in.Op.IsArithmetic():
 			case in.Op == ir.OpCall:
 				n.summaries[in.Sym].callers++
 				n.summaries[i].hasWork = true

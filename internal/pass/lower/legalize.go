@@ -18,7 +18,7 @@ func (r *rewriter) legalize(op ir.Op, t ir.Type, x, y, z val) val {
 		return r.regroupBits(t, x)
 	case t.IsVector():
 		return r.build(t, func(i int) val { return r.apply(op, t.Scalar(), r.lane(x, i), r.lane(y, i), r.lane(z, i)) })
-	case op == ir.OpSelect, op == ir.OpBitcast, op == ir.OpFConvert, op >= ir.OpSExt && op <= ir.OpNarrow:
+	case op == ir.OpSelect, op == ir.OpBitcast, op == ir.OpFConvert, op == ir.OpSExt, op == ir.OpZExt, op == ir.OpNarrow:
 		return none
 	case t == ir.F16 || from == ir.F16:
 		return r.throughWiderFloat(op, t, x, y, z)

@@ -137,22 +137,3 @@ func Kernel(m *ir.Module, op ir.Op, result ir.Type, operands []ir.Type) (*ir.Fun
 	}
 	return new(rewriter).rewrite(f, &target{})
 }
-
-// IsPrimitive reports whether op may remain after lowering without being kept.
-func IsPrimitive(op ir.Op) bool { return op >= ir.OpLocal || primitives[op] }
-
-var primitives = [ir.NumOps]bool{
-	ir.OpCopy: true, ir.OpSelect: true, ir.OpConstruct: true, ir.OpExtract: true, ir.OpUpdate: true, ir.OpShuffle: true,
-	ir.OpAdd: true, ir.OpSub: true, ir.OpMul: true, ir.OpSDiv: true, ir.OpUDiv: true, ir.OpSMulHi: true, ir.OpUMulHi: true,
-	ir.OpSMin: true, ir.OpSMax: true, ir.OpUMin: true, ir.OpUMax: true, ir.OpNeg: true, ir.OpAbs: true,
-	ir.OpAnd: true, ir.OpOr: true, ir.OpXor: true, ir.OpNot: true, ir.OpShl: true, ir.OpLShr: true, ir.OpAShr: true,
-	ir.OpPopCount: true, ir.OpBitReverse: true, ir.OpFindUMSB: true,
-	ir.OpEq: true, ir.OpNe: true, ir.OpSLt: true, ir.OpSLe: true, ir.OpSGt: true, ir.OpSGe: true,
-	ir.OpULt: true, ir.OpULe: true, ir.OpUGt: true, ir.OpUGe: true,
-	ir.OpFEq: true, ir.OpFNe: true, ir.OpFLt: true, ir.OpFLe: true, ir.OpFGt: true, ir.OpFGe: true, ir.OpAny: true, ir.OpAll: true,
-	ir.OpFAdd: true, ir.OpFSub: true, ir.OpFMul: true, ir.OpFDiv: true, ir.OpFMin: true, ir.OpFMax: true,
-	ir.OpFNeg: true, ir.OpFAbs: true, ir.OpFloor: true, ir.OpCeil: true, ir.OpTrunc: true, ir.OpRound: true, ir.OpRoundEven: true,
-	ir.OpSqrt: true, ir.OpFMA: true,
-	ir.OpSExt: true, ir.OpZExt: true, ir.OpNarrow: true, ir.OpSIToFP: true, ir.OpUIToFP: true,
-	ir.OpFPToSI: true, ir.OpFPToUI: true, ir.OpFConvert: true, ir.OpBitcast: true,
-}

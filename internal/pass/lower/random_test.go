@@ -21,7 +21,7 @@ var seeds = flag.Uint64("seeds", 400, "how many random programs of each kind to 
 // targets range from one that has everything to one with only 32- and 64-bit scalars.
 var targets = map[string]lower.Options{
 	"default": {},
-	"gpu":     {Keep: func(op ir.Op) bool { return op < ir.OpScale }, Inline: lower.InlineAll},
+	"gpu":     {Keep: func(op ir.Op) bool { return !op.Is(ir.Matrix | ir.Packs) }, Inline: lower.InlineAll},
 	"scalar": {
 		Native: func(_ ir.Op, result, operand ir.Type) bool { return isPlain(result) && isPlain(operand) },
 		Whole:  func(ir.Type) bool { return false },
@@ -46,7 +46,7 @@ func lowered(tb testing.TB, m *ir.Module, options lower.Options) *ir.Module {
 	for _, f := range out.Funcs {
 		for i := range f.Instrs {
 			in := &f.Instrs[i]
-			if !lower.IsPrimitive(in.Op) && (options.Keep == nil || !options.Keep(in.Op)) {
+			if in.Op.Is(ir.Derived) && (options.Keep == nil || !options.Keep(in.Op)) {
 				tb.Fatalf("%s remains in @%s", in.Op, f.Name)
 			}
 			if (in.Op == ir.OpLoad || in.Op == ir.OpStore) && m.Types.Info(f.Info(f.Args(in)[0]).Elem).MemoryOnly {

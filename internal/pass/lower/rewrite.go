@@ -115,7 +115,7 @@ func (r *rewriter) instr(in *ir.Instr) val {
 		switch {
 		case op.HasEffects():
 			return r.effect(op, t, args...)
-		case primitives[op]:
+		case op.IsArithmetic() && !op.Is(ir.Derived):
 			return r.apply(op, t, few[0], few[1], few[2])
 		}
 		return r.derived(op, t, few)

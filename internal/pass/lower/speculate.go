@@ -32,7 +32,7 @@ func (r *rewriter) place(n *node, args []val) {
 	}
 	switch {
 	case n.block != r.block:
-	case n.op == ir.OpSDiv, n.op == ir.OpUDiv, n.op == ir.OpFDiv, n.op == ir.OpSqrt, n.op < ir.OpLocal && !primitives[n.op]:
+	case n.op == ir.OpSDiv, n.op == ir.OpUDiv, n.op == ir.OpFDiv, n.op == ir.OpSqrt, n.op.Is(ir.Derived):
 		r.cost += maxSpeculation
 	default:
 		r.cost++

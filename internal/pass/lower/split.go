@@ -37,7 +37,10 @@ func (r *rewriter) findIndexedTypes() {
 			continue
 		}
 		args := r.f.Args(in)
-		t, indices := r.f.Type(args[0]), args[1:len(args)-int(in.Op-ir.OpExtract)]
+		t, indices := r.f.Type(args[0]), args[1:]
+		if in.Op == ir.OpUpdate {
+			indices = indices[:len(indices)-1]
+		}
 		for _, index := range indices {
 			if t.IsVector() {
 				break

@@ -65,7 +65,7 @@ type exposure struct {
 func (e *exposure) scan(f *ir.Func) {
 	e.f, e.seen = f, scratch.Zeroed(e.seen, len(f.Values))
 	for i := range f.Instrs {
-		if in := &f.Instrs[i]; in.Op.HasEffects() || in.Op <= ir.OpUpdate {
+		if in := &f.Instrs[i]; in.Op.Is(ir.Effects | ir.Rearranges) {
 			e.expose(f.Args(in))
 		}
 	}

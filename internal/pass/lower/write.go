@@ -248,7 +248,7 @@ func (r *rewriter) writeNodes() {
 			p, source := &r.places[n.block], &r.f.Instrs[n.at]
 			in := &r.out.Instrs[p.instrs]
 			p.instrs++
-			if in.Op, in.Result, in.Args, in.Pos = n.op, id, r.writeOperands(r.args(val(v))...), source.Pos; n.op >= ir.OpCall {
+			if in.Op, in.Result, in.Args, in.Pos = n.op, id, r.writeOperands(r.args(val(v))...), source.Pos; n.op.Is(ir.Calls) {
 				in.Sym = source.Sym
 			}
 		}

@@ -1,6 +1,10 @@
 package gen
 
-import "github.com/coalesce/coalesce/ir"
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/ir"
+)
 
 // operand prefers a recent value of the type, and falls back on a literal.
 func (g *random) operand(t ir.Type) ir.Value {
@@ -137,4 +141,11 @@ func (g *random) derive(t ir.Type) ir.Value {
 		return g.Op(ir.OpSExt, t, v)
 	}
 	return g.Op(ir.OpNarrow, t, v)
+}
+
+// Computations returns the operations on values alone, without those that only give a literal or an operand.
+func Computations() []ir.Op {
+	return slices.DeleteFunc(slices.Collect(ir.Ops()), func(op ir.Op) bool {
+		return !op.IsArithmetic() || op == ir.OpUndef || op == ir.OpZero || op == ir.OpCopy || op == ir.OpMove
+	})
 }
