@@ -15,6 +15,7 @@
 // into a function that C calls as int32_t mean(int32_t, int32_t):
 //
 //	mean:
+//		hint 34         // bti c
 //		mov x9, x0      // %a in x9
 //		mov x10, x1     // %b in x10
 //		add w9, w9, w10 // %sum in x9
@@ -84,7 +85,7 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	if err != nil {
 		return nil, err
 	}
-	p := &Program{target: options.Target}
+	p := &Program{target: options.Target, code: asm.Program{Protected: options.Target == Linux}}
 	if m, err = c.lowering.Module(ctx, m, isel.Lowering(roots)); err != nil {
 		return nil, err
 	}
@@ -99,9 +100,10 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 		}
 	}
 	selecting := isel.Options{Apple: p.target == Apple, Clamped: p.Layout != nil || tuning.Clamped(ctx), Heuristics: placing.Heuristics}
+	selecting.KeepNil = p.target == Go && p.Layout == nil
 	err = parallel.Each(ctx, len(p.Functions), func(_ *struct{}, i int) error {
 		worker := c.compilers.Get()
-		err := worker.compile(ctx, p.Functions[i], selecting, placing, options.Check)
+		err := worker.compile(ctx, p.Functions[i], selecting, placing, options.Check, p.code.Protected)
 		if err == nil {
 			c.compilers.Put(worker)
 		}
@@ -163,7 +165,7 @@ type compiler struct {
 	emitter  emit.Emitter
 }
 
-func (c *compiler) compile(ctx context.Context, f *Function, selecting isel.Options, placing place.Options, check bool) (err error) {
+func (c *compiler) compile(ctx context.Context, f *Function, selecting isel.Options, placing place.Options, check, protected bool) (err error) {
 	defer guard.Recover(&err, "the arm64 stage")
 	selected, err := c.selector.Select(f.lowered, selecting)
 	if err != nil {
@@ -178,11 +180,10 @@ func (c *compiler) compile(ctx context.Context, f *Function, selecting isel.Opti
 			return err
 		}
 	}
-	out, err := c.emitter.Emit(placed, placing.Heuristics)
+	out, err := c.emitter.Emit(placed, emit.Options{Heuristics: placing.Heuristics, Protected: protected, Local: f.code.Local})
 	if err != nil {
 		return err
 	}
-	out.Local = f.code.Local
 	*f.code, f.origins, f.Stats = out.Func, out.Origins, statsOf(&out)
 	return nil
 }

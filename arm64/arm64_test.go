@@ -80,8 +80,8 @@ func TestValuesStayInTheirRegisters(t *testing.T) {
 	require.NoError(t, err)
 	listing, err := program.Assembly()
 	require.NoError(t, err)
-	assert.Regexp(t, `\bx27\b`, string(listing))
-	assert.NotRegexp(t, `\b[wx][12]8\b`, string(listing))
+	assert.Regexp(t, `\bx26\b`, string(listing))
+	assert.NotRegexp(t, `\b[wx](18|27|28)\b`, string(listing))
 }
 
 func TestFixedHomesAreForLife(t *testing.T) {

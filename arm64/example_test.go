@@ -43,7 +43,7 @@ func ExampleCompile() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%d bytes, %+v\n", len(code.Text), program.Stats)
-	// Output: 36 bytes, {Instructions:9 Moves:2 Spills:0 Reloads:0 Constants:1 AddedBlocks:0 FrameBytes:0}
+	// Output: 40 bytes, {Instructions:10 Moves:2 Spills:0 Reloads:0 Constants:1 AddedBlocks:0 FrameBytes:0}
 }
 
 func ExampleFunction_Placement() {
@@ -53,10 +53,10 @@ func ExampleFunction_Placement() {
 	}
 	// Output:
 	// after line -1: %n, of $0, is in x0
-	// after line 0: %sum, of $1, is in x1
-	// after line 3: %sum.1, of $1, is in x1
-	// after line 4: %i.1, of $0, is in x0
-	// after line 5: %i, of $0, is in x0
-	// after line 5: %sum, of $1, is in x1
-	// after line 8: %sum, of $1, is in x0
+	// after line 1: %sum, of $1, is in x1
+	// after line 4: %sum.1, of $1, is in x1
+	// after line 5: %i.1, of $0, is in x0
+	// after line 6: %i, of $0, is in x0
+	// after line 6: %sum, of $1, is in x1
+	// after line 9: %sum, of $1, is in x0
 }

@@ -78,7 +78,11 @@ type Placement struct {
 func (f *Function) Placement() []Placement {
 	var all []Placement
 	line := -1
-	f.visit(func(asm.Inst, ir.Pos) { line++ }, func(p Placement) {
+	f.visit(func(in asm.Inst, _ ir.Pos) {
+		if in.Op != asm.Unwind {
+			line++
+		}
+	}, func(p Placement) {
 		p.Line = line
 		all = append(all, p)
 	})
@@ -94,7 +98,11 @@ type Line struct {
 // Lines returns the function's code, before any branch is lengthened to reach.
 func (f *Function) Lines() []Line {
 	var lines []Line
-	f.visit(func(in asm.Inst, pos ir.Pos) { lines = append(lines, Line{in.String(), pos}) }, func(Placement) {})
+	f.visit(func(in asm.Inst, pos ir.Pos) {
+		if in.Op != asm.Unwind {
+			lines = append(lines, Line{in.String(), pos})
+		}
+	}, func(Placement) {})
 	return lines
 }
 

@@ -33,9 +33,9 @@ type Target uint8
 
 // The targets.
 const (
-	Linux Target = iota // AAPCS64, with ELF assembly
+	Linux Target = iota // AAPCS64, with ELF assembly and branch protection
 	Apple               // its variant of AAPCS64, with Mach-O assembly
-	Go                  // as Linux, leaving x28 to Go's runtime
+	Go                  // for Go assembly, which reserves x27 and x28
 )
 
 // Registers is a set of machine registers: bit n is xn, and bit 32+n is vn. It needs
@@ -50,7 +50,7 @@ const (
 	AllRegisters = Registers(mach.Allocatable)
 )
 
-const goRegister = asm.X0 + 28
+const goRegisters Registers = 1<<27 | 1<<28
 
 // String returns the set as a list of ranges.
 func (r Registers) String() string {
@@ -130,7 +130,7 @@ func (o Options) placing(heuristics tuning.Heuristics) (place.Options, error) {
 		o.Registers = DefaultRegisters
 	}
 	if o.Target == Go {
-		o.Registers &^= 1 << goRegister
+		o.Registers &^= goRegisters
 	}
 	return place.Options{Registers: mach.Set(o.Registers), FixedHomes: o.FixedHomes, Effort: o.Effort, Heuristics: heuristics}, o.Registers.validate()
 }

@@ -33,5 +33,5 @@ func (p *Program) annotated() *asm.Program {
 	for _, f := range p.Functions {
 		funcs[f.lowered.Index] = f.annotated()
 	}
-	return &asm.Program{Funcs: funcs}
+	return &asm.Program{Funcs: funcs, Protected: p.code.Protected}
 }

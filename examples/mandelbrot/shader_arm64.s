@@ -8,16 +8,26 @@
 TEXT ·Draw(SB), 0, $80-12
 	NO_LOCAL_POINTERS
 	ADD $80, RSP, R20
+	MOVD invocation+0(FP), R16
+	MOVBU (R16), R16
 	MOVD invocation+0(FP), R0
-	MOVD RSP, R19
-	MOVD R20, RSP
-	CALL code_draw<>(SB)
-	MOVD R19, RSP
+	MOVD $0, R17
+	MOVD R20, R27
+	CALL code<>(SB)
 	MOVWU R0, ret+8(FP)
 	RET
 
-TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
-	WORD $0xd10103ff // sub sp, sp, #64
+// In the code below, x27 is the stack pointer.
+TEXT code<>(SB), NOSPLIT, $0-0
+	ADR start, R16
+	ADD R17, R16
+	CALL (R16)
+	RET
+	PCALIGN $16
+start:
+
+// draw: // %invocation in x0
+	WORD $0xd101037b // sub x27, x27, #64
 	WORD $0xaa0003e9 // mov x9, x0 // %invocation in x9
 	WORD $0xf9400d2a // ldr x10, [x9, #24] // $1 in x10
 	WORD $0xf940192b // ldr x11, [x9, #48] // $2 in x11
@@ -25,7 +35,7 @@ TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
 	WORD $0xfa442960 // ccmp x11, #4, #0, hs
 	WORD $0x54000082 // b.hs L0_2
 	WORD $0x52800040 // mov w0, #2
-	WORD $0x910103ff // add sp, sp, #64
+	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
 // L0_2:
 	WORD $0xd342fd6a // lsr x10, x11, #2 // $5 in x10
@@ -39,7 +49,7 @@ TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
 	WORD $0xfd400130 // ldr d16, [x9] // $11 in v16
 	WORD $0xbd400931 // ldr s17, [x9, #8] // $12 in v17
 	WORD $0x6e140630 // mov v16.s[2], v17.s[0] // $13 in v16
-	WORD $0x3d800bf0 // str q16, [sp, #32] // $13 in [sp+32]
+	WORD $0x3d800b70 // str q16, [x27, #32] // $13 in [sp+32]
 	WORD $0xb9400d69 // ldr w9, [x11, #12] // $14 in x9
 	WORD $0x1e230131 // ucvtf s17, w9 // $15 in v17
 	WORD $0xb940116d // ldr w13, [x11, #16] // $16 in x13
@@ -49,13 +59,13 @@ TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
 	WORD $0x2e33de52 // fmul v18.2s, v18.2s, v19.2s // %middle in v18
 	WORD $0x2e21da14 // ucvtf v20.2s, v16.2s // $20 in v20
 	WORD $0xfd400175 // ldr d21, [x11] // $21 in v21
-	WORD $0xfd0003f5 // str d21, [sp] // $21 in [sp+0]
+	WORD $0xfd000375 // str d21, [x27] // $21 in [sp+0]
 	WORD $0xbd400976 // ldr s22, [x11, #8] // $22 in v22
 	WORD $0x0e0406d6 // dup v22.2s, v22.s[0] // $23 in v22
-	WORD $0xfd0007f6 // str d22, [sp, #8] // $23 in [sp+8]
+	WORD $0xfd000776 // str d22, [x27, #8] // $23 in [sp+8]
 	WORD $0x0e040631 // dup v17.2s, v17.s[0] // $24 in v17
-	WORD $0xfd000bf1 // str d17, [sp, #16] // $24 in [sp+16]
-	WORD $0xa9037fff // stp xzr, xzr, [sp, #48] // %colour in [sp+48]
+	WORD $0xfd000b71 // str d17, [x27, #16] // $24 in [sp+16]
+	WORD $0xa9037f7f // stp xzr, xzr, [x27, #48] // %colour in [sp+48]
 	WORD $0x5280000b // mov w11, #0 // %i in x11
 	WORD $0x52809e6d // mov w13, #1267
 	WORD $0x72a7e6ad // movk w13, #0x3f35, lsl #16
@@ -74,12 +84,12 @@ TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
 // L0_9: // $114 in v17
 	WORD $0x4f02f61f // fmov v31.4s, #0.25
 	WORD $0x6e3fde31 // fmul v17.4s, v17.4s, v31.4s // $115 in v17
-	WORD $0x3dc00fff // ldr q31, [sp, #48] // %colour in v31
+	WORD $0x3dc00f7f // ldr q31, [x27, #48] // %colour in v31
 	WORD $0x4e31d7ff // fadd v31.4s, v31.4s, v17.4s // %colour.1 in v31
-	WORD $0x3d800fff // str q31, [sp, #48] // %colour.1 in [sp+48]
+	WORD $0x3d800f7f // str q31, [x27, #48] // %colour.1 in [sp+48]
 	WORD $0x1100056b // add w11, w11, #1 // %i.3 in x11
-	WORD $0xfd400bf1 // ldr d17, [sp, #16] // $24 in v17
-	WORD $0xfd4003f5 // ldr d21, [sp] // $21 in v21
+	WORD $0xfd400b71 // ldr d17, [x27, #16] // $24 in v17
+	WORD $0xfd400375 // ldr d21, [x27] // $21 in v21
 	WORD $0x1e2e1018 // fmov s24, #1.0
 // L0_3: // %i in x11 // %colour in [sp+48]
 	WORD $0x7100117f // cmp w11, #4
@@ -204,15 +214,15 @@ TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
 	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s // $114 in v17
 	WORD $0x1c000450 // ldr s16, L0_c0
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
-	WORD $0xfd4007f6 // ldr d22, [sp, #8] // $23 in v22
+	WORD $0xfd400776 // ldr d22, [x27, #8] // $23 in v22
 	WORD $0x1e3e1017 // fmov s23, #-1.0
 	WORD $0x17ffff7d // b L0_9
 // L0_10:
-	WORD $0x3dc00bf0 // ldr q16, [sp, #32] // $13 in v16
+	WORD $0x3dc00b70 // ldr q16, [x27, #32] // $13 in v16
 	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $116 in x13
 	WORD $0x0e043e0b // umov w11, v16.s[0] // $117 in x11
 	WORD $0x1b092dab // madd w11, w13, w9, w11 // $118 in x11
-	WORD $0x3dc00fff // ldr q31, [sp, #48] // %colour in v31
+	WORD $0x3dc00f7f // ldr q31, [x27, #48] // %colour in v31
 	WORD $0x6e1c071f // mov v31.s[3], v24.s[0] // $26 in v31
 	WORD $0x4e3fc7f0 // fmaxnm v16.4s, v31.4s, v31.4s // $119 in v16
 	WORD $0x6f00e411 // movi v17.2d, #0x0
@@ -235,56 +245,74 @@ TEXT code_draw<>(SB), NOSPLIT|NOFRAME|TOPFRAME, $0 // %invocation in x0
 	WORD $0x1a8ab16b // csel w11, w11, w10, lt // $134 in x11
 	WORD $0xb82b5989 // str w9, [x12, w11, uxtw #2]
 	WORD $0x52800000 // mov w0, #0
-	WORD $0x910103ff // add sp, sp, #64
+	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
-	WORD $0x43800000 // L0_c0
-	WORD $0x3edd0ec5 // L0_c1
-	WORD $0x3f13a380 // L0_c2
-	WORD $0x3f763873 // L0_c3
-	WORD $0x4038aa3b // L0_c4
-	WORD $0x7f800000 // L0_c5
-	WORD $0x7fc00000 // L0_c6
-	WORD $0x3f666666 // L0_c7
+// L0_c0:
+	WORD $0x43800000
+// L0_c1:
+	WORD $0x3edd0ec5
+// L0_c2:
+	WORD $0x3f13a380
+// L0_c3:
+	WORD $0x3f763873
+// L0_c4:
+	WORD $0x4038aa3b
+// L0_c5:
+	WORD $0x7f800000
+// L0_c6:
+	WORD $0x7fc00000
+// L0_c7:
+	WORD $0x3f666666
 	WORD $0x00000000
 	WORD $0x00000000
 	WORD $0x00000000
-	WORD $0x3fb33333 // L0_c8
+// L0_c8:
+	WORD $0x3fb33333
 	WORD $0x40066666
 	WORD $0x402ccccd
 	WORD $0x40066666
-	WORD $0x3ea2f983 // L0_c9
+// L0_c9:
 	WORD $0x3ea2f983
 	WORD $0x3ea2f983
 	WORD $0x3ea2f983
-	WORD $0xc0490fdb // L0_c10
+	WORD $0x3ea2f983
+// L0_c10:
 	WORD $0xc0490fdb
 	WORD $0xc0490fdb
 	WORD $0xc0490fdb
-	WORD $0x33bbbd2e // L0_c11
+	WORD $0xc0490fdb
+// L0_c11:
 	WORD $0x33bbbd2e
 	WORD $0x33bbbd2e
 	WORD $0x33bbbd2e
-	WORD $0x27772ced // L0_c12
+	WORD $0x33bbbd2e
+// L0_c12:
 	WORD $0x27772ced
 	WORD $0x27772ced
 	WORD $0x27772ced
-	WORD $0xb94fb5cb // L0_c13
+	WORD $0x27772ced
+// L0_c13:
 	WORD $0xb94fb5cb
 	WORD $0xb94fb5cb
 	WORD $0xb94fb5cb
-	WORD $0x362ec8f8 // L0_c14
+	WORD $0xb94fb5cb
+// L0_c14:
 	WORD $0x362ec8f8
 	WORD $0x362ec8f8
 	WORD $0x362ec8f8
-	WORD $0x3c08875e // L0_c15
+	WORD $0x362ec8f8
+// L0_c15:
 	WORD $0x3c08875e
 	WORD $0x3c08875e
 	WORD $0x3c08875e
-	WORD $0xbe2aaaa6 // L0_c16
+	WORD $0x3c08875e
+// L0_c16:
 	WORD $0xbe2aaaa6
 	WORD $0xbe2aaaa6
 	WORD $0xbe2aaaa6
-	WORD $0x437f0000 // L0_c17
+	WORD $0xbe2aaaa6
+// L0_c17:
+	WORD $0x437f0000
 	WORD $0x437f0000
 	WORD $0x437f0000
 	WORD $0x437f0000

@@ -8,7 +8,7 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// C spells types for a C compiler that follows AAPCS64 and has <stdint.h> and <stdbool.h>.
+// C spells types for a C or C++ compiler that follows AAPCS64 and has <stdint.h> and <stdbool.h>.
 type C struct {
 	Types  *ir.Types
 	Prefix string // of the structs that it defines
@@ -45,7 +45,7 @@ func (c *C) Field(t ir.Type, name string) string {
 	case info.Kind == ir.PointerKind:
 		return "void *" + name
 	case info.MemoryOnly || info.Kind == ir.OpaqueKind && info.Size != info.Align:
-		return fmt.Sprintf("_Alignas(%d) uint8_t %s[%d]", info.Align, name, info.Size)
+		return fmt.Sprintf("uint8_t %s[%d] __attribute__((aligned(%d)))", name, info.Size, info.Align)
 	case info.Kind == ir.OpaqueKind:
 		return fmt.Sprintf("uint%d_t %s", 8*info.Size, name)
 	case info.Kind != ir.StructKind:
@@ -79,11 +79,17 @@ func (c *C) Value(t ir.Type) string {
 		if info.Kind != ir.StructKind {
 			return name + " { " + c.Field(t, "e") + "; }"
 		}
-		fields := make([]string, len(info.Fields))
-		for i, field := range info.Fields {
-			fields[i] = c.Field(field, fmt.Sprintf("f%d", i)) + "; "
+		// C++ would give a byte to a struct with no member.
+		if info.Size == 0 {
+			return "__extension__ " + name + " { uint8_t none[0]; }"
 		}
-		return name + " { " + strings.Join(fields, "") + "}"
+		var fields strings.Builder
+		for i, field := range info.Fields {
+			if c.Types.Info(field).Size > 0 {
+				fields.WriteString(c.Field(field, fmt.Sprintf("f%d", i)) + "; ")
+			}
+		}
+		return name + " { " + fields.String() + "}"
 	})
 }
 

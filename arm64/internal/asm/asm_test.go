@@ -175,7 +175,7 @@ func TestRefusesWhatTheMachineLacks(t *testing.T) {
 func references(gap int) Func {
 	uses := []Inst{
 		{Op: BCond, Mod: GT}, {Op: Cbz, Size: W}, {Op: Cbnz, Size: X}, {Op: Tbz, Size: W, Amount: 3}, {Op: Tbnz, Size: X, Amount: 40},
-		{Op: Table, R: [4]Reg{X0, X0 + 1}}, {Op: Jump},
+		{Op: Table, Amount: 2, R: [4]Reg{X0, X0 + 1}}, {Op: Jump},
 		{Op: LdrLit, Size: W}, {Op: LdrLit, Size: X, Imm: 1}, {Op: FLdrLit, Size: Q, R: [4]Reg{V0}, Imm: 1}, {Op: Adr, Imm: 2},
 	}
 	return Func{

@@ -24,6 +24,15 @@ const (
 // remarkColumn is where a comment that follows an instruction starts.
 const remarkColumn = 36
 
+// protectionNote lets the linker keep branch protection, which it does only if every object has such a note.
+const protectionNote = `
+	.section .note.gnu.property,"a"
+	.p2align 3
+	.long 4, 16, 5 // NT_GNU_PROPERTY_TYPE_0
+	.asciz "GNU"
+	.long 0xc0000000, 4, 7, 0 // GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI, PAC and GCS
+`
+
 // GNU returns p as assembly. It fails where Encode does.
 func (p *Program) GNU(format Format) ([]byte, error) {
 	code, err := p.Encode()
@@ -51,12 +60,16 @@ func (p *Program) GNU(format Format) ([]byte, error) {
 		if format == ELF {
 			w.printf("\t.type %s, %%function\n", symbol)
 		}
-		w.printf("%s:\n", symbol)
+		w.printf("%s:\n\t.cfi_startproc\n", symbol)
 		w.stem = local + labelStem(symbol, i)
 		w.body(f)
+		w.printf("\t.cfi_endproc\n")
 		if format == ELF {
 			w.printf("\t.size %s, .-%[1]s\n", symbol)
 		}
+	}
+	if format == ELF && p.Protected {
+		w.text = append(w.text, protectionNote...)
 	}
 	if format == ELF {
 		w.printf("\n\t.section .note.GNU-stack,\"\",%%progbits\n")
@@ -114,6 +127,8 @@ func (w *listing) body(f *Func) {
 			continue
 		case in.Op == Label:
 			w.text = append(append(w.text, w.name(in)...), ':')
+		case in.Op == Unwind:
+			w.text, start = appendUnwind(append(w.text, '\t'), in), -1
 		case in.Op == Remark && line >= 0:
 			w.text = append(w.text[:start-1], ' ')
 			if w.text[line] == '\t' {

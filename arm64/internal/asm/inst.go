@@ -16,7 +16,7 @@ import "strconv"
 type Inst struct {
 	Op     Op
 	Size   Size
-	Mod    Mod   // a condition, a shift or an extension
+	Mod    Mod   // a condition, a shift, an extension or a fact for unwinders
 	Amount uint8 // a shift count, a bit position or a lane
 	Tag    uint8 // the caller's own; this package ignores it
 	R      [4]Reg
@@ -174,5 +174,5 @@ func (op Op) Operands() []Operand { return forms[op].operands[:forms[op].count] 
 // Is reports whether op has any of the traits.
 func (op Op) Is(t Traits) bool { return forms[op].traits&t != 0 }
 
-// IsCode reports whether op takes up space: it is no label or comment.
+// IsCode reports whether op takes up space: it is no mark.
 func (op Op) IsCode() bool { return op > Remark }

@@ -59,7 +59,7 @@ func (l *layout) expandTables() {
 		t := in.R[0]
 		out = append(out,
 			Inst{Op: adrNear, R: [4]Reg{t}, Imm: 12},
-			Inst{Op: AddExt, Size: X, Mod: UXTW, Amount: 2, R: [4]Reg{t, t, in.R[1]}},
+			Inst{Op: AddExt, Size: X, Mod: UXTW, Amount: in.Amount, R: [4]Reg{t, t, in.R[1]}},
 			Inst{Op: Br, R: [4]Reg{t}})
 	}
 	l.code, l.spare[0] = out, out

@@ -9,6 +9,7 @@ const (
 
 	Nothing Op = iota // a deleted instruction
 	Label             // defines label Imm
+	Unwind            // tells an unwinder the fact Mod
 	Comment           // Notes[Imm] on a line of its own
 	Remark            // Notes[Imm] at the end of the line before
 
@@ -375,13 +376,20 @@ const (
 	Cbnz
 	Tbz // on bit Amount
 	Tbnz
-	Table // a temporary and an index: goes to that one of the Jumps that follow
+	Table // a temporary and an index: goes to that one of the entries that follow, of 1<<Amount bytes each
 	Br
 	Call
 	TailCall
 	Ret
 	Brk
 	Nop
+
+	// Branch protection, spelt as the hints that it is to ARMv8.0, which ignores them.
+
+	BtiC    // an indirect call may land here
+	BtiJ    // an indirect jump may
+	Paciasp // signs x30, and serves as BtiC
+	Autiasp // authenticates it
 
 	// Made by layout alone.
 

@@ -17,7 +17,7 @@ var (
 func (in Inst) String() string {
 	target := strconv.FormatInt(in.Imm, 10)
 	if !in.Op.IsCode() {
-		return [...]string{"nothing", "label", "comment", "remark"}[in.Op] + " " + target
+		return [...]string{"nothing", "label", "unwind", "comment", "remark"}[in.Op] + " " + target
 	}
 	return string(appendInst(nil, &in, []byte(target)))
 }

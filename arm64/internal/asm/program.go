@@ -3,6 +3,8 @@ package asm
 // Program is a set of functions that call each other by index.
 type Program struct {
 	Funcs []Func
+	// Protected says that indirect branches land on marks, and that return addresses are signed before they are stored.
+	Protected bool
 }
 
 // Func is a function. One without Code is supplied by the host, and appears

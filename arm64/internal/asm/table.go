@@ -340,6 +340,11 @@ var table = [NumOps]row{
 	Brk:      {"brk #", 0xd4200000, anySize, trap, Stops},
 	Nop:      {"nop", 0xd503201f, anySize, none, 0},
 
+	BtiC:    {"hint 34", 0xd503245f, anySize, none, 0},
+	BtiJ:    {"hint 36", 0xd503249f, anySize, none, 0},
+	Paciasp: {"hint 25", 0xd503233f, anySize, none, 0},
+	Autiasp: {"hint 29", 0xd50323bf, anySize, none, 0},
+
 	adrNear:  {"adr {=xd}, #", 0x10000000, anySize, here, 0},
 	ldrNear:  {"ldr {=rd}, #", 0x18000000, intLiteral, nearby, 0},
 	fldrNear: {"ldr {=fd}, #", 0x1c000000, floatPair, nearby, 0},

@@ -106,24 +106,3 @@ func TestGoRefusals(t *testing.T) {
 	_, _, err = p.GoAssembly("a\nb")
 	assert.ErrorContains(t, err, "cannot be the name of a Go package")
 }
-
-// The C caller also maps the linked machine code and runs it, as a JIT does.
-func TestC(t *testing.T) {
-	dir := t.TempDir()
-	for _, name := range []string{"functions", "shader", "hosted"} {
-		p, err := arm64.Compile(t.Context(), testenv.Parse(t, string(read(t, name+".ir"))), arm64.Options{})
-		require.NoError(t, err)
-		listing, err := p.Assembly()
-		require.NoError(t, err)
-		write(t, dir, name+".s", listing)
-		write(t, dir, name+".h", p.Header())
-		code, err := p.MachineCode()
-		require.NoError(t, err)
-		text, err := code.Link(map[string]uint64{"coalesce_ImageRead_v4f32_h_v2i32": 0x30000000})
-		require.NoError(t, err)
-		write(t, dir, name+".bin", text)
-	}
-	write(t, dir, "caller.c", read(t, "caller.c"))
-	run(t, dir, "aarch64-linux-gnu-gcc", "-Wall", "-Werror", "-static", "-Wl,--section-start=.host=0x30000000", "caller.c", "functions.s", "shader.s", "hosted.s")
-	assert.Equal(t, "ok\n", run(t, dir, "qemu-aarch64", "a.out"))
-}

@@ -3,17 +3,28 @@ package bind
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"regexp"
 	"strings"
 
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/decl"
 )
 
-var cReserved = strings.Fields(`alignas alignof asm auto bool break case char const constexpr continue default do
-	double else enum extern false float for goto if inline int linux long main nullptr register restrict return short
-	signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual union unix unsigned
-	void volatile while int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t NULL`)
+// cReserved matches the keywords of C and C++ with GNU's, the types and macros
+// of the headers that nearly every program includes, and the header's own names.
+var cReserved = regexp.MustCompile(`^(` + strings.Join(strings.Fields(`
+	alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return co_yield compl
+	concept const const_cast consteval constexpr constinit continue contract_assert decltype default delete do double
+	dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace new
+	noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires restrict
+	return short signed sizeof static static_assert static_cast struct switch template this thread_local throw true try
+	typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq
+
+	main std linux unix NULL EOF FILE NAN INFINITY assert errno offsetof stdin stdout stderr va_list
+	(u?int((_least|_fast)?\d+|ptr|max)|s?size|ptrdiff|wchar|char\d+|max_align|nullptr)_t
+	(U?INT((_LEAST|_FAST)?\d*|PTR|MAX)|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C)
+
+	COALESCE_SYMBOL coalesce_[if]\d+x\d+`), "|") + `)$`)
 
 const cPreamble = generated + `
 #pragma once
@@ -30,6 +41,26 @@ const cPreamble = generated + `
 struct coalesce_buffer { void *data; uint64_t size, unused; };
 #endif
 
+// A function may share its name with one of the C library.
+#pragma GCC diagnostic push
+#ifdef __clang__
+#pragma GCC diagnostic ignored "-Wincompatible-library-redeclaration"
+#else
+#pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+`
+
+const cEnd = `
+#ifdef __cplusplus
+}
+#endif
+
+#pragma GCC diagnostic pop
 `
 
 // Header returns C declarations of the public functions, the invocation struct and the host's functions.
@@ -40,7 +71,7 @@ func (p Program) Header() []byte {
 	var text strings.Builder
 	invocation := "struct " + prefix + "_invocation"
 	if p.Layout != nil {
-		fmt.Fprintf(&text, "\n%s {\n%s};\n", invocation, cMembers(&c, p.Layout))
+		fmt.Fprintf(&text, "\n%s {\n%s};\n", invocation, cmp.Or(cMembers(&c, p.Layout), "\tuint8_t unused_;\n"))
 		if len(p.Layout.Hosts) > 0 {
 			text.WriteString("\n// The host supplies these.\n")
 		}
@@ -63,7 +94,7 @@ func (p Program) Header() []byte {
 		}
 		text.WriteString(";\n")
 	}
-	return []byte(cPreamble + c.Definitions() + text.String())
+	return []byte(cPreamble + c.Definitions() + text.String() + cEnd)
 }
 
 func cMembers(c *decl.C, layout *shader.Layout) string {
@@ -81,7 +112,7 @@ func cMembers(c *decl.C, layout *shader.Layout) string {
 
 func cName(names *decl.Names, text, fallback string) string {
 	name := decl.Snake(text, fallback)
-	if slices.Contains(cReserved, name) {
+	if cReserved.MatchString(name) {
 		name += "_"
 	}
 	return names.Unique(name)

@@ -19,6 +19,7 @@ type variable struct {
 	name, goType string
 	offset, size int // in the caller's frame
 	scalar       bool
+	required     bool // a shader's pointer, which the wrapper tries so that nil panics at any offset
 }
 
 // signature is a function as Go sees it.
@@ -30,7 +31,7 @@ type signature struct {
 }
 
 // Go returns a Go assembly file and the Go file that declares its functions.
-// The code must not use x18 or x28.
+// The code must not use x18, x27 or x28.
 func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
 	if !token.IsIdentifier(pkg) || pkg == "_" {
 		return nil, nil, fmt.Errorf("%q cannot be the name of a Go package", pkg)
@@ -91,7 +92,9 @@ func (s *signature) describe(types *decl.Go, f *ir.Func, invocation ir.Type, inv
 			name += "Arg"
 		}
 		v := s.add(types, names.Unique(name), t)
-		switch info := types.Types.Info(t); {
+		info := types.Types.Info(t)
+		v.required = info.Kind == ir.PointerKind && invocation != ir.Invalid
+		switch {
 		case info.Kind != ir.PointerKind:
 		case t == invocation:
 			v.goType = "*" + invocationName
@@ -113,7 +116,8 @@ func (s *signature) add(types *decl.Go, name string, t ir.Type) variable {
 		t = ir.Vec(ir.I32, t.Lanes()) // masks, as in the register
 	}
 	info := types.Types.Info(t)
-	v := variable{name, types.Memory(t), round.Up(s.size, info.Align), info.Size, t.IsScalar() && t != ir.F16 || info.Kind == ir.PointerKind}
+	v := variable{name: name, goType: types.Memory(t), offset: round.Up(s.size, info.Align), size: info.Size}
+	v.scalar = t.IsScalar() && t != ir.F16 || info.Kind == ir.PointerKind
 	s.size = v.offset + v.size
 	return v
 }

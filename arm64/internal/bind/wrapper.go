@@ -3,9 +3,9 @@ package bind
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
-	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -13,35 +13,69 @@ import (
 // maxStack leaves room within the gigabyte to which Go lets a stack double.
 const maxStack = 256 << 20
 
-// Each public function has a wrapper and a body. The wrapper's Go frame is as
-// large as the deepest chain of calls below it, so Go's own prologue does the
-// stack check. It then points sp into that frame, and the bodies follow AAPCS64.
-// Nothing can unwind them, which TOPFRAME tells the profiler.
+// stackPointer stands for sp in compiled code.
+const stackPointer = asm.X0 + 27
+
+// goBody starts the one Go function that holds all compiled code. It calls the code that lies R17 bytes after it.
+const goBody = `
+// In the code below, x27 is the stack pointer.
+TEXT code<>(SB), NOSPLIT, $0-0
+	ADR start, R16
+	ADD R17, R16
+	CALL (R16)
+	RET
+	PCALIGN $16
+start:
+`
+
+// Each public function has a wrapper. Its Go frame is as large as the deepest chain of
+// calls below it, so Go's own prologue does the stack check. The compiled code keeps its
+// stack in that frame, and leaves the real sp and x29 alone. So wherever a fault or the
+// profiler stops it, Go's runtime sees an ordinary frame of goBody, which it can unwind.
 func (p Program) goAssembly(funcs []*ir.Func, signatures []signature) ([]byte, error) {
-	code, err := p.Code.Encode()
-	if err != nil {
-		return nil, err
-	}
-	var names decl.Names
-	bodies := make([]string, len(p.Code.Funcs))
-	for i := range bodies {
-		bodies[i] = names.Unique("code_"+decl.Snake(p.Code.Funcs[i].Name, "")) + "<>(SB)"
-	}
-	w := wrapper{text: []byte(goPreamble + "#include \"funcdata.h\"\n#include \"textflag.h\"\n")}
-	depths := make([]int, len(bodies))
-	for i, f := range funcs {
+	depths := make([]int, len(p.Code.Funcs))
+	for _, f := range funcs {
 		if err := p.measureStack(depths, f.Index); err != nil {
 			return nil, err
 		}
-		w.write(&p.Code.Funcs[f.Index], &signatures[i], depths[f.Index], bodies[f.Index])
 	}
-	for i, depth := range depths {
-		if depth > 0 {
-			w.text = fmt.Appendf(w.text, "\nTEXT %s, NOSPLIT|NOFRAME|TOPFRAME, $0\n", bodies[i])
-			w.text = p.Code.AppendWords(w.text, code, i, bodies)
+	moved := onOwnStack(p.Code)
+	code, err := moved.Encode()
+	if err != nil {
+		return nil, err
+	}
+	if code.Text, err = code.Link(nil); err != nil {
+		return nil, err
+	}
+	w := wrapper{text: []byte(goPreamble + "#include \"funcdata.h\"\n#include \"textflag.h\"\n")}
+	if len(funcs) == 0 {
+		return w.text, nil
+	}
+	for i, f := range funcs {
+		w.write(&p.Code.Funcs[f.Index], &signatures[i], depths[f.Index], code.Symbols[f.Index].Offset)
+	}
+	return moved.AppendWords(append(w.text, goBody...), code), nil
+}
+
+// onOwnStack returns p with stackPointer for sp, and with no frame pointer.
+func onOwnStack(p *asm.Program) *asm.Program {
+	funcs := slices.Clone(p.Funcs)
+	for f := range funcs {
+		code := slices.Clone(funcs[f].Code)
+		for i := range code {
+			in := &code[i]
+			if in.Op == asm.AddImm && in.R[0] == asm.FP {
+				*in = asm.Inst{Op: asm.Nop}
+			}
+			for n, r := range in.R {
+				if r == asm.SP {
+					in.R[n] = stackPointer
+				}
+			}
 		}
+		funcs[f].Code = code
 	}
-	return w.text, nil
+	return &asm.Program{Funcs: funcs}
 }
 
 // measureStack sets the depth of root and of all that it calls to a positive bound on the stack they use.
@@ -82,7 +116,7 @@ func (w *wrapper) line(format string, args ...any) {
 	w.text = append(fmt.Appendf(append(w.text, '\t'), format, args...), '\n')
 }
 
-func (w *wrapper) write(f *asm.Func, s *signature, depth int, body string) {
+func (w *wrapper) write(f *asm.Func, s *signature, depth, entry int) {
 	outgoing := 0
 	for i, place := range f.Params {
 		outgoing = max(outgoing, place.Offset+stackBytes(place, s.params[i]))
@@ -92,15 +126,18 @@ func (w *wrapper) write(f *asm.Func, s *signature, depth int, body string) {
 	w.line("NO_LOCAL_POINTERS")
 	w.line("ADD $%d, RSP, R20", top)
 	for i, place := range f.Params {
+		if v := s.params[i]; v.required {
+			w.line("MOVD %s, R16", v.operand())
+			w.line("MOVBU (R16), R16")
+		}
 		w.pass(place, s.params[i])
 	}
 	if f.Result.Indirect {
 		w.line("MOVD $%s, R8", s.result.operand())
 	}
-	w.line("MOVD RSP, R19")
-	w.line("MOVD R20, RSP")
-	w.line("CALL %s", body)
-	w.line("MOVD R19, RSP")
+	w.line("MOVD $%d, R17", entry)
+	w.line("MOVD R20, R%d", stackPointer) // last, as Go's assembler uses it for far offsets
+	w.line("CALL code<>(SB)")
 	if s.result.name != "" && !f.Result.Indirect {
 		w.transfer(f.Result, s.result, true)
 	}

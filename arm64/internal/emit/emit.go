@@ -31,26 +31,33 @@ type Origin struct {
 	Place   int32    // a register, or the complement of a slot's offset from sp
 }
 
+// Options steer emission.
+type Options struct {
+	Heuristics tuning.Heuristics
+	Protected  bool // see asm.Program
+	Local      bool // only direct calls reach the function
+}
+
 // Emitter holds memory that is reused from function to function. The zero Emitter is ready for use.
 type Emitter struct {
-	p          *mach.Placed
-	heuristics tuning.Heuristics
-	code       []asm.Inst
-	origins    []Origin
-	counts     Counts
-	labels     int
-	pool       []string
-	pooled     map[mach.Literal]int64
-	pos        ir.Pos
-	cases      []switchCase
-	used       []bool // by label
+	p       *mach.Placed
+	options Options
+	code    []asm.Inst
+	origins []Origin
+	counts  Counts
+	labels  int
+	pool    []string
+	pooled  map[mach.Literal]int64
+	pos     ir.Pos
+	cases   []switchCase
+	used    []bool // by label
 	frame
 	layout
 }
 
 // Emit returns the code of p.
-func (e *Emitter) Emit(p *mach.Placed, heuristics tuning.Heuristics) (Output, error) {
-	e.p, e.heuristics = p, heuristics
+func (e *Emitter) Emit(p *mach.Placed, options Options) (Output, error) {
+	e.p, e.options = p, options
 	if err := e.planFrame(); err != nil {
 		return Output{}, err
 	}
@@ -59,7 +66,7 @@ func (e *Emitter) Emit(p *mach.Placed, heuristics tuning.Heuristics) (Output, er
 		e.record = true // which moves the arguments on the stack further off
 		e.body()
 	}
-	f := asm.Func{Name: p.Name, Code: e.code, Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
+	f := asm.Func{Name: p.Name, Local: options.Local, Code: e.code, Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
 	return Output{f, e.origins, e.counts}, nil
 }
 

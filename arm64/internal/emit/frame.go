@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/round"
@@ -17,7 +19,10 @@ type frame struct {
 	slots, locals, size int // offsets from sp; size is that of the saved registers
 	saves               [][2]asm.Reg
 	record, usesLink    bool
+	depth               int64 // how far the code so far has lowered sp
 }
+
+var frameRecord = [2]asm.Reg{asm.FP, asm.LR}
 
 func (e *Emitter) planFrame() error {
 	p := e.p
@@ -66,18 +71,28 @@ func (e *Emitter) base(l mach.Loc) (asm.Reg, int64) {
 	return l, 0
 }
 
-// prologue touches every page of a large frame in turn. Frames below half a page
-// go untouched, since even two of them together cannot step over a guard page.
 func (e *Emitter) prologue() {
+	e.depth = 0
+	switch {
+	case e.options.Protected && e.record:
+		e.op(asm.Paciasp, 0)
+		e.unwind(asm.SignToggled, 0, 0)
+	case e.options.Protected && !e.options.Local:
+		e.op(asm.BtiC, 0)
+	}
 	if e.record {
-		e.immediate(asm.StpPre, asm.X, -16, asm.FP, asm.LR, asm.SP)
+		e.push(frameRecord)
 		e.op(asm.AddImm, asm.X, asm.FP, asm.SP)
 	}
 	for _, pair := range e.saves {
-		e.pushOrPop(pair, -16, asm.StrPre, asm.FStrPre, asm.StpPre, asm.FStpPre)
+		e.push(pair)
 	}
-	if pages := int64(e.size / page); pages > 0 {
-		e.repeat(mach.Scratch0, pages, func() { e.lower(page, true) })
+	// Every page of a large frame is touched in turn. Frames below half a page go
+	// untouched, since even two of them together cannot step over a guard page.
+	if pages := int64(e.size / page); pages > 1 {
+		e.lowerInLoop(pages * page)
+	} else if pages == 1 {
+		e.lower(page, true)
 	}
 	if rest := int64(e.size % page); rest > 0 {
 		e.lower(rest, e.size >= page/2)
@@ -85,42 +100,92 @@ func (e *Emitter) prologue() {
 }
 
 func (e *Emitter) lower(bytes int64, probe bool) {
-	if e.immediate(asm.SubImm, asm.X, bytes, asm.SP, asm.SP); probe {
+	e.immediate(asm.SubImm, asm.X, bytes, asm.SP, asm.SP)
+	e.movedSP(-bytes)
+	if probe {
 		e.op(asm.Str, asm.X, asm.ZR, asm.SP)
 	}
 }
 
-// repeat emits a loop that runs its body at least once and leaves the flags alone.
-func (e *Emitter) repeat(counter asm.Reg, times int64, body func()) {
-	if times == 1 {
-		body()
-		return
+// lowerInLoop lowers sp a page at a time. Meanwhile unwinders go by the register that says where it will end.
+func (e *Emitter) lowerInLoop(bytes int64) {
+	const end = mach.Scratch0
+	if asm.FitsArith(bytes) {
+		e.immediate(asm.SubImm, asm.X, bytes, end, asm.SP)
+	} else {
+		e.number(end, uint64(bytes))
+		e.add(asm.Inst{Op: asm.SubExt, Size: asm.X, Mod: asm.UXTX, R: [4]asm.Reg{end, asm.SP, end}})
 	}
-	e.number(counter, uint64(times))
+	e.unwind(asm.CFAIs, end, e.depth+bytes)
 	again := e.label()
-	body()
-	e.immediate(asm.SubImm, asm.X, 1, counter, counter)
-	e.immediate(asm.Cbnz, asm.X, again, counter)
+	e.immediate(asm.SubImm, asm.X, page, asm.SP, asm.SP)
+	e.op(asm.Str, asm.X, asm.ZR, asm.SP)
+	e.add(asm.Inst{Op: asm.CmpExt, Size: asm.X, Mod: asm.UXTX, R: [4]asm.Reg{asm.SP, end}})
+	e.branch(asm.NE, again)
+	e.movedSP(-bytes)
 }
 
 func (e *Emitter) epilogue() {
-	e.offset(asm.SP, asm.SP, int64(e.size))
-	for i := len(e.saves) - 1; i >= 0; i-- {
-		e.pushOrPop(e.saves[i], 16, asm.LdrPost, asm.FLdrPost, asm.LdpPost, asm.FLdpPost)
+	if e.total() == 0 {
+		e.op(asm.Ret, 0)
+		return
+	}
+	e.unwind(asm.Remember, 0, 0)
+	for _, bytes := range [...]int64{int64(e.size - e.size%page), int64(e.size % page)} {
+		if bytes > 0 {
+			e.offset(asm.SP, asm.SP, bytes)
+			e.movedSP(bytes)
+		}
+	}
+	for _, pair := range slices.Backward(e.saves) {
+		e.pop(pair)
 	}
 	if e.record {
-		e.immediate(asm.LdpPost, asm.X, 16, asm.FP, asm.LR, asm.SP)
+		e.pop(frameRecord)
+	}
+	if e.record && e.options.Protected {
+		e.op(asm.Autiasp, 0)
+		e.unwind(asm.SignToggled, 0, 0)
 	}
 	e.op(asm.Ret, 0)
+	e.unwind(asm.Recall, 0, 0)
+	e.depth = int64(e.total())
 }
 
-func (e *Emitter) pushOrPop(pair [2]asm.Reg, step int64, one, oneVector, two, twoVectors asm.Op) {
+func (e *Emitter) push(pair [2]asm.Reg) {
+	for i, r := range e.pushOrPop(pair, -16, asm.StrPre, asm.FStrPre, asm.StpPre, asm.FStpPre) {
+		e.unwind(asm.SavedAt, r, 8*int64(i)-e.depth)
+	}
+}
+
+func (e *Emitter) pop(pair [2]asm.Reg) {
+	for _, r := range e.pushOrPop(pair, 16, asm.LdrPost, asm.FLdrPost, asm.LdpPost, asm.FLdpPost) {
+		e.unwind(asm.Restored, r, 0)
+	}
+}
+
+// pushOrPop returns the one or two registers that it has moved.
+func (e *Emitter) pushOrPop(pair [2]asm.Reg, step int64, one, oneVector, two, twoVectors asm.Op) []asm.Reg {
 	if pair[0].IsVector() {
 		one, two = oneVector, twoVectors
 	}
+	moved := pair[:]
 	if pair[1] == mach.Nowhere {
+		moved = pair[:1]
 		e.immediate(one, asm.X, step, pair[0], asm.SP)
 	} else {
 		e.immediate(two, asm.X, step, pair[0], pair[1], asm.SP)
 	}
+	e.movedSP(step)
+	return moved
+}
+
+// movedSP follows every change of sp, so that a signal's handler can unwind from any instruction.
+func (e *Emitter) movedSP(by int64) {
+	e.depth -= by
+	e.unwind(asm.CFAIs, asm.SP, e.depth)
+}
+
+func (e *Emitter) unwind(fact asm.Mod, r asm.Reg, offset int64) {
+	e.add(asm.Inst{Op: asm.Unwind, Mod: fact, R: [4]asm.Reg{r}, Imm: offset})
 }

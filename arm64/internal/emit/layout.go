@@ -64,7 +64,7 @@ func (e *Emitter) arrange() {
 		}
 		e.nodes[b].seen = true
 	}
-	chained := e.heuristics.Has(tuning.Layout)
+	chained := e.options.Heuristics.Has(tuning.Layout)
 	if chained {
 		e.chain()
 	}

@@ -101,7 +101,7 @@ func (e *Emitter) stillHolds(sum *asm.Inst) bool {
 // pair joins a load or a store to the instruction before it, if that does the same to the neighbouring bytes.
 func (e *Emitter) pair(in *asm.Inst) bool {
 	last := &e.code[len(e.code)-1]
-	if last.Op != in.Op || last.Size != in.Size || last.R[1] != in.R[1] || in.Size < asm.S || !e.heuristics.Has(tuning.Pairs) {
+	if last.Op != in.Op || last.Size != in.Size || last.R[1] != in.R[1] || in.Size < asm.S || !e.options.Heuristics.Has(tuning.Pairs) {
 		return false
 	}
 	low, high := last, in
@@ -192,4 +192,13 @@ func (e *Emitter) copy(dst mach.Loc, dstOffset int64, src mach.Loc, srcOffset in
 		e.immediate(store, size, to.offset+done, append(via, to.base)...)
 		done += int64(len(via) * size.Bytes())
 	}
+}
+
+// repeat emits a loop that runs its body at least once and leaves the flags alone.
+func (e *Emitter) repeat(counter asm.Reg, times int64, body func()) {
+	e.number(counter, uint64(times))
+	again := e.label()
+	body()
+	e.immediate(asm.SubImm, asm.X, 1, counter, counter)
+	e.immediate(asm.Cbnz, asm.X, again, counter)
 }

@@ -79,14 +79,25 @@ func (e *Emitter) table(selector asm.Reg, size asm.Size, cases []switchCase, oth
 	}
 	e.compare(selector, size, last-first)
 	e.branch(asm.HI, int64(otherwise))
-	e.op(asm.Table, 0, mach.Scratch1, selector)
+	table := asm.Inst{Op: asm.Table, Amount: 2, R: [4]asm.Reg{mach.Scratch1, selector}}
+	if e.options.Protected {
+		table.Amount++
+	}
+	e.add(table)
 	for _, c := range cases {
 		for ; first < c.bits; first++ {
-			e.jump(otherwise, -1)
+			e.tableEntry(otherwise)
 		}
-		e.jump(c.target, -1)
+		e.tableEntry(c.target)
 		first++
 	}
+}
+
+func (e *Emitter) tableEntry(target int32) {
+	if e.options.Protected {
+		e.op(asm.BtiJ, 0)
+	}
+	e.jump(target, -1)
 }
 
 func (e *Emitter) compare(r asm.Reg, size asm.Size, n uint64) {

@@ -10,6 +10,9 @@ import (
 // maxInlineCopy is the most bytes that are copied through allocated registers.
 const maxInlineCopy = 64
 
+// nilPage is where the addresses end whose faults Go takes for a nil pointer.
+const nilPage = 4096
+
 // loadBytes loads 1, 2, 4, 8 or 16 bytes into a register of the given class.
 func (s *Selector) loadBytes(a address, class mach.Class, n int) value {
 	var read operands
@@ -137,6 +140,11 @@ func (s *Selector) memory(op ir.Op, t ir.Type, args []ir.Value) value {
 		return s.pointer(a)
 	case ir.OpAccess:
 		a := s.follow(s.pointee(args[0]), s.src.Info(args[0]).Elem, args[1:])
+		if s.options.KeepNil && !a.padded && s.types.Info(s.src.Info(args[0]).Elem).Size > nilPage {
+			pointer := s.pointer(a)
+			flags := s.op(asm.CmpImm, asm.X, status, s.value(args[0]))
+			return s.inst(asm.Inst{Op: asm.Csel, Size: asm.X, Mod: asm.NE}, word, pointer, zr, flags)
+		}
 		s.remember(s.in.Result, a)
 		return s.pointer(a)
 	case ir.OpArrayLen:

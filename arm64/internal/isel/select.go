@@ -35,6 +35,7 @@ const (
 type Options struct {
 	Apple      bool // its variant of the calling convention
 	Clamped    bool // indices into arrays sized at run time are in range, as package shader leaves them
+	KeepNil    bool // a part of a large object at address 0 is at 0 too, so that Go knows the fault for a nil pointer
 	Heuristics tuning.Heuristics
 }
 

@@ -26,6 +26,9 @@ type Counts struct {
 }
 
 func (c *Counts) add(word uint32, times int) {
+	if word&0xfffff01f == 0xd503201f && word != 0xd503201f {
+		return // a hint for branch protection, which the other compilers are not asked for
+	}
 	c.Instructions += times
 	base, other := word>>5&31, word>>16&31
 	inFrame := base == 31 || base == 29

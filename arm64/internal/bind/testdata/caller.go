@@ -2,13 +2,17 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"log"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"runtime/pprof"
+	"runtime/trace"
 	"sync"
+	"unsafe"
 )
 
 func same(what string, got, want any) {
@@ -17,7 +21,10 @@ func same(what string, got, want any) {
 	}
 }
 
-var counter int64
+var (
+	counter int64
+	large   [100000]int32
+)
 
 func fill(v reflect.Value) {
 	switch counter++; {
@@ -51,6 +58,28 @@ func echo(f any, chosen int) {
 	same(t.String(), reflect.ValueOf(f).Call(args)[0], args[chosen])
 }
 
+func deep(n int) int {
+	if n == 0 {
+		return 0
+	}
+	return deep(n-1) + 1
+}
+
+// panics checks that f panics as Go code does on a nil pointer, and that its stack can then be scanned and moved.
+func panics(what string, f func()) {
+	done := make(chan any)
+	go func() {
+		defer func() {
+			runtime.GC()
+			deep(1_000_000)
+			same(what+" is traced", bytes.Contains(debug.Stack(), []byte("main.panics.func1()")), true)
+			done <- recover()
+		}()
+		f()
+	}()
+	same(what, <-done, "runtime error: invalid memory address or nil pointer dereference")
+}
+
 func main() {
 	if err := pprof.StartCPUProfile(io.Discard); err != nil {
 		log.Fatal(err)
@@ -79,6 +108,19 @@ func main() {
 	same("discarded", ShaderMain(&in), 1)
 	in.Int = nil
 	same("short", ShaderMain(&in), 2)
+
+	if err := trace.Start(io.Discard); err != nil { // which follows frame pointers
+		log.Fatal(err)
+	}
+	panics("nil invocation", func() { ShaderMain(nil) })
+	panics("nil argument", func() { F2OddNames(nil, [3]int32{}) })
+	panics("nil in a callee", func() { Chase(nil, 1) })
+	panics("far from nil", func() { Chase(new(uintptr), 99999) })
+	same("nil that is not used", Chase(nil, 0), -1)
+	trace.Stop()
+	large[99999] = 5
+	address := uintptr(unsafe.Pointer(&large))
+	same("far", Chase(&address, 99999), 5)
 
 	// More checks.
 	fmt.Println("ok")
