@@ -129,11 +129,8 @@ func (m *Module) isDebug(in spv.Inst) bool {
 // operandIDs is spv.Inst.IDs, which cannot know that six instructions of OpenCL.std end in a literal.
 func (m *Module) operandIDs(indices []int, in spv.Inst) ([]int, bool) {
 	indices, ok := in.IDs(indices[:0])
-	if in.Op() == spv.OpExtInst && m.kind(in[3]) == openCLSetID {
-		switch in[4] {
-		case 171, 174, 176, 178, 179, 181: // vloadn, vload_halfn, vloada_halfn and the rounding vstores
-			indices = indices[:len(indices)-1]
-		}
+	if in.Op() == spv.OpExtInst && m.kind(in[3]) == openCLSetID && spv.OpenCLEndsInLiteral(in[4]) {
+		indices = indices[:len(indices)-1]
 	}
 	return indices, ok
 }

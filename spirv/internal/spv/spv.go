@@ -4,6 +4,7 @@ package spv
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 //go:generate go run ./generate ../../../.cache/tools/include/spirv/unified1
@@ -83,6 +84,12 @@ func (in Inst) match(indices []int, at int, pattern string) ([]int, int) {
 		}
 	}
 	return indices, at
+}
+
+// OpenCLEndsInLiteral reports whether an instruction of OpenCL.std ends in a literal, which IDs takes for
+// an id. They are vloadn, vload_halfn, vloada_halfn and the rounding vstores.
+func OpenCLEndsInLiteral(number uint32) bool {
+	return slices.Contains([]uint32{171, 174, 176, 178, 179, 181}, number)
 }
 
 // String decodes the string at the start of words, up to 1,024 bytes of it.

@@ -1,0 +1,275 @@
+package proof
+
+import (
+	"encoding/binary"
+	"iter"
+	"strings"
+
+	"github.com/coalesce/coalesce/spirv/internal/spv"
+)
+
+const (
+	magic       = 0x07230203
+	versionWord = 1
+	boundWord   = 3
+	headerWords = 5
+	maxIDs      = 1<<22 - 1 // SPIR-V's universal limit
+
+	volatileDecoration = 21
+)
+
+// module is the input or the output.
+type module struct {
+	name      string
+	words     []uint32
+	ids       []idInfo
+	globals   []int32 // the instructions outside functions
+	functions []function
+
+	function   *function // the one at hand
+	indexedPhi uint32
+}
+
+type idInfo struct {
+	at    int32 // its definition, or 0
+	typ   uint32
+	block int32  // the block of its function that defines it
+	root  uint32 // the Function variable that it points into, or 0
+	cell  int32  // 0 if it has none
+	value term
+	node  int32 // where it got that value
+	flags flags
+	kind  idKind
+}
+
+// flags are the decorations that the proof gives a meaning.
+type flags uint8
+
+const (
+	relaxed flags = 1 << iota
+	nonUniform
+	volatile
+)
+
+type idKind uint8
+
+const (
+	globalID idKind = iota
+	localID
+	debugSetID
+	openCLSetID
+)
+
+// span is a range of words, or of the items of a list.
+type span struct{ start, end int32 }
+
+type function struct {
+	span
+	id     uint32
+	blocks []block
+}
+
+type block struct {
+	span            // the entry block's includes OpFunction and the parameters
+	label           uint32
+	merge, last     int32  // its merge instruction or 0, and its terminator
+	node            int32  // of a block of the input: 1 + the node that runs it
+	decidesLike     int32  // of a block of the output: the input's terminator that is known to have the same cases
+	phi, phiOperand uint32 // what a phi that was indexed takes from this block
+}
+
+func parse(name string, data []byte) *module {
+	if len(data) < 4*headerWords || len(data)%4 != 0 || len(data) >= 1<<31 {
+		fail("the %s's %d bytes are not a SPIR-V module", name, len(data))
+	}
+	var order binary.ByteOrder = binary.LittleEndian
+	if order.Uint32(data) != magic {
+		order = binary.BigEndian
+	}
+	m := &module{name: name, words: make([]uint32, len(data)/4)}
+	if _, err := binary.Decode(data, order, m.words); err != nil || m.words[0] != magic {
+		fail("the %s is not binary SPIR-V", name)
+	}
+	if bound := m.words[boundWord]; bound == 0 || bound > maxIDs {
+		fail("the %s claims %d ids, and must have 1 to %d", name, bound, maxIDs)
+	}
+	m.ids = make([]idInfo, m.words[boundWord])
+	for at := int32(headerWords); int(at) < len(m.words); {
+		info, length := spv.Op(m.words[at]).Info(), int32(m.words[at]>>16)
+		if info == nil || length < int32(info.Least) || int(at+length) > len(m.words) {
+			fail("word %d of the %s does not start a whole instruction that the SPIR-V grammar knows", at, name)
+		}
+		m.index(at, m.inst(at))
+		at += length
+	}
+	if m.function != nil {
+		fail("the last function of the %s has no end", name)
+	}
+	return m
+}
+
+func (m *module) index(at int32, inst spv.Inst) {
+	if result := inst.Op().Info().Result; result != 0 {
+		id := m.id(inst[result])
+		if id.at != 0 {
+			fail("the %s defines %%%d twice", m.name, inst[result])
+		}
+		id.at = at
+		if result == 2 {
+			id.typ = inst[1]
+		}
+	}
+	switch {
+	case m.function != nil:
+		m.indexLocal(at, inst)
+	case inst.Op() == spv.OpFunction:
+		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2]})
+		m.function = &m.functions[len(m.functions)-1]
+	default:
+		m.globals = append(m.globals, at)
+		m.indexGlobal(inst)
+	}
+}
+
+func (m *module) indexGlobal(inst spv.Inst) {
+	switch inst.Op() {
+	case spv.OpDecorate:
+		m.id(inst[1]).flags |= flagOf(inst[2])
+	case spv.OpGroupDecorate:
+		for _, target := range inst[2:] {
+			m.id(target).flags |= m.id(inst[1]).flags
+		}
+	case spv.OpExtInstImport:
+		switch name := spv.String(inst[2:]); {
+		case name == "DebugInfo", name == "OpenCL.DebugInfo.100", strings.HasPrefix(name, "NonSemantic.Shader.DebugInfo."):
+			m.ids[inst[1]].kind = debugSetID
+		case name == "OpenCL.std":
+			m.ids[inst[1]].kind = openCLSetID
+		}
+	}
+}
+
+func flagOf(decoration uint32) flags {
+	switch decoration {
+	case spv.RelaxedPrecision:
+		return relaxed
+	case spv.NonUniform:
+		return nonUniform
+	case volatileDecoration:
+		return volatile
+	}
+	return 0
+}
+
+func (m *module) indexLocal(at int32, inst spv.Inst) {
+	f, end := m.function, at+int32(len(inst))
+	switch op := inst.Op(); {
+	case op == spv.OpFunctionEnd:
+		f.end, m.function = end, nil
+	case op == spv.OpLabel && len(f.blocks) == 0:
+		f.blocks = append(f.blocks, block{span: span{f.start, end}, label: inst[1], last: at})
+	case op == spv.OpLabel:
+		f.blocks = append(f.blocks, block{span: span{at, end}, label: inst[1], last: at})
+	case len(f.blocks) > 0 && !m.isRemark(inst):
+		b := &f.blocks[len(f.blocks)-1]
+		b.last, b.end = at, end
+		switch op {
+		case spv.OpSelectionMerge, spv.OpLoopMerge:
+			b.merge = at
+		case spv.OpVariable:
+			if len(f.blocks) == 1 && inst[3] == spv.Function {
+				m.ids[inst[2]].root = inst[2]
+			}
+		case spv.OpAccessChain, spv.OpInBoundsAccessChain, spv.OpCopyObject:
+			m.ids[inst[2]].root = m.id(inst[3]).root
+		}
+	}
+	if id := resultOf(inst); id != 0 {
+		m.ids[id].kind, m.ids[id].block = localID, int32(max(len(f.blocks)-1, 0))
+	}
+}
+
+// isRemark reports whether an instruction is only for readers and debuggers.
+func (m *module) isRemark(inst spv.Inst) bool {
+	switch inst.Op() {
+	case spv.OpNop, spv.OpLine, spv.OpNoLine, spv.OpName, spv.OpMemberName:
+		return true
+	case spv.OpExtInst, spv.OpExtInstWithForwardRefsKHR:
+		return m.id(inst[3]).kind == debugSetID
+	}
+	return false
+}
+
+func (m *module) id(id uint32) *idInfo {
+	if id == 0 || id >= uint32(len(m.ids)) {
+		fail("%%%d is outside the %s's ids", id, m.name)
+	}
+	return &m.ids[id]
+}
+
+func (m *module) defines(id uint32) bool { return id < uint32(len(m.ids)) && m.ids[id].at != 0 }
+
+// isLocal reports whether some function defines id.
+func (m *module) isLocal(id uint32) bool { return m.defines(id) && m.ids[id].kind == localID }
+
+// owns reports whether the function at hand defines id.
+func (m *module) owns(id uint32) bool {
+	return m.isLocal(id) && m.function.start <= m.ids[id].at && m.ids[id].at < m.function.end
+}
+
+// block returns the block of the function at hand that has a label, or nil.
+func (m *module) block(label uint32) *block {
+	if !m.owns(label) || m.definition(label).Op() != spv.OpLabel {
+		return nil
+	}
+	return &m.function.blocks[m.ids[label].block]
+}
+
+func (m *module) inst(at int32) spv.Inst { return m.words[at : at+int32(m.words[at]>>16)] }
+
+func (m *module) definition(id uint32) spv.Inst {
+	if !m.defines(id) {
+		fail("the %s never defines %%%d", m.name, id)
+	}
+	return m.inst(m.ids[id].at)
+}
+
+func (m *module) instructions(s span) iter.Seq2[int32, spv.Inst] {
+	return func(yield func(int32, spv.Inst) bool) {
+		for at := s.start; at < s.end; {
+			inst := m.inst(at)
+			if !yield(at, inst) {
+				return
+			}
+			at += int32(len(inst))
+		}
+	}
+}
+
+// operands appends the indices of the words after the result that hold ids.
+func (m *module) operands(indices []int, inst spv.Inst) []int {
+	switch inst.Op() {
+	case spv.OpSwitch:
+		return append(indices, 1) // its labels are the flow graph's concern
+	case spv.OpPhi:
+		for i := 3; i < len(inst); i += 2 {
+			indices = append(indices, i)
+		}
+		return indices
+	}
+	indices, complete := inst.IDs(indices)
+	if !complete {
+		fail("the SPIR-V grammar does not account for all the operands of an %s in the %s", inst.Op(), m.name)
+	}
+	if inst.Op() == spv.OpExtInst && m.id(inst[3]).kind == openCLSetID && spv.OpenCLEndsInLiteral(inst[4]) {
+		return indices[:len(indices)-1]
+	}
+	return indices
+}
+
+func resultOf(inst spv.Inst) uint32 {
+	if word := inst.Op().Info().Result; word != 0 {
+		return inst[word]
+	}
+	return 0
+}

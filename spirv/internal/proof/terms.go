@@ -1,0 +1,153 @@
+package proof
+
+import "fmt"
+
+// term stands for a value. One that a step or a phi defines means its latest result.
+type term int32
+
+const (
+	none     term = iota
+	anything      // what is undefined in the input: the output may have any value for it
+	garbage       // what is undefined in the output: it equals nothing
+	zero          // the null constant of every type
+	firstNumber
+
+	readyNumbers = 256
+)
+
+type termKind uint8
+
+const (
+	leafTerm      termKind = iota // id: a step's result or a global
+	integerTerm                   // id: a constant with the value number
+	compositeTerm                 // id: a constant with parts
+	numberTerm                    // number: a constant index, which has no type
+	phiTerm                       // id: an OpPhi or the owner of a cell; number: the node
+	extractTerm                   // base[index]
+	updateTerm                    // base with base[index] = part; id: its type
+	relaxTerm                     // base, which may have lost precision
+	pointerTerm                   // &base[index], or a whole variable if base is none
+)
+
+type termDef struct {
+	kind              termKind
+	inOutput          bool // of a phi
+	id, number        uint32
+	base, index, part term
+	// depth is that of its deepest phi or step in the dominator tree. A step is deeper than the phis of its node.
+	depth int32
+}
+
+type terms struct {
+	defs        []termDef
+	globalTerms int
+	shared      map[[2]term]term // extracts by base and index, and numbers
+}
+
+func (t *terms) initTerms() {
+	t.defs = make([]termDef, firstNumber, 4*readyNumbers)
+	for n := range uint32(readyNumbers) {
+		t.add(termDef{kind: numberTerm, number: n})
+	}
+}
+
+func (t *terms) resetTerms() { t.defs, t.shared = t.defs[:t.globalTerms], map[[2]term]term{} }
+
+func (t *terms) add(def termDef) term {
+	def.depth = max(def.depth, t.defs[def.base].depth, t.defs[def.index].depth, t.defs[def.part].depth)
+	t.defs = appendDoubling(t.defs, def)
+	return term(len(t.defs) - 1)
+}
+
+// appendDoubling is append with fewer copies of a large table.
+func appendDoubling[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, 2*len(list)+16), list...)
+	}
+	return append(list, item)
+}
+
+func (t *terms) intern(key [2]term, def termDef) term {
+	known := t.shared[key]
+	if known == none {
+		known = t.add(def)
+		t.shared[key] = known
+	}
+	return known
+}
+
+func (t *terms) is(x term, kind termKind) bool { return t.defs[x].kind == kind }
+
+func (t *terms) number(n uint32) term {
+	if n < readyNumbers {
+		return firstNumber + term(n)
+	}
+	return t.intern([2]term{none, term(n)}, termDef{kind: numberTerm, number: n})
+}
+
+// asIndex returns a number if x is a constant that can be one, and otherwise x.
+func (t *terms) asIndex(x term) term {
+	switch exact := t.unrelaxed(x); {
+	case exact == zero:
+		return firstNumber
+	case t.is(exact, integerTerm):
+		return t.number(t.defs[exact].number)
+	}
+	return x
+}
+
+func (t *terms) relax(x term) term {
+	if x == anything || x == garbage || t.is(x, relaxTerm) {
+		return x
+	}
+	return t.add(termDef{kind: relaxTerm, base: x})
+}
+
+func (t *terms) unrelaxed(x term) term {
+	if t.is(x, relaxTerm) {
+		return t.defs[x].base
+	}
+	return x
+}
+
+// extract does not look into updates. That is left to the claims, which see both sides.
+func (t *terms) extract(base, index term) term {
+	switch {
+	case base == anything || base == garbage:
+		return base
+	case t.is(base, relaxTerm):
+		return t.relax(t.extract(t.defs[base].base, index))
+	}
+	return t.intern([2]term{base, index}, termDef{kind: extractTerm, base: base, index: index})
+}
+
+func (t *terms) extractPath(base term, path []term) term {
+	for _, index := range path {
+		base = t.extract(base, index)
+	}
+	return base
+}
+
+func (t *terms) update(typ uint32, base, index, part term) term {
+	return t.add(termDef{kind: updateTerm, id: typ, base: base, index: index, part: part})
+}
+
+// describe names a term for a message.
+func (p *prover) describe(x term) string {
+	switch def := p.defs[x]; {
+	case x == anything || x == garbage:
+		return "an undefined value"
+	case x == zero:
+		return "zero"
+	case def.kind == numberTerm:
+		return fmt.Sprint("index ", def.number)
+	case def.kind == phiTerm:
+		return fmt.Sprintf("%%%d as it enters block %%%d", def.id, p.nodes[def.number].origin.label)
+	case def.kind == extractTerm:
+		return "a part of a composite"
+	case def.kind == updateTerm:
+		return "an edited composite"
+	default:
+		return fmt.Sprintf("%%%d", def.id)
+	}
+}
