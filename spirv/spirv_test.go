@@ -96,6 +96,7 @@ func write(tb testing.TB, m *spirv.Module, options coalesce.Options) []byte {
 func roundTrip(tb testing.TB, data []byte, scope coalesce.Scope) []byte {
 	tb.Helper()
 	out := write(tb, read(tb, data, spirv.Options{}), coalesce.Options{Scope: scope})
+	require.NoError(tb, spirv.Check(data, out))
 	validate(tb, out)
 	return out
 }

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/spirv"
 )
 
 // hugeFunction is the number of instructions from which a stage's scratch memory is freed before the next stage, rather than kept for reuse.
@@ -111,10 +113,11 @@ func (j *job) plan(ctx context.Context, c *phielim.Context, i int, rewrite bool)
 		*c = phielim.Context{}
 		runtime.GC()
 	}
-	if rewrite || j.Check {
+	prove := j.Check && j.Emit != SPIRV // that is proven as it is written
+	if rewrite || prove {
 		phiFree = plan.Rewrite()
 	}
-	if j.Check {
+	if prove {
 		err = check.Func(j.funcs[i], phiFree)
 	}
 	return plan, phiFree, err
@@ -169,8 +172,19 @@ func (j *job) emitSPIRV(ctx context.Context) error {
 		plans[f.Index], _, err = j.plan(ctx, c, i, false)
 		return err
 	})
-	if err == nil && !j.NoCode {
-		j.out.Code, err = j.in.binary.Write(plans)
+	if err != nil || j.NoCode && !j.Check {
+		return err
+	}
+	code, err := j.in.binary.Write(plans)
+	if !j.NoCode {
+		j.out.Code = code
+	}
+	if err != nil || !j.Check {
+		return err
+	}
+	err = spirv.Check(j.in.data, code)
+	if failure, ok := errors.AsType[*check.Error](err); ok {
+		failure.File = j.in.Name
 	}
 	return err
 }

@@ -22,7 +22,7 @@ func Decode(name string, data []byte) (*Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &Input{Name: name, Module: binary.IR, binary: binary}, nil
+		return &Input{Name: name, Module: binary.IR, binary: binary, data: data}, nil
 	}
 	text := toUTF8(data)
 	if len(bytes.TrimSpace(text)) == 0 {

@@ -24,6 +24,7 @@ type Input struct {
 	Name   string
 	Module *ir.Module
 	binary *spirv.Module // nil unless it was SPIR-V
+	data   []byte        // what binary was read from
 }
 
 // Load reads the one input that an argument stands for.
