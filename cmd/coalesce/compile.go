@@ -120,8 +120,6 @@ func (c *compilation) validate() error {
 		return usagef("--target is for --emit arm64")
 	case c.Header && c.Emit != driver.ARM64:
 		return usagef("--header is for --emit arm64")
-	case c.Header && filepath.Clean(c.header) == filepath.Clean(c.output):
-		return usagef("--header and -o name the same file")
 	case c.Package != "" && (c.Emit != driver.GoAsm || !token.IsIdentifier(c.Package)):
 		return usagef("--package takes a Go name, and is for --emit goasm")
 	}
@@ -137,7 +135,7 @@ func (c *compilation) plan(args []string) (err error) {
 	case c.NoCode:
 	case c.Header && len(sources) > 1:
 		err = usagef("--header takes one input")
-	case isDirectory(c.output) || many && !toStdout(c.output) && !isSpecial(c.output) && (c.Emit != driver.HTML || filepath.Ext(c.output) != ".html"):
+	case isDirectory(c.output) || many && !toStdout(c.output) && !isSpecial(c.output) && (c.Emit != driver.HTML || !isPage(c.output)):
 		c.paths, err = outputPaths(c.output, args, sources, c.Emit)
 	case c.Emit == driver.GoAsm && !toStdout(c.output) && !isSpecial(c.output) && filepath.Ext(c.output) != ".s":
 		err = usagef("--emit goasm writes NAME.s and NAME.go; give -o a name that ends in .s")
@@ -146,7 +144,18 @@ func (c *compilation) plan(args []string) (err error) {
 	case c.Emit == driver.SPIRV && isTerminal(c.output):
 		err = usagef("SPIR-V is binary, and the output is a terminal; name a file with -o")
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return c.refuseClashes()
+}
+
+// goDeclarations returns the file that goes with the Go assembly at path, if there is one.
+func (c *compilation) goDeclarations(path string) string {
+	if c.Emit != driver.GoAsm || toStdout(path) || isSpecial(path) {
+		return ""
+	}
+	return strings.TrimSuffix(path, ".s") + ".go"
 }
 
 func (c *compilation) compile(ctx context.Context, i int) (*driver.Output, error) {
@@ -206,13 +215,7 @@ func (c *compilation) save(path string, out *driver.Output) (err error) {
 			return err
 		}
 	}
-	declarations := c.header
-	if c.Emit == driver.GoAsm && !toStdout(path) && !isSpecial(path) {
-		declarations = strings.TrimSuffix(path, ".s") + ".go"
-		if err := mayReplace(declarations); err != nil {
-			return err
-		}
-	}
+	declarations := cmp.Or(c.header, c.goDeclarations(path))
 	var files []outfile.File
 	if declarations != "" {
 		files = append(files, outfile.File{Path: declarations, Data: out.Declarations})

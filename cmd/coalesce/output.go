@@ -22,11 +22,15 @@ func write(path string, data []byte) error { return writeAll(outfile.File{Path: 
 func writeAll(files ...outfile.File) error {
 	var named []outfile.File
 	for _, file := range files {
-		if !toStdout(file.Path) {
+		// Opened anew, standard output would have a position of its own, and later writes would land on this one.
+		if !toStdout(file.Path) && file.Path != os.Stdout.Name() {
 			named = append(named, file)
 		} else if _, err := os.Stdout.Write(file.Data); err != nil {
 			return fmt.Errorf("cannot write standard output: %w", errors.Unwrap(err))
 		}
+	}
+	if len(named) > 0 {
+		outfile.TidyOnInterrupt()
 	}
 	return outfile.Write(named...)
 }
@@ -42,6 +46,11 @@ func isDirectory(path string) bool {
 
 func isSpecial(path string) bool {
 	return path == "/dev/stdout" || hasMode(path, fs.ModeDevice|fs.ModeNamedPipe)
+}
+
+func isPage(path string) bool {
+	ending := strings.ToLower(filepath.Ext(path))
+	return ending == ".html" || ending == ".htm"
 }
 
 func isTerminal(path string) bool {
@@ -71,32 +80,23 @@ func outputPaths(dir string, args []string, sources []driver.Source, format driv
 		}
 	}
 	stem := func(s driver.Source) string { return strings.TrimSuffix(s.Place, filepath.Ext(s.Place)) }
-	stems, inputs := map[string]int{}, map[string]bool{}
+	stems := map[string]int{}
 	for _, s := range sources {
 		widen(filepath.Dir(s.Place))
 		stems[stem(s)]++
-		inputs[s.Place] = true
 	}
 	for _, arg := range args {
 		if abs, err := filepath.Abs(arg); err == nil && hasMode(arg, fs.ModeDir) {
 			widen(abs)
 		}
 	}
-	paths, writer := make([]string, len(sources)), map[string]string{}
+	paths := make([]string, len(sources))
 	for i, s := range sources {
 		name := stem(s)
 		if stems[name] > 1 {
 			name = s.Place // blur.vert and blur.frag
 		}
 		paths[i] = filepath.Join(dir, strings.TrimPrefix(name, root)+format.Extension())
-		if other, taken := writer[paths[i]]; taken {
-			return nil, usagef("both %s and %s would be written to %s", other, s.Path, paths[i])
-		}
-		writer[paths[i]] = s.Path
-		// SPIR-V keeps all that the module held, but the phi-free form is no longer the source.
-		if abs, _ := filepath.Abs(paths[i]); inputs[abs] && format != driver.SPIRV {
-			return nil, usagef("the output would replace the input %s; name another directory, or the file itself, with -o", paths[i])
-		}
 	}
 	return paths, nil
 }

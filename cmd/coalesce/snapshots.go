@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coalesce/coalesce/internal/app/outfile"
 	"github.com/coalesce/coalesce/snapshot"
 )
 
@@ -23,6 +24,7 @@ To start, put text IR or SPIR-V files in DIR and run with --update.`,
 			if len(args) == 0 {
 				return expected(cmd)
 			}
+			outfile.TidyOnInterrupt()
 			var results []snapshot.Result
 			for _, dir := range args {
 				found, err := snapshot.Run(cmd.Context(), dir, options)

@@ -61,6 +61,29 @@ func Sources(args []string, skip string) (sources []Source, fromDir bool) {
 	}), fromDir
 }
 
+// Files lists the files that may be read as this input.
+func (s Source) Files() (paths []string) {
+	switch {
+	case s.Path == Stdin:
+		return []string{os.Stdin.Name()}
+	case !s.isGo:
+		return []string{s.Path}
+	case s.goFiles != nil:
+		for _, name := range s.goFiles {
+			paths = append(paths, filepath.Join(filepath.Dir(s.Path), name))
+		}
+		return paths
+	}
+	// What cannot be listed cannot be loaded either.
+	_ = filepath.WalkDir(s.Place+string(filepath.Separator), func(path string, _ fs.DirEntry, _ error) error {
+		if filepath.Ext(path) == ".go" {
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	return paths
+}
+
 func newSource(path string) Source {
 	place, err := filepath.Abs(path)
 	return Source{Path: path, Place: place, err: err}

@@ -12,6 +12,8 @@ import (
 	"strings"
 )
 
+const maxLinks = 255
+
 // File is the new contents of a path.
 type File struct {
 	Path string
@@ -24,9 +26,12 @@ type File struct {
 func Write(files ...File) error {
 	staged := make([]replacement, len(files))
 	defer func() {
+		temporaries.Lock()
+		defer temporaries.Unlock()
 		for _, r := range staged {
-			if r.temp != "" {
+			if temporaries.names[r.temp] {
 				os.Remove(r.temp)
+				delete(temporaries.names, r.temp)
 			}
 		}
 	}()
@@ -36,6 +41,8 @@ func Write(files ...File) error {
 			return failure(file, err)
 		}
 	}
+	temporaries.Lock() // so that no interrupt falls between two files
+	defer temporaries.Unlock()
 	for i, r := range staged {
 		if r.temp == "" {
 			continue
@@ -43,7 +50,7 @@ func Write(files ...File) error {
 		if err := os.Rename(r.temp, r.target); err != nil {
 			return failure(files[i], err)
 		}
-		staged[i].temp = ""
+		delete(temporaries.names, r.temp)
 	}
 	return nil
 }
@@ -77,7 +84,6 @@ func stage(file File) (replacement, error) {
 // follow returns where path's links end, even if nothing is there yet, or
 // reports that they name an open descriptor.
 func follow(path string) (target string, descriptor bool) {
-	const maxLinks = 255
 	for range maxLinks {
 		dir, name := filepath.Split(path)
 		if resolved, err := filepath.EvalSymlinks(dir + "."); err == nil {
@@ -104,7 +110,7 @@ func writeBeside(path string, data []byte, old fs.FileInfo) (replacement, error)
 	}
 	// os.CreateTemp would ignore the umask, which a new file must obey.
 	name := filepath.Join(filepath.Dir(path), fmt.Sprintf(".coalesce-%x.tmp", rand.Uint64()))
-	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := createTemporary(name, mode)
 	if err != nil {
 		return replacement{}, err
 	}
