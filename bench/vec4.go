@@ -138,9 +138,9 @@ func runCounts(ctx context.Context, fn *vec4.Func, s *vec4.Simulator) (blocks, e
 		return nil, nil, err
 	}
 	for _, b := range fn.Order {
-		blocks[b] = c.BlockWeight(b)
+		blocks[b] = c.Tree.BlockWeight(b)
 		for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
-			edges[e] = c.EdgeWeight(&f.Edges[e])
+			edges[e] = c.Tree.EdgeWeight(&f.Edges[e])
 		}
 	}
 	return blocks, edges, nil

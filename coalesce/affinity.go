@@ -12,41 +12,6 @@ type Affinity struct {
 	Cost     int64
 }
 
-// BlockWeight is how often the reachable block b is taken to run: its
-// frequency if the function has those, else 8 to the power of its loop depth, up to four.
-func (c *Context) BlockWeight(b ir.Block) int64 {
-	if c.frequencies {
-		return max(1, int64(c.f.Blocks[b].Frequency))
-	}
-	return 1 << (3 * c.Tree.WeightedDepth(b, b))
-}
-
-// EdgeWeight is BlockWeight for an edge, which is in the loops that hold both
-// its ends. With frequencies it is the most that those of the blocks allow.
-func (c *Context) EdgeWeight(edge *ir.Edge) int64 {
-	if !c.frequencies {
-		return 1 << (3 * c.Tree.WeightedDepth(edge.From, edge.To))
-	}
-	remaining := c.BlockWeight(edge.From)
-	if out := c.f.Out(edge.From); len(out) == 2 {
-		for _, other := range out {
-			if other.To != edge.To && len(c.f.In(other.To)) == 1 {
-				remaining -= c.BlockWeight(other.To)
-			}
-		}
-	}
-	return max(1, min(remaining, c.BlockWeight(edge.To)))
-}
-
-func hasFrequencies(f *ir.Func) bool {
-	for b := range f.Blocks {
-		if f.Blocks[b].Frequency != 0 {
-			return true
-		}
-	}
-	return false
-}
-
 // collect numbers the values that get registers and lists the affinities between them.
 func (c *Context) collect() {
 	f := c.f
@@ -55,7 +20,7 @@ func (c *Context) collect() {
 	for e := range f.Edges {
 		args += f.Edges[e].Args.Len()
 	}
-	c.Affinities, c.frequencies = scratch.Empty(c.Affinities, args+len(c.updates)), hasFrequencies(f)
+	c.Affinities = scratch.Empty(c.Affinities, args+len(c.updates))
 	for node, v := range c.order {
 		c.nodeOf[v] = int32(node)
 	}
@@ -66,7 +31,7 @@ func (c *Context) collect() {
 	}
 	for _, v := range c.updates {
 		if def := &f.Values[v]; c.wanted[v] && c.Tree.Reachable(def.Block) {
-			c.addAffinity(f.Args(f.Def(v))[0], v, -1, c.BlockWeight(def.Block))
+			c.addAffinity(f.Args(f.Def(v))[0], v, -1, c.Tree.BlockWeight(def.Block))
 		}
 	}
 }
@@ -78,7 +43,7 @@ func (c *Context) collectEdges(b ir.Block) {
 		if !c.Tree.Reachable(edge.From) {
 			continue
 		}
-		weight, args := c.EdgeWeight(edge), f.EdgeArgs(edge)
+		weight, args := c.Tree.EdgeWeight(edge), f.EdgeArgs(edge)
 		for i, param := range f.Params(b) {
 			if c.wanted[param] && c.Live.Read(param) {
 				c.addAffinity(args[i], param, e, weight)

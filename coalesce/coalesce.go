@@ -65,7 +65,7 @@ type Allocation struct {
 
 // Stats counts what an allocation left. A copy is an edge argument, or the base
 // of an update, that has a register other than that of its destination. It
-// costs its size in words times the weight of its place (see Context.EdgeWeight).
+// costs its size in words times the weight of its place (see dom.Tree.EdgeWeight).
 type Stats struct {
 	Values     int   `json:"values"` // parameters and results
 	Registers  int   `json:"registers"`
@@ -89,13 +89,12 @@ type Context struct {
 	Live       reach.Liveness // of the values that have registers
 	Affinities []Affinity
 
-	f           *ir.Func
-	options     Options
-	frequencies bool
-	wanted      []bool // by value
-	updates     []ir.Value
-	order       []ir.Value // the values that get registers, in pre-order; a node is an index here
-	nodeOf      []int32    // by value, for those
+	f       *ir.Func
+	options Options
+	wanted  []bool // by value
+	updates []ir.Value
+	order   []ir.Value // the values that get registers, in pre-order; a node is an index here
+	nodeOf  []int32    // by value, for those
 	grouper
 	placer
 }
@@ -117,7 +116,7 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	case len(f.Blocks) == 0:
 		return nil, f.Errorf(f.Pos, "the function has no body")
 	}
-	c.f, c.options, c.frequencies = f, options, false
+	c.f, c.options = f, options
 	result := &Allocation{Func: f}
 	needed, err := c.chooseValues(&result.Stats)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package dom computes a function's dominator tree and loop nesting.
+// Package dom computes a function's dominator tree and loop nesting, and weighs its blocks.
 //
 // The tree is numbered in pre-order, so a block dominates exactly the blocks in
 // one interval of numbers and dominance is one comparison. In
@@ -30,13 +30,15 @@ type Tree struct {
 	// Loops lists the loops, each before the loop that holds it.
 	Loops []Loop
 
-	graph    graph.Dominators
-	loop     []LoopID // by block
-	finder   loopFinder
-	children graph.Lists
-	keys     []int32
-	ranks    []uint64
-	ladder   []rung // by block
+	f           *ir.Func
+	frequencies bool // its blocks state them
+	graph       graph.Dominators
+	loop        []LoopID // by block
+	finder      loopFinder
+	children    graph.Lists
+	keys        []int32
+	ranks       []uint64
+	ladder      []rung // by block
 }
 
 // rung holds a skew-binary jump pointer (Myers 1983), by which any ancestor is logarithmically near.
@@ -55,6 +57,7 @@ func (t *Tree) Compute(f *ir.Func) {
 		t.Order, t.Loops = t.Order[:0], t.Loops[:0]
 		return
 	}
+	t.f, t.frequencies = f, hasFrequencies(f)
 	findDominators(f, &t.graph)
 	t.findLoops()
 	t.arrange()

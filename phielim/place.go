@@ -60,7 +60,7 @@ func (c *Context) placeEdge(e int32) {
 	case len(c.entering) == 1:
 		place, block = TargetStart, edge.To
 	case !c.canPrecedeBranch(e):
-	case 2*c.Coalescer.EdgeWeight(edge) < c.Coalescer.BlockWeight(edge.From):
+	case 2*c.Coalescer.Tree.EdgeWeight(edge) < c.Coalescer.Tree.BlockWeight(edge.From):
 		c.plan.Totals.Cold += c.ofEdge[e].Len()
 	default:
 		place, c.pinned[edge.From] = SourceEnd, true

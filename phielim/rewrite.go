@@ -1,9 +1,8 @@
 package phielim
 
 import (
-	"slices"
-
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -26,21 +25,20 @@ func (p *Plan) Rewrite() *ir.Func {
 		return nil
 	}
 	f := p.Func
-	w := rewriter{Plan: p, out: f.Blank()}
-	w.out.Source, w.out.Names = f, slices.Clip(f.Names)
-	w.out.Operands = make([]ir.Value, 0, len(f.Operands)+len(p.moves))
-	w.out.Instrs = make([]ir.Instr, 0, len(f.Instrs)+p.Totals.Moves+p.Totals.Splits)
-	w.out.Edges = make([]ir.Edge, 0, len(f.Edges)+p.Totals.Splits)
-	w.numberBlocks()
-	w.copyValues()
+	w := rewriter{Plan: p, Editor: edit.New(f), splitID: make([]ir.Block, len(f.Edges))}
+	w.Begin(p.Totals.Moves + p.Totals.Splits + len(p.Registers)/2)
+	w.Out.Source = f
+	w.addRegisters()
 	for b := range ir.Block(len(f.Blocks)) {
 		if p.Blocks[b].Reachable {
 			w.block(b)
 			w.splitEdges(b)
 		}
 	}
-	w.out.Reindex()
-	return w.out
+	for r, b := range p.Declare {
+		w.Out.Values[p.RegisterValue(coalesce.Reg(r))].Block = w.Placed(b)
+	}
+	return w.Finish()
 }
 
 // RegisterValue returns the value that stands for r in the result of Rewrite.
@@ -48,53 +46,24 @@ func (p *Plan) RegisterValue(r coalesce.Reg) ir.Value { return ir.Value(len(p.Fu
 
 type rewriter struct {
 	*Plan
-	out     *ir.Func
-	blockID []ir.Block
+	*edit.Editor
 	splitID []ir.Block // by edge
 	args    []ir.Value
 }
 
-// numberBlocks puts each edge's own block right after the edge's source.
-func (w *rewriter) numberBlocks() {
+// ownBlock returns the block that holds the moves of edge e.
+func (w *rewriter) ownBlock(e int32) ir.Block {
+	if w.splitID[e] == ir.Entry {
+		w.splitID[e] = w.NewBlock()
+	}
+	return w.splitID[e]
+}
+
+func (w *rewriter) addRegisters() {
 	f := w.Func
-	w.blockID, w.splitID = make([]ir.Block, len(f.Blocks)), make([]ir.Block, len(f.Edges))
-	next := ir.Entry
-	for b := range f.Blocks {
-		if !w.Blocks[b].Reachable {
-			continue
-		}
-		w.blockID[b] = next
-		next++
-		for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
-			if w.ownsBlock(e) {
-				w.splitID[e] = next
-				next++
-			}
-		}
-	}
-	w.out.Blocks = make([]ir.BlockDef, 0, next)
-}
-
-func (w *rewriter) ownsBlock(e int32) bool {
-	return w.Edges[e].Place == OwnBlock && w.Edges[e].Leader == e
-}
-
-// copyValues leaves each parameter and result Reserved until it is emitted.
-func (w *rewriter) copyValues() {
-	f, out := w.Func, w.out
-	out.Values = append(make([]ir.ValueDef, 0, len(f.Values)+len(w.Registers)), f.Values...)
-	for v := range f.Values {
-		switch def := &out.Values[v]; def.Kind {
-		case ir.Param, ir.Result:
-			def.Kind = ir.Reserved
-		case ir.Composite:
-			def.Index = int32(len(out.Operands))
-			out.Operands = append(out.Operands, f.Elements(ir.Value(v))...)
-		}
-	}
 	plainTaken, temp := make([]bool, len(f.Names)), ir.Name(0)
-	for r, reg := range w.Registers {
-		def := ir.ValueDef{Type: reg.Type, Kind: ir.Register, Flags: reg.Flags, Class: reg.Class, Block: w.blockID[w.Declare[r]], Hint: reg.Name}
+	for _, reg := range w.Registers {
+		def := ir.ValueDef{Type: reg.Type, Kind: ir.Register, Flags: reg.Flags, Class: reg.Class, Hint: reg.Name}
 		switch {
 		case len(reg.Members) == 0:
 			if temp == 0 {
@@ -106,7 +75,7 @@ func (w *rewriter) copyValues() {
 		default:
 			plainTaken[reg.Name] = true
 		}
-		out.Values = append(out.Values, def)
+		w.Add(def)
 	}
 }
 
@@ -129,7 +98,7 @@ func (w *rewriter) tempHint() ir.Name {
 			return reg.Name
 		}
 	}
-	return w.name("tmp")
+	return w.Name("tmp")
 }
 
 // home returns where v is in the output.
@@ -140,50 +109,23 @@ func (w *rewriter) home(v ir.Value) ir.Value {
 	return v
 }
 
-func (w *rewriter) define(v ir.Value, kind ir.ValueKind) ir.Value {
-	if v != ir.None && w.RegOf[v] == coalesce.NoReg {
-		w.out.Values[v].Kind = kind
-	}
-	return w.home(v)
-}
-
 func (w *rewriter) staysPhi(param ir.Value) bool {
 	return w.RegOf[param] == coalesce.NoReg && !w.Dead(param)
 }
 
-func (w *rewriter) operands(values ...ir.Value) ir.Span {
-	start := int32(len(w.out.Operands))
-	w.out.Operands = append(w.out.Operands, values...)
-	return w.operandsSince(start)
-}
-
-func (w *rewriter) operandsSince(start int32) ir.Span {
-	return ir.Span{Start: start, End: int32(len(w.out.Operands))}
-}
-
-func (w *rewriter) begin(def ir.BlockDef) {
-	def.Instrs.Start, def.Edges.Start = int32(len(w.out.Instrs)), int32(len(w.out.Edges))
-	w.out.Blocks = append(w.out.Blocks, def)
-}
-
-func (w *rewriter) end() {
-	def := &w.out.Blocks[len(w.out.Blocks)-1]
-	def.Instrs.End, def.Edges.End = int32(len(w.out.Instrs)), int32(len(w.out.Edges))
-}
-
 func (w *rewriter) block(b ir.Block) {
-	f, def := w.Func, w.Func.Blocks[b]
-	start := int32(len(w.out.Operands))
+	f := w.Func
+	w.args = w.args[:0]
 	for _, param := range f.Params(b) {
 		if b == ir.Entry || w.staysPhi(param) {
-			w.operands(w.define(param, ir.Param))
+			w.args = append(w.args, w.home(param))
 		}
 	}
-	def.Params, def.Added = w.operandsSince(start), false
-	if def.Label == 0 && w.blockID[b] != b {
-		def.Label = w.name(f.Label(b))
+	def := w.Open(b, w.args...)
+	def.Added = false
+	if def.Label == 0 && w.Placed(b) != b {
+		def.Label = w.Name(f.Label(b))
 	}
-	w.begin(def)
 	for _, e := range f.In(b) {
 		if w.Edges[e].Place == TargetStart {
 			w.emitMoves(w.Moves(int(e)), def.Pos)
@@ -195,28 +137,27 @@ func (w *rewriter) block(b ir.Block) {
 		w.instr(code[i])
 	}
 	w.terminate(b)
-	w.end()
 }
 
 func (w *rewriter) instr(in ir.Instr) {
 	args := w.Func.Args(&in)
 	inPlace := in.Op == ir.OpUpdate && w.RegOf[in.Result] != coalesce.NoReg
-	in.Result = w.define(in.Result, ir.Result)
+	in.Result = w.home(in.Result)
 	if inPlace && w.home(args[0]) != in.Result && !w.Func.IsUndef(args[0]) {
 		w.move(in.Result, w.home(args[0]), in.Pos)
 	}
-	start := int32(len(w.out.Operands))
+	w.args = w.args[:0]
 	for _, arg := range args {
-		w.operands(w.home(arg))
+		w.args = append(w.args, w.home(arg))
 	}
-	if in.Args = w.operandsSince(start); inPlace {
-		w.out.Operands[start] = in.Result
+	if inPlace {
+		w.args[0] = in.Result
 	}
-	w.out.Instrs = append(w.out.Instrs, in)
+	w.Emit(in, w.args...)
 }
 
 func (w *rewriter) move(dst, src ir.Value, pos ir.Pos) {
-	w.out.Instrs = append(w.out.Instrs, ir.Instr{Op: ir.OpMove, Result: dst, Args: w.operands(src), Pos: pos})
+	w.Emit(ir.Instr{Op: ir.OpMove, Result: dst, Pos: pos}, src)
 }
 
 func (w *rewriter) emitMoves(moves []Move, pos ir.Pos) {
@@ -231,7 +172,7 @@ func (w *rewriter) emitMoves(moves []Move, pos ir.Pos) {
 
 // phiArgs returns what edge e passes to the parameters that stay phis. If
 // moves follow, arguments in registers are first saved from them.
-func (w *rewriter) phiArgs(e int32, movesFollow bool) ir.Span {
+func (w *rewriter) phiArgs(e int32, movesFollow bool) []ir.Value {
 	f, edge := w.Func, &w.Func.Edges[e]
 	w.args = w.args[:0]
 	for i, param := range f.Params(edge.To) {
@@ -239,53 +180,49 @@ func (w *rewriter) phiArgs(e int32, movesFollow bool) ir.Span {
 			continue
 		}
 		arg := w.home(f.EdgeArgs(edge)[i])
-		if def := w.out.Values[arg]; movesFollow && def.Kind == ir.Register {
+		if def := w.Out.Values[arg]; movesFollow && def.Kind == ir.Register {
 			def.Kind = ir.Result
-			w.out.Values = append(w.out.Values, def)
-			w.move(ir.Value(len(w.out.Values)-1), arg, f.Terminator(edge.From).Pos)
-			arg = ir.Value(len(w.out.Values) - 1)
+			saved := w.Add(def)
+			w.move(saved, arg, f.Terminator(edge.From).Pos)
+			arg = saved
 		}
 		w.args = append(w.args, arg)
 	}
-	return w.operands(w.args...)
+	return w.args
 }
 
 func (w *rewriter) terminate(b ir.Block) {
 	f, end := w.Func, *w.Func.Terminator(b)
 	for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
-		edge, plan := ir.Edge{To: w.blockID[f.Edges[e].To], Case: f.Edges[e].Case}, w.Edges[e]
+		edge, plan := &f.Edges[e], w.Edges[e]
 		if plan.Place == OwnBlock {
-			edge.To = w.splitID[plan.Leader]
+			w.Edge(w.ownBlock(plan.Leader), edge.Case)
 		} else {
-			edge.Args = w.phiArgs(e, plan.Place == SourceEnd)
+			w.Edge(edge.To, edge.Case, w.phiArgs(e, plan.Place == SourceEnd)...)
 		}
 		if plan.Place == SourceEnd {
 			w.emitMoves(w.Moves(int(e)), end.Pos)
 		}
-		w.out.Edges = append(w.out.Edges, edge)
 	}
 	w.instr(end)
 }
 
+// splitEdges puts the blocks of b's edges right after it.
 func (w *rewriter) splitEdges(b ir.Block) {
-	f, pos := w.Func, w.Func.Terminator(b).Pos
+	f := w.Func
+	w.Pos = f.Terminator(b).Pos
 	for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
-		if !w.ownsBlock(e) {
+		if w.Edges[e].Place != OwnBlock || w.Edges[e].Leader != e {
 			continue
 		}
 		to := f.Edges[e].To
-		w.begin(ir.BlockDef{Label: w.name(plainLabel(f, b) + "." + plainLabel(f, to)), Added: true, Pos: pos})
+		def := w.Open(w.ownBlock(e))
+		def.Label = w.Name(plainLabel(f, b) + "." + plainLabel(f, to))
+		def.Added, def.Frequency = true, 0
 		args := w.phiArgs(e, true)
-		w.emitMoves(w.Moves(int(e)), pos)
-		w.out.Instrs = append(w.out.Instrs, ir.Instr{Op: ir.OpJump, Pos: pos})
-		w.out.Edges = append(w.out.Edges, ir.Edge{To: w.blockID[to], Args: args})
-		w.end()
+		w.emitMoves(w.Moves(int(e)), w.Pos)
+		w.Jump(to, args...)
 	}
-}
-
-func (w *rewriter) name(text string) ir.Name {
-	w.out.Names = append(w.out.Names, text)
-	return ir.Name(len(w.out.Names) - 1)
 }
 
 func plainLabel(f *ir.Func, b ir.Block) string {

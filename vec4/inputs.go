@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -33,8 +34,9 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 	if len(options.Inputs) == 0 || !slices.ContainsFunc(m.Entries, func(e ir.EntryPoint) bool { return e.Func == f.Index }) {
 		return f, pins, nil
 	}
-	out := *f
-	out.Values, out.Operands, out.Blocks, out.Instrs = slices.Clone(f.Values), slices.Clone(f.Operands), slices.Clone(f.Blocks), nil
+	e := edit.New(f)
+	e.Begin(len(options.Inputs))
+	e.Open(ir.Entry, f.Params(ir.Entry)...)
 	arrived, unchanging := make([]ir.Value, len(m.Globals)), lower.Unchanging(m)
 	for _, name := range slices.Sorted(maps.Keys(options.Inputs)) {
 		g := slices.IndexFunc(m.Globals, func(g ir.Global) bool { return g.Name == name && g.Space == ir.Input })
@@ -45,41 +47,35 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 		if err != nil || m.Types.Info(m.Globals[g].Type).MemoryOnly || m.Types.Info(m.Globals[g].Type).Size > ir.MaxValueSize {
 			return nil, nil, f.Errorf(f.Pos, "input @%s has a type that no register can hold", name)
 		}
-		address := ir.Value(len(out.Values))
-		out.Values = append(out.Values, ir.ValueDef{Type: pointer, Kind: ir.GlobalRef, Index: int32(g)}, ir.ValueDef{Type: m.Globals[g].Type, Kind: ir.Result})
-		out.Operands = append(out.Operands, address)
+		input := e.Op(ir.OpLoad, m.Globals[g].Type, e.Add(ir.ValueDef{Type: pointer, Kind: ir.GlobalRef, Index: int32(g)}))
 		if unchanging[g] {
-			arrived[g] = address + 1
+			arrived[g] = input
 		}
-		out.Instrs = append(out.Instrs, ir.Instr{Op: ir.OpLoad, Result: address + 1, Args: spanFrom(len(out.Operands)-1, out.Operands), Pos: f.Pos})
-		pins = append(pins, pin{address + 1, options.Inputs[name], "@" + name})
+		pins = append(pins, pin{input, options.Inputs[name], "@" + name})
 	}
-	for b := range out.Blocks {
-		out.Blocks[b].Instrs.Start += int32(len(out.Instrs))
-		out.Blocks[b].Instrs.End += int32(len(out.Instrs))
+	for in := range e.Instrs() {
+		switch input, path := arrivedPart(f, in, arrived); {
+		case input == ir.None:
+			e.Copy(in)
+		case len(path) == 0:
+			e.Replace(in, ir.OpCopy, input)
+		default:
+			e.Replace(in, ir.OpExtract, slices.Insert(path, 0, input)...)
+		}
 	}
-	out.Blocks[ir.Entry].Instrs.Start = 0
-	for _, in := range f.Instrs {
-		out.Instrs = append(out.Instrs, forward(f, &out, in, arrived))
-	}
-	out.Reindex()
-	return &out, pins, nil
+	return e.Finish(), pins, nil
 }
 
-// forward turns a load from an input that has arrived in registers into a copy or an extract.
-func forward(f, out *ir.Func, in ir.Instr, arrived []ir.Value) ir.Instr {
-	if in.Op != ir.OpLoad || f.Info(f.Args(&in)[0]).Elem != f.Type(in.Result) {
-		return in
+// arrivedPart returns the input in registers that in loads from, if it does, and the indices of the part.
+func arrivedPart(f *ir.Func, in *ir.Instr, arrived []ir.Value) (input ir.Value, path []ir.Value) {
+	if in.Op != ir.OpLoad || f.Info(f.Args(in)[0]).Elem != f.Type(in.Result) {
+		return ir.None, nil
 	}
-	address, path := origin(f, f.Args(&in)[0])
-	if root := &f.Values[address]; root.Kind == ir.GlobalRef && arrived[root.Index] != ir.None {
-		start := len(out.Operands)
-		out.Operands = append(append(out.Operands, arrived[root.Index]), path...)
-		if in.Op, in.Args = ir.OpExtract, spanFrom(start, out.Operands); len(path) == 0 {
-			in.Op = ir.OpCopy
-		}
+	address, path := origin(f, f.Args(in)[0])
+	if root := &f.Values[address]; root.Kind == ir.GlobalRef {
+		return arrived[root.Index], slices.Clip(path)
 	}
-	return in
+	return ir.None, nil
 }
 
 // checkPins refuses inputs that the file cannot hold where they are pinned.

@@ -125,13 +125,13 @@ func (p *Placer) weighBlocks() {
 		}
 		limit := float32(min(maxWeight, uint64(1)<<min(3*p.core.Tree.LoopDepth(b), 63)))
 		if run.Weight = min(max(run.Weight, 1.0/maxWeight), limit); stated {
-			run.Weight = float32(p.core.BlockWeight(b))
+			run.Weight = float32(p.core.Tree.BlockWeight(b))
 		}
 		total := float32(0)
 		for e := edges.Start; e < edges.End; e++ {
 			share := float32(1)
 			if stated {
-				share = float32(p.core.EdgeWeight(&f.Edges[e]))
+				share = float32(p.core.Tree.EdgeWeight(&f.Edges[e]))
 			} else if l != nil && l.holds(p.blocks[f.Edges[e].To].start) {
 				share = tripCount - 1
 			}

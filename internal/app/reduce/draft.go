@@ -3,13 +3,14 @@ package reduce
 import (
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // draft is a function in a form that is easy to edit.
 type draft struct {
 	source *ir.Func
-	values []ir.ValueDef
+	editor *edit.Editor
 	alias  map[ir.Value]ir.Value
 	blocks []block
 }
@@ -26,7 +27,8 @@ type instr struct {
 }
 
 func newDraft(f *ir.Func) *draft {
-	d := &draft{source: f, values: slices.Clone(f.Values), alias: map[ir.Value]ir.Value{}, blocks: make([]block, len(f.Blocks))}
+	d := &draft{source: f, editor: edit.New(f), alias: map[ir.Value]ir.Value{}, blocks: make([]block, len(f.Blocks))}
+	d.editor.Begin(0)
 	for b := range ir.Block(len(f.Blocks)) {
 		out := &d.blocks[b]
 		out.params = f.Params(b)
@@ -40,15 +42,6 @@ func newDraft(f *ir.Func) *draft {
 	return d
 }
 
-func (d *draft) zero(t ir.Type) ir.Value {
-	def := ir.ValueDef{Type: t, Kind: ir.Zero}
-	if t.IsScalar() {
-		def.Kind = ir.Const
-	}
-	d.values = append(d.values, def)
-	return ir.Value(len(d.values) - 1)
-}
-
 func (d *draft) resolve(v ir.Value) ir.Value {
 	for d.alias[v] != ir.None {
 		v = d.alias[v]
@@ -59,7 +52,7 @@ func (d *draft) resolve(v ir.Value) ir.Value {
 // replace makes every use of v a use of with, or of zero if with is v itself.
 func (d *draft) replace(v, with ir.Value) {
 	if d.resolve(with) == v {
-		with = d.zero(d.values[v].Type)
+		with = d.editor.Zero(d.source.Type(v))
 	}
 	d.alias[v] = with
 }
@@ -72,41 +65,30 @@ func (b *block) terminate(op ir.Op, args []ir.Value, edges ...ir.Target) {
 
 // finish returns the function without its unreachable blocks, and without the parameters and instructions that were replaced.
 func (d *draft) finish() *ir.Func {
-	f := d.source.Blank()
-	f.Values, f.Names, f.Operands = d.values, d.source.Names, slices.Clone(d.source.Operands)
-	operands := func(values, owners []ir.Value) ir.Span {
-		start := int32(len(f.Operands))
-		for i, v := range values {
-			if owners == nil || d.alias[owners[i]] == ir.None {
-				f.Operands = append(f.Operands, d.resolve(v))
-			}
-		}
-		return ir.Span{Start: start, End: int32(len(f.Operands))}
-	}
-	order := d.reachable()
-	for _, b := range order {
-		def := d.source.Blocks[b]
-		def.Params = operands(d.blocks[b].params, d.blocks[b].params)
-		def.Instrs.Start, def.Edges.Start = int32(len(f.Instrs)), int32(len(f.Edges))
-		for _, in := range d.blocks[b].code {
+	e := d.editor
+	for _, b := range d.reachable() {
+		at := &d.blocks[b]
+		e.Open(b, d.remaining(at.params, at.params)...)
+		for _, in := range at.code {
 			if d.alias[in.Result] == ir.None {
-				in.Args = operands(in.args, nil)
-				f.Instrs = append(f.Instrs, in.Instr)
+				e.Emit(in.Instr, d.remaining(in.args, nil)...)
 			}
 		}
-		for _, edge := range d.blocks[b].edges {
-			to, _ := slices.BinarySearch(order, edge.Block)
-			f.Edges = append(f.Edges, ir.Edge{To: ir.Block(to), Args: operands(edge.Args, d.blocks[edge.Block].params), Case: edge.Case})
+		for _, edge := range at.edges {
+			e.Edge(edge.Block, edge.Case, d.remaining(edge.Args, d.blocks[edge.Block].params)...)
 		}
-		def.Instrs.End, def.Edges.End = int32(len(f.Instrs)), int32(len(f.Edges))
-		f.Blocks = append(f.Blocks, def)
 	}
-	f.Reindex()
-	f.ParamTypes = nil
-	for _, param := range f.Params(ir.Entry) {
-		f.ParamTypes = append(f.ParamTypes, f.Type(param))
+	return e.Finish()
+}
+
+// remaining returns what has become of values, without those that go with a parameter that was replaced.
+func (d *draft) remaining(values, params []ir.Value) (kept []ir.Value) {
+	for i, v := range values {
+		if params == nil || d.alias[params[i]] == ir.None {
+			kept = append(kept, d.resolve(v))
+		}
 	}
-	return f
+	return kept
 }
 
 func (d *draft) reachable() []ir.Block {

@@ -6,9 +6,9 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// edit simplifies one block. It calls chosen once for each site where it
+// reduction simplifies one block. It calls chosen once for each site where it
 // could, and changes those for which that is true. The result need not be valid.
-type edit func(d *draft, b ir.Block, chosen func() bool)
+type reduction func(d *draft, b ir.Block, chosen func() bool)
 
 func returnEarly(d *draft, b ir.Block, chosen func() bool) {
 	if len(d.blocks[b].edges) == 0 || !chosen() {
@@ -16,12 +16,12 @@ func returnEarly(d *draft, b ir.Block, chosen func() bool) {
 	}
 	var result []ir.Value
 	if t := d.source.Result; t != ir.Void {
-		result = append(result, d.zero(t))
+		result = append(result, d.editor.Zero(t))
 	}
 	d.blocks[b].terminate(ir.OpRet, result)
 }
 
-func takeEdge(i int) edit {
+func takeEdge(i int) reduction {
 	return func(d *draft, b ir.Block, chosen func() bool) {
 		if at := &d.blocks[b]; at.terminator() != ir.OpJump && i < len(at.edges) && chosen() {
 			at.terminate(ir.OpJump, nil, at.edges[i])

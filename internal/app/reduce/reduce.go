@@ -22,8 +22,8 @@ func Text(ctx context.Context, text []byte, keeps func([]byte) bool) []byte {
 		before := r.best
 		if r.module != nil && !slices.ContainsFunc(r.module.Funcs, func(f *ir.Func) bool { return !f.IsSSA() }) {
 			r.pass(func(chosen func() bool) []byte { return dropFuncs(r.module, chosen) })
-			for _, edit := range []edit{returnEarly, takeEdge(0), takeEdge(1), dropCases, zeroResults, dropParams, forwardOperands, mergeBlocks, skipBlocks} {
-				r.pass(func(chosen func() bool) []byte { return editModule(r.module, edit, chosen) })
+			for _, change := range []reduction{returnEarly, takeEdge(0), takeEdge(1), dropCases, zeroResults, dropParams, forwardOperands, mergeBlocks, skipBlocks} {
+				r.pass(func(chosen func() bool) []byte { return editModule(r.module, change, chosen) })
 			}
 		}
 		r.pass(func(chosen func() bool) []byte { return dropLines(r.best, chosen) })
@@ -84,7 +84,7 @@ func dropFuncs(m *ir.Module, chosen func() bool) []byte {
 	return m.TextOf(slices.DeleteFunc(slices.Clone(m.Funcs), func(*ir.Func) bool { return chosen() })...)
 }
 
-func editModule(m *ir.Module, change edit, chosen func() bool) []byte {
+func editModule(m *ir.Module, change reduction, chosen func() bool) []byte {
 	var funcs []*ir.Func
 	for _, f := range m.Funcs {
 		if len(f.Blocks) > 0 {
