@@ -13,11 +13,8 @@ type cell struct {
 	inOutput bool
 	content  term
 	history  []change // by rising time
-
-	accessed bool
-	scope    int32 // a node that assigns it before all other accesses and dominates them, or else the entry
-	assigned int32 // 1 + the latest node to assign all of it
-	carried  bool  // some node reads what another has left in it
+	carried  bool     // some node reads what another has left in it
+	savedIn  int32    // 1 + the latest node that has an undo for it
 }
 
 // change says what a cell holds at the end of the nodes from some pre-order number on.
@@ -28,7 +25,6 @@ type change struct {
 
 type memory struct {
 	cells   []cell // the first is not used
-	phis    lists  // by node: the cells that have one there
 	undo    []undo
 	indices []int
 }
@@ -104,85 +100,13 @@ func (m *module) isPlainCopy(inst spv.Inst) bool {
 	return len(inst) == 3 && m.pointee(inst[1]) != 0 && m.pointee(inst[2]) != 0
 }
 
-// placePhis is the method of Cytron et al. (1991), less the phis that plainly nothing reads.
-func (p *prover) placePhis() {
-	writers := newLists(len(p.cells))
-	for _, n := range p.order {
-		if !p.nodes[n].onEdge {
-			p.surveyAccesses(p.in, p.nodes[n].origin, n, &writers)
-		}
-		for _, b := range p.blocksOf(p.nodes[n].route) {
-			p.surveyAccesses(p.out, b, n, &writers)
-		}
-	}
-	frontiers := p.frontiers()
-	p.phis = newLists(len(p.nodes))
-	var work []int32
-	for c := range int32(len(p.cells)) {
-		cell := &p.cells[c]
-		if !cell.carried {
-			continue
-		}
-		for n := range writers.of(c) {
-			work = append(work, n)
-		}
-		for len(work) > 0 {
-			n := work[len(work)-1]
-			work = work[:len(work)-1]
-			for join := range frontiers.of(n) {
-				if join != cell.scope && p.dominates(cell.scope, join) && !p.phis.endsWith(join, c) {
-					p.phis.add(join, c)
-					work = append(work, join)
-				}
-			}
-		}
-	}
-}
-
-func (p *prover) surveyAccesses(m *module, b *block, n int32, writers *lists) {
-	write := func(c int32) {
-		if c != 0 && !writers.endsWith(c, n) {
-			writers.add(c, n)
-		}
-	}
-	isNew := m == p.out && p.isNew(b.label)
-	for _, inst := range m.instructions(b.span) {
-		switch inst.Op() {
-		case spv.OpLoad:
-			p.noteAccess(m.cellOf(inst[3]), n, false)
-		case spv.OpCopyMemory:
-			p.noteAccess(m.cellOf(inst[2]), n, false)
-			fallthrough
-		case spv.OpStore:
-			c := m.cellOf(inst[1])
-			p.noteAccess(c, n, m.ids[inst[1]].root == inst[1])
-			write(c)
-		}
-		if isNew {
-			write(m.ids[resultOf(inst)].cell)
-		}
-	}
-}
-
-func (p *prover) noteAccess(c, n int32, assigns bool) {
-	cell := &p.cells[c]
-	switch {
-	case !cell.accessed && assigns:
-		cell.scope = n
-	case !p.dominates(cell.scope, n):
-		cell.scope = 0
-	}
-	cell.accessed = true
-	if assigns {
-		cell.assigned = n + 1
-	}
-	cell.carried = c != 0 && (cell.carried || cell.assigned != n+1)
-}
-
 // assign sets a cell for the rest of the node at hand and for those that it dominates.
 func (p *prover) assign(c int32, content term) {
 	cell := &p.cells[c]
-	p.undo = appendDoubling(p.undo, undo{c, p.node, cell.content})
+	if cell.carried && cell.savedIn != p.node+1 {
+		cell.savedIn = p.node + 1
+		p.undo = appendDoubling(p.undo, undo{c, p.node, cell.content})
+	}
 	cell.set(p.nodes[p.node].pre, content)
 }
 
@@ -194,15 +118,14 @@ func (c *cell) set(time int32, content term) {
 	if last := len(c.history) - 1; last >= 0 && c.history[last].time == time {
 		c.history = c.history[:last]
 	}
-	c.history = append(c.history, change{time, content})
+	c.history = appendDoubling(c.history, change{time, content})
 }
 
 // rewind undoes the assignments of the nodes that do not dominate the one at hand.
 func (p *prover) rewind() {
 	for len(p.undo) > 0 && !p.dominates(p.undo[len(p.undo)-1].node, p.node) {
-		last := p.undo[len(p.undo)-1]
+		last := pop(&p.undo)
 		p.cells[last.cell].set(p.nodes[p.node].pre, last.content)
-		p.undo = p.undo[:len(p.undo)-1]
 	}
 }
 

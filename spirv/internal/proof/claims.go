@@ -83,13 +83,11 @@ func (p *prover) simplify(c claim) (claim, verdict) {
 }
 
 func (p *prover) proveReads() {
-	p.goals, p.waiters, p.goalOf = p.goals[:0], p.waiters[:0], make(map[claim]int32, len(p.reads))
+	p.goals, p.waiters, p.goalOf = p.goals[:0], p.waiters[:0], map[claim]int32{}
 	for _, r := range p.reads {
 		root := p.goalFor(r.claim)
 		for len(p.work) > 0 && !p.isRefuted(root) {
-			g := p.work[len(p.work)-1]
-			p.work = p.work[:len(p.work)-1]
-			p.pursue(g)
+			p.pursue(pop(&p.work))
 		}
 		if p.isRefuted(root) {
 			p.failRead(r, p.goals[root].cause)

@@ -9,9 +9,9 @@ import (
 
 // dominance is a node's place in the dominator tree.
 type dominance struct {
-	idom      int32
-	post      int32 // its number in a depth-first post-order
-	pre, size int32 // it dominates the nodes whose pre is in [pre, pre+size)
+	idom, level int32
+	post        int32 // its number in a depth-first post-order
+	pre, size   int32 // it dominates the nodes whose pre is in [pre, pre+size)
 }
 
 func (f *flow) dominates(a, b int32) bool {
@@ -44,13 +44,13 @@ func (f *flow) findDominators() {
 				}
 			}
 			// Deepest first, so that many exits from one long chain climb it only once.
-			slices.SortFunc(parents, func(a, b int32) int { return int(f.nodes[a].post - f.nodes[b].post) })
+			slices.SortFunc(parents, func(a, b int32) int { return int(f.nodes[b].level - f.nodes[a].level) })
 			idom := parents[0]
 			for _, parent := range parents[1:] {
 				idom = f.commonDominator(idom, parent)
 			}
 			changed = changed || idom != f.nodes[n].idom
-			f.nodes[n].idom = idom
+			f.nodes[n].idom, f.nodes[n].level = idom, f.nodes[idom].level+1
 		}
 	}
 	f.numberTree(sorted)

@@ -13,11 +13,11 @@ type executor struct {
 	stepper
 }
 
-func (p *prover) execute() {
+func (p *prover) execute(phis lists) {
 	p.undo, p.reads = p.undo[:0], p.reads[:0]
 	for _, p.node = range p.order {
 		p.rewind()
-		for c := range p.phis.of(p.node) {
+		for c := range phis.of(p.node) {
 			p.assign(c, p.phi(p.cells[c].id, p.cells[c].inOutput))
 		}
 		n := &p.nodes[p.node]

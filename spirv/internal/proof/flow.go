@@ -66,7 +66,7 @@ func (p *prover) buildFlow() {
 		fail("the output's function does not start with block %%%d", entry.label)
 	}
 	p.nodes = slices.Grow(p.nodes[:0], len(p.out.function.blocks))
-	p.edges, p.routes = p.edges[:0], p.routes[:0]
+	p.edges, p.routes = slices.Grow(p.edges[:0], 2*cap(p.nodes)), slices.Grow(p.routes[:0], cap(p.nodes))
 	p.nodeOf(entry.label)
 	for n := int32(0); int(n) < len(p.nodes); n++ {
 		if !p.nodes[n].onEdge {

@@ -31,3 +31,17 @@ func (l *lists) of(key int32) iter.Seq[int32] {
 		}
 	}
 }
+
+func pop[T any](stack *[]T) T {
+	top := (*stack)[len(*stack)-1]
+	*stack = (*stack)[:len(*stack)-1]
+	return top
+}
+
+// appendDoubling is append with fewer copies of a large table.
+func appendDoubling[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = append(make([]T, 0, 2*len(list)+4), list...)
+	}
+	return append(list, item)
+}

@@ -3,6 +3,7 @@ package proof
 import (
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"strings"
 
 	"github.com/coalesce/coalesce/spirv/internal/spv"
@@ -82,12 +83,8 @@ func parse(name string, data []byte) *module {
 	if len(data) < 4*headerWords || len(data)%4 != 0 || len(data) >= 1<<31 {
 		fail("the %s's %d bytes are not a SPIR-V module", name, len(data))
 	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if order.Uint32(data) != magic {
-		order = binary.BigEndian
-	}
-	m := &module{name: name, words: make([]uint32, len(data)/4)}
-	if _, err := binary.Decode(data, order, m.words); err != nil || m.words[0] != magic {
+	m := &module{name: name, words: decode(data)}
+	if m.words[0] != magic {
 		fail("the %s is not binary SPIR-V", name)
 	}
 	if bound := m.words[boundWord]; bound == 0 || bound > maxIDs {
@@ -108,6 +105,30 @@ func parse(name string, data []byte) *module {
 	return m
 }
 
+func decode(data []byte) []uint32 {
+	words := make([]uint32, len(data)/4)
+	for i := range words {
+		words[i] = binary.LittleEndian.Uint32(data[4*i:])
+	}
+	if words[0] != magic {
+		for i, word := range words {
+			words[i] = bits.ReverseBytes32(word)
+		}
+	}
+	return words
+}
+
+// count returns how many instructions of a kind the function that starts at an offset has.
+func (m *module) count(op spv.Op, at int32) (n int) {
+	for int(at) < len(m.words) && m.words[at]>>16 != 0 && spv.Op(m.words[at]) != spv.OpFunctionEnd {
+		if spv.Op(m.words[at]) == op {
+			n++
+		}
+		at += int32(m.words[at] >> 16)
+	}
+	return n
+}
+
 func (m *module) index(at int32, inst spv.Inst) {
 	if result := inst.Op().Info().Result; result != 0 {
 		id := m.id(inst[result])
@@ -123,7 +144,7 @@ func (m *module) index(at int32, inst spv.Inst) {
 	case m.function != nil:
 		m.indexLocal(at, inst)
 	case inst.Op() == spv.OpFunction:
-		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2]})
+		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2], blocks: make([]block, 0, m.count(spv.OpLabel, at))})
 		m.function = &m.functions[len(m.functions)-1]
 	default:
 		m.globals = append(m.globals, at)
@@ -246,11 +267,13 @@ func (m *module) instructions(s span) iter.Seq2[int32, spv.Inst] {
 	}
 }
 
-// operands appends the indices of the words after the result that hold ids.
+// operands appends the indices of the words after the result that hold ids, labels aside.
 func (m *module) operands(indices []int, inst spv.Inst) []int {
 	switch inst.Op() {
-	case spv.OpSwitch:
-		return append(indices, 1) // its labels are the flow graph's concern
+	case spv.OpSwitch, spv.OpBranchConditional:
+		return append(indices, 1)
+	case spv.OpLabel, spv.OpBranch, spv.OpSelectionMerge, spv.OpLoopMerge:
+		return indices
 	case spv.OpPhi:
 		for i := 3; i < len(inst); i += 2 {
 			indices = append(indices, i)

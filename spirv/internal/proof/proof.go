@@ -14,7 +14,7 @@
 // The blocks of both functions are laid over one flow graph (flow.go), and both are
 // run on it symbolically (execute.go). A step's result is one term for both. A
 // variable's content is a term too, which is a phi where assignments meet
-// (cells.go). Above, %l is the phi of %v, and what remains is the claim that it
+// (phis.go). Above, %l is the phi of %v, and what remains is the claim that it
 // equals %a. Claims are proven by induction over the run (claims.go): two phis are
 // equal if they are on each edge, given that they were so far.
 package proof
@@ -79,12 +79,11 @@ func (p *prover) proveFunction() {
 	if len(p.in.function.blocks) == 0 || len(p.out.function.blocks) == 0 {
 		fail("the declaration of function %%%d has changed", p.in.function.id)
 	}
-	p.resetTerms()
+	p.resetTerms(int(p.in.function.end-p.in.function.start) / 4)
 	p.buildFlow()
 	p.findDominators()
 	p.findCells()
-	p.placePhis()
-	p.execute()
+	p.execute(p.placePhis())
 	p.proveReads()
 }
 

@@ -1,6 +1,9 @@
 package proof
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // term stands for a value. One that a step or a phi defines means its latest result.
 type term int32
@@ -51,20 +54,14 @@ func (t *terms) initTerms() {
 	}
 }
 
-func (t *terms) resetTerms() { t.defs, t.shared = t.defs[:t.globalTerms], map[[2]term]term{} }
+func (t *terms) resetTerms(expected int) {
+	t.defs, t.shared = slices.Grow(t.defs[:t.globalTerms], expected), map[[2]term]term{}
+}
 
 func (t *terms) add(def termDef) term {
 	def.depth = max(def.depth, t.defs[def.base].depth, t.defs[def.index].depth, t.defs[def.part].depth)
 	t.defs = appendDoubling(t.defs, def)
 	return term(len(t.defs) - 1)
-}
-
-// appendDoubling is append with fewer copies of a large table.
-func appendDoubling[T any](list []T, item T) []T {
-	if len(list) == cap(list) {
-		list = append(make([]T, 0, 2*len(list)+16), list...)
-	}
-	return append(list, item)
 }
 
 func (t *terms) intern(key [2]term, def termDef) term {
