@@ -85,6 +85,9 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	if err != nil {
 		return nil, err
 	}
+	if err := refuse(m, roots); err != nil {
+		return nil, err
+	}
 	p := &Program{target: options.Target, code: asm.Program{Protected: options.Target == Linux}}
 	if m, err = c.lowering.Module(ctx, m, isel.Lowering(roots)); err != nil {
 		return nil, err
@@ -139,6 +142,18 @@ func findRoots(m *ir.Module, names []string) (roots []int32, err error) {
 		}
 	}
 	return roots, nil
+}
+
+// refuse looks at the functions before any is inlined.
+func refuse(m *ir.Module, roots []int32) error {
+	if len(m.Refusals) == 0 {
+		return nil
+	}
+	funcs := make([]*ir.Func, len(roots))
+	for i, root := range roots {
+		funcs[i] = m.Funcs[root]
+	}
+	return m.Runnable(walk.CalleesFirst(m, funcs...)...)
 }
 
 // declare lists the roots as global symbols, and what they still call after inlining as local ones.

@@ -28,7 +28,7 @@ func (m *Machine) Eval(op ir.Op, result ir.Type, args ...Value) (_ Value, err er
 	}
 	r := m.evals[string(key)]
 	if r == nil {
-		f := &ir.Func{Module: m.module, Name: op.String(), Result: result, ParamTypes: append([]ir.Type(nil), types...)}
+		f := &ir.Func{Module: m.module, Index: int32(len(m.module.Funcs)), Name: op.String(), Result: result, ParamTypes: append([]ir.Type(nil), types...)}
 		b, operands := ir.NewBuilder(f), make([]ir.Value, len(args))
 		for i := range operands {
 			operands[i] = b.Arg(i)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/arith"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/pass/lower"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -112,6 +113,9 @@ func (c *compiler) index(op opcode, base int32, index ir.Value, length, stride i
 }
 
 func (c *compiler) call(in *ir.Instr, dst int32) {
+	if opaque.IsNonSemantic(c.f, in) {
+		return
+	}
 	s := step{opcode: opCall, dst: dst}
 	s.a, s.n = c.pack(c.f.Args(in))
 	if in.Op == ir.OpCall && len(c.module.Funcs[in.Sym].Blocks) > 0 {
@@ -168,6 +172,10 @@ func (c *compiler) memoryInstr(in *ir.Instr, dst int32) {
 	args := c.f.Args(in)
 	switch in.Op {
 	case ir.OpFence: // invocations take turns, so memory is always coherent
+	case ir.OpDemote:
+		c.emit(step{opcode: opDemote})
+	case ir.OpDemoted:
+		c.emit(step{opcode: opDemoted, dst: dst})
 	case ir.OpBarrier:
 		c.emit(step{opcode: opBarrier})
 	case ir.OpLocal:

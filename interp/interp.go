@@ -31,7 +31,7 @@ const (
 	DefaultMaxMemory = 128 << 20
 )
 
-// ErrDiscarded is returned when the code executes discard.
+// ErrDiscarded is returned when the code executes discard, or ends after demote.
 var ErrDiscarded = errors.New("the invocation was discarded")
 
 // Options configure a Machine. Passing a limit ends the run with an *ir.Error.
@@ -111,7 +111,11 @@ func (m *Machine) Call(ctx context.Context, f *ir.Func, args ...Value) (_ Value,
 	if err := m.start(&m.main, r); err != nil {
 		return Value{}, err
 	}
-	return m.complete(ctx, r, args)
+	result, err := m.complete(ctx, r, args)
+	if err == nil && m.main.demoted {
+		return Value{}, ErrDiscarded
+	}
+	return result, err
 }
 
 // complete runs r on the main thread to its end. A lone invocation need not wait at barriers.

@@ -40,6 +40,19 @@ func (m *Machine) length(t *thread, array uint64, stride int32) int {
 	return min(len(m.bytesAt(t, array))/int(max(1, stride)), math.MaxInt32)
 }
 
+// element returns the address of an element of an array sized at run time. One out of range has no memory.
+func (m *Machine) element(t *thread, array, index uint64, stride int32) uint64 {
+	if index >= uint64(m.length(t, array, stride)) {
+		return 0
+	}
+	return array + index*uint64(stride)
+}
+
+func (m *Machine) isStorage(pointer uint64) bool {
+	global := int(pointer>>offsetBits) - firstGlobal
+	return global >= 0 && global < len(m.globals) && m.module.Globals[global].Space == ir.Storage
+}
+
 // load fills words with the value of type t at the start of data. Scalars past its end read as zero.
 func load(types *ir.Types, words []uint64, t ir.Type, data []byte) {
 	if (t == ir.F32 || t == ir.I32) && len(data) >= 4 {
@@ -96,7 +109,7 @@ func (m *Machine) allocate(global int) error {
 	case m.globals[global] != nil:
 		return nil
 	case g.Space == ir.Foreign:
-		return &ir.Error{Msg: fmt.Sprintf("cannot run code that uses the foreign global @%s", g.Name)}
+		return &ir.Error{Msg: fmt.Sprintf("cannot run code that uses the foreign global @%s%s", g.Name, g.Unplaceable())}
 	case !m.reserve(size):
 		return &ir.Error{Msg: fmt.Sprintf("global @%s is past the memory limit of %d bytes", g.Name, m.options.MaxMemory)}
 	}

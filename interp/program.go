@@ -2,6 +2,7 @@ package interp
 
 import (
 	"github.com/coalesce/coalesce/internal/arith"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -75,7 +76,7 @@ const (
 	opScatter                 // n words at dst+[b] = those at a
 	opLocal                   // [dst] = the address of n fresh bytes at offset a of the frame
 	opLength                  // [dst] = the elements of stride c from the pointer [a] to its object's end
-	opIndexOpen               // opIndex, below that length
+	opIndexOpen               // [dst] = [a] + c × [b] if [b] is below that length, else the null pointer
 	opLoad                    // the type c at dst = memory at [a]
 	opStore                   // memory at [a] = the type c at b
 	opCount                   // n steps begin
@@ -85,6 +86,8 @@ const (
 	opCall                    // at dst = callees[b] of the n words at a
 	opHost                    // at dst = requests[b] of the words at a
 	opReturn                  // the n words at a
+	opDemote
+	opDemoted // [dst] = whether the invocation is
 	opBarrier
 	opDiscard
 	opUnreachable
@@ -130,6 +133,11 @@ func (m *Machine) prepare(f *ir.Func) (*routine, error) {
 	}
 	if err := f.Verify(); err != nil {
 		return nil, err
+	}
+	if len(m.module.Refusals) > 0 && int(f.Index) < len(m.module.Funcs) { // not a lone operation
+		if err := m.module.Runnable(walk.CalleesFirst(m.module, f)...); err != nil {
+			return nil, err
+		}
 	}
 	if len(f.Blocks) == 0 {
 		return nil, f.Errorf(f.Pos, "the function is only declared")

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/arith"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -22,6 +23,7 @@ type thread struct {
 	saved     []uint64 // the words of routines that have been entered again
 	result    []uint64
 	done      bool
+	demoted   bool
 	charged   int // bytes counted against the limit
 }
 
@@ -34,6 +36,7 @@ type activation struct {
 // start readies t to run r from a clean file, so that no run sees what an earlier one left.
 func (m *Machine) start(t *thread, r *routine) error {
 	clear(t.words)
+	t.demoted = false
 	t.constants, t.locals = 0, t.locals[:0]
 	return m.restart(t, r)
 }
@@ -178,11 +181,20 @@ func (m *Machine) execute(t *thread, call *activation) *step {
 		case opLength:
 			w[s.dst] = uint64(m.length(t, w[s.a], s.c))
 		case opIndexOpen:
-			w[s.dst] = w[s.a] + clamp(w[s.b], m.length(t, w[s.a], s.c))*uint64(s.c)
+			w[s.dst] = m.element(t, w[s.a], w[s.b], s.c)
 		case opLoad:
 			load(m.types, w[s.dst:], ir.Type(s.c), m.bytesAt(t, w[s.a]))
 		case opStore:
-			store(m.types, m.bytesAt(t, w[s.a]), ir.Type(s.c), w[s.b:])
+			if !t.demoted || !m.isStorage(w[s.a]) {
+				store(m.types, m.bytesAt(t, w[s.a]), ir.Type(s.c), w[s.b:])
+			}
+		case opDemote:
+			t.demoted = true
+		case opDemoted:
+			w[s.dst] = 0
+			if t.demoted {
+				w[s.dst] = 1
+			}
 		case opJump:
 			pc = s.a
 		case opBranch:
@@ -225,6 +237,10 @@ func clamp(index uint64, length int) uint64 {
 }
 
 func (m *Machine) askHost(t *thread, call *request, s *step, f *ir.Func, pos ir.Pos) error {
+	if t.demoted && opaque.Writes(call.name) {
+		clear(t.words[s.dst:][:m.width(call.result)])
+		return nil
+	}
 	if m.options.Host == nil {
 		return f.Errorf(pos, "cannot run %q: only a host knows what it means", call.name)
 	}

@@ -26,6 +26,7 @@ func (m *Machine) Invoke(ctx context.Context, entry ir.EntryPoint) (err error) {
 // and gives private globals and outputs their initial contents.
 func (m *Machine) Reset() {
 	m.main.locals = m.main.locals[:0]
+	m.main.demoted = false
 	m.reset(m.globals, ir.Private, ir.Output)
 }
 

@@ -28,7 +28,7 @@ entry:
 }`)
 	for _, c := range []struct {
 		size, index, length, offset int64
-	}{{16, 1, 3, 8}, {16, -1, 3, 4}, {16, 1 << 62, 3, 12}, {15, 2, 2, 8}, {5, 0, 0, -1}, {0, 9, 0, -1}} {
+	}{{16, 1, 3, 8}, {16, 2, 3, 12}, {16, -1, 3, -1}, {16, 1 << 62, 3, -1}, {15, 2, 2, -1}, {5, 0, 0, -1}, {0, 9, 0, -1}} {
 		memory, want := bytes.Repeat([]byte{1}, 32), bytes.Repeat([]byte{1}, 32)
 		m, old := interp.New(module, interp.Options{}), int64(0)
 		m.Bind(0, 1, memory[:c.size])

@@ -8,6 +8,8 @@ type Module struct {
 	Funcs   []*Func
 	Globals []Global
 	Entries []EntryPoint
+	// Refusals say what in the module no stage can run.
+	Refusals []Refusal
 }
 
 // NewModule returns an empty module.
@@ -82,6 +84,7 @@ type Global struct {
 	Set, Binding        uint32 // Uniform, Storage and Handle
 	Location, Component uint32 // Input and Output, unless BuiltIn is set
 	BuiltIn             string // SPIR-V's name for it, such as "FragCoord"
+	Cause               string // what makes it Foreign, such as "the storage class RayPayloadKHR"
 	Init                []byte // initial contents, little-endian in Type's layout; nil for zeros
 }
 

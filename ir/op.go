@@ -206,6 +206,8 @@ const (
 	OpAtomicUMax
 	OpFence
 	OpBarrier
+	OpDemote
+	OpDemoted
 
 	// Calls.
 

@@ -44,6 +44,7 @@ type parser struct {
 	symbols   map[string]symbol
 	bodies    []*body
 	entries   []lex.Extent // the function that each entry point names
+	refused   []lex.Extent // and each refusal
 
 	// These serve one function at a time.
 	values, blocks lex.Table
@@ -87,6 +88,8 @@ func (p *parser) parseModule() {
 			p.parseGlobal()
 		case p.AcceptWord("entry"):
 			p.parseEntryPoint()
+		case p.AcceptWord("refuse"):
+			p.parseRefusal(Pos(pos))
 		case p.AcceptWord("func"):
 			p.parseFunc(pos)
 		default:
@@ -96,6 +99,11 @@ func (p *parser) parseModule() {
 	p.values, p.blocks, p.targets = lex.Table{}, lex.Table{}, nil
 	for i, name := range p.entries {
 		p.module.Entries[i].Func = p.lookUp(name, false)
+	}
+	for i, name := range p.refused {
+		if refusal := &p.module.Refusals[i]; refusal.Func != WholeModule {
+			refusal.Func = p.lookUp(name, false)
+		}
 	}
 	for _, body := range p.bodies {
 		body.resolve()
@@ -140,6 +148,8 @@ func (p *parser) parseGlobal() {
 			g.Location, g.Component = p.parsePair("a location and a component")
 		case p.AcceptWord("builtin"):
 			g.BuiltIn = p.ParseName("the name of a built-in").KeptName()
+		case p.AcceptWord("because"):
+			g.Cause = p.Expect(lex.Quoted, "a cause in quotes").KeptName()
 		case p.AcceptWord("init"):
 			tok := p.Expect(lex.Quoted, "hexadecimal bytes in quotes")
 			var err error
@@ -151,6 +161,17 @@ func (p *parser) parseGlobal() {
 		}
 	}
 	p.module.Globals = append(p.module.Globals, g)
+}
+
+func (p *parser) parseRefusal(pos Pos) {
+	refusal := Refusal{Func: WholeModule, Pos: pos}
+	p.refused = append(p.refused, p.Tok.Extent())
+	if p.Tok.Kind == '@' {
+		p.Advance()
+		refusal.Func = 0 // until all functions are known
+	}
+	refusal.Cause = p.Expect(lex.Quoted, "a cause in quotes").KeptName()
+	p.module.Refusals = append(p.module.Refusals, refusal)
 }
 
 func (p *parser) parsePair(what string) (first, second uint32) {

@@ -148,7 +148,7 @@ func (f *Func) literalType(in *Instr, i int, trustLiterals bool) Type {
 		return Bool
 	case in.Op == OpConstruct && result.IsVector():
 		return result.Scalar()
-	case in.Op == OpStore && i == 1:
+	case (in.Op == OpStore || in.Op == OpAtomicStore) && i == 1:
 		return f.Module.Types.Info(f.Info(args[0]).Elem).Shape
 	}
 	return t

@@ -54,6 +54,13 @@ func (m *Module) TextOf(funcs ...*Func) []byte {
 			out = append(out, '\n')
 		}
 	}
+	for _, refusal := range m.Refusals {
+		if refusal.Func == WholeModule {
+			out = fmt.Appendf(out, "refuse %q\n", refusal.Cause)
+		} else if f := shown[refusal.Func]; f != nil {
+			out = fmt.Appendf(out, "refuse @%s %q\n", lex.Quote(f.Name), refusal.Cause)
+		}
+	}
 	for _, f := range shown {
 		if f != nil {
 			paragraph()
@@ -77,6 +84,9 @@ func appendGlobal(out []byte, types typePrinter, g *Global) []byte {
 	}
 	if g.BuiltIn != "" {
 		out = fmt.Appendf(out, " builtin %s", lex.Quote(g.BuiltIn))
+	}
+	if g.Cause != "" {
+		out = fmt.Appendf(out, " because %q", g.Cause)
 	}
 	if g.Init != nil {
 		out = fmt.Appendf(out, ` init "%x"`, g.Init)

@@ -235,6 +235,8 @@ var signatures = [NumOps]signature{
 	OpAtomicUMax:      {"atomic.umax", 2, false, ints, memory, Memory | Atomic | Effects},
 	OpFence:           {"fence", 0, false, anyType, special, Memory | Effects},
 	OpBarrier:         {"barrier", 0, false, anyType, special, Memory | Effects},
+	OpDemote:          {"demote", 0, false, anyType, special, Memory | Effects},
+	OpDemoted:         {"demoted", 0, false, anyType, special, Memory | Effects},
 	OpCall:            {"call", 0, true, anyType, special, Calls | Effects},
 	OpOpaque:          {"opaque", 0, true, anyType, free, Calls | Effects},
 	OpJump:            {"jump", 0, false, anyType, special, Terminates | Effects},

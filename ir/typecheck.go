@@ -38,7 +38,7 @@ func (f *Func) operandType(in *Instr, i int, trustLiterals bool) Type {
 		return operand
 	case memory:
 		if i > 0 && in.Op != OpAccess {
-			if pointee := f.Info(args[0]).Elem; in.Op != OpStore || pointee.Scalar() != Invalid {
+			if pointee := f.Info(args[0]).Elem; in.Op != OpStore && in.Op != OpAtomicStore || pointee.Scalar() != Invalid {
 				return pointee
 			}
 		}
@@ -270,9 +270,9 @@ func (f *Func) memoryResult(in *Instr, stated Type) (Type, error) {
 		return onlyIf(result.Kind == PointerKind && result.Elem == part, stated), err
 	case OpArrayLen:
 		return onlyIf(pointee.Kind == ArrayKind, I32), nil
-	case OpLoad:
+	case OpLoad, OpAtomicLoad:
 		return onlyIf(result.Shape == pointee.Shape, stated), nil
-	case OpStore:
+	case OpStore, OpAtomicStore:
 		if f.Info(args[1]).Shape != pointee.Shape {
 			return Invalid, f.mismatch(args[1], pointee.Shape)
 		}
@@ -280,9 +280,6 @@ func (f *Func) memoryResult(in *Instr, stated Type) (Type, error) {
 	}
 	if domain := signatures[in.Op].domain; !pointer.Elem.IsScalar() || !domain.holds(pointer.Elem) {
 		return Invalid, fmt.Errorf("cannot work on %s", types.String(pointer.Elem))
-	}
-	if in.Op == OpAtomicStore {
-		return Void, nil
 	}
 	return pointer.Elem, nil
 }
@@ -306,6 +303,8 @@ func (f *Func) specialResult(in *Instr, first, stated Type) (Type, error) {
 	case OpBitcast:
 		plain := func(t Type) bool { return t.Lanes() > 0 && t.Scalar() != Bool }
 		return onlyIf(plain(first) && plain(stated) && types.Info(first).Size == types.Info(stated).Size, stated), nil
+	case OpDemoted:
+		return Bool, nil
 	case OpCall:
 		return f.Module.Funcs[in.Sym].Result, nil
 	case OpSwitch:

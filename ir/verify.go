@@ -28,6 +28,11 @@ func (m *Module) Verify() (err error) {
 			return &Error{Msg: fmt.Sprintf("entry point %s names function %d, which is not there", lex.Quote(entry.Name), entry.Func)}
 		}
 	}
+	for _, refusal := range m.Refusals {
+		if refusal.Func < WholeModule || int(refusal.Func) >= len(m.Funcs) {
+			return &Error{Msg: fmt.Sprintf("a refusal names function %d, which is not there", refusal.Func)}
+		}
+	}
 	for _, f := range m.Funcs {
 		if taken[f.Name] {
 			return f.Errorf(f.Pos, "another function or a global has the same name")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
@@ -136,7 +137,7 @@ func (t *tracer) block(b ir.Block) {
 // skip traces an instruction that has no code.
 func (t *tracer) skip(in *ir.Instr) {
 	switch pieces := t.renames(in); {
-	case in.Op.HasEffects():
+	case in.Op.HasEffects() && !opaque.IsNonSemantic(t.f, in):
 		t.fail("this %s is missing", in.Op)
 	case pieces != nil:
 		vals := scratch.Filled(nil, int(t.layout(in.Result).size), check.Undef)

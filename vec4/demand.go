@@ -3,6 +3,7 @@ package vec4
 import (
 	"math/bits"
 
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -46,7 +47,9 @@ func (c *Context) findDemands() {
 	}
 }
 
-func (c *Context) runs(in *ir.Instr) bool { return c.wanted[in.Result] != 0 || in.Op.HasEffects() }
+func (c *Context) runs(in *ir.Instr) bool {
+	return c.wanted[in.Result] != 0 || in.Op.HasEffects() && !opaque.IsNonSemantic(c.f, in)
+}
 
 func (c *Context) want(v ir.Value, lanes uint64) {
 	if lanes&^c.wanted[v] == 0 {

@@ -25,6 +25,9 @@ type Program struct {
 // entry points, if m has any. Each chain of calls must fit the file.
 func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ...*ir.Func) (_ *Program, err error) {
 	defer guard.Recover(&err, "vec4 allocation")
+	if err := refuse(m, roots); err != nil {
+		return nil, err
+	}
 	if options.Inline {
 		if m, err = inline(ctx, m, roots); err != nil {
 			return nil, err
@@ -49,6 +52,14 @@ func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ..
 		return nil, err
 	}
 	return p, nil
+}
+
+// refuse looks at the functions before any is inlined.
+func refuse(m *ir.Module, roots []*ir.Func) error {
+	if len(roots) == 0 {
+		roots = m.Funcs
+	}
+	return m.Runnable(walk.CalleesFirst(m, roots...)...)
 }
 
 // inline keeps every operation, and the bodies of the roots or entry points.

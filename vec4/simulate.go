@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
@@ -95,7 +96,15 @@ func (s *Simulator) Run(ctx context.Context, f *ir.Func, args ...interp.Value) (
 			return interp.Value{}, placeFault(s.fault, source, source.Instrs[placed.Source].Pos)
 		}
 	}
+	if s.isDemoted() {
+		return interp.Value{}, interp.ErrDiscarded
+	}
 	return result, nil
+}
+
+func (s *Simulator) isDemoted() bool {
+	demoted, err := s.Memory.Eval(ir.OpDemoted, ir.Bool)
+	return err == nil && demoted.Bits[0] != 0
 }
 
 // placeFault gives a position to a fault of the code. Those of the host stay as they are.
@@ -236,6 +245,9 @@ func (s *Simulator) evaluate(f *ir.Func, in *ir.Instr) (result interp.Value) {
 }
 
 func (s *Simulator) askHost(name string, t ir.Type) (result interp.Value) {
+	if opaque.Writes(name) && s.isDemoted() {
+		return interp.Value{Type: t, Bits: make([]uint64, t.Lanes())}
+	}
 	if s.options.Host == nil {
 		s.trap(fmt.Errorf("cannot run %q: only a host knows what it means", name))
 		return result

@@ -103,6 +103,9 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if err != nil {
 		return nil, err
 	}
+	if err := f.Module.Runnable(f); err != nil {
+		return nil, err
+	}
 	if len(f.Blocks) > 0 {
 		given := len(f.Instrs)
 		if f, c.pins, err = pinInputs(f, options); err != nil {

@@ -39,7 +39,7 @@ func (r *rewriter) host(in *ir.Instr) int32 {
 		}
 	}
 	if in.Result != ir.None {
-		h.Result = r.f.Type(in.Result)
+		h.Result = r.to.Type(in.Result)
 	}
 	params := make([]byte, 0, 32)
 	for _, v := range r.f.Args(in) {

@@ -9,7 +9,7 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// Lower returns m without globals, barriers, discards and opaque operations,
+// Lower returns m without globals, unchecked accesses, barriers, discards and opaque operations,
 // and the layout that takes their place. A module with no entry point is
 // returned as it is, with a nil layout.
 //
@@ -20,13 +20,14 @@ func Lower(m *ir.Module) (_ *ir.Module, _ *Layout, err error) {
 	if len(m.Entries) == 0 {
 		return m, nil, nil
 	}
-	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}}
-	if r.uses, err = findUsage(m); err != nil {
+	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}, leaks: findLeaks(m)}
+	if r.uses, err = findUsage(m, r.leaks); err != nil {
 		return nil, nil, err
 	}
 	if r.placement, r.layout, err = place(m, r.uses); err != nil {
 		return nil, nil, err
 	}
+	r.demotes = slices.ContainsFunc(r.uses, func(u usage) bool { return u.demotes })
 	r.out.Globals = nil
 	r.roots = make([]root, len(m.Globals))
 	for i, f := range m.Funcs {
@@ -45,9 +46,12 @@ type rewriter struct {
 	layout      *Layout
 	uses        []usage
 	hosts       map[hostCall]*ir.Func
+	leaks       leaks
+	demotes     bool // some function does
 
 	// For the function at hand.
 	writer
+	guards
 	f      *ir.Func
 	self   ir.Value // the struct's address
 	roots  []root   // by global
@@ -64,19 +68,20 @@ func (r *rewriter) fail(format string, args ...any) {
 func (r *rewriter) rewrite(f *ir.Func) error {
 	out, use := r.out.Funcs[f.Index], &r.uses[f.Index]
 	r.f, r.origin = f, scratch.Zeroed(r.origin, len(f.Values))
-	r.self = r.begin(f, out, r.pointer, use.work)
+	r.guards.begin(f)
+	r.self = r.writer.begin(f, out, r.pointer, use.work)
 	if use.entry {
 		out.Result = ir.I32
-		r.enter(globalsReached(r.uses, f.Index), use.discards)
+		r.enter(use)
 	}
 	r.loadRoots(use.globals)
 	for block := range ir.Block(len(f.Blocks)) {
 		if block != ir.Entry {
 			r.open(block)
 		}
-		code := f.Code(block)
-		for i := range code {
-			if r.instruction(block, &code[i]); r.err != nil {
+		for code := f.Blocks[block].Instrs; code.Len() > 0; {
+			code.Start = r.guarded(block, code)
+			if r.err != nil {
 				return r.err
 			}
 		}
@@ -88,10 +93,15 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 	r.pos = in.Pos
 	out := *in
-	r.operands(in.Args)
+	r.operands(in.Args, addressOperands(in))
 	switch args := r.to.Args(&out); in.Op {
 	case ir.OpAccess:
-		r.clampIndices(in)
+		r.widenIndex(in)
+	case ir.OpDemote:
+		r.store(r.demoted, r.b.Bool(true))
+		return
+	case ir.OpDemoted:
+		out.Op, out.Args = ir.OpCopy, r.list(r.load(r.demoted))
 	case ir.OpArrayLen:
 		out.Op, out.Args = r.arrayLength(in)
 	case ir.OpBarrier, ir.OpOpaque:
@@ -104,34 +114,44 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 		}
 	case ir.OpDiscard:
 		if !r.uses[r.f.Index].entry {
-			r.store(r.discarded, r.b.Bool(true))
+			r.store(r.stopped, r.b.Bool(true))
 		}
 		r.stop(Discarded)
 		return
 	case ir.OpRet:
+		if use := &r.uses[r.f.Index]; use.entry && use.demotes {
+			r.stopIf(r.load(r.demoted), Discarded)
+		}
 		if len(args) == 0 {
 			r.stop(Done)
 			return
 		}
 	case ir.OpJump, ir.OpBr, ir.OpSwitch:
 		for _, edge := range r.f.Out(block) {
-			r.operands(edge.Args)
+			r.operands(edge.Args, 0)
 			r.to.Edges = append(r.to.Edges, edge)
 		}
 	}
 	r.emit(out)
 	if in.Op == ir.OpCall && r.uses[in.Sym].discards {
-		r.stopIf(r.load(r.discarded), Discarded)
+		r.stopIf(r.load(r.stopped), Discarded)
 	}
 }
 
 // operands puts an address in place of each global among some operands of the output.
-func (r *rewriter) operands(s ir.Span) {
+// So many of the first are only used as addresses; any other pointer is passed on.
+func (r *rewriter) operands(s ir.Span, addresses int32) {
 	for i := s.Start; i < s.End; i++ {
-		if v := r.f.Operands[i]; r.holdsGlobal(v) {
-			address := r.located(v)
-			r.to.Operands[i] = address
+		v := r.f.Operands[i]
+		switch {
+		case r.holdsGlobal(v):
+			v = r.located(v)
+		case r.leaks.element && i >= s.Start+addresses:
+			v = r.passed(r.to.Operands[i], r.boundOf(v))
+		default:
+			continue
 		}
+		r.to.Operands[i] = v
 	}
 }
 

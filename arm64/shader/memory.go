@@ -10,7 +10,7 @@ import (
 )
 
 // root is what the function at hand has loaded for a global at its start.
-type root struct{ address, last ir.Value }
+type root struct{ address, count ir.Value }
 
 // part returns the address of a member of the struct at base.
 func (r *rewriter) part(base ir.Value, member int, t ir.Type) ir.Value {
@@ -26,8 +26,8 @@ func (r *rewriter) store(member int, v ir.Value) {
 }
 
 // enter checks the buffers that an entry point uses, and then starts its variables afresh.
-func (r *rewriter) enter(globals []int32, discards bool) {
-	b := r.b
+func (r *rewriter) enter(use *usage) {
+	b, globals := r.b, globalsReached(r.uses, r.f.Index)
 	lengths, short := make([]ir.Value, len(globals)), ir.None
 	check := func(h home) ir.Value {
 		length := r.load(h.member + 1)
@@ -49,8 +49,11 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 	if short != ir.None {
 		r.stopIf(short, ShortBuffer)
 	}
-	if discards {
-		r.store(r.discarded, b.Bool(false))
+	if use.discards {
+		r.store(r.stopped, b.Bool(false))
+	}
+	if r.demotes {
+		r.store(r.demoted, b.Bool(false))
 	}
 	for i, g := range globals {
 		h, global := r.homes[g], &r.source.Globals[g]
@@ -64,9 +67,10 @@ func (r *rewriter) enter(globals []int32, discards bool) {
 				divide, by = ir.OpLShr, bits.TrailingZeros(uint(by))
 			}
 			count := r.op(divide, ir.I64, bytes, b.Int(ir.I64, int64(by)))
-			count = r.op(ir.OpNarrow, ir.I32, r.op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
-			r.roots[g].last = r.op(ir.OpSub, ir.I32, count, b.Int(ir.I32, 1))
-			r.store(h.last, r.roots[g].last)
+			r.roots[g].count = r.op(ir.OpNarrow, ir.I32, r.op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
+			if r.inCallee[g] {
+				r.store(h.count, r.roots[g].count)
+			}
 		}
 		if h.storage != refused && (global.Space == ir.Private || global.Space == ir.Output) {
 			r.fill(r.address(g), global.Type, global.Init)
@@ -102,7 +106,7 @@ func (r *rewriter) loadRoots(globals []int32) {
 		case buffer:
 			r.roots[g].address = r.named(r.load(h.member), r.source.Globals[g].Name)
 			if h.tailStride > 0 && !r.uses[r.f.Index].entry {
-				r.roots[g].last = r.load(h.last)
+				r.roots[g].count = r.load(h.count)
 			}
 		case grouped:
 			if workgroup == ir.None {
@@ -117,7 +121,7 @@ func (r *rewriter) address(g int32) ir.Value {
 	h, global := r.homes[g], &r.source.Globals[g]
 	switch h.storage {
 	case refused:
-		r.fail("arm64 has no place for the %s global @%s", global.Space, global.Name)
+		r.fail("arm64 has no place for the %s global @%s%s", global.Space, global.Name, global.Unplaceable())
 		return r.self
 	case inline:
 		return r.part(r.self, h.member, global.Type)
@@ -160,43 +164,14 @@ func (r *rewriter) leadsToTail(access []ir.Value) bool {
 	return true
 }
 
-// lastIndex returns that of the array sized at run time to which a pointer and its indices lead.
-func (r *rewriter) lastIndex(op ir.Op, access []ir.Value) ir.Value {
+// length returns that of the array sized at run time to which a pointer and its indices lead.
+func (r *rewriter) length(op ir.Op, access []ir.Value) ir.Value {
 	g := r.tailOf(access[0])
 	if g == unknown || !r.leadsToTail(access) {
 		r.fail("%s: arm64 knows the length of an array sized at run time only where it ends a buffer that the function names", op)
 		return r.b.Int(ir.I32, 0)
 	}
-	return r.roots[g].last
-}
-
-// clampIndices keeps an access within an array sized at run time. Selection clamps the other indices.
-func (r *rewriter) clampIndices(in *ir.Instr) {
-	b, access := r.b, r.f.Args(in)
-	info := r.types.Info(r.f.Info(access[0]).Elem)
-	for i := 1; i < len(access) && info.MemoryOnly; i++ {
-		n, constant := r.f.Int(access[i])
-		if isUnsized(info) {
-			last, index, t := r.lastIndex(in.Op, access[:i]), access[i], r.f.Type(access[i])
-			switch {
-			case t == ir.I64:
-				last = r.op(ir.OpZExt, t, last)
-			case t != ir.I32:
-				t, index = ir.I32, r.op(ir.OpSExt, ir.I32, index)
-			}
-			if !constant {
-				index = r.op(ir.OpSMax, t, index, b.Int(t, 0))
-			}
-			if !constant || n > 0 {
-				index = r.op(ir.OpSMin, t, index, last)
-			} else {
-				index = b.Int(t, 0)
-			}
-			r.to.Operands[int(in.Args.Start)+i] = index
-		}
-		part, _ := info.Part(int(n))
-		info = r.types.Info(part)
-	}
+	return r.roots[g].count
 }
 
 // arrayLength returns the operation and operands that take the place of arraylen.
@@ -205,5 +180,5 @@ func (r *rewriter) arrayLength(in *ir.Instr) (ir.Op, ir.Span) {
 	if info := r.types.Info(r.f.Info(access[0]).Elem); !isUnsized(info) {
 		return ir.OpCopy, r.list(r.b.Int(ir.I32, int64(info.Len)))
 	}
-	return ir.OpAdd, r.list(r.lastIndex(in.Op, access), r.b.Int(ir.I32, 1))
+	return ir.OpCopy, r.list(r.length(in.Op, access))
 }

@@ -24,16 +24,18 @@ type home struct {
 
 	// For a buffer that ends in an array sized at run time:
 	tailOffset, tailStride int
-	last                   int // the member of the struct that holds its last index
+	count                  int // the member of the struct that holds its length, for callees
 }
 
 // placement is the struct, as the rewritten code sees it.
 type placement struct {
 	types     *ir.Types
 	homes     []home // by global
+	inCallee  []bool // by global: a function other than an entry point names it
 	members   []ir.Type
 	workgroup home                // of its buffer
-	discarded int                 // the member that a discarding callee sets
+	stopped   int                 // the member that a discarding callee sets
+	demoted   int                 // and that demote sets
 	pointer   ir.Type             // to the struct
 	pointers  map[ir.Type]ir.Type // interning takes a lock
 	err       error
@@ -87,9 +89,11 @@ func isUnsized(info *ir.TypeInfo) bool { return info.Kind == ir.ArrayKind && inf
 func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 	p := &placement{types: m.Types, homes: make([]home, len(m.Globals)), pointers: map[ir.Type]ir.Type{}}
 	used := make([]bool, len(m.Globals))
+	p.inCallee = make([]bool, len(m.Globals))
 	for _, u := range uses {
 		for _, g := range u.globals {
 			used[g] = true
+			p.inCallee[g] = p.inCallee[g] || !u.entry
 		}
 	}
 	fields := make([]Field, 0, len(m.Globals))
@@ -115,12 +119,12 @@ func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 		p.workgroup = p.addBuffer(p.must(m.Types.Struct("", group...)))
 		expose(ir.Global{Name: "workgroup", Space: ir.Workgroup}, -1, p.workgroup)
 	}
-	p.discarded = p.add(ir.Bool)
+	p.stopped, p.demoted = p.add(ir.Bool), p.add(ir.Bool)
 	for i, g := range m.Globals {
 		_, stride := tail(m.Types, g.Type)
 		switch h := &p.homes[i]; {
 		case h.tailStride > 0:
-			h.last = p.add(ir.I32)
+			h.count = p.add(ir.I32)
 		case g.Space == ir.Private && used[i] && stride == 0:
 			*h = home{storage: inline, member: p.add(g.Type)}
 		}

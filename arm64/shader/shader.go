@@ -12,7 +12,7 @@
 //	void main() { xs[gl_GlobalInvocationID.x] *= 2; }
 //
 // it has a buffer, which is an address and a length, and three inline integers.
-// An index into xs is clamped to the length.
+// Past the end of xs, a load gives zero and a store is dropped.
 package shader
 
 import "github.com/coalesce/coalesce/ir"
@@ -23,7 +23,7 @@ type Status int32
 // The statuses.
 const (
 	Done        Status = iota
-	Discarded          // the invocation executed discard
+	Discarded          // the invocation executed discard or demote
 	ShortBuffer        // a buffer that it uses is shorter than its MinSize, so it did nothing
 )
 

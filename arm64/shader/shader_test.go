@@ -245,9 +245,72 @@ entry:
 	far := s.unit.Invoke(s.Shader, nil)
 	s.bind(0, words(1, -1, 0, 0, 0, 0))
 	negative := s.unit.Invoke(s.Shader, nil)
+	s.bind(0, words(2, 0, 0, 0, 0, 0))
+	last := s.unit.Invoke(s.Shader, nil)
 	batch.Test(t)
-	assert.Equal(t, words(1, 1, 0, 0, 7, 0), far.Buffers[0])
-	assert.Equal(t, words(7, 0, 0, 0, 0, 0), negative.Buffers[0])
+	assert.Equal(t, words(2, 0, 0, 0, 7, 0), last.Buffers[0])
+	assert.Equal(t, words(1, 1, 0, 0, 0, 0), far.Buffers[0])
+	assert.Equal(t, words(1, -1, 0, 0, 0, 0), negative.Buffers[0])
+}
+
+func TestSurplusInvocationsChangeNothing(t *testing.T) {
+	var batch armrun.Batch
+	s := prepare(t, &batch, glsl(t, "comp", `
+layout(local_size_x = 5) in;
+layout(binding = 0) buffer Data { int xs[]; };
+layout(binding = 1) buffer Seen { ivec2 seen[]; };
+void main() {
+	uint i = gl_GlobalInvocationID.x;
+	xs[i] += 1;
+	seen[i] = ivec2(xs[i], atomicAdd(xs[i], 10));
+}`))
+	data, seen := s.bind(0, words(1, 2, 3)), s.bind(1, slices.Repeat(words(9), 10))
+	require.NoError(t, s.machine.Dispatch(t.Context(), s.Entry, [3]uint32{1, 1, 1}))
+	got := s.unit.Dispatch(s.Shader, [3]uint32{1, 1, 1})
+	batch.Test(t)
+	assert.Equal(t, words(12, 13, 14), data)
+	assert.Equal(t, words(2, 2, 3, 3, 4, 4, 0, 0, 0, 0), seen)
+	assert.Equal(t, armrun.Memory{s.global(0): data, s.global(1): seen}, got.Buffers)
+}
+
+// The callee is recursive, so that the pointer is really passed.
+func TestAPointerOutOfRangeStaysSoWhereverItGoes(t *testing.T) {
+	var batch armrun.Batch
+	s := prepare(t, &batch, testenv.Parse(t, `
+global @xs: []struct { i32, i32 } storage binding 0, 0
+global @id: vec3<i32> input builtin GlobalInvocationId
+entry main GLCompute @main size 4, 1, 1
+func @bump(%p: ptr<struct { i32, i32 }>, %n: i32) -> i32 {
+entry:
+  %q: ptr<i32> = access %p, 1
+  %old: i32 = atomic.add %q, 5
+  %more: bool = sgt %n, 0
+  br %more, again, done
+again:
+  %last: i32 = call @bump(%p, 0)
+  ret %last
+done:
+  ret %old
+}
+func @main() {
+entry:
+  %id: vec3<i32> = load @id
+  %i: i32 = extract %id, 0
+  %p: ptr<struct { i32, i32 }> = access @xs, %i
+  %first: ptr<struct { i32, i32 }> = access @xs, 0
+  %isOne: bool = eq %i, 1
+  %chosen: ptr<struct { i32, i32 }> = select %isOne, %first, %p
+  %old: i32 = call @bump(%chosen, 1)
+  %sum: ptr<i32> = access %first, 0
+  %0: i32 = atomic.add %sum, %old
+  ret
+}`))
+	want := s.bind(0, words(0, 100, 0, 200, 0, 300))
+	require.NoError(t, s.machine.Dispatch(t.Context(), s.Entry, [3]uint32{1, 1, 1}))
+	got := s.unit.Dispatch(s.Shader, [3]uint32{1, 1, 1})
+	batch.Test(t)
+	assert.Equal(t, words(105+115+305, 120, 0, 200, 0, 310), want)
+	assert.Equal(t, want, got.Buffers[0])
 }
 
 func TestRefusals(t *testing.T) {

@@ -9,15 +9,15 @@ import (
 
 // usage says what a function needs from the invocation.
 type usage struct {
-	globals          []int32 // those that it names itself
-	callers, callees []int32
-	work             int // a guess at the instructions that it gains
-	entry            bool
-	needs            bool // it or a callee takes the struct
-	discards         bool // it or a callee does
+	globals           []int32 // those that it names itself
+	callers, callees  []int32
+	work              int // a guess at the instructions that it gains
+	entry             bool
+	needs             bool // it or a callee takes the struct
+	discards, demotes bool // it or a callee does
 }
 
-func findUsage(m *ir.Module) ([]usage, error) {
+func findUsage(m *ir.Module, leaks leaks) ([]usage, error) {
 	uses := make([]usage, len(m.Funcs))
 	lastUser := scratch.Filled(nil, len(m.Globals), -1)
 	for i, f := range m.Funcs {
@@ -28,6 +28,7 @@ func findUsage(m *ir.Module) ([]usage, error) {
 			}
 		}
 		u.work = 8*len(u.globals) + len(f.Instrs)/8
+		u.needs = u.needs || leaks.element && len(f.Blocks) > 0
 		for j := range f.Instrs {
 			switch in := &f.Instrs[j]; in.Op {
 			case ir.OpCall:
@@ -35,10 +36,15 @@ func findUsage(m *ir.Module) ([]usage, error) {
 				uses[in.Sym].callers = append(uses[in.Sym].callers, int32(i))
 			case ir.OpDiscard:
 				u.needs, u.discards = true, true
+			case ir.OpDemote, ir.OpDemoted:
+				u.needs, u.demotes = true, true
 			case ir.OpOpaque, ir.OpBarrier:
 				u.needs = true
 			case ir.OpAccess:
-				u.needs = u.needs || indexesUnsized(f, f.Args(in))
+				if unsizedIndex(f, f.Args(in)) > 0 {
+					u.needs = true
+					u.work += 4
+				}
 			}
 		}
 	}
@@ -51,22 +57,23 @@ func findUsage(m *ir.Module) ([]usage, error) {
 	}
 	spread(uses, func(u *usage) *bool { return &u.needs })
 	spread(uses, func(u *usage) *bool { return &u.discards })
+	spread(uses, func(u *usage) *bool { return &u.demotes })
 	return uses, nil
 }
 
-// indexesUnsized reports whether an access goes into an array sized at run time.
-func indexesUnsized(f *ir.Func, access []ir.Value) bool {
+// unsizedIndex returns the operand by which an access goes into an array sized at run time, or 0.
+func unsizedIndex(f *ir.Func, access []ir.Value) int {
 	types := f.Module.Types
 	info := types.Info(f.Info(access[0]).Elem)
-	for _, index := range access[1:] {
+	for i, index := range access[1:] {
 		if isUnsized(info) {
-			return true
+			return i + 1
 		}
 		n, _ := f.Int(index)
 		part, _ := info.Part(int(n))
 		info = types.Info(part)
 	}
-	return false
+	return 0
 }
 
 // spread sets a flag in every function that calls one which has it.

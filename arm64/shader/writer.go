@@ -3,6 +3,7 @@ package shader
 import (
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -96,4 +97,32 @@ func (w *writer) finish() {
 		}
 	}
 	w.to.Reindex()
+}
+
+// when splits the block, and runs what body writes, which is one block, only if the condition holds.
+// Body returns values for the parameters, which are otherwise zero.
+func (w *writer) when(condition ir.Value, params []ir.Value, body func() []ir.Value) {
+	next := ir.Block(len(w.to.Blocks))
+	zeros := make([]ir.Value, len(params))
+	for i, param := range params {
+		zeros[i] = w.b.Zero(w.to.Type(param))
+		w.to.Values[param].Kind = ir.Param
+	}
+	w.to.Edges = append(w.to.Edges, ir.Edge{To: ^next}, ir.Edge{To: ^(next + 1), Args: w.list(zeros...)})
+	w.op(ir.OpBr, ir.Void, condition)
+	def := ir.BlockDef{Pos: w.pos, Frequency: w.to.Blocks[next-1].Frequency}
+	w.start(def)
+	results := w.list(body()...)
+	w.to.Edges = append(w.to.Edges, ir.Edge{To: ^(next + 1), Args: results})
+	w.op(ir.OpJump, ir.Void)
+	def.Params = w.list(params...)
+	w.start(def)
+}
+
+// cast returns the bits of a pointer or an i64 as another such type.
+func (w *writer) cast(t ir.Type, v ir.Value) ir.Value {
+	result := w.op(ir.OpOpaque, t, v)
+	w.to.Instrs[len(w.to.Instrs)-1].Sym = int32(len(w.to.Names))
+	w.to.Names = append(w.to.Names, opaque.Cast)
+	return result
 }

@@ -47,6 +47,12 @@ func (s *Selector) pointee(v ir.Value) address {
 	return address{base: s.value(v)}
 }
 
+// cast keeps what is known of a pointer's address.
+func (s *Selector) cast(v ir.Value) value {
+	s.remember(s.in.Result, s.pointee(v))
+	return s.value(v)
+}
+
 // storage returns where the aggregate v can be read.
 func (s *Selector) storage(v ir.Value) address {
 	if kind := s.src.Values[v].Kind; kind == ir.Composite || kind == ir.Const {

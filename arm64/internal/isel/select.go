@@ -17,6 +17,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/decl"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
@@ -34,8 +35,8 @@ const (
 // Options steer selection.
 type Options struct {
 	Apple      bool // its variant of the calling convention
-	Clamped    bool // indices into arrays sized at run time are in range, as package shader leaves them
 	KeepNil    bool // a part of a large object at address 0 is at 0 too, so that Go knows the fault for a nil pointer
+	Clamped    bool // indices into arrays sized at run time are in range wherever they are used, as package shader leaves them
 	Heuristics tuning.Heuristics
 }
 
@@ -171,6 +172,8 @@ func (s *Selector) instr() value {
 		return s.convert(op, t, args[0])
 	case op.Is(ir.Memory) && op != ir.OpBarrier:
 		return s.memory(op, t, args)
+	case op == ir.OpOpaque && s.options.Clamped && s.src.Names[in.Sym] == opaque.Cast:
+		return s.cast(args[0])
 	case op == ir.OpCall:
 		return s.call(args)
 	case op.IsTerminator():

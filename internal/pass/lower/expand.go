@@ -158,7 +158,8 @@ func (r *rewriter) expandFloat(op ir.Op, t ir.Type, x, y, z val) val {
 		return r.frexp(t, x)
 	}
 	whole := r.unary(ir.OpTrunc, x)
-	return r.construct(t, r.choose(r.compare(ir.OpFEq, x, whole), r.zero(r.typeOf(x)), r.fsub(x, whole)), whole)
+	fraction := r.choose(r.compare(ir.OpFEq, x, whole), r.zero(r.typeOf(x)), r.fabs(r.fsub(x, whole)))
+	return r.construct(t, r.signedAs(fraction, x), whole)
 }
 
 // oneMinus returns 1-x, computed once if x is one scalar in every lane.

@@ -63,3 +63,27 @@ func (r *rewriter) store(pointer, v val) {
 		r.store(r.access(pointer, r.index(i)), r.part(v, i))
 	}
 }
+
+// loadEach is atomic.load of any type: each scalar is read once, in order.
+func (r *rewriter) loadEach(t ir.Type, pointer val) val {
+	switch {
+	case t.IsScalar():
+		return r.effect(ir.OpAtomicLoad, t, pointer)
+	case !r.pointee(pointer).IsComposite():
+		return r.effect(ir.OpLoad, t, pointer)
+	}
+	return r.build(t, func(i int) val { return r.loadEach(r.partType(t, i), r.access(pointer, r.index(i))) })
+}
+
+func (r *rewriter) storeEach(pointer, v val) {
+	pointee := r.pointee(pointer)
+	switch {
+	case r.typeOf(v).IsScalar():
+		r.effect(ir.OpAtomicStore, ir.Invalid, pointer, v)
+	case !pointee.IsComposite():
+		r.store(pointer, v)
+	}
+	for i := range pointee.Parts() {
+		r.storeEach(r.access(pointer, r.index(i)), r.part(v, i))
+	}
+}

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -109,10 +110,17 @@ func (r *rewriter) instr(in *ir.Instr) val {
 	case ir.OpStore:
 		r.store(args[0], args[1])
 		return none
+	case ir.OpAtomicLoad:
+		return r.loadEach(t, args[0])
+	case ir.OpAtomicStore:
+		r.storeEach(args[0], args[1])
+		return none
 	case ir.OpLocal:
 		return r.effect(op, t, args...)
 	default:
 		switch {
+		case opaque.IsNonSemantic(r.f, in):
+			return none
 		case op.HasEffects():
 			return r.effect(op, t, args...)
 		case op.IsArithmetic() && !op.Is(ir.Derived):

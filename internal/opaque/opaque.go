@@ -1,0 +1,22 @@
+// Package opaque holds what the stages that run code know of SPIR-V's instructions
+// that the IR has no operation for. They go by the instruction's name.
+package opaque
+
+import (
+	"strings"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// IsNonSemantic reports whether an instruction changes no result, as a debug print does not.
+func IsNonSemantic(f *ir.Func, in *ir.Instr) bool {
+	return in.Op == ir.OpOpaque && in.Result == ir.None && strings.HasPrefix(f.Names[in.Sym], "NonSemantic.")
+}
+
+// Writes reports whether the named operation changes an image, which a demoted invocation must not do.
+func Writes(name string) bool {
+	return name == "OpImageWrite" || strings.HasPrefix(name, "OpAtomic") && name != "OpAtomicLoad"
+}
+
+// Cast gives a pointer's bits another type. Only package shader may make one, since it can lead out of a buffer.
+const Cast = "shader.cast"
