@@ -42,68 +42,66 @@ start:
 	WORD $0x12b0000b // mov w11, #0x7fffffff
 	WORD $0xeb0b015f // cmp x10, x11
 	WORD $0x9a8b314a // csel x10, x10, x11, lo // $7 in x10
-	WORD $0x5100054a // sub w10, w10, #1 // $8 in x10
-	WORD $0xb900452a // str w10, [x9, #68]
 	WORD $0xf940092b // ldr x11, [x9, #16] // %view in x11
 	WORD $0xf940152c // ldr x12, [x9, #40] // %image in x12
-	WORD $0xfd400130 // ldr d16, [x9] // $11 in v16
-	WORD $0xbd400931 // ldr s17, [x9, #8] // $12 in v17
-	WORD $0x6e140630 // mov v16.s[2], v17.s[0] // $13 in v16
-	WORD $0x3d800b70 // str q16, [x27, #32] // $13 in [sp+32]
-	WORD $0xb9400d69 // ldr w9, [x11, #12] // $14 in x9
-	WORD $0x1e230131 // ucvtf s17, w9 // $15 in v17
-	WORD $0xb940116d // ldr w13, [x11, #16] // $16 in x13
-	WORD $0x1e2301b2 // ucvtf s18, w13 // $17 in v18
-	WORD $0x0e922a32 // trn1 v18.2s, v17.2s, v18.2s // $18 in v18
+	WORD $0xfd400130 // ldr d16, [x9] // $10 in v16
+	WORD $0xbd400931 // ldr s17, [x9, #8] // $11 in v17
+	WORD $0x6e140630 // mov v16.s[2], v17.s[0] // $12 in v16
+	WORD $0x3d800b70 // str q16, [x27, #32] // $12 in [sp+32]
+	WORD $0xb9400d69 // ldr w9, [x11, #12] // $13 in x9
+	WORD $0x1e230131 // ucvtf s17, w9 // $14 in v17
+	WORD $0xb940116d // ldr w13, [x11, #16] // $15 in x13
+	WORD $0x1e2301b2 // ucvtf s18, w13 // $16 in v18
+	WORD $0x0e922a32 // trn1 v18.2s, v17.2s, v18.2s // $17 in v18
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
 	WORD $0x2e33de52 // fmul v18.2s, v18.2s, v19.2s // %middle in v18
-	WORD $0x2e21da14 // ucvtf v20.2s, v16.2s // $20 in v20
-	WORD $0xfd400175 // ldr d21, [x11] // $21 in v21
-	WORD $0xfd000375 // str d21, [x27] // $21 in [sp+0]
-	WORD $0xbd400976 // ldr s22, [x11, #8] // $22 in v22
-	WORD $0x0e0406d6 // dup v22.2s, v22.s[0] // $23 in v22
-	WORD $0xfd000776 // str d22, [x27, #8] // $23 in [sp+8]
-	WORD $0x0e040631 // dup v17.2s, v17.s[0] // $24 in v17
-	WORD $0xfd000b71 // str d17, [x27, #16] // $24 in [sp+16]
+	WORD $0x2e21da14 // ucvtf v20.2s, v16.2s // $19 in v20
+	WORD $0xfd400175 // ldr d21, [x11] // $20 in v21
+	WORD $0xfd000375 // str d21, [x27] // $20 in [sp+0]
+	WORD $0xbd400976 // ldr s22, [x11, #8] // $21 in v22
+	WORD $0x0e0406d6 // dup v22.2s, v22.s[0] // $22 in v22
+	WORD $0xfd000776 // str d22, [x27, #8] // $22 in [sp+8]
+	WORD $0x0e040631 // dup v17.2s, v17.s[0] // $23 in v17
+	WORD $0xfd000b71 // str d17, [x27, #16] // $23 in [sp+16]
 	WORD $0xa9037f7f // stp xzr, xzr, [x27, #48] // %colour in [sp+48]
 	WORD $0x5280000b // mov w11, #0 // %i in x11
 	WORD $0x52809e6d // mov w13, #1267
 	WORD $0x72a7e6ad // movk w13, #0x3f35, lsl #16
-	WORD $0x1c001590 // ldr s16, L0_c0
+	WORD $0x1c001570 // ldr s16, L0_c0
 	WORD $0x1e3e1017 // fmov s23, #-1.0
 	WORD $0x1e2e1018 // fmov s24, #1.0
-	WORD $0x1c001559 // ldr s25, L0_c1
-	WORD $0x1c00155a // ldr s26, L0_c2
-	WORD $0x1c00155b // ldr s27, L0_c3
-	WORD $0x1c00155c // ldr s28, L0_c4
-	WORD $0x1c00155d // ldr s29, L0_c5
-	WORD $0x1c00155e // ldr s30, L0_c6
+	WORD $0x1c001539 // ldr s25, L0_c1
+	WORD $0x1c00153a // ldr s26, L0_c2
+	WORD $0x1c00153b // ldr s27, L0_c3
+	WORD $0x1c00153c // ldr s28, L0_c4
+	WORD $0x1c00153d // ldr s29, L0_c5
+	WORD $0x1c00153e // ldr s30, L0_c6
 	WORD $0x1400000b // b L0_3
-// L0_18:
-	WORD $0x6f00e411 // movi v17.2d, #0x0 // $114 in v17
-// L0_9: // $114 in v17
+// L0_20:
+	WORD $0x6f00e411 // movi v17.2d, #0x0 // $113 in v17
+// L0_9: // $113 in v17
 	WORD $0x4f02f61f // fmov v31.4s, #0.25
-	WORD $0x6e3fde31 // fmul v17.4s, v17.4s, v31.4s // $115 in v17
+	WORD $0x6e3fde31 // fmul v17.4s, v17.4s, v31.4s // $114 in v17
 	WORD $0x3dc00f7f // ldr q31, [x27, #48] // %colour in v31
 	WORD $0x4e31d7ff // fadd v31.4s, v31.4s, v17.4s // %colour.1 in v31
 	WORD $0x3d800f7f // str q31, [x27, #48] // %colour.1 in [sp+48]
 	WORD $0x1100056b // add w11, w11, #1 // %i.3 in x11
-	WORD $0xfd400b71 // ldr d17, [x27, #16] // $24 in v17
-	WORD $0xfd400375 // ldr d21, [x27] // $21 in v21
+	WORD $0xfd400b71 // ldr d17, [x27, #16] // $23 in v17
+	WORD $0xfd400375 // ldr d21, [x27] // $20 in v21
 	WORD $0x1e2e1018 // fmov s24, #1.0
 // L0_3: // %i in x11 // %colour in [sp+48]
 	WORD $0x7100117f // cmp w11, #4
 	WORD $0x54000f4a // b.ge L0_10
-	WORD $0x1200016e // and w14, w11, #0x1 // $28 in x14
-	WORD $0x1e2201df // scvtf s31, w14 // $29 in v31
-	WORD $0x13017d6e // asr w14, w11, #1 // $30 in x14
-	WORD $0x1e2201d8 // scvtf s24, w14 // $31 in v24
-	WORD $0x0e982bf8 // trn1 v24.2s, v31.2s, v24.2s // $32 in v24
-	WORD $0x2e33df18 // fmul v24.2s, v24.2s, v19.2s // $33 in v24
-	WORD $0x0e38d698 // fadd v24.2s, v20.2s, v24.2s // $34 in v24
+	WORD $0x1200016e // and w14, w11, #0x1 // $27 in x14
+	WORD $0x1e2201df // scvtf s31, w14 // $28 in v31
+	WORD $0x13017d6e // asr w14, w11, #1 // $29 in x14
+	WORD $0x1e2201d8 // scvtf s24, w14 // $30 in v24
+	WORD $0x0e982bf8 // trn1 v24.2s, v31.2s, v24.2s // $31 in v24
+	WORD $0x2e33df18 // fmul v24.2s, v24.2s, v19.2s // $32 in v24
+	WORD $0x0e38d698 // fadd v24.2s, v20.2s, v24.2s // $33 in v24
 	WORD $0x0eb2d718 // fsub v24.2s, v24.2s, v18.2s // %offset in v24
-	WORD $0x2e36df18 // fmul v24.2s, v24.2s, v22.2s // $36 in v24
-	WORD $0x2e31ff18 // fdiv v24.2s, v24.2s, v17.2s // $37 in v24
+	WORD $0x2e36df18 // fmul v24.2s, v24.2s, v22.2s // $35 in v24
+	WORD $0x2e31ff18 // fdiv v24.2s, v24.2s, v17.2s // $36 in v24
 	WORD $0x0e38d6b8 // fadd v24.2s, v21.2s, v24.2s // %param in v24
 	WORD $0x5280000e // mov w14, #0 // %i.1 in x14
 	WORD $0x6f00e41f // movi v31.2d, #0x0 // %z in v31
@@ -112,138 +110,138 @@ start:
 	WORD $0x110005ce // add w14, w14, #1 // %i.2 in x14
 // L0_5: // %i.1 in x14 // %z in v31
 	WORD $0x7104b1df // cmp w14, #300
-	WORD $0x54fffc8a // b.ge L0_18
-	WORD $0x1e3f0bf5 // fmul s21, s31, s31 // $42 in v21
-	WORD $0x5e0c07f1 // mov s17, v31.s[1] // $43 in v17
-	WORD $0x5fbf9231 // fmul s17, s17, v31.s[1] // $44 in v17
-	WORD $0x1e313ab1 // fsub s17, s21, s17 // $45 in v17
-	WORD $0x1e3f2bf5 // fadd s21, s31, s31 // $46 in v21
-	WORD $0x5fbf92bf // fmul s31, s21, v31.s[1] // $47 in v31
-	WORD $0x0e9f2a3f // trn1 v31.2s, v17.2s, v31.2s // $48 in v31
+	WORD $0x54fffc8a // b.ge L0_20
+	WORD $0x1e3f0bf5 // fmul s21, s31, s31 // $41 in v21
+	WORD $0x5e0c07f1 // mov s17, v31.s[1] // $42 in v17
+	WORD $0x5fbf9231 // fmul s17, s17, v31.s[1] // $43 in v17
+	WORD $0x1e313ab1 // fsub s17, s21, s17 // $44 in v17
+	WORD $0x1e3f2bf5 // fadd s21, s31, s31 // $45 in v21
+	WORD $0x5fbf92bf // fmul s31, s21, v31.s[1] // $46 in v31
+	WORD $0x0e9f2a3f // trn1 v31.2s, v17.2s, v31.2s // $47 in v31
 	WORD $0x0e38d7ff // fadd v31.2s, v31.2s, v24.2s // %z.1 in v31
-	WORD $0x2e3fdff1 // fmul v17.2s, v31.2s, v31.2s // $49 in v17
-	WORD $0x7e30da31 // faddp s17, v17.2s // $50 in v17
+	WORD $0x2e3fdff1 // fmul v17.2s, v31.2s, v31.2s // $48 in v17
+	WORD $0x7e30da31 // faddp s17, v17.2s // $49 in v17
 	WORD $0x1e302220 // fcmp s17, s16
 	WORD $0x54fffe4d // b.le L0_7
-	WORD $0x110011cf // add w15, w14, #4 // $52 in x15
-	WORD $0x1e2201f5 // scvtf s21, w15 // $53 in v21
-	WORD $0x1e26022e // fmov w14, s17 // $54 in x14
-	WORD $0x4b0d01cf // sub w15, w14, w13 // $55 in x15
-	WORD $0x13177def // asr w15, w15, #23 // $56 in x15
-	WORD $0x4b0f5dce // sub w14, w14, w15, lsl #23 // $57 in x14
-	WORD $0x1e2701d8 // fmov s24, w14 // $58 in v24
-	WORD $0x1e372b1f // fadd s31, s24, s23 // $59 in v31
+	WORD $0x110011cf // add w15, w14, #4 // $51 in x15
+	WORD $0x1e2201f5 // scvtf s21, w15 // $52 in v21
+	WORD $0x1e26022e // fmov w14, s17 // $53 in x14
+	WORD $0x4b0d01cf // sub w15, w14, w13 // $54 in x15
+	WORD $0x13177def // asr w15, w15, #23 // $55 in x15
+	WORD $0x4b0f5dce // sub w14, w14, w15, lsl #23 // $56 in x14
+	WORD $0x1e2701d8 // fmov s24, w14 // $57 in v24
+	WORD $0x1e372b1f // fadd s31, s24, s23 // $58 in v31
 	WORD $0x1e2e1013 // fmov s19, #1.0
-	WORD $0x1e332b18 // fadd s24, s24, s19 // $60 in v24
-	WORD $0x1e381bf8 // fdiv s24, s31, s24 // $61 in v24
-	WORD $0x1e380b1f // fmul s31, s24, s24 // $62 in v31
-	WORD $0x1f1f6b30 // fmadd s16, s25, s31, s26 // $63 in v16
-	WORD $0x1f1f6e10 // fmadd s16, s16, s31, s27 // $64 in v16
-	WORD $0x1f1f7210 // fmadd s16, s16, s31, s28 // $65 in v16
-	WORD $0x1e2201ff // scvtf s31, w15 // $66 in v31
-	WORD $0x1f107f10 // fmadd s16, s24, s16, s31 // $67 in v16
+	WORD $0x1e332b18 // fadd s24, s24, s19 // $59 in v24
+	WORD $0x1e381bf8 // fdiv s24, s31, s24 // $60 in v24
+	WORD $0x1e380b1f // fmul s31, s24, s24 // $61 in v31
+	WORD $0x1f1f6b30 // fmadd s16, s25, s31, s26 // $62 in v16
+	WORD $0x1f1f6e10 // fmadd s16, s16, s31, s27 // $63 in v16
+	WORD $0x1f1f7210 // fmadd s16, s16, s31, s28 // $64 in v16
+	WORD $0x1e2201ff // scvtf s31, w15 // $65 in v31
+	WORD $0x1f107f10 // fmadd s16, s24, s16, s31 // $66 in v16
 	WORD $0x1e3d2220 // fcmp s17, s29
-	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $69 in v16
+	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $68 in v16
 	WORD $0x1e202228 // fcmp s17, #0.0
 	WORD $0x6f03d7f8 // mvni v24.4s, #0x7f, msl #16
-	WORD $0x1e384fdf // fcsel s31, s30, s24, mi // $71 in v31
+	WORD $0x1e384fdf // fcsel s31, s30, s24, mi // $70 in v31
 	WORD $0x4f044416 // movi v22.4s, #0x80, lsl #16
 	WORD $0x1e362220 // fcmp s17, s22
-	WORD $0x1e304ff1 // fcsel s17, s31, s16, mi // $73 in v17
-	WORD $0x1e26022e // fmov w14, s17 // $74 in x14
-	WORD $0x4b0d01cf // sub w15, w14, w13 // $75 in x15
-	WORD $0x13177def // asr w15, w15, #23 // $76 in x15
-	WORD $0x4b0f5dce // sub w14, w14, w15, lsl #23 // $77 in x14
-	WORD $0x1e2701d0 // fmov s16, w14 // $78 in v16
-	WORD $0x1e372a1f // fadd s31, s16, s23 // $79 in v31
-	WORD $0x1e332a10 // fadd s16, s16, s19 // $80 in v16
-	WORD $0x1e301bf0 // fdiv s16, s31, s16 // $81 in v16
-	WORD $0x1e300a1f // fmul s31, s16, s16 // $82 in v31
-	WORD $0x1f1f6b33 // fmadd s19, s25, s31, s26 // $83 in v19
-	WORD $0x1f1f6e73 // fmadd s19, s19, s31, s27 // $84 in v19
-	WORD $0x1f1f7273 // fmadd s19, s19, s31, s28 // $85 in v19
-	WORD $0x1e2201ff // scvtf s31, w15 // $86 in v31
-	WORD $0x1f137e10 // fmadd s16, s16, s19, s31 // $87 in v16
+	WORD $0x1e304ff1 // fcsel s17, s31, s16, mi // $72 in v17
+	WORD $0x1e26022e // fmov w14, s17 // $73 in x14
+	WORD $0x4b0d01cf // sub w15, w14, w13 // $74 in x15
+	WORD $0x13177def // asr w15, w15, #23 // $75 in x15
+	WORD $0x4b0f5dce // sub w14, w14, w15, lsl #23 // $76 in x14
+	WORD $0x1e2701d0 // fmov s16, w14 // $77 in v16
+	WORD $0x1e372a1f // fadd s31, s16, s23 // $78 in v31
+	WORD $0x1e332a10 // fadd s16, s16, s19 // $79 in v16
+	WORD $0x1e301bf0 // fdiv s16, s31, s16 // $80 in v16
+	WORD $0x1e300a1f // fmul s31, s16, s16 // $81 in v31
+	WORD $0x1f1f6b33 // fmadd s19, s25, s31, s26 // $82 in v19
+	WORD $0x1f1f6e73 // fmadd s19, s19, s31, s27 // $83 in v19
+	WORD $0x1f1f7273 // fmadd s19, s19, s31, s28 // $84 in v19
+	WORD $0x1e2201ff // scvtf s31, w15 // $85 in v31
+	WORD $0x1f137e10 // fmadd s16, s16, s19, s31 // $86 in v16
 	WORD $0x1e3d2220 // fcmp s17, s29
-	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $89 in v16
+	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $88 in v16
 	WORD $0x1e202228 // fcmp s17, #0.0
-	WORD $0x1e384fd3 // fcsel s19, s30, s24, mi // $91 in v19
+	WORD $0x1e384fd3 // fcsel s19, s30, s24, mi // $90 in v19
 	WORD $0x1e362220 // fcmp s17, s22
-	WORD $0x1e304e71 // fcsel s17, s19, s16, mi // $93 in v17
+	WORD $0x1e304e71 // fcsel s17, s19, s16, mi // $92 in v17
 	WORD $0x1e313ab1 // fsub s17, s21, s17 // %escape in v17
-	WORD $0x1e21c231 // fsqrt s17, s17 // $95 in v17
-	WORD $0x1c000a35 // ldr s21, L0_c7
-	WORD $0x1e350a31 // fmul s17, s17, s21 // $96 in v17
-	WORD $0x4e040631 // dup v17.4s, v17.s[0] // $97 in v17
-	WORD $0x9c000a50 // ldr q16, L0_c8
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $98 in v17
+	WORD $0x1e21c231 // fsqrt s17, s17 // $94 in v17
+	WORD $0x1c000a15 // ldr s21, L0_c7
+	WORD $0x1e350a31 // fmul s17, s17, s21 // $95 in v17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0] // $96 in v17
+	WORD $0x9c000a10 // ldr q16, L0_c8
+	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $97 in v17
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
-	WORD $0x9c000a7f // ldr q31, L0_c9
+	WORD $0x9c000a3f // ldr q31, L0_c9
 	WORD $0x4eb31e76 // mov v22.16b, v19.16b
-	WORD $0x4e3fce36 // fmla v22.4s, v17.4s, v31.4s // $99 in v22
-	WORD $0x4e218ad6 // frintn v22.4s, v22.4s // $100 in v22
+	WORD $0x4e3fce36 // fmla v22.4s, v17.4s, v31.4s // $98 in v22
+	WORD $0x4e218ad6 // frintn v22.4s, v22.4s // $99 in v22
 	WORD $0x4f0567f8 // movi v24.4s, #0xbf, lsl #24
-	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s // $101 in v24
-	WORD $0x9c000a37 // ldr q23, L0_c10
-	WORD $0x4eb11e3f // mov v31.16b, v17.16b // $98 in v31
-	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $102 in v31
-	WORD $0x9c000a57 // ldr q23, L0_c11
-	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $102 in v31
-	WORD $0x9c000a97 // ldr q23, L0_c12
-	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $102 in v31
-	WORD $0x6e3fdff8 // fmul v24.4s, v31.4s, v31.4s // $103 in v24
-	WORD $0x6e38dff7 // fmul v23.4s, v31.4s, v24.4s // $104 in v23
-	WORD $0x9c000a90 // ldr q16, L0_c13
-	WORD $0x9c000af5 // ldr q21, L0_c14
-	WORD $0x4e38ceb0 // fmla v16.4s, v21.4s, v24.4s // $105 in v16
-	WORD $0x9c000b35 // ldr q21, L0_c15
-	WORD $0x4e38ce15 // fmla v21.4s, v16.4s, v24.4s // $106 in v21
-	WORD $0x9c000b70 // ldr q16, L0_c16
-	WORD $0x4e38ceb0 // fmla v16.4s, v21.4s, v24.4s // $107 in v16
-	WORD $0x4e30ceff // fmla v31.4s, v23.4s, v16.4s // $102 in v31
+	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s // $100 in v24
+	WORD $0x9c0009f7 // ldr q23, L0_c10
+	WORD $0x4eb11e3f // mov v31.16b, v17.16b // $97 in v31
+	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $101 in v31
+	WORD $0x9c000a17 // ldr q23, L0_c11
+	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $101 in v31
+	WORD $0x9c000a57 // ldr q23, L0_c12
+	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $101 in v31
+	WORD $0x6e3fdff8 // fmul v24.4s, v31.4s, v31.4s // $102 in v24
+	WORD $0x6e38dff7 // fmul v23.4s, v31.4s, v24.4s // $103 in v23
+	WORD $0x9c000a50 // ldr q16, L0_c13
+	WORD $0x9c000ab5 // ldr q21, L0_c14
+	WORD $0x4e38ceb0 // fmla v16.4s, v21.4s, v24.4s // $104 in v16
+	WORD $0x9c000af5 // ldr q21, L0_c15
+	WORD $0x4e38ce15 // fmla v21.4s, v16.4s, v24.4s // $105 in v21
+	WORD $0x9c000b30 // ldr q16, L0_c16
+	WORD $0x4e38ceb0 // fmla v16.4s, v21.4s, v24.4s // $106 in v16
+	WORD $0x4e30ceff // fmla v31.4s, v23.4s, v16.4s // $101 in v31
 	WORD $0x4f07f615 // fmov v21.4s, #-1.0
-	WORD $0x4e35c7f0 // fmaxnm v16.4s, v31.4s, v21.4s // $108 in v16
+	WORD $0x4e35c7f0 // fmaxnm v16.4s, v31.4s, v21.4s // $107 in v16
 	WORD $0x4f03f617 // fmov v23.4s, #1.0
-	WORD $0x4eb7c610 // fminnm v16.4s, v16.4s, v23.4s // $109 in v16
+	WORD $0x4eb7c610 // fminnm v16.4s, v16.4s, v23.4s // $108 in v16
 	WORD $0x6f00e418 // movi v24.2d, #0x0
-	WORD $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s // $109 in v16
-	WORD $0x4ea1bad1 // fcvtzs v17.4s, v22.4s // $110 in v17
-	WORD $0x4f3f5631 // shl v17.4s, v17.4s, #31 // $111 in v17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b // $112 in v17
-	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s // $113 in v17
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s // $114 in v17
-	WORD $0x1c000450 // ldr s16, L0_c0
+	WORD $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s // $108 in v16
+	WORD $0x4ea1bad1 // fcvtzs v17.4s, v22.4s // $109 in v17
+	WORD $0x4f3f5631 // shl v17.4s, v17.4s, #31 // $110 in v17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b // $111 in v17
+	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s // $112 in v17
+	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s // $113 in v17
+	WORD $0x1c000430 // ldr s16, L0_c0
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
-	WORD $0xfd400776 // ldr d22, [x27, #8] // $23 in v22
+	WORD $0xfd400776 // ldr d22, [x27, #8] // $22 in v22
 	WORD $0x1e3e1017 // fmov s23, #-1.0
 	WORD $0x17ffff7d // b L0_9
 // L0_10:
-	WORD $0x3dc00b70 // ldr q16, [x27, #32] // $13 in v16
-	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $116 in x13
-	WORD $0x0e043e0b // umov w11, v16.s[0] // $117 in x11
-	WORD $0x1b092dab // madd w11, w13, w9, w11 // $118 in x11
+	WORD $0x3dc00b70 // ldr q16, [x27, #32] // $12 in v16
+	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $115 in x13
+	WORD $0x0e043e0b // umov w11, v16.s[0] // $116 in x11
+	WORD $0x1b092dab // madd w11, w13, w9, w11 // $117 in x11
 	WORD $0x3dc00f7f // ldr q31, [x27, #48] // %colour in v31
-	WORD $0x6e1c071f // mov v31.s[3], v24.s[0] // $26 in v31
-	WORD $0x4e3fc7f0 // fmaxnm v16.4s, v31.4s, v31.4s // $119 in v16
+	WORD $0x6e1c071f // mov v31.s[3], v24.s[0] // $25 in v31
+	WORD $0x4e3fc7f0 // fmaxnm v16.4s, v31.4s, v31.4s // $118 in v16
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x4e31c610 // fmaxnm v16.4s, v16.4s, v17.4s // $120 in v16
+	WORD $0x4e31c610 // fmaxnm v16.4s, v16.4s, v17.4s // $119 in v16
 	WORD $0x4f03f611 // fmov v17.4s, #1.0
-	WORD $0x4eb1c610 // fminnm v16.4s, v16.4s, v17.4s // $121 in v16
-	WORD $0x9c000831 // ldr q17, L0_c17
-	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s // $122 in v16
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $123 in v16
-	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s // $124 in v16
-	WORD $0x0e043e09 // umov w9, v16.s[0] // $125 in x9
-	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $126 in x13
-	WORD $0x2a0d2129 // orr w9, w9, w13, lsl #8 // $127 in x9
-	WORD $0x0e143e0d // umov w13, v16.s[2] // $128 in x13
-	WORD $0x2a0d4129 // orr w9, w9, w13, lsl #16 // $129 in x9
-	WORD $0x0e1c3e0d // umov w13, v16.s[3] // $130 in x13
-	WORD $0x2a0d6129 // orr w9, w9, w13, lsl #24 // $131 in x9
-	WORD $0x0aab7d6b // bic w11, w11, w11, asr #31 // $132 in x11
+	WORD $0x4eb1c610 // fminnm v16.4s, v16.4s, v17.4s // $120 in v16
+	WORD $0x9c0007f1 // ldr q17, L0_c17
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s // $121 in v16
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $122 in v16
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s // $123 in v16
+	WORD $0x0e043e09 // umov w9, v16.s[0] // $124 in x9
+	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $125 in x13
+	WORD $0x2a0d2129 // orr w9, w9, w13, lsl #8 // $126 in x9
+	WORD $0x0e143e0d // umov w13, v16.s[2] // $127 in x13
+	WORD $0x2a0d4129 // orr w9, w9, w13, lsl #16 // $128 in x9
+	WORD $0x0e1c3e0d // umov w13, v16.s[3] // $129 in x13
+	WORD $0x2a0d6129 // orr w9, w9, w13, lsl #24 // $130 in x9
 	WORD $0x6b0a017f // cmp w11, w10
-	WORD $0x1a8ab16b // csel w11, w11, w10, lt // $134 in x11
+	WORD $0x54000042 // b.hs L0_12
 	WORD $0xb82b5989 // str w9, [x12, w11, uxtw #2]
+// L0_12:
 	WORD $0x52800000 // mov w0, #0
 	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
@@ -263,7 +261,6 @@ start:
 	WORD $0x7fc00000
 // L0_c7:
 	WORD $0x3f666666
-	WORD $0x00000000
 	WORD $0x00000000
 	WORD $0x00000000
 // L0_c8:
