@@ -63,7 +63,7 @@ func (fn *function) moveTo(in ssa.Instruction) {
 func (fn *function) declareBlock(block *ssa.BasicBlock) {
 	fn.moveTo(block.Instrs[0])
 	fn.blocks[block.Index] = fn.b.NewBlock(block.Comment)
-	for _, phi := range phis(block) {
+	for _, phi := range fn.phis(block) {
 		fn.values[phi] = fn.name(fn.b.AddParam(fn.blocks[block.Index], fn.typeOf(phi.Type())), phi.Comment)
 	}
 	for i, from := range block.Preds {
@@ -71,13 +71,16 @@ func (fn *function) declareBlock(block *ssa.BasicBlock) {
 	}
 }
 
-func phis(block *ssa.BasicBlock) (list []*ssa.Phi) {
+// phis returns those that become parameters.
+func (fn *function) phis(block *ssa.BasicBlock) (list []*ssa.Phi) {
 	for _, in := range block.Instrs {
 		phi, ok := in.(*ssa.Phi)
 		if !ok {
 			break
 		}
-		list = append(list, phi)
+		if !fn.sharesMemory(phi) {
+			list = append(list, phi)
+		}
 	}
 	return list
 }
@@ -186,7 +189,7 @@ func (fn *function) opaque(in ssa.Instruction, t ir.Type) ir.Value {
 func (fn *function) target(from *ssa.BasicBlock, successor int) ir.Target {
 	to := from.Succs[successor]
 	target, slot := ir.To(fn.blocks[to.Index]), fn.slots[edge{from, to}]
-	for _, phi := range phis(to) {
+	for _, phi := range fn.phis(to) {
 		target.Args = append(target.Args, fn.valueAs(phi.Edges[slot], fn.typeOf(phi.Type())))
 	}
 	return target

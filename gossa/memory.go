@@ -59,6 +59,8 @@ func (fn *function) staysLocal(address ssa.Value, lend bool) bool {
 			ok = user.Val != address
 		case *ssa.FieldAddr, *ssa.IndexAddr:
 			ok = fn.table.Info(fn.typeOf(pointee(address))).IsComposite() && fn.staysLocal(user.(ssa.Value), lend)
+		case *ssa.Phi:
+			ok = lend && isLoopVariable(user)
 		case *ssa.Call:
 			ok = lend && fn.onlyBorrows(&user.Call, address)
 		}
@@ -89,6 +91,30 @@ func (fn *function) onlyBorrows(call *ssa.CallCommon, address ssa.Value) bool {
 	return true
 }
 
+// isLoopVariable reports whether a phi joins the copies that a for statement makes of its variable, one for each iteration.
+func isLoopVariable(phi *ssa.Phi) bool {
+	return !slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool {
+		alloc, ok := edge.(*ssa.Alloc)
+		return !ok || alloc.Pos() != phi.Pos()
+	})
+}
+
+// loopVariableOf returns the loop variable of which in is a copy, or nil.
+func loopVariableOf(in *ssa.Alloc) *ssa.Phi {
+	for _, user := range *in.Referrers() {
+		if phi, ok := user.(*ssa.Phi); ok && isLoopVariable(phi) {
+			return phi
+		}
+	}
+	return nil
+}
+
+// sharesMemory reports whether a phi is a loop variable whose address outlives no iteration, so that one local serves them all.
+func (fn *function) sharesMemory(phi *ssa.Phi) bool {
+	return isLoopVariable(phi) && fn.isPointer(phi) && fn.staysLocal(phi, true) &&
+		!slices.ContainsFunc(phi.Edges, func(edge ssa.Value) bool { return !fn.staysLocal(edge, true) })
+}
+
 func pointee(address ssa.Value) types.Type {
 	return address.Type().Underlying().(*types.Pointer).Elem()
 }
@@ -96,9 +122,20 @@ func pointee(address ssa.Value) types.Type {
 // The methods below return None where the operation has to be opaque.
 
 func (fn *function) allocate(in *ssa.Alloc, t ir.Type) ir.Value {
-	if !fn.isPointer(in) || !fn.staysLocal(in, true) {
+	phi := loopVariableOf(in)
+	if phi != nil && fn.sharesMemory(phi) {
+		if fn.values[phi] == ir.None {
+			fn.values[phi] = fn.local(in, t)
+		}
+		return fn.values[phi]
+	}
+	if phi != nil || !fn.isPointer(in) || !fn.staysLocal(in, true) {
 		return ir.None
 	}
+	return fn.local(in, t)
+}
+
+func (fn *function) local(in *ssa.Alloc, t ir.Type) ir.Value {
 	local := fn.name(fn.b.Op(ir.OpLocal, t), in.Comment)
 	fn.b.Op(ir.OpStore, ir.Void, local, fn.b.Zero(fn.table.Info(t).Elem))
 	return local

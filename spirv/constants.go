@@ -8,7 +8,7 @@ import (
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
-// constant is a constant of the module, with specialisation constants at their defaults.
+// constant is a constant of the module, with specialisation constants at their defaults or as Options.Spec sets them.
 type constant struct {
 	kind  ir.ValueKind // Const, Composite, Zero, Undef, or Reserved if its value is not known
 	fixed bool         // is an OpConstant, which no specialisation can change
@@ -58,6 +58,9 @@ func zeroConstant(t *typeInfo) constant {
 func (r *reader) readConstant(in spv.Inst) {
 	t := r.typeAt(in[1])
 	c := constant{typ: t}
+	if op := in.Op(); op == spv.OpSpecConstant || op == spv.OpSpecConstantTrue || op == spv.OpSpecConstantFalse {
+		r.specialise(in, t)
+	}
 	switch in.Op() {
 	case spv.OpUndef:
 		c.kind = ir.Undef

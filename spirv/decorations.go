@@ -13,17 +13,18 @@ type decoration struct{ id, member, kind uint32 }
 // whole is the member of a decoration that is not on a member.
 const whole = ^uint32(0)
 
-// interfaceDecorations are those that say where data is. They are few, so a map holds them.
-var interfaceDecorations = [...]uint32{
+// keptDecorations are those that the reader looks up. They are few, so a map holds them.
+var keptDecorations = [...]uint32{
 	spv.Block, spv.BufferBlock, spv.RowMajor, spv.ArrayStride, spv.MatrixStride, spv.Offset,
 	spv.BuiltIn, spv.Location, spv.Component, spv.Binding, spv.DescriptorSet,
+	spv.SpecID, spv.VolatileDecoration, spv.FPRoundingMode, spv.SaturatedConversion, spv.LinkageAttributes,
 }
 
 func (r *reader) readDecoration(in spv.Inst) {
 	switch in.Op() {
-	case spv.OpDecorate:
+	case spv.OpDecorate, spv.OpDecorateId, spv.OpDecorateString:
 		r.decorate(in[1], whole, in[2:])
-	case spv.OpMemberDecorate:
+	case spv.OpMemberDecorate, spv.OpMemberDecorateIdEXT, spv.OpMemberDecorateString:
 		r.decorate(in[1], in[2], in[3:])
 	case spv.OpGroupDecorate:
 		group := r.id(in[1])
@@ -40,33 +41,40 @@ func (r *reader) readDecoration(in spv.Inst) {
 }
 
 func (r *reader) decorate(target, member uint32, words []uint32) {
-	switch id, kind := r.id(target), words[0]; {
-	case slices.Contains(interfaceDecorations[:], kind):
+	id, kind := r.id(target), words[0]
+	if slices.Contains(keptDecorations[:], kind) {
 		r.decorations[decoration{target, member, kind}] = words[min(1, len(words)-1)]
-	case kind == spv.RelaxedPrecision:
+	}
+	switch kind {
+	case spv.RelaxedPrecision:
 		id.flags |= ir.Relaxed
-	case kind == spv.NonUniform:
+	case spv.NonUniform:
 		id.flags |= ir.NonUniform
-	case kind == spv.FPRoundingMode || kind == spv.SaturatedConversion:
+	case spv.FPRoundingMode, spv.SaturatedConversion:
 		id.marks |= rounded
+	case spv.VolatileDecoration:
+		id.marks |= volatile
+		r.hasVolatile = true
+	default:
+		r.vet(ir.WholeModule, decorationKinds, kind)
 	}
 }
 
 func (r *reader) inherit(group, target, member uint32) {
-	for _, kind := range interfaceDecorations {
+	for _, kind := range keptDecorations {
 		if operand, ok := r.decorations[decoration{group, whole, kind}]; ok {
 			r.decorations[decoration{target, member, kind}] = operand
 		}
 	}
 }
 
-// decorated reports whether an id or its member has one of the interfaceDecorations.
+// decorated reports whether an id or its member has one of the keptDecorations.
 func (r *reader) decorated(id, member, kind uint32) bool {
 	_, ok := r.decorations[decoration{id, member, kind}]
 	return ok
 }
 
-// operand returns the operand of one of the interfaceDecorations, or 0 if it is absent.
+// operand returns the operand of one of the keptDecorations, or 0 if it is absent.
 func (r *reader) operand(id, member, kind uint32) uint32 {
 	return r.decorations[decoration{id, member, kind}]
 }

@@ -1,13 +1,15 @@
 package spirv
 
 import (
+	"math"
+
 	"github.com/coalesce/coalesce/internal/arith"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
 // fold evaluates an OpSpecConstantOp at the defaults, because array lengths and
-// workgroup sizes depend on it. It covers the integer, logical and composite operations.
+// workgroup sizes depend on it. It covers all the operations that shaders may use there.
 func (r *reader) fold(t *typeInfo, op spv.Op, operands []uint32) constant {
 	ids := len(operands)
 	switch op {
@@ -48,6 +50,9 @@ func (r *reader) fold(t *typeInfo, op spv.Op, operands []uint32) constant {
 	}
 	if c.kind == ir.Reserved || c.typ.value != t.value {
 		return constant{typ: t}
+	}
+	if c.kind == ir.Undef {
+		return zeroConstant(t) // a move of undef is dropped, and with other defaults this may be defined
 	}
 	c.typ, c.fixed = t, false
 	return c
@@ -102,12 +107,28 @@ func (r *reader) foldLanes(t *typeInfo, op spv.Op, args []constant) constant {
 			}
 			return r.foldLanes(r.partType(t, 0), op, lanes)
 		})
+	case first.typ.value.IsScalar() && first.typ.value.IsFloat() && t.value.IsFloat():
+		return foldFloat(op, t, ir.FloatValue(first.typ.value, first.bits))
 	case first.typ.value.IsScalar() && first.typ.value.IsInt() || first.typ.value == ir.Bool:
 		if bits, ok := foldInteger(op, first.typ.value, first.bits, args[len(args)-1].bits); ok {
 			return scalarConstant(t, bits)
 		}
 	}
 	return constant{}
+}
+
+func foldFloat(op spv.Op, t *typeInfo, x float64) constant {
+	switch op {
+	case spv.OpFConvert:
+	case spv.OpQuantizeToF16:
+		x = ir.FloatValue(ir.F16, ir.FloatBits(ir.F16, x))
+		if math.Abs(x) < 0x1p-14 {
+			x = math.Copysign(0, x)
+		}
+	default:
+		return constant{}
+	}
+	return scalarConstant(t, ir.FloatBits(t.value, x))
 }
 
 func foldInteger(code spv.Op, t ir.Type, x, y uint64) (bits uint64, ok bool) {

@@ -3,6 +3,7 @@ package spirv
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/coalesce/coalesce/ir"
@@ -27,12 +28,19 @@ func (r *reader) readGlobal(in spv.Inst) {
 		Type:  r.IR.Types.Info(r.typeAt(in[1]).value).Elem,
 		Space: r.space(in[3], inner),
 	}
+	if g.Space == ir.Foreign && in[3] == spv.Workgroup {
+		g.Cause = "an explicit layout in workgroup memory"
+	} else if g.Space == ir.Foreign {
+		g.Cause = "the storage class " + cmp.Or(spv.StorageClassName(in[3]), fmt.Sprint(in[3]))
+	}
 	if len(in) > 4 {
 		if r.kind(in[4]) == constantID && r.constantAt(in[4]).kind != ir.Reserved && r.constantAt(in[4]).typ.value == g.Type {
 			g.Init = r.initialBytes(r.constantAt(in[4]))
 		} else {
-			g.Space = ir.Foreign
+			g.Space, g.Cause = ir.Foreign, "an initialiser whose value is not known"
 		}
+	} else if g.Space == ir.Private && r.decorated(id, whole, spv.LinkageAttributes) {
+		g.Space, g.Cause = ir.Foreign, "the decoration LinkageAttributes"
 	}
 	switch {
 	case g.Space == ir.Uniform || g.Space == ir.Storage || g.Space == ir.Handle:
@@ -98,23 +106,45 @@ func (r *reader) functionAt(id uint32) int32 {
 
 // readEntryPoints also settles the functions' names, since an entry point may give one.
 func (r *reader) readEntryPoints(entries, modes []int) {
-	sizes := r.localSizes(modes)
+	sizes, earlier := r.localSizes(modes), len(r.IR.Refusals)
 	for _, r.at = range entries {
 		in := r.inst(r.at)
 		f, name := r.IR.Funcs[r.functionAt(in[2])], spv.String(in[3:])
 		f.Name = cmp.Or(f.Name, name)
+		r.vet(f.Index, executionModels, in[1])
 		r.IR.Entries = append(r.IR.Entries, ir.EntryPoint{
 			Name: name, Stage: cmp.Or(spv.ExecutionModelName(in[1]), "Unknown"), Func: f.Index, LocalSize: sizes[in[2]],
 		})
 	}
+	r.vetModes(entries, modes)
+	// What is wrong with an entry point says more than one of its decorations does.
+	r.IR.Refusals = slices.Concat(r.IR.Refusals[earlier:], r.IR.Refusals[:earlier])
 	for i := range r.constants {
 		if c := r.constants[i]; c.kind == ir.Composite && r.operand(c.id, whole, spv.BuiltIn) == spv.WorkgroupSize {
 			r.overrideLocalSizes(c)
 			break
 		}
 	}
+	r.at = 0
+	for _, entry := range r.IR.Entries {
+		if size := entry.LocalSize; len(r.specConstants) > 0 && entry.Stage == "GLCompute" && slices.Contains(size[:], 0) {
+			r.refuse(entry.Func, fmt.Sprintf("the workgroup has the size %d by %d by %d%s", size[0], size[1], size[2], r.specAdvice()))
+		}
+	}
 	for i, f := range r.IR.Funcs {
 		f.Name = r.symbols.claim(cmp.Or(f.Name, fmt.Sprint("f", r.words[r.bodies[i].start+2])))
+	}
+}
+
+// vetModes holds the mode of a module's only entry point against all its functions, since the mode governs them too.
+func (r *reader) vetModes(entries, modes []int) {
+	for _, r.at = range modes {
+		in := r.inst(r.at)
+		function := int32(ir.WholeModule)
+		if len(entries) > 1 && r.kind(in[1]) == functionID {
+			function = r.ids[in[1]].index
+		}
+		r.vet(function, executionModes, in[2])
 	}
 }
 

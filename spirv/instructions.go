@@ -1,7 +1,6 @@
 package spirv
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/coalesce/coalesce/ir"
@@ -32,6 +31,10 @@ func (r *funcReader) structural(in spv.Inst) bool {
 		r.phi(in)
 	case spv.OpUndef:
 		r.b.Def(r.describe(r.b.Undef(r.typeAt(in[1]).value), in)).Flags = 0
+	case spv.OpDemoteToHelperInvocation:
+		r.emit(ir.OpDemote, in)
+	case spv.OpIsHelperInvocationEXT:
+		r.emit(ir.OpDemoted, in)
 	case spv.OpFunctionCall:
 		callee, args := r.functionAt(in[3]), r.values(in[4:])
 		r.b.Emit(ir.OpCall, r.result(in), callee, args...)
@@ -51,7 +54,7 @@ func (r *funcReader) arithmetic(op ir.Op, in spv.Inst, operands []uint32) bool {
 			return false
 		}
 	}
-	if len(args) == 0 || r.ids[in[2]].marks&rounded != 0 || result.Scalar() == ir.Invalid && r.IR.Types.Info(result).Kind != ir.StructKind {
+	if len(args) == 0 || r.roundsOtherwise(op, in[2]) || result.Scalar() == ir.Invalid && r.IR.Types.Info(result).Kind != ir.StructKind {
 		return false
 	}
 	switch first, last := r.f.Type(args[0]), &args[len(args)-1]; {
@@ -69,6 +72,15 @@ func (r *funcReader) arithmetic(op ir.Op, in spv.Inst, operands []uint32) bool {
 	}
 	r.emit(op, in, args...)
 	return true
+}
+
+// roundsOtherwise reports whether the decorations of a result make it differ from the IR's.
+func (r *funcReader) roundsOtherwise(op ir.Op, result uint32) bool {
+	if r.ids[result].marks&rounded == 0 {
+		return false
+	}
+	return op == ir.OpFPToSI || op == ir.OpFPToUI || r.decorated(result, whole, spv.SaturatedConversion) ||
+		r.operand(result, whole, spv.FPRoundingMode) != spv.RoundToNearestEven
 }
 
 func (r *funcReader) glsl(in spv.Inst) bool {
@@ -94,7 +106,7 @@ func (r *funcReader) split(op ir.Op, in spv.Inst) bool {
 		return false
 	}
 	pair := r.pin(r.b.Op(op, r.intern(ir.TypeDef{Kind: ir.StructKind, Fields: []ir.Type{first, second}}), x))
-	r.b.Op(ir.OpStore, ir.Void, pointer, r.pin(r.b.Op(ir.OpExtract, second, pair, r.number(1))))
+	r.b.Op(r.transferOp(ir.OpStore, in[6], 0), ir.Void, pointer, r.pin(r.b.Op(ir.OpExtract, second, pair, r.number(1))))
 	r.emit(ir.OpExtract, in, pair, r.number(0))
 	return true
 }
@@ -155,6 +167,9 @@ func (r *funcReader) construct(in spv.Inst) bool {
 		}
 		args = slices.Repeat(args[:1], info.Parts())
 	}
+	if info.Kind == ir.ArrayKind && len(args) != info.Len && r.typeAt(in[1]).traits&specSized != 0 {
+		return false
+	}
 	if info.IsComposite() {
 		r.emit(ir.OpConstruct, in, args...)
 	}
@@ -202,39 +217,4 @@ func (r *funcReader) shuffle(in spv.Inst) bool {
 	r.args = args
 	r.emit(ir.OpShuffle, in, args...)
 	return true
-}
-
-// opaque emits an instruction by its name. Its operands are the ids that are values, and its literal words as i32s.
-func (r *funcReader) opaque(in spv.Inst) {
-	name, first := in.Op().String(), int(in.Op().Info().Result)+1
-	if in.Op() == spv.OpExtInst {
-		if set := int(r.id(in[3]).at); spv.Op(r.words[set]) == spv.OpExtInstImport {
-			name, first = fmt.Sprintf("%s.%d", spv.String(r.inst(set)[2:]), in[4]), 5
-		}
-	}
-	ids, ok := r.operandIDs(r.indices, in)
-	if r.indices, r.args = ids, r.args[:0]; !ok {
-		r.fail("the SPIR-V grammar does not account for all its operands, so its ids cannot be told from its literals")
-	}
-	for i := first; i < len(in); i++ {
-		for len(ids) > 0 && ids[0] < i {
-			ids = ids[1:]
-		}
-		if len(ids) == 0 || ids[0] != i {
-			r.args = append(r.args, r.number(in[i]))
-		} else if r.mayBeValue(in[i]) {
-			r.args = append(r.args, r.raw(in[i]))
-		}
-	}
-	r.b.Emit(ir.OpOpaque, r.result(in), r.b.Symbol(name), r.args...)
-}
-
-// mayBeValue rules out types, strings, functions, labels and the like.
-func (r *funcReader) mayBeValue(id uint32) bool {
-	at := r.id(id).at
-	if at == 0 {
-		return true
-	}
-	in := r.inst(int(at))
-	return in.Op().Info().Result == 2 && in.Op() != spv.OpFunction && r.typeAt(in[1]).value != ir.Void
 }

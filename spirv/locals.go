@@ -57,7 +57,7 @@ func (r *funcReader) addLocal(in spv.Inst) {
 	// Its parameters could not be variables. Nor could they be phis, which may not
 	// be given every logical pointer that a variable may: not an undefined one, for instance.
 	t := r.pointee(in[1])
-	if t == nil || t.traits&unstorable != 0 {
+	if t == nil || t.traits&(unstorable|holdsVolatile) != 0 || r.ids[in[2]].marks&volatile != 0 {
 		return
 	}
 	r.banned &^= t.traits & laidOut // a module that has such a variable is not bound by the ban

@@ -22,24 +22,53 @@ func (r *funcReader) memory(in spv.Inst) bool {
 		if !r.isPointer(r.raw(in[3])) || !r.onlyConstantsFrom(4, in) {
 			return false
 		}
-		r.emit(ir.OpLoad, in, r.raw(in[3]))
+		r.load(in)
 	case spv.OpStore:
 		if !r.isAddress(in[1]) || !r.onlyConstantsFrom(3, in) {
 			return false
 		}
-		r.store(in[1], r.value(in[2]), in[2])
+		r.store(in[1], r.value(in[2]), in[2], r.vetOperands(in))
 	case spv.OpCopyMemory:
 		return r.copyMemory(in)
 	case spv.OpArrayLength:
 		return r.arrayLength(in)
 	case spv.OpControlBarrier, spv.OpMemoryBarrier:
-		if !r.onlyConstantsFrom(1, in) {
-			return false
-		}
-		r.emit(memoryOps[op], in)
+		return r.barrier(in)
 	default:
 		return int(op) < len(memoryOps) && memoryOps[op] != ir.OpInvalid && r.atomic(in)
 	}
+	return true
+}
+
+func (r *funcReader) load(in spv.Inst) {
+	op, pointer := r.transferOp(ir.OpLoad, in[3], r.vetOperands(in)), r.raw(in[3])
+	def := r.b.Def(pointer)
+	if def.Kind == ir.GlobalRef && r.IR.Globals[def.Index].BuiltIn == "HelperInvocation" && r.capabilities[spv.Demote] {
+		r.emit(ir.OpOr, in, r.pin(r.b.Op(op, ir.Bool, pointer)), r.pin(r.b.Op(ir.OpDemoted, ir.Bool)))
+		return
+	}
+	r.emit(op, in, pointer)
+}
+
+// barrier leaves one of a subgroup opaque: only a dispatch knows who has to meet there.
+func (r *funcReader) barrier(in spv.Inst) bool {
+	if !r.onlyConstantsFrom(1, in) {
+		return false
+	}
+	op := ir.OpFence
+	if in.Op() == spv.OpControlBarrier {
+		r.vetConstant(executionScopes, in[1])
+		switch r.constantAt(in[1]).bits {
+		case spv.WorkgroupScope:
+			op = ir.OpBarrier
+		case spv.InvocationScope:
+		default:
+			return false
+		}
+	}
+	r.vetConstant(memoryScopes, in[len(in)-2])
+	r.vetConstant(memorySemantics, in[len(in)-1])
+	r.emit(op, in)
 	return true
 }
 
@@ -69,16 +98,16 @@ func (r *funcReader) variable(in spv.Inst) bool {
 		if kind := r.kind(in[4]); kind != constantID && kind != globalID {
 			r.fail("the initialiser %%%d is neither a constant nor a global", in[4])
 		}
-		r.store(in[2], r.value(in[4]), in[4])
+		r.store(in[2], r.value(in[4]), in[4], 0)
 	}
 	return true
 }
 
-func (r *funcReader) store(pointer uint32, v ir.Value, from uint32) {
+func (r *funcReader) store(pointer uint32, v ir.Value, from, operands uint32) {
 	if p := r.promoted(pointer); p != nil {
 		r.storePath(p, v, from)
 	} else {
-		r.b.Op(ir.OpStore, ir.Void, r.raw(pointer), v)
+		r.b.Op(r.transferOp(ir.OpStore, pointer, operands), ir.Void, r.raw(pointer), v)
 	}
 }
 
@@ -91,6 +120,7 @@ func (r *funcReader) access(in spv.Inst) bool {
 	part := r.follow(r.f.Info(base).Elem, r.args[1:])
 	if part != ir.Invalid {
 		r.emitPointer(ir.OpAccess, in, r.pointerTo(part), r.args...)
+		r.markVolatile(in)
 	}
 	return part != ir.Invalid
 }
@@ -112,6 +142,7 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 		return false
 	}
 	var v ir.Value
+	operands := r.vetOperands(in)
 	switch p := r.promoted(in[2]); {
 	case p != nil && p.parent < 0:
 		v = r.b.Get(r.locals[p.local].variable)
@@ -119,14 +150,14 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 		v = r.derive(ir.OpExtract, p.typ, 0, r.pathArgs(p)...)
 		r.extracts = append(r.extracts, v)
 	case r.touchesLocal(in):
-		v = r.derive(ir.OpLoad, r.promoted(in[1]).typ, 0, r.raw(in[2]))
+		v = r.derive(r.transferOp(ir.OpLoad, in[2], operands), r.promoted(in[1]).typ, 0, r.raw(in[2]))
 	case r.onlyConstantsFrom(3, in):
 		source := r.raw(in[2])
-		v = r.pin(r.b.Op(ir.OpLoad, r.IR.Types.Info(r.f.Info(source).Elem).Shape, source))
+		v = r.pin(r.b.Op(r.transferOp(ir.OpLoad, in[2], operands), r.IR.Types.Info(r.f.Info(source).Elem).Shape, source))
 	default:
 		return false
 	}
-	r.store(in[1], v, in[2])
+	r.store(in[1], v, in[2], operands)
 	return true
 }
 
@@ -151,6 +182,10 @@ func (r *funcReader) atomic(in spv.Inst) bool {
 	}
 	if !r.isPointer(pointer) || !r.f.Info(pointer).Elem.IsScalar() || slices.ContainsFunc(orders, func(id uint32) bool { return r.kind(id) != constantID }) {
 		return false
+	}
+	r.vetConstant(memoryScopes, orders[0])
+	for _, semantics := range orders[1:] {
+		r.vetConstant(memorySemantics, semantics)
 	}
 	args := slices.Insert(r.values(values), 0, pointer)
 	if in.Op() == spv.OpAtomicIIncrement || in.Op() == spv.OpAtomicIDecrement {

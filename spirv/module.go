@@ -66,7 +66,8 @@ type idInfo struct {
 type marks uint8
 
 const (
-	rounded  marks = 1 << iota // a conversion whose decorations make it differ from the IR's
+	rounded  marks = 1 << iota // a conversion with FPRoundingMode or SaturatedConversion
+	volatile                   // a pointer into a variable or a member that is decorated so
 	relaid                     // a pointer whose IR type has a layout that its SPIR-V type does not tell
 	assigned                   // an array that a local has been given
 )

@@ -103,8 +103,6 @@ var coreOps = [...]ir.Op{
 }
 
 var memoryOps = [...]ir.Op{
-	spv.OpControlBarrier:            ir.OpBarrier,
-	spv.OpMemoryBarrier:             ir.OpFence,
 	spv.OpAtomicLoad:                ir.OpAtomicLoad,
 	spv.OpAtomicStore:               ir.OpAtomicStore,
 	spv.OpAtomicExchange:            ir.OpAtomicSwap,

@@ -14,6 +14,10 @@ import (
 type Options struct {
 	// KeepVariables leaves Function variables in memory instead of promoting them to values.
 	KeepVariables bool
+	// Spec sets specialisation constants, and the array lengths and workgroup sizes that follow
+	// from them. A key is a constant's id in decimal, or its name. A value is a number, true or false.
+	// In a module that is written, these become the defaults.
+	Spec map[string]string
 }
 
 // Read imports a binary module of SPIR-V 1.0 to 1.6 in either byte order. The
@@ -22,11 +26,29 @@ type Options struct {
 // and is no validator.
 func Read(file string, data []byte, options Options) (_ *Module, err error) {
 	defer guard.Recover(&err, "the SPIR-V reader")
-	defer catchRefusal(&err)
-	r := &reader{
-		Module: &Module{IR: ir.NewModule(), file: file}, Options: options,
+	r := newReader(file, options)
+	err = r.read(data)
+	if fault, ok := errors.AsType[*ir.Error](err); ok && r.specSized {
+		// The fault may lie in lengths that other constants would mend. The module can be written, though not run.
+		r = newReader(file, options)
+		r.unsized = fault
+		err = r.read(data)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return r.Module, nil
+}
+
+func newReader(file string, options Options) *reader {
+	return &reader{
+		Module: &Module{IR: ir.NewModule(), file: file}, Options: options, refused: map[int32]bool{},
 		decorations: map[decoration]uint32{}, capabilities: map[uint32]bool{}, symbols: names{}, structNames: names{},
 	}
+}
+
+func (r *reader) read(data []byte) (err error) {
+	defer catchRefusal(&err)
 	r.decode(data)
 	r.banned = bannedTraits(r.words[versionWord])
 	r.index()
@@ -35,7 +57,7 @@ func Read(file string, data []byte, options Options) (_ *Module, err error) {
 	for _, f := range r.IR.Funcs {
 		functions.read(f)
 	}
-	return r.Module, nil
+	return nil
 }
 
 // reader holds what is needed only while a module is read.
@@ -52,6 +74,12 @@ type reader struct {
 	initBytes    int
 	literalParts int
 	banned       traits
+	hasVolatile  bool           // some decoration says so
+	refused      map[int32]bool // by function
+
+	specConstants []uint32
+	specSized     bool      // an array has been given a length that can be specialised
+	unsized       *ir.Error // why such arrays get one element instead, if they do
 }
 
 // refusal unwinds the reader or the writer from any depth.
@@ -126,6 +154,8 @@ func (r *reader) readDeclarations() {
 			r.ids[in[1]].kind = setKind(spv.String(in[2:]))
 		case spv.OpMemoryModel:
 			hasModel = true
+			r.vet(ir.WholeModule, addressingModels, in[1])
+			r.vet(ir.WholeModule, memoryModels, in[2])
 		case spv.OpEntryPoint:
 			entries = append(entries, at)
 		case spv.OpExecutionMode, spv.OpExecutionModeId:
@@ -144,6 +174,10 @@ func (r *reader) readDeclarations() {
 	if r.at = 0; !hasModel || len(r.bodies) == 0 && len(entries) == 0 && !r.capabilities[spv.Linkage] {
 		r.failTruncated("it has no OpMemoryModel or no code")
 	}
+	r.checkSpec()
+	if r.unsized != nil {
+		r.refuse(ir.WholeModule, strings.TrimPrefix(r.unsized.Msg, "OpTypeArray: ")+r.specAdvice())
+	}
 	for i := range r.bodies {
 		r.declareFunction(&r.bodies[i])
 	}
@@ -152,7 +186,7 @@ func (r *reader) readDeclarations() {
 
 func (r *reader) readDeclaration(in spv.Inst) {
 	switch op := in.Op(); {
-	case op >= spv.OpDecorate && op <= spv.OpGroupMemberDecorate:
+	case strings.Contains(op.Info().Name, "Decorat"):
 		r.readDecoration(in)
 	case op == spv.OpVariable:
 		r.readGlobal(in)

@@ -25,8 +25,9 @@ const (
 	unstorable traits = 1 << iota // may not be in a Function variable
 	laidOut                       // has offsets or strides
 	holdsArray
-	specSized // holds an array whose length can be specialised
-	physical  // is a physical pointer or an array of them; a struct does not inherit this
+	holdsVolatile // has a member that is decorated so
+	specSized     // holds an array whose length can be specialised
+	physical      // is a physical pointer or an array of them; a struct does not inherit this
 )
 
 const (
@@ -163,10 +164,8 @@ func (r *reader) readArrayType(t *typeInfo, in spv.Inst) {
 		if length.kind != ir.Const {
 			return
 		}
-		if length.bits == 0 {
-			r.fail("an array needs at least one element")
-		}
-		if def.Len = int(min(length.bits, ir.MaxTypeSize+1)); !length.fixed {
+		def.Len = r.lengthOf(length)
+		if !length.fixed {
 			t.traits |= specSized
 		}
 	}
@@ -197,6 +196,9 @@ func (r *reader) readStructType(t *typeInfo, in spv.Inst) {
 		if r.decorated(t.id, member, spv.Offset) {
 			laid.Offsets = append(laid.Offsets, int(r.operand(t.id, member, spv.Offset)))
 			t.traits |= laidOut
+		}
+		if r.hasVolatile && r.decorated(t.id, member, spv.VolatileDecoration) {
+			t.traits |= holdsVolatile
 		}
 		if r.decorated(t.id, member, spv.BuiltIn) {
 			t.traits |= unstorable

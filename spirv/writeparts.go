@@ -14,9 +14,9 @@ func (w *funcWriter) spell(in *ir.Instr) {
 		w.extract(in)
 	case in.Op == ir.OpUpdate:
 		w.update(in)
-	case in.Op == ir.OpStore:
+	case in.Op == ir.OpStore || in.Op == ir.OpAtomicStore:
 		w.code.add(spv.OpStore, w.read(args[0]), w.read(args[1]))
-	case in.Op == ir.OpLoad:
+	case in.Op == ir.OpLoad || in.Op == ir.OpAtomicLoad:
 		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.read(args[0]))
 		w.keepResult(v)
 	case in.Op == ir.OpCopy && w.f.Values[v].ID != 0:

@@ -62,6 +62,7 @@ The exit status is 0 when done, 1 for bad input and 2 for bad usage.`,
 	flags.BoolVar(&c.Check, "check", false, "prove the result of every stage right")
 	driver.Choice(flags, &c.stats, "stats", "print statistics in place of the code", "", "text", "json")
 	c.BindStages(flags)
+	c.BindSpec(flags)
 	flags.StringVar(&c.header, "header", "", "arm64: also write a C header to `FILE`")
 	flags.StringVar(&c.Package, "package", "", "goasm: the package's `NAME` (default that of the output's directory, or main)")
 	return cmd
@@ -159,7 +160,9 @@ func (c *compilation) goDeclarations(path string) string {
 }
 
 func (c *compilation) compile(ctx context.Context, i int) (*driver.Output, error) {
-	in, err := c.sources[i].Load(ctx)
+	source := c.sources[i]
+	source.Spec = c.Spec
+	in, err := source.Load(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ func explainCommand() *cobra.Command {
 			if len(args) != 2 && len(args) != 4 {
 				return expected(cmd)
 			}
-			f, err := loadFunc(cmd.Context(), args[0], args[1])
+			f, err := loadFunc(cmd.Context(), args[0], args[1], options.Spec)
 			if err != nil {
 				return err
 			}
@@ -44,6 +44,7 @@ func explainCommand() *cobra.Command {
 		},
 	}
 	options.BindCoalescing(cmd.Flags())
+	options.BindSpec(cmd.Flags())
 	return cmd
 }
 

@@ -29,7 +29,7 @@ func runCommand() *cobra.Command {
 			if err := validateRun(options); err != nil {
 				return err
 			}
-			f, err := loadFunc(cmd.Context(), args[0], args[1])
+			f, err := loadFunc(cmd.Context(), args[0], args[1], options.Spec)
 			if err != nil {
 				return err
 			}
@@ -53,6 +53,7 @@ func runCommand() *cobra.Command {
 	flags := cmd.Flags()
 	driver.Choice(flags, &options.Stage, "stage", "the form to run", driver.StageSSA, driver.StageCoalesced, driver.StageVec4)
 	options.BindCoalescing(flags)
+	options.BindSpec(flags)
 	flags.BoolVar(&options.Check, "check", false, "prove the stage's result right before running it")
 	flags.Func("registers", "give vec4 a file of `N` registers (default as many as it needs)", options.SetVec4Registers)
 	flags.BoolVar(&options.Inline, "inline", false, "inline all calls before vec4")
@@ -71,8 +72,8 @@ func validateRun(o driver.RunOptions) error {
 	return nil
 }
 
-func loadFunc(ctx context.Context, path, name string) (*ir.Func, error) {
-	in, err := driver.Load(ctx, path)
+func loadFunc(ctx context.Context, path, name string, spec map[string]string) (*ir.Func, error) {
+	in, err := driver.LoadSpecialised(ctx, path, spec)
 	if err != nil {
 		return nil, err
 	}

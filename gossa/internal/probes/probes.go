@@ -10,7 +10,7 @@ import (
 // All holds the probes by the names of their functions. None panics on any input.
 var All = map[string]func(a, b uint64) uint64{
 	"integers": integers, "conversions": conversions, "floats": floats, "mathFunctions": mathFunctions,
-	"bitFunctions": bitFunctions, "aggregates": aggregates, "pointers": pointers,
+	"bitFunctions": bitFunctions, "aggregates": aggregates, "pointers": pointers, "loopVariables": loopVariables,
 }
 
 type digest uint64
@@ -144,3 +144,19 @@ func pointers(a, b uint64) uint64 {
 func exchange(x, y *uint16) { *x, *y = *y+1, *x }
 
 func (r *record) bump() { r.tag += int8(r.cells[2]) }
+
+// Each iteration has a copy of these variables, whose address is lent.
+func loopVariables(a, b uint64) uint64 {
+	d := digest(0)
+	for x, y := uint16(a%7), uint16(b%5); x < 20 && y < 30; x += 3 {
+		exchange(&x, &y)
+		if x%2 == 0 {
+			continue
+		}
+		for r := (record{tag: int8(y)}); r.cells[2] < 3; r.cells[2]++ {
+			r.bump()
+			d = d.add(uint64(r.tag)).add(uint64(x))
+		}
+	}
+	return uint64(d)
+}

@@ -16,11 +16,16 @@ import (
 )
 
 // Decode reads text IR or SPIR-V, whatever the name ends in.
-func Decode(name string, data []byte) (*Input, error) {
+func Decode(name string, data []byte) (*Input, error) { return decode(name, data, nil) }
+
+func decode(name string, data []byte, spec map[string]string) (*Input, error) {
 	if spirv.HasMagic(data) {
-		binary, err := spirv.Read(name, data, spirv.Options{})
+		binary, err := spirv.Read(name, data, spirv.Options{Spec: spec})
 		if err != nil {
 			return nil, err
+		}
+		if len(spec) > 0 {
+			data = binary.Specialised()
 		}
 		return &Input{Name: name, Module: binary.IR, binary: binary, data: data}, nil
 	}
@@ -39,6 +44,9 @@ func Decode(name string, data []byte) (*Input, error) {
 	}
 	if len(m.Funcs) == 0 {
 		return nil, fileErrorf(name, "the file holds no function; one starts like this: func @name(%%x: i32) -> i32 {")
+	}
+	if len(spec) > 0 {
+		return nil, errNoSpec(name)
 	}
 	return &Input{Name: name, Module: m}, nil
 }

@@ -29,10 +29,16 @@ type Input struct {
 
 // Load reads the one input that an argument stands for.
 func Load(ctx context.Context, arg string) (*Input, error) {
+	return LoadSpecialised(ctx, arg, nil)
+}
+
+// LoadSpecialised is Load with specialisation constants.
+func LoadSpecialised(ctx context.Context, arg string, spec map[string]string) (*Input, error) {
 	s, err := oneSource(arg)
 	if err != nil {
 		return nil, err
 	}
+	s.Spec = spec
 	return s.Load(ctx)
 }
 
@@ -69,6 +75,9 @@ func (s Source) Load(ctx context.Context) (*Input, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
+	if s.isGo && len(s.Spec) > 0 {
+		return nil, errNoSpec(s.Path)
+	}
 	if s.isGo {
 		return s.loadGo(ctx)
 	}
@@ -76,7 +85,11 @@ func (s Source) Load(ctx context.Context) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Decode(s.name(), data)
+	return decode(s.name(), data, s.Spec)
+}
+
+func errNoSpec(name string) error {
+	return fileErrorf(name, "--spec sets specialisation constants, which only SPIR-V has")
 }
 
 func (s Source) name() string {

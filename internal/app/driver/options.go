@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -57,8 +58,9 @@ type Options struct {
 	Emit   Format
 	Func   string // only this function, if set
 	Check  bool
-	Stats  bool // the caller wants Output.Stats
-	NoCode bool // and nothing else
+	Spec   map[string]string // for whoever loads the input
+	Stats  bool              // the caller wants Output.Stats
+	NoCode bool              // and nothing else
 	// Progress, if set, is told of each share of one input's work as it is done, from any goroutine.
 	Progress func(share float64)
 
@@ -86,6 +88,19 @@ func (o *Options) BindStages(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.ARM64.FixedHomes, "fixed-homes", false, "arm64: keep each value in one register or slot for life")
 	Choice(flags, &o.Target, "target", "arm64: the object format and calling convention", "linux", "apple")
 	flags.StringVar(&o.Prefix, "prefix", "", "arm64: put `TEXT` before each function's name")
+}
+
+// BindSpec defines the flag that sets specialisation constants.
+func (o *Options) BindSpec(flags *pflag.FlagSet) {
+	o.Spec = map[string]string{}
+	flags.Func("spec", "set a specialisation constant, as `ID=VALUE` or NAME=VALUE; may be repeated", func(text string) error {
+		key, value, found := strings.Cut(text, "=")
+		if !found {
+			return errors.New("write an id or a name, = and a value, as in 0=64")
+		}
+		o.Spec[strings.TrimSpace(key)] = strings.TrimSpace(value)
+		return nil
+	})
 }
 
 func (o *Options) setRegisters(text string) error {

@@ -16,6 +16,8 @@ type Source struct {
 	Path string // a file, the first of several Go files, or a pattern of Go packages
 	// Place is the absolute path after which an output is named.
 	Place string
+	// Spec sets specialisation constants, as in spirv.Options.
+	Spec map[string]string
 
 	isGo    bool
 	goFiles []string

@@ -56,11 +56,21 @@ func (in Inst) Op() Op { return Op(in[0]) }
 // in functions, other than OpPhi and OpSwitch, whose opcode is known.
 func (in Inst) IDs(indices []int) ([]int, bool) {
 	info := &instructions[in.Op()]
-	indices, end := in.match(indices, int(info.Result)+1, info.operands)
+	indices, end := in.match(indices, int(info.Result)+1, info.operands, new(Masks))
 	return indices, end == len(in)
 }
 
-func (in Inst) match(indices []int, at int, pattern string) ([]int, int) {
+// Masks holds the bits of each kind of mask that can bring parameters.
+type Masks [len(masks)]uint32
+
+// Masks returns the union of the instruction's masks of each kind. It is for the same instructions as IDs.
+func (in Inst) Masks() (found Masks) {
+	info := &instructions[in.Op()]
+	in.match(make([]int, 0, 16), int(info.Result)+1, info.operands, &found)
+	return found
+}
+
+func (in Inst) match(indices []int, at int, pattern string, found *Masks) ([]int, int) {
 	for i := 0; i < len(pattern) && at < len(in); i++ {
 		at++
 		switch code := pattern[i]; code {
@@ -78,8 +88,9 @@ func (in Inst) match(indices []int, at int, pattern string) ([]int, int) {
 				at++
 			}
 		default:
+			found[code-'0'] |= in[at-1]
 			for mask := in[at-1]; mask != 0; mask &= mask - 1 {
-				indices, at = in.match(indices, at, masks[code-'0'][bits.TrailingZeros32(mask)])
+				indices, at = in.match(indices, at, masks[code-'0'][bits.TrailingZeros32(mask)], found)
 			}
 		}
 	}
@@ -137,12 +148,14 @@ const (
 // Decorations.
 const (
 	RelaxedPrecision    = 0
+	SpecID              = 1
 	Block               = 2
 	BufferBlock         = 3
 	RowMajor            = 4
 	ArrayStride         = 6
 	MatrixStride        = 7
 	BuiltIn             = 11
+	VolatileDecoration  = 21
 	SaturatedConversion = 28
 	Location            = 30
 	Component           = 31
@@ -150,6 +163,7 @@ const (
 	DescriptorSet       = 34
 	Offset              = 35
 	FPRoundingMode      = 39
+	LinkageAttributes   = 41
 	NonUniform          = 5300
 	AliasedPointer      = 5356
 )
@@ -160,14 +174,22 @@ const (
 	Float16 = 9
 	Int16   = 22
 	Int8    = 39
+	Demote  = 5379
 )
 
-// Execution modes, a built-in and a memory operand.
+// Scopes.
 const (
-	LocalSize     = 17
-	LocalSizeID   = 38
-	WorkgroupSize = 25
-	Volatile      = 1
+	WorkgroupScope  = 2
+	InvocationScope = 4
+)
+
+// Execution modes, a built-in, a memory operand and a rounding mode.
+const (
+	LocalSize          = 17
+	LocalSizeID        = 38
+	WorkgroupSize      = 25
+	Volatile           = 1
+	RoundToNearestEven = 0
 )
 
 // Instructions of the sets for debug information, which number them alike.

@@ -974,6 +974,15 @@ var masks = [...][32]string{
 	{1: "i", 2: "i", 3: "i"}, // 4: TensorOperands
 }
 
+// The places in Masks.
+const (
+	ImageOperandsMask            = 0
+	LoopControlMask              = 1
+	MemoryAccessMask             = 2
+	TensorAddressingOperandsMask = 3
+	TensorOperandsMask           = 4
+)
+
 var instructions = [...]Info{
 	0:    {"OpNop", "", 0, 1},
 	1:    {"OpUndef", "", 2, 3},
@@ -2148,6 +2157,735 @@ func ExecutionModelName(n uint32) string {
 		return "TaskEXT"
 	case 5365:
 		return "MeshEXT"
+	}
+	return ""
+}
+
+// AddressingModelName returns the name of that AddressingModel, or "" if there is none.
+func AddressingModelName(n uint32) string {
+	switch n {
+	case 0:
+		return "Logical"
+	case 1:
+		return "Physical32"
+	case 2:
+		return "Physical64"
+	case 5348:
+		return "PhysicalStorageBuffer64"
+	}
+	return ""
+}
+
+// MemoryModelName returns the name of that MemoryModel, or "" if there is none.
+func MemoryModelName(n uint32) string {
+	switch n {
+	case 0:
+		return "Simple"
+	case 1:
+		return "GLSL450"
+	case 2:
+		return "OpenCL"
+	case 3:
+		return "Vulkan"
+	}
+	return ""
+}
+
+// ExecutionModeName returns the name of that ExecutionMode, or "" if there is none.
+func ExecutionModeName(n uint32) string {
+	switch n {
+	case 0:
+		return "Invocations"
+	case 1:
+		return "SpacingEqual"
+	case 2:
+		return "SpacingFractionalEven"
+	case 3:
+		return "SpacingFractionalOdd"
+	case 4:
+		return "VertexOrderCw"
+	case 5:
+		return "VertexOrderCcw"
+	case 6:
+		return "PixelCenterInteger"
+	case 7:
+		return "OriginUpperLeft"
+	case 8:
+		return "OriginLowerLeft"
+	case 9:
+		return "EarlyFragmentTests"
+	case 10:
+		return "PointMode"
+	case 11:
+		return "Xfb"
+	case 12:
+		return "DepthReplacing"
+	case 14:
+		return "DepthGreater"
+	case 15:
+		return "DepthLess"
+	case 16:
+		return "DepthUnchanged"
+	case 17:
+		return "LocalSize"
+	case 18:
+		return "LocalSizeHint"
+	case 19:
+		return "InputPoints"
+	case 20:
+		return "InputLines"
+	case 21:
+		return "InputLinesAdjacency"
+	case 22:
+		return "Triangles"
+	case 23:
+		return "InputTrianglesAdjacency"
+	case 24:
+		return "Quads"
+	case 25:
+		return "Isolines"
+	case 26:
+		return "OutputVertices"
+	case 27:
+		return "OutputPoints"
+	case 28:
+		return "OutputLineStrip"
+	case 29:
+		return "OutputTriangleStrip"
+	case 30:
+		return "VecTypeHint"
+	case 31:
+		return "ContractionOff"
+	case 33:
+		return "Initializer"
+	case 34:
+		return "Finalizer"
+	case 35:
+		return "SubgroupSize"
+	case 36:
+		return "SubgroupsPerWorkgroup"
+	case 37:
+		return "SubgroupsPerWorkgroupId"
+	case 38:
+		return "LocalSizeId"
+	case 39:
+		return "LocalSizeHintId"
+	case 4169:
+		return "NonCoherentColorAttachmentReadEXT"
+	case 4170:
+		return "NonCoherentDepthAttachmentReadEXT"
+	case 4171:
+		return "NonCoherentStencilAttachmentReadEXT"
+	case 4421:
+		return "SubgroupUniformControlFlowKHR"
+	case 4446:
+		return "PostDepthCoverage"
+	case 4459:
+		return "DenormPreserve"
+	case 4460:
+		return "DenormFlushToZero"
+	case 4461:
+		return "SignedZeroInfNanPreserve"
+	case 4462:
+		return "RoundingModeRTE"
+	case 4463:
+		return "RoundingModeRTZ"
+	case 4489:
+		return "NonCoherentTileAttachmentReadQCOM"
+	case 4490:
+		return "TileShadingRateQCOM"
+	case 5017:
+		return "EarlyAndLateFragmentTestsAMD"
+	case 5027:
+		return "StencilRefReplacingEXT"
+	case 5069:
+		return "CoalescingAMDX"
+	case 5070:
+		return "IsApiEntryAMDX"
+	case 5071:
+		return "MaxNodeRecursionAMDX"
+	case 5072:
+		return "StaticNumWorkgroupsAMDX"
+	case 5073:
+		return "ShaderIndexAMDX"
+	case 5077:
+		return "MaxNumWorkgroupsAMDX"
+	case 5079:
+		return "StencilRefUnchangedFrontAMD"
+	case 5080:
+		return "StencilRefGreaterFrontAMD"
+	case 5081:
+		return "StencilRefLessFrontAMD"
+	case 5082:
+		return "StencilRefUnchangedBackAMD"
+	case 5083:
+		return "StencilRefGreaterBackAMD"
+	case 5084:
+		return "StencilRefLessBackAMD"
+	case 5088:
+		return "QuadDerivativesKHR"
+	case 5089:
+		return "RequireFullQuadsKHR"
+	case 5102:
+		return "SharesInputWithAMDX"
+	case 5157:
+		return "ArithmeticPoisonKHR"
+	case 5269:
+		return "OutputLinesEXT"
+	case 5270:
+		return "OutputPrimitivesEXT"
+	case 5289:
+		return "DerivativeGroupQuadsKHR"
+	case 5290:
+		return "DerivativeGroupLinearKHR"
+	case 5298:
+		return "OutputTrianglesEXT"
+	case 5366:
+		return "PixelInterlockOrderedEXT"
+	case 5367:
+		return "PixelInterlockUnorderedEXT"
+	case 5368:
+		return "SampleInterlockOrderedEXT"
+	case 5369:
+		return "SampleInterlockUnorderedEXT"
+	case 5370:
+		return "ShadingRateInterlockOrderedEXT"
+	case 5371:
+		return "ShadingRateInterlockUnorderedEXT"
+	case 5427:
+		return "Shader64BitIndexingEXT"
+	case 5618:
+		return "SharedLocalMemorySizeINTEL"
+	case 5620:
+		return "RoundingModeRTPINTEL"
+	case 5621:
+		return "RoundingModeRTNINTEL"
+	case 5622:
+		return "FloatingPointModeALTINTEL"
+	case 5623:
+		return "FloatingPointModeIEEEINTEL"
+	case 5893:
+		return "MaxWorkgroupSizeINTEL"
+	case 5894:
+		return "MaxWorkDimINTEL"
+	case 5895:
+		return "NoGlobalOffsetINTEL"
+	case 5896:
+		return "NumSIMDWorkitemsINTEL"
+	case 5903:
+		return "SchedulerTargetFmaxMhzINTEL"
+	case 6023:
+		return "MaximallyReconvergesKHR"
+	case 6028:
+		return "FPFastMathDefault"
+	case 6154:
+		return "StreamingInterfaceINTEL"
+	case 6160:
+		return "RegisterMapInterfaceINTEL"
+	case 6417:
+		return "NamedBarrierCountINTEL"
+	case 6461:
+		return "MaximumRegistersINTEL"
+	case 6462:
+		return "MaximumRegistersIdINTEL"
+	case 6463:
+		return "NamedMaximumRegistersINTEL"
+	}
+	return ""
+}
+
+// DecorationName returns the name of that Decoration, or "" if there is none.
+func DecorationName(n uint32) string {
+	switch n {
+	case 0:
+		return "RelaxedPrecision"
+	case 1:
+		return "SpecId"
+	case 2:
+		return "Block"
+	case 3:
+		return "BufferBlock"
+	case 4:
+		return "RowMajor"
+	case 5:
+		return "ColMajor"
+	case 6:
+		return "ArrayStride"
+	case 7:
+		return "MatrixStride"
+	case 8:
+		return "GLSLShared"
+	case 9:
+		return "GLSLPacked"
+	case 10:
+		return "CPacked"
+	case 11:
+		return "BuiltIn"
+	case 13:
+		return "NoPerspective"
+	case 14:
+		return "Flat"
+	case 15:
+		return "Patch"
+	case 16:
+		return "Centroid"
+	case 17:
+		return "Sample"
+	case 18:
+		return "Invariant"
+	case 19:
+		return "Restrict"
+	case 20:
+		return "Aliased"
+	case 21:
+		return "Volatile"
+	case 22:
+		return "Constant"
+	case 23:
+		return "Coherent"
+	case 24:
+		return "NonWritable"
+	case 25:
+		return "NonReadable"
+	case 26:
+		return "Uniform"
+	case 27:
+		return "UniformId"
+	case 28:
+		return "SaturatedConversion"
+	case 29:
+		return "Stream"
+	case 30:
+		return "Location"
+	case 31:
+		return "Component"
+	case 32:
+		return "Index"
+	case 33:
+		return "Binding"
+	case 34:
+		return "DescriptorSet"
+	case 35:
+		return "Offset"
+	case 36:
+		return "XfbBuffer"
+	case 37:
+		return "XfbStride"
+	case 38:
+		return "FuncParamAttr"
+	case 39:
+		return "FPRoundingMode"
+	case 40:
+		return "FPFastMathMode"
+	case 41:
+		return "LinkageAttributes"
+	case 42:
+		return "NoContraction"
+	case 43:
+		return "InputAttachmentIndex"
+	case 44:
+		return "Alignment"
+	case 45:
+		return "MaxByteOffset"
+	case 46:
+		return "AlignmentId"
+	case 47:
+		return "MaxByteOffsetId"
+	case 4216:
+		return "SaturatedToLargestFloat8NormalConversionEXT"
+	case 4469:
+		return "NoSignedWrap"
+	case 4470:
+		return "NoUnsignedWrap"
+	case 4487:
+		return "WeightTextureQCOM"
+	case 4488:
+		return "BlockMatchTextureQCOM"
+	case 4499:
+		return "BlockMatchSamplerQCOM"
+	case 4999:
+		return "ExplicitInterpAMD"
+	case 5019:
+		return "NodeSharesPayloadLimitsWithAMDX"
+	case 5020:
+		return "NodeMaxPayloadsAMDX"
+	case 5078:
+		return "TrackFinishWritingAMDX"
+	case 5091:
+		return "PayloadNodeNameAMDX"
+	case 5098:
+		return "PayloadNodeBaseIndexAMDX"
+	case 5099:
+		return "PayloadNodeSparseArrayAMDX"
+	case 5100:
+		return "PayloadNodeArraySizeAMDX"
+	case 5105:
+		return "PayloadDispatchIndirectAMDX"
+	case 5124:
+		return "ArrayStrideIdEXT"
+	case 5125:
+		return "OffsetIdEXT"
+	case 5145:
+		return "UTFEncodedKHR"
+	case 5248:
+		return "OverrideCoverageNV"
+	case 5250:
+		return "PassthroughNV"
+	case 5252:
+		return "ViewportRelativeNV"
+	case 5256:
+		return "SecondaryViewportRelativeNV"
+	case 5271:
+		return "PerPrimitiveEXT"
+	case 5272:
+		return "PerViewNV"
+	case 5273:
+		return "PerTaskNV"
+	case 5285:
+		return "PerVertexKHR"
+	case 5300:
+		return "NonUniform"
+	case 5355:
+		return "RestrictPointer"
+	case 5356:
+		return "AliasedPointer"
+	case 5358:
+		return "MemberOffsetNV"
+	case 5386:
+		return "HitObjectShaderRecordBufferNV"
+	case 5389:
+		return "HitObjectShaderRecordBufferEXT"
+	case 5397:
+		return "BankNV"
+	case 5398:
+		return "BindlessSamplerNV"
+	case 5399:
+		return "BindlessImageNV"
+	case 5400:
+		return "BoundSamplerNV"
+	case 5401:
+		return "BoundImageNV"
+	case 5599:
+		return "SIMTCallINTEL"
+	case 5602:
+		return "ReferencedIndirectlyINTEL"
+	case 5607:
+		return "ClobberINTEL"
+	case 5608:
+		return "SideEffectsINTEL"
+	case 5624:
+		return "VectorComputeVariableINTEL"
+	case 5625:
+		return "FuncParamIOKindINTEL"
+	case 5626:
+		return "VectorComputeFunctionINTEL"
+	case 5627:
+		return "StackCallINTEL"
+	case 5628:
+		return "GlobalVariableOffsetINTEL"
+	case 5634:
+		return "CounterBuffer"
+	case 5635:
+		return "UserSemantic"
+	case 5636:
+		return "UserTypeGOOGLE"
+	case 5822:
+		return "FunctionRoundingModeINTEL"
+	case 5823:
+		return "FunctionDenormModeINTEL"
+	case 5825:
+		return "RegisterALTERA"
+	case 5826:
+		return "MemoryALTERA"
+	case 5827:
+		return "NumbanksALTERA"
+	case 5828:
+		return "BankwidthALTERA"
+	case 5829:
+		return "MaxPrivateCopiesALTERA"
+	case 5830:
+		return "SinglepumpALTERA"
+	case 5831:
+		return "DoublepumpALTERA"
+	case 5832:
+		return "MaxReplicatesALTERA"
+	case 5833:
+		return "SimpleDualPortALTERA"
+	case 5834:
+		return "MergeALTERA"
+	case 5835:
+		return "BankBitsALTERA"
+	case 5836:
+		return "ForcePow2DepthALTERA"
+	case 5883:
+		return "StridesizeALTERA"
+	case 5884:
+		return "WordsizeALTERA"
+	case 5885:
+		return "TrueDualPortALTERA"
+	case 5899:
+		return "BurstCoalesceALTERA"
+	case 5900:
+		return "CacheSizeALTERA"
+	case 5901:
+		return "DontStaticallyCoalesceALTERA"
+	case 5902:
+		return "PrefetchALTERA"
+	case 5905:
+		return "StallEnableALTERA"
+	case 5907:
+		return "FuseLoopsInFunctionALTERA"
+	case 5909:
+		return "MathOpDSPModeALTERA"
+	case 5914:
+		return "AliasScopeINTEL"
+	case 5915:
+		return "NoAliasINTEL"
+	case 5917:
+		return "InitiationIntervalALTERA"
+	case 5918:
+		return "MaxConcurrencyALTERA"
+	case 5919:
+		return "PipelineEnableALTERA"
+	case 5921:
+		return "BufferLocationALTERA"
+	case 5944:
+		return "IOPipeStorageALTERA"
+	case 6080:
+		return "FunctionFloatingPointModeINTEL"
+	case 6085:
+		return "SingleElementVectorINTEL"
+	case 6087:
+		return "VectorComputeCallableFunctionINTEL"
+	case 6140:
+		return "MediaBlockIOINTEL"
+	case 6151:
+		return "StallFreeALTERA"
+	case 6170:
+		return "FPMaxErrorDecorationINTEL"
+	case 6172:
+		return "LatencyControlLabelALTERA"
+	case 6173:
+		return "LatencyControlConstraintALTERA"
+	case 6175:
+		return "ConduitKernelArgumentALTERA"
+	case 6176:
+		return "RegisterMapKernelArgumentALTERA"
+	case 6177:
+		return "MMHostInterfaceAddressWidthALTERA"
+	case 6178:
+		return "MMHostInterfaceDataWidthALTERA"
+	case 6179:
+		return "MMHostInterfaceLatencyALTERA"
+	case 6180:
+		return "MMHostInterfaceReadWriteModeALTERA"
+	case 6181:
+		return "MMHostInterfaceMaxBurstALTERA"
+	case 6182:
+		return "MMHostInterfaceWaitRequestALTERA"
+	case 6183:
+		return "StableKernelArgumentALTERA"
+	case 6188:
+		return "HostAccessINTEL"
+	case 6190:
+		return "InitModeALTERA"
+	case 6191:
+		return "ImplementInRegisterMapALTERA"
+	case 6247:
+		return "ConditionalINTEL"
+	case 6442:
+		return "CacheControlLoadINTEL"
+	case 6443:
+		return "CacheControlStoreINTEL"
+	}
+	return ""
+}
+
+// StorageClassName returns the name of that StorageClass, or "" if there is none.
+func StorageClassName(n uint32) string {
+	switch n {
+	case 0:
+		return "UniformConstant"
+	case 1:
+		return "Input"
+	case 2:
+		return "Uniform"
+	case 3:
+		return "Output"
+	case 4:
+		return "Workgroup"
+	case 5:
+		return "CrossWorkgroup"
+	case 6:
+		return "Private"
+	case 7:
+		return "Function"
+	case 8:
+		return "Generic"
+	case 9:
+		return "PushConstant"
+	case 10:
+		return "AtomicCounter"
+	case 11:
+		return "Image"
+	case 12:
+		return "StorageBuffer"
+	case 4172:
+		return "TileImageEXT"
+	case 4491:
+		return "TileAttachmentQCOM"
+	case 5068:
+		return "NodePayloadAMDX"
+	case 5328:
+		return "CallableDataKHR"
+	case 5329:
+		return "IncomingCallableDataKHR"
+	case 5338:
+		return "RayPayloadKHR"
+	case 5339:
+		return "HitAttributeKHR"
+	case 5342:
+		return "IncomingRayPayloadKHR"
+	case 5343:
+		return "ShaderRecordBufferKHR"
+	case 5349:
+		return "PhysicalStorageBuffer"
+	case 5385:
+		return "HitObjectAttributeNV"
+	case 5402:
+		return "TaskPayloadWorkgroupEXT"
+	case 5411:
+		return "HitObjectAttributeEXT"
+	case 5605:
+		return "CodeSectionINTEL"
+	case 5936:
+		return "DeviceOnlyALTERA"
+	case 5937:
+		return "HostOnlyALTERA"
+	}
+	return ""
+}
+
+// ScopeName returns the name of that Scope, or "" if there is none.
+func ScopeName(n uint32) string {
+	switch n {
+	case 0:
+		return "CrossDevice"
+	case 1:
+		return "Device"
+	case 2:
+		return "Workgroup"
+	case 3:
+		return "Subgroup"
+	case 4:
+		return "Invocation"
+	case 5:
+		return "QueueFamily"
+	case 6:
+		return "ShaderCallKHR"
+	}
+	return ""
+}
+
+// MemorySemanticsName returns the name of that MemorySemantics, or "" if there is none.
+func MemorySemanticsName(n uint32) string {
+	switch n {
+	case 0x0000:
+		return "Relaxed"
+	case 0x0002:
+		return "Acquire"
+	case 0x0004:
+		return "Release"
+	case 0x0008:
+		return "AcquireRelease"
+	case 0x0010:
+		return "SequentiallyConsistent"
+	case 0x0040:
+		return "UniformMemory"
+	case 0x0080:
+		return "SubgroupMemory"
+	case 0x0100:
+		return "WorkgroupMemory"
+	case 0x0200:
+		return "CrossWorkgroupMemory"
+	case 0x0400:
+		return "AtomicCounterMemory"
+	case 0x0800:
+		return "ImageMemory"
+	case 0x1000:
+		return "OutputMemory"
+	case 0x2000:
+		return "MakeAvailable"
+	case 0x4000:
+		return "MakeVisible"
+	case 0x8000:
+		return "Volatile"
+	}
+	return ""
+}
+
+// MemoryAccessName returns the name of that MemoryAccess, or "" if there is none.
+func MemoryAccessName(n uint32) string {
+	switch n {
+	case 0x0000:
+		return "None"
+	case 0x0001:
+		return "Volatile"
+	case 0x0002:
+		return "Aligned"
+	case 0x0004:
+		return "Nontemporal"
+	case 0x0008:
+		return "MakePointerAvailable"
+	case 0x0010:
+		return "MakePointerVisible"
+	case 0x0020:
+		return "NonPrivatePointer"
+	case 0x10000:
+		return "AliasScopeINTELMask"
+	case 0x20000:
+		return "NoAliasINTELMask"
+	}
+	return ""
+}
+
+// ImageOperandsName returns the name of that ImageOperands, or "" if there is none.
+func ImageOperandsName(n uint32) string {
+	switch n {
+	case 0x0000:
+		return "None"
+	case 0x0001:
+		return "Bias"
+	case 0x0002:
+		return "Lod"
+	case 0x0004:
+		return "Grad"
+	case 0x0008:
+		return "ConstOffset"
+	case 0x0010:
+		return "Offset"
+	case 0x0020:
+		return "ConstOffsets"
+	case 0x0040:
+		return "Sample"
+	case 0x0080:
+		return "MinLod"
+	case 0x0100:
+		return "MakeTexelAvailable"
+	case 0x0200:
+		return "MakeTexelVisible"
+	case 0x0400:
+		return "NonPrivateTexel"
+	case 0x0800:
+		return "VolatileTexel"
+	case 0x1000:
+		return "SignExtend"
+	case 0x2000:
+		return "ZeroExtend"
+	case 0x4000:
+		return "Nontemporal"
+	case 0x10000:
+		return "Offsets"
 	}
 	return ""
 }

@@ -45,6 +45,9 @@ type generator struct {
 	codes map[string]string // by operand kind
 }
 
+const namedKinds = `BuiltIn ExecutionModel AddressingModel MemoryModel ExecutionMode Decoration StorageClass
+	Scope MemorySemantics MemoryAccess ImageOperands`
+
 func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: generate DIRECTORY-OF-THE-GRAMMAR")
@@ -57,8 +60,9 @@ func main() {
 	g.opcodes(glsl, "The instructions of GLSL.std.450.", "GLSL%s = %d\n")
 	g.masks(core)
 	g.instructions(core)
-	g.names(core, "BuiltIn")
-	g.names(core, "ExecutionModel")
+	for _, kind := range strings.Fields(namedKinds) {
+		g.names(core, kind)
+	}
 	check(os.WriteFile("tables.go", must(format.Source(g.Bytes())), 0o644))
 }
 
@@ -94,7 +98,7 @@ func (g *generator) masks(core *grammar) {
 		}
 	}
 	g.printf("\nvar masks = [...][32]string{\n")
-	code := '0'
+	code, places := '0', ""
 	for _, k := range core.Kinds {
 		if k.Category != "BitEnum" || !k.hasParameters() {
 			continue
@@ -108,9 +112,10 @@ func (g *generator) masks(core *grammar) {
 		}
 		g.printf("}, // %c: %s\n", code, k.Kind)
 		g.codes[k.Kind] = string(code)
+		places += fmt.Sprintf("%sMask = %c\n", k.Kind, code)
 		code++
 	}
-	g.printf("}\n")
+	g.printf("}\n\n// The places in Masks.\nconst (\n%s)\n", places)
 }
 
 func (k *kind) hasParameters() bool {
@@ -155,7 +160,7 @@ func (g *generator) names(core *grammar, of string) {
 	for _, k := range core.Kinds {
 		for _, e := range k.Enumerants {
 			if k.Kind == of {
-				g.printf("case %s:\nreturn %q\n", e.Value, e.Enumerant)
+				g.printf("case %s:\nreturn %q\n", strings.Trim(string(e.Value), `"`), e.Enumerant)
 			}
 		}
 	}
