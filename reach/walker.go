@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -27,11 +28,21 @@ type walker struct {
 	path     []int32
 	sorter   radix.Sorter
 	approach []Interval
+	delayed  []delayedLink
+}
+
+// delayedLink is that of a block whose approach has gaps, all of them in a loop around
+// it, as after a loop with a break. It holds for the variables from outside that loop.
+type delayedLink struct {
+	block, end int32
+	next       int32 // of the same loop header; 0 ends the list
 }
 
 type node struct {
 	idom int32
 	end  int32 // the approach is [idom, end); 0 if the block is not linked
+
+	delayed int32 // of a loop header: the list of links that wait for it
 
 	seen, covered int32 // stamps: the variable is live on entry, and throughout
 
@@ -44,6 +55,7 @@ type node struct {
 func (w *walker) begin(s *Sets) {
 	w.sets, w.stamp = s, 0
 	w.nodes = scratch.Zeroed(w.nodes, len(s.tree.Order))
+	w.delayed = append(w.delayed[:0], delayedLink{})
 	w.credit = 4 * len(s.f.Edges)
 }
 
@@ -162,25 +174,68 @@ func (w *walker) compress(b int32) {
 func (w *walker) summarise(block ir.Block) {
 	s, b := w.sets, w.sets.tree.Index(block)
 	n := &w.nodes[b]
-	n.idom = s.tree.Index(s.tree.Idom(block))
-	preds, end := len(s.f.In(block)), n.idom+1
-	if preds > 1 {
-		w.start(n.idom)
-		w.push(b)
-		share := 16 + 8*preds
-		limit := share + w.credit/2
-		steps := w.run(limit)
-		w.credit = max(0, w.credit+min(share-steps, 8))
-		if steps > limit {
-			return
-		}
-		if w.approach = w.appendFound(w.approach[:0]); len(w.approach) > 1 {
-			return
-		}
-		end = w.furthest
+	for at := n.delayed; at != 0; at = w.delayed[at].next {
+		w.link(w.delayed[at].block, w.delayed[at].end)
 	}
+	n.idom = s.tree.Index(s.tree.Idom(block))
+	preds := len(s.f.In(block))
+	if preds == 1 {
+		w.link(b, n.idom+1)
+		return
+	}
+	w.start(n.idom)
+	w.push(b)
+	share := 16 + 8*preds
+	limit := share + w.credit/2
+	steps := w.run(limit)
+	if steps <= limit {
+		w.approach = w.appendFound(w.approach[:0])
+		if len(w.approach) == 1 {
+			w.link(b, w.furthest)
+		} else {
+			steps += w.delayLink(b, limit-steps)
+		}
+	}
+	w.credit = max(0, w.credit+min(share-steps, 8))
+}
+
+func (w *walker) link(b, end int32) {
+	n := &w.nodes[b]
 	n.end, n.above, n.maxEnd = end, n.idom, end
 	if end < b {
 		n.gap = b
 	}
+}
+
+// delayLink looks for the innermost loop that holds b's dominator and the gaps
+// of the approach just found. It returns the steps it took, and gives up past the limit.
+func (w *walker) delayLink(b int32, limit int) (steps int) {
+	f, tree := w.sets.f, w.sets.tree
+	loop := tree.LoopOf(tree.Order[w.nodes[b].idom])
+	for i, run := range w.approach[1:] {
+		for gap := tree.Index(w.sets.BlockAt(w.approach[i].To)); w.sets.start[gap] < run.From; gap++ {
+			for other := tree.LoopOf(tree.Order[gap]); other != loop; steps++ {
+				if other == dom.NoLoop || loop == dom.NoLoop || steps > limit {
+					return steps
+				}
+				if tree.Loops[other].Depth > tree.Loops[loop].Depth {
+					other = tree.Loops[other].Parent
+				} else {
+					loop = tree.Loops[loop].Parent
+				}
+			}
+			for _, e := range f.In(tree.Order[gap]) {
+				steps++
+				if tree.Index(f.Edges[e].From) >= w.furthest || steps > limit {
+					return steps
+				}
+			}
+		}
+	}
+	if loop != dom.NoLoop && !tree.Loops[loop].Irreducible {
+		header := &w.nodes[tree.Index(tree.Loops[loop].Header)]
+		w.delayed = append(w.delayed, delayedLink{b, w.furthest, header.delayed})
+		header.delayed = int32(len(w.delayed) - 1)
+	}
+	return steps
 }

@@ -41,7 +41,7 @@ func main() {
 	started := false
 	root.PersistentPreRun = func(_ *cobra.Command, args []string) {
 		started = true
-		prepareHeap(args)
+		prepareHeap(args, root.Flag("emit").Value.String() == "html")
 	}
 	cmd, err := execute(root)
 	_, misused := errors.AsType[usageError](err)

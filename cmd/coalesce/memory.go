@@ -14,11 +14,13 @@ const (
 	minHugeHeap = 6 << 20
 	// The IR holds few pointers, so collecting it often costs little time and halves the memory of a huge run.
 	hugeInput, hugeInputGCPercent = 8 << 20, 10
+	// A report takes about eight times the memory of any other output.
+	hugeReportInput, hugeReportGCPercent = hugeInput / 8, 25
 )
 
 // prepareHeap tunes the runtime for a short run on the given files, unless the user has.
 // Most of such a run's time would otherwise go to collections and page faults.
-func prepareHeap(paths []string) {
+func prepareHeap(paths []string, report bool) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -32,7 +34,9 @@ func prepareHeap(paths []string) {
 	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
 		useHugePages(int(heap))
 	}
-	if input >= hugeInput {
+	if report && input >= hugeReportInput {
+		usual = hugeReportGCPercent
+	} else if input >= hugeInput {
 		usual = hugeInputGCPercent
 	}
 	// The first collection starts at 4 MB times the percentage, and sets that to what is usual.

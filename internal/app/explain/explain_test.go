@@ -43,7 +43,7 @@ func TestClashAgreesWithLiveness(t *testing.T) {
 						want = want || a.Live.Interfere(x, y)
 					}
 				}
-				p, q := a.clash(r.Members, s.Members)
+				p, q := clash(a.spansOf(r.Members...), a.spansOf(s.Members...))
 				require.Equal(t, want, p != ir.None && a.Live.Interfere(p, q), "seed %d", seed)
 			}
 		}

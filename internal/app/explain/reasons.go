@@ -4,37 +4,64 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/reach"
 )
 
 // groups are the values that removed copies tie together. A register may hold
 // several groups, but only a value's own group is a reason for a copy.
 type groups struct {
 	groupOf []int32 // by value; 0 for none
-	members [][]ir.Value
-	links   [][]int32 // by value: its removed copies, as indices of affinities
+	all     []group
+	links   [][]int32         // by value: its removed copies, as indices of affinities
+	linked  map[[2]int32]bool // the groups that a copy lies between, the lower first
 	clashes map[[2]int32][2]ir.Value
+}
+
+type group struct {
+	spans []span
+	named ir.Value // a member with a name hint, or None
+}
+
+// span is an interval in which a value is live.
+type span struct {
+	reach.Interval
+	value ir.Value
 }
 
 func (a *Analysis) findGroups() {
 	n := len(a.Func.Values)
-	a.groups = groups{make([]int32, n), [][]ir.Value{nil}, make([][]int32, n), map[[2]int32][2]ir.Value{}}
+	a.groups = groups{make([]int32, n), []group{{}}, make([][]int32, n), map[[2]int32]bool{}, map[[2]int32][2]ir.Value{}}
 	for i, affinity := range a.affinities {
 		if src, dst := affinity.Src, affinity.Dst; a.RegOf[src] == a.RegOf[dst] {
-			a.links[src], a.links[dst] = append(a.links[src], int32(i)), append(a.links[dst], int32(i))
+			a.links[src] = append(a.links[src], int32(i))
+			a.links[dst] = append(a.links[dst], int32(i))
 		}
 	}
 	for v := range ir.Value(n) {
-		if a.groupOf[v] == 0 && a.RegOf[v] != coalesce.NoReg {
-			members, _ := a.spread(v)
-			for _, member := range members {
-				a.groupOf[member] = int32(len(a.members))
-			}
-			a.members = append(a.members, members)
+		if a.groupOf[v] != 0 || a.RegOf[v] == coalesce.NoReg {
+			continue
 		}
+		members, _ := a.spread(v)
+		g := group{spans: a.spansOf(members...)}
+		for _, member := range members {
+			a.groupOf[member] = int32(len(a.all))
+			if g.named == ir.None && a.Func.Hint(member) != "" {
+				g.named = member
+			}
+		}
+		a.all = append(a.all, g)
 	}
+	for _, affinity := range a.affinities {
+		a.linked[a.groupPair(affinity.Src, affinity.Dst)] = true
+	}
+}
+
+func (a *Analysis) groupPair(x, y ir.Value) [2]int32 {
+	return [2]int32{min(a.groupOf[x], a.groupOf[y]), max(a.groupOf[x], a.groupOf[y])}
 }
 
 // spread lists v's group from the nearest to the furthest, with the affinity that leads to each.
@@ -83,39 +110,32 @@ func (a *Analysis) apart(x, y ir.Value) []string {
 		return []string{fmt.Sprintf("a register has one type and one set of qualifiers, and these differ: %s and %s",
 			a.Names.AppendDefinition(nil, x), a.Names.AppendDefinition(nil, y))}
 	}
-	xs, ys := a.members[a.groupOf[x]], a.members[a.groupOf[y]]
 	if p, q := a.groupClash(x, y); p != ir.None {
 		return a.throughOthers(x, p, y, q, "to save other copies")
 	}
-	p, q := a.named(x, xs), a.named(y, ys)
+	p, q := a.named(x), a.named(y)
 	twoNames := p != ir.None && q != ir.None && f.Hint(p) != f.Hint(q)
-	linked := slices.ContainsFunc(a.affinities, func(affinity coalesce.Affinity) bool {
-		src, dst := a.groupOf[affinity.Src], a.groupOf[affinity.Dst]
-		return src == a.groupOf[x] && dst == a.groupOf[y] || src == a.groupOf[y] && dst == a.groupOf[x]
-	})
 	switch {
 	case twoNames && a.options.Names == coalesce.NamesSeparate:
 		return slices.Concat(a.sharing(x, p, "to save other copies"), a.sharing(y, q, "to save other copies"),
 			[]string{fmt.Sprintf("%s and %s have different names, which --names separate keeps apart", a.name(p), a.name(q))})
-	case linked:
+	case a.linked[a.groupPair(x, y)]:
 		return []string{"they could share, but the search ran out of steps before it found that"}
 	case f.Hint(p) != f.Hint(q) && a.options.Names != coalesce.NamesIgnore:
 		return []string{"they are never live together, but their names differ and sharing would remove no copy"}
 	}
-	if p, q := a.clash(a.Registers[a.RegOf[x]].Members, a.Registers[a.RegOf[y]].Members); p != ir.None {
+	if p, q := clash(a.spansOf(a.Registers[a.RegOf[x]].Members...), a.spansOf(a.Registers[a.RegOf[y]].Members...)); p != ir.None {
 		return a.throughOthers(x, p, y, q, "to save registers")
 	}
 	return []string{"they are never live together, but sharing would remove no copy"}
 }
 
-// named returns v if it has a name hint, or else a member that has, or None.
-func (a *Analysis) named(v ir.Value, members []ir.Value) ir.Value {
-	for _, member := range slices.Concat([]ir.Value{v}, members) {
-		if a.Func.Hint(member) != "" {
-			return member
-		}
+// named returns v if it has a name hint, or else a member of its group that has, or None.
+func (a *Analysis) named(v ir.Value) ir.Value {
+	if a.Func.Hint(v) != "" {
+		return v
 	}
-	return ir.None
+	return a.all[a.groupOf[v]].named
 }
 
 // throughOthers says that x shares with p, y shares with q, and p and q interfere.
@@ -133,40 +153,43 @@ func (a *Analysis) sharing(v, with ir.Value, purpose string) []string {
 // groupClash finds members of x's and y's groups that interfere, with x or y among them if it can.
 func (a *Analysis) groupClash(x, y ir.Value) (p, q ir.Value) {
 	key := [2]int32{a.groupOf[x], a.groupOf[y]}
-	xs, ys := a.members[key[0]], a.members[key[1]]
-	if i := slices.IndexFunc(ys, func(v ir.Value) bool { return a.Live.Interfere(x, v) }); i >= 0 {
-		return x, ys[i]
+	xs, ys := a.all[key[0]].spans, a.all[key[1]].spans
+	if p, q := clash(a.spansOf(x), ys); p != ir.None {
+		return p, q
 	}
-	if i := slices.IndexFunc(xs, func(v ir.Value) bool { return a.Live.Interfere(v, y) }); i >= 0 {
-		return xs[i], y
+	if p, q := clash(xs, a.spansOf(y)); p != ir.None {
+		return p, q
 	}
 	pair, known := a.clashes[key]
 	if !known {
-		pair[0], pair[1] = a.clash(xs, ys)
+		pair[0], pair[1] = clash(xs, ys)
 		a.clashes[key] = pair
 	}
 	return pair[0], pair[1]
 }
 
-// clash finds a value of each list such that the two interfere. Within a list none do.
-func (a *Analysis) clash(xs, ys []ir.Value) (p, q ir.Value) {
-	type span struct {
-		from, to, side int
-		value          ir.Value
-	}
+// spansOf returns, in order, where values that do not interfere are live.
+func (a *Analysis) spansOf(values ...ir.Value) []span {
 	var spans []span
-	for side, values := range [][]ir.Value{xs, ys} {
-		for _, v := range values {
-			for _, interval := range a.Live.Of(v) {
-				spans = append(spans, span{int(interval.From), int(interval.To), side, v})
-			}
+	for _, v := range values {
+		for _, interval := range a.Live.Of(v) {
+			spans = append(spans, span{interval, v})
 		}
 	}
-	slices.SortStableFunc(spans, func(s, t span) int { return cmp.Compare(s.from, t.from) })
-	var last [2]span
-	for _, s := range spans {
-		if last[s.side] = s; last[1-s.side].to > s.from {
-			return last[0].value, last[1].value
+	slices.SortFunc(spans, func(s, t span) int { return cmp.Compare(s.From, t.From) })
+	return spans
+}
+
+// clash finds a value of each list such that the two interfere. Its time goes by the shorter list.
+func clash(xs, ys []span) (p, q ir.Value) {
+	if len(xs) > len(ys) {
+		q, p = clash(ys, xs)
+		return p, q
+	}
+	for _, x := range xs {
+		i := sort.Search(len(ys), func(i int) bool { return ys[i].To > x.From })
+		if i < len(ys) && ys[i].From < x.To {
+			return x.value, ys[i].value
 		}
 	}
 	return ir.None, ir.None

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"sort"
 
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
@@ -19,17 +20,31 @@ type place struct {
 	block ir.Block
 }
 
+// maxSearch is how many edges are followed to find the use that keeps a value alive.
+const maxSearch = 200
+
 type uses struct {
-	usesIn  map[place][]use // in order
-	visited []int           // by block
+	usesIn  map[place][]use    // in order
+	outside map[ir.Value][]use // those in other blocks than its own, the first of each block
+	visited []int              // by block
 	search  int
+	queue   [maxSearch + 1]ir.Block
 }
 
 func (a *Analysis) findUses() {
 	f := a.Func
-	a.uses = uses{usesIn: map[place][]use{}, visited: make([]int, len(f.Blocks))}
+	a.uses = uses{usesIn: map[place][]use{}, outside: map[ir.Value][]use{}, visited: make([]int, len(f.Blocks))}
 	for _, b := range a.Tree.Order {
-		add := func(v ir.Value, u use) { a.usesIn[place{v, b}] = append(a.usesIn[place{v, b}], u) }
+		add := func(v ir.Value, u use) {
+			if f.Values[v].IsLiteral() {
+				return
+			}
+			earlier := a.usesIn[place{v, b}]
+			if earlier == nil && f.Values[v].Block != b {
+				a.outside[v] = append(a.outside[v], u)
+			}
+			a.usesIn[place{v, b}] = append(earlier, u)
+		}
 		for i, in := range f.Code(b) {
 			for _, arg := range f.Args(&in) {
 				add(arg, use{at: a.Live.Start(b) + 1 + reach.Point(i), edge: -1})
@@ -57,31 +72,50 @@ func (a *Analysis) interference(older, newer ir.Value) []string {
 		where = "after " + a.instruction(at)
 	}
 	reasons := []string{fmt.Sprintf("%s and %s are both live %s", a.name(older), a.name(newer), where)}
-	switch u, found := a.nextUse(older, at); {
-	case !found:
-	case u.edge < 0:
-		reasons = append(reasons, fmt.Sprintf("%s is kept alive by its use in %s", a.name(older), a.instruction(u.at)))
-	default:
-		reasons = append(reasons, fmt.Sprintf("%s is kept alive by its use as the argument for %s on the edge %s%s", a.name(older),
-			a.name(u.param), a.edgeName(u.edge), parenthesize(a.Func.Terminator(a.Func.Edges[u.edge].From).Pos)))
+	u, found := a.nextUse(older, at)
+	switch others := a.outside[older]; {
+	case found:
+		reasons = append(reasons, a.name(older)+" is kept alive by its use "+a.describeUse(u))
+	case len(others) == 1:
+		reasons = append(reasons, a.name(older)+" is kept alive by its use "+a.describeUse(others[0]))
+	case len(others) > 1:
+		reasons = append(reasons, fmt.Sprintf("%s is kept alive by a distant use; %d other blocks read it, the last %s",
+			a.name(older), len(others), a.describeUse(others[len(others)-1])))
 	}
 	return reasons
 }
 
-// nextUse finds the nearest use of v after a point, on a path that does not define v anew.
+func (a *Analysis) describeUse(u use) string {
+	if u.edge < 0 {
+		return "in " + a.instruction(u.at)
+	}
+	return fmt.Sprintf("as the argument for %s on the edge %s%s", a.name(u.param), a.edgeName(u.edge),
+		parenthesize(a.Func.Terminator(a.Func.Edges[u.edge].From).Pos))
+}
+
+// nextUse finds the nearest use of v after a point, on a path that does not define v anew, unless that is far.
 func (a *Analysis) nextUse(v ir.Value, after reach.Point) (use, bool) {
+	first := a.Live.BlockAt(after)
+	here := a.usesIn[place{v, first}]
+	if i := sort.Search(len(here), func(i int) bool { return here[i].at > after }); i < len(here) {
+		return here[i], true
+	}
 	a.search++
-	queue := []ir.Block{a.Live.BlockAt(after)}
+	queue, budget := append(a.queue[:0], first), maxSearch
 	for i := 0; i < len(queue); i++ {
-		for _, u := range a.usesIn[place{v, queue[i]}] {
-			if i > 0 || u.at > after {
-				return u, true
+		edges := a.Func.Out(queue[i])
+		edges = edges[:min(len(edges), budget)]
+		budget -= len(edges)
+		for _, edge := range edges {
+			to := edge.To
+			if a.visited[to] == a.search || to == a.Func.Values[v].Block || !a.Live.LiveAt(v, a.Live.Start(to)) {
+				continue
 			}
-		}
-		for _, edge := range a.Func.Out(queue[i]) {
-			if to := edge.To; a.visited[to] != a.search && to != a.Func.Values[v].Block && a.Live.LiveAt(v, a.Live.Start(to)) {
-				a.visited[to], queue = a.search, append(queue, to)
+			if there := a.usesIn[place{v, to}]; there != nil {
+				return there[0], true
 			}
+			a.visited[to] = a.search
+			queue = append(queue, to)
 		}
 	}
 	return use{}, false

@@ -47,8 +47,12 @@ func mentioned(f *ir.Func, b ir.Block, in *ir.Instr) []ir.Value {
 func phiFreeLines(a *explain.Analysis, copies []copyNote) []line {
 	f, out, names := a.Func, a.PhiFree, a.PhiFreeNames
 	origin, declared := origins(a), make([][]ir.Value, len(out.Blocks))
+	isParam := make([]bool, len(out.Values))
+	for _, param := range out.Params(ir.Entry) {
+		isParam[param] = true
+	}
 	for r := range coalesce.Reg(len(a.Registers)) {
-		if v := a.RegisterValue(r); !slices.Contains(out.Params(ir.Entry), v) {
+		if v := a.RegisterValue(r); !isParam[v] {
 			declared[out.Values[v].Block] = append(declared[out.Values[v].Block], v)
 		}
 	}

@@ -31,6 +31,8 @@ var Shapes = []Shape{
 	{"live throughout", liveThroughout},
 	{"use in every block", useEverywhere},
 	{"irreducible mesh", mesh},
+	{"loops with breaks", loopsWithBreaks},
+	{"nest of copies", nestOfCopies},
 }
 
 // diamond takes seven instructions to make one value of two.
@@ -161,6 +163,50 @@ func liveThroughout(w writer, n int) {
 		w.SetBlock(stay)
 	}
 	w.retSum(append(values, x))
+}
+
+// loopsWithBreaks keeps a tenth of its values live across a row of loops that have two ways out.
+func loopsWithBreaks(w writer, n int) {
+	values := make([]ir.Value, n/10)
+	for i := range values {
+		values[i] = w.binary(ir.OpAdd, w.Arg(0), w.i32(i))
+	}
+	for range n / 10 {
+		head, body, leave, latch, exit := w.NewBlock(""), w.NewBlock(""), w.NewBlock(""), w.NewBlock(""), w.NewBlock("")
+		w.Jump(head, w.i32(0))
+		w.SetBlock(head)
+		counter := w.AddParam(head, ir.I32)
+		w.Branch(w.less(counter, w.i32(1)), ir.To(body), ir.To(exit))
+		w.SetBlock(body)
+		w.Branch(w.less(w.Arg(0), counter), ir.To(leave), ir.To(latch))
+		w.SetBlock(leave)
+		w.Jump(exit)
+		w.SetBlock(latch)
+		w.Jump(head, w.binary(ir.OpAdd, counter, w.i32(1)))
+		w.SetBlock(exit)
+	}
+	w.retSum(append(values, w.Arg(0)))
+}
+
+// nestOfCopies hands a value down loops that test at the bottom. Each reads its own
+// again after the inner ones, so every level has a copy whose cause is far away.
+func nestOfCopies(w writer, n int) {
+	x, heads := w.Arg(0), make([]ir.Block, n/6)
+	carried := make([]ir.Value, len(heads))
+	for i := range heads {
+		heads[i] = w.NewBlock("")
+		w.Jump(heads[i], x)
+		w.SetBlock(heads[i])
+		x = w.AddParam(heads[i], ir.I32)
+		carried[i] = x
+	}
+	for i, head := range slices.Backward(heads) {
+		exit := w.NewBlock("")
+		x = w.binary(ir.OpUMax, x, carried[i])
+		w.Branch(w.Op(ir.OpEq, ir.Bool, x, w.i32(0)), ir.To(head, w.binary(ir.OpAdd, x, w.i32(1))), ir.To(exit))
+		w.SetBlock(exit)
+	}
+	w.Ret(x)
 }
 
 func useEverywhere(w writer, n int) {
