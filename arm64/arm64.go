@@ -41,7 +41,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/internal/walk"
@@ -70,7 +70,7 @@ func Compile(ctx context.Context, m *ir.Module, options Options) (*Program, erro
 // Context holds the memory that compiling needs, for reuse from module to module.
 // The zero Context is ready for use, and goroutines may share one.
 type Context struct {
-	lowering  lower.Context
+	passes    pass.Runner
 	compilers scratch.Pool[compiler]
 }
 
@@ -89,12 +89,8 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 		return nil, err
 	}
 	p := &Program{target: options.Target, code: asm.Program{Protected: options.Target == Linux}}
-	if m, err = c.lowering.Module(ctx, m, isel.Lowering(roots)); err != nil {
-		return nil, err
-	}
-	// An entry point that was not asked for is a function like any other.
-	m.Entries = slices.DeleteFunc(slices.Clone(m.Entries), func(e ir.EntryPoint) bool { return !slices.Contains(roots, e.Func) })
-	if p.Lowered, p.Layout, err = shader.Lower(m); err != nil {
+	p.Lowered, p.Layout, err = c.lower(ctx, m, roots)
+	if err != nil {
 		return nil, err
 	}
 	if p.declare(roots); p.target == Apple {

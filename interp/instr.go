@@ -5,7 +5,7 @@ import (
 
 	"github.com/coalesce/coalesce/internal/arith"
 	"github.com/coalesce/coalesce/internal/opaque"
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/pass/simplify"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -149,7 +149,7 @@ func (c *compiler) derived(in *ir.Instr, dst, n int32) {
 	kernel := c.kernels[key]
 	if kernel == nil {
 		var err error
-		if kernel, err = lower.Kernel(c.module, in.Op, c.f.Type(in.Result), types); err != nil {
+		if kernel, err = simplify.Kernel(c.module, in.Op, c.f.Type(in.Result), types); err != nil {
 			c.fail(c.r.f.Errorf(c.pos(), "%v", err))
 			return
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/edit"
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/pass/readonly"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -37,7 +37,7 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 	e := edit.New(f)
 	e.Begin(len(options.Inputs))
 	e.Open(ir.Entry, f.Params(ir.Entry)...)
-	arrived, unchanging := make([]ir.Value, len(m.Globals)), lower.Unchanging(m)
+	arrived, unchanging := make([]ir.Value, len(m.Globals)), readonly.Globals(m)
 	for _, name := range slices.Sorted(maps.Keys(options.Inputs)) {
 		g := slices.IndexFunc(m.Globals, func(g ir.Global) bool { return g.Name == name && g.Space == ir.Input })
 		if g < 0 {

@@ -6,7 +6,10 @@ import (
 
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/pass"
+	"github.com/coalesce/coalesce/internal/pass/inline"
+	"github.com/coalesce/coalesce/internal/pass/relayout"
+	"github.com/coalesce/coalesce/internal/pass/simplify"
 	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -29,7 +32,7 @@ func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ..
 		return nil, err
 	}
 	if options.Inline {
-		if m, err = inline(ctx, m, roots); err != nil {
+		if m, err = lower(ctx, m, roots); err != nil {
 			return nil, err
 		}
 	}
@@ -62,18 +65,22 @@ func refuse(m *ir.Module, roots []*ir.Func) error {
 	return m.Runnable(walk.CalleesFirst(m, roots...)...)
 }
 
-// inline keeps every operation, and the bodies of the roots or entry points.
-func inline(ctx context.Context, m *ir.Module, roots []*ir.Func) (*ir.Module, error) {
-	options := lower.Options{Keep: func(ir.Op) bool { return true }, Inline: lower.InlineAll}
+// lower keeps every operation, and the bodies of the roots or entry points.
+func lower(ctx context.Context, m *ir.Module, roots []*ir.Func) (*ir.Module, error) {
+	var wanted []int32
 	for _, f := range roots {
-		options.Roots = append(options.Roots, f.Index)
+		wanted = append(wanted, f.Index)
 	}
 	if len(roots) == 0 {
 		for _, entry := range m.Entries {
-			options.Roots = append(options.Roots, entry.Func)
+			wanted = append(wanted, entry.Func)
 		}
 	}
-	return lower.Module(ctx, m, options)
+	return new(pass.Runner).Run(ctx, m,
+		inline.Pass(inline.All, wanted),
+		relayout.Pass,
+		simplify.Pass(pass.Target{Keep: func(ir.Op) bool { return true }}),
+	)
 }
 
 // Registers returns how many registers f needs together with what it calls.

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/literal"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -86,10 +86,10 @@ func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
 		return
 	}
 	if !info.MemoryOnly {
-		if !lower.HasLiteral(r.types, t, data) {
+		if !literal.Exists(r.types, t, data) {
 			r.fail("a pointer or an opaque value cannot have initial contents")
 		}
-		r.op(ir.OpStore, ir.Void, address, lower.Literal(r.b, t, data))
+		r.op(ir.OpStore, ir.Void, address, literal.Make(r.b, r.types, t, data))
 		return
 	}
 	for i := range info.Parts() {

@@ -1,8 +1,7 @@
 package shader
 
 import (
-	"slices"
-
+	"github.com/coalesce/coalesce/internal/literal"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -107,7 +106,7 @@ func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 		case g.Space == ir.Uniform || g.Space == ir.Storage || g.Space == ir.Push || g.Space == ir.Handle && stride > 0:
 			*h = p.addBuffer(g.Type)
 			expose(g, i, *h)
-		case g.Space == ir.Foreign || stride > 0 || g.Space == ir.Workgroup && !isZero(g.Init):
+		case g.Space == ir.Foreign || stride > 0 || g.Space == ir.Workgroup && !literal.IsZero(g.Init):
 		case g.Space == ir.Workgroup:
 			*h, group = home{storage: grouped, member: len(group)}, append(group, g.Type)
 		case g.Space != ir.Private:
@@ -143,5 +142,3 @@ func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 	}
 	return p, &Layout{Size: (info.Size + 7) &^ 7, Fields: fields}, nil
 }
-
-func isZero(data []byte) bool { return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) }

@@ -17,7 +17,7 @@ import (
 )
 
 // Export returns a module that computes what m does, except that an index into a
-// run-time array is not clamped. It takes the primitives of package lower and a few
+// run-time array is not clamped. It takes the primitive operations and a few
 // more, and refuses other operations by name. An opaque operation is a call to
 // the external symbol of its name.
 //

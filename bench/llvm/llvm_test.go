@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/bench/llvm"
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/pass"
+	"github.com/coalesce/coalesce/internal/pass/relayout"
+	"github.com/coalesce/coalesce/internal/pass/simplify"
 	"github.com/coalesce/coalesce/internal/test/armrun"
 	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/internal/test/kernels"
@@ -53,7 +55,7 @@ func TestExportAgreesWithTheInterpreter(t *testing.T) {
 	var c comparison
 	for seed := range uint64(20) {
 		m := gen.Random(seed, gen.Config{})
-		lowered, err := lower.Module(t.Context(), m, lower.Options{Inline: lower.InlineNone})
+		lowered, err := new(pass.Runner).Run(t.Context(), m, relayout.Pass, simplify.Pass(pass.Target{}))
 		require.NoError(t, err)
 		c.add(t, c.Add(fmt.Sprint("seed ", seed), compile(t, lowered)), m.Func("f"), interp.Int(ir.I32, 7), interp.Int(ir.I32, -300), interp.Int(ir.I32, int64(seed)))
 	}

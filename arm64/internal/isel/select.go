@@ -1,4 +1,4 @@
-// Package isel selects arm64 instructions for the primitives that package lower leaves.
+// Package isel selects arm64 instructions for the primitives that the pass simplify leaves.
 //
 // It goes forwards and selects every instruction. One that can absorb another,
 // as an add does a shift, reads that one's operands instead, and a last sweep
@@ -72,7 +72,7 @@ type fact struct {
 	clamp   clamp
 }
 
-// Select selects instructions for f, which must be lowered as Lowering says. The result is valid until the next call.
+// Select selects instructions for f, which must be simplified for Target. The result is valid until the next call.
 func (s *Selector) Select(f *ir.Func, options Options) (*mach.Func, error) {
 	s.options = options
 	s.begin(f)

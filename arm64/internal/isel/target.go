@@ -2,14 +2,12 @@ package isel
 
 import (
 	"github.com/coalesce/coalesce/internal/decl"
-	"github.com/coalesce/coalesce/internal/pass/lower"
+	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/ir"
 )
 
-// Lowering returns the options under which package lower leaves only what Select takes.
-func Lowering(roots []int32) lower.Options {
-	return lower.Options{Native: native, Whole: decl.IsShortVector, Roots: roots}
-}
+// Target returns that for which the pass simplify leaves only what Select takes.
+func Target() pass.Target { return pass.Target{Native: native, Whole: decl.IsShortVector} }
 
 // native is asked only about vectors that live in registers.
 func native(op ir.Op, result, operand ir.Type) bool {

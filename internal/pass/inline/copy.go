@@ -1,0 +1,244 @@
+package inline
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/coalesce/coalesce/internal/literal"
+	"github.com/coalesce/coalesce/internal/pass/promote"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// copier builds one function with its callees copied in. A pointer into a
+// promoted variable is no value of the output: it is ^i for places[i].
+type copier struct {
+	*plan
+	b        *ir.Builder
+	flat     ir.Func
+	places   []promote.Place
+	privates map[int32]ir.Value // by global
+	sources  map[int32]source   // by function
+	values   []ir.Value         // the memory of the sources
+	blocks   []ir.Block
+	args     []ir.Value
+}
+
+// source is a function that is copied. No copy of it lies within another, so all
+// use the same tables in turn, and each finds there the literals of the one before.
+type source struct {
+	*ir.Func
+	*summary
+	values []ir.Value
+	blocks []ir.Block
+}
+
+// exit is a block that returns, and has no terminator yet.
+type exit struct {
+	block  ir.Block
+	result ir.Value
+	pos    ir.Pos
+}
+
+// flatten carries out the plan for f. But for its Names, the result lasts only until the next call.
+func (c *copier) flatten(p *plan, f *ir.Func) (*ir.Func, error) {
+	c.begin(p, f)
+	for _, i := range p.summaries[f.Index].privates {
+		g := &p.module.Globals[i]
+		c.privates[i] = c.pointTo(promote.Declare(c.b, g.Type, g.Name, literal.Make(c.b, p.module.Types, g.Type, g.Init)))
+	}
+	c.args = c.args[:0]
+	for i := range f.ParamTypes {
+		c.args = append(c.args, c.b.Arg(i))
+	}
+	for _, ret := range c.body(f, c.args) {
+		c.resume(ret)
+		c.b.Ret(ret.result)
+	}
+	return &c.flat, c.b.FinishUnverified()
+}
+
+func (c *copier) begin(p *plan, f *ir.Func) {
+	old, flat := c.flat, &c.flat
+	*flat = *f.Blank()
+	c.plan, c.b = p, ir.NewBuilder(flat)
+	c.places, c.values, c.blocks = c.places[:0], c.values[:0], c.blocks[:0]
+	c.privates, c.sources = scratch.Emptied(c.privates), scratch.Emptied(c.sources)
+	flat.Values, flat.Blocks = append(old.Values[:0], flat.Values...), append(old.Blocks[:0], flat.Blocks...)
+	flat.Instrs, flat.Edges, flat.Operands = old.Instrs[:0], old.Edges[:0], old.Operands[:0]
+	c.b.Grow(len(f.Values), min(p.summaries[f.Index].code, len(f.Instrs)+largeCallee), len(f.Operands), len(f.Blocks))
+	flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
+}
+
+func (c *copier) sourceOf(f *ir.Func) source {
+	s, known := c.sources[f.Index]
+	if !known {
+		values, blocks := len(c.values), len(c.blocks)
+		c.values = append(c.values, make([]ir.Value, len(f.Values))...)
+		c.blocks = append(c.blocks, make([]ir.Block, len(f.Blocks))...)
+		s = source{f, &c.summaries[f.Index], c.values[values:], c.blocks[blocks:]}
+		c.sources[f.Index] = s
+	}
+	return s
+}
+
+func (c *copier) pointTo(p promote.Place) ir.Value {
+	c.places = append(c.places, p)
+	return ^ir.Value(len(c.places) - 1)
+}
+
+func (c *copier) resume(e exit) {
+	c.b.SetBlock(e.block)
+	c.b.SetPos(e.pos)
+}
+
+func (c *copier) appendValues(out []ir.Value, s *source, values []ir.Value) []ir.Value {
+	for _, v := range values {
+		if s.values[v] == ir.None {
+			s.values[v] = c.literal(s, v)
+		}
+		out = append(out, s.values[v])
+	}
+	return out
+}
+
+func (c *copier) literal(s *source, v ir.Value) ir.Value {
+	switch def := &s.Values[v]; {
+	case def.Kind == ir.GlobalRef && c.privates[def.Index] != ir.None:
+		return c.privates[def.Index]
+	case def.Kind == ir.Composite:
+		return c.b.Composite(def.Type, c.appendValues(nil, s, s.Elements(v))...)
+	}
+	return c.b.CopyLiteral(s.Func, v)
+}
+
+func (c *copier) define(s *source, v, as ir.Value) {
+	s.values[v] = as
+	if s.Values[v].Hint != 0 && as > ir.None && c.b.Def(as).Hint == 0 {
+		c.b.SetHint(as, s.Hint(v))
+	}
+}
+
+// newBlock adds a block that runs as often as the current one.
+func (c *copier) newBlock(label string) ir.Block {
+	b := c.b.NewBlock(label)
+	c.flat.Blocks[b].Frequency = c.flat.Blocks[c.b.Block()].Frequency
+	return b
+}
+
+// declareBlocks makes the current block the copy of the entry, and adds the others.
+func (c *copier) declareBlocks(s *source, args []ir.Value) {
+	s.blocks[ir.Entry] = c.b.Block()
+	for i, param := range s.Params(ir.Entry) {
+		c.define(s, param, args[i])
+	}
+	for _, b := range s.order[1:] {
+		def := &s.Blocks[b]
+		c.b.SetPos(def.Pos)
+		s.blocks[b] = c.newBlock(s.Names[def.Label])
+		if entered := uint64(s.Blocks[ir.Entry].Frequency); entered > 0 {
+			frequency := &c.flat.Blocks[s.blocks[b]].Frequency
+			*frequency = uint32(min(uint64(*frequency)*uint64(def.Frequency)/entered, math.MaxUint32))
+		}
+		for _, param := range s.Params(b) {
+			c.define(s, param, c.b.AddParam(s.blocks[b], s.Type(param)))
+		}
+	}
+}
+
+// body copies f, starting in the current block.
+func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
+	s := c.sourceOf(f)
+	c.declareBlocks(&s, args)
+	for _, b := range s.order {
+		c.b.SetBlock(s.blocks[b])
+		for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
+			in := &f.Instrs[i]
+			c.b.SetPos(in.Pos)
+			c.args = c.appendValues(c.args[:0], &s, f.Args(in))
+			switch {
+			case in.Op == ir.OpRet:
+				returns = append(returns, exit{c.b.Block(), cmp.Or(c.args...), in.Pos})
+			case in.Op.IsTerminator():
+				c.terminator(&s, in.Op, f.Out(b))
+			case s.inlines(i):
+				c.define(&s, in.Result, c.inline(c.module.Funcs[in.Sym], c.args))
+			default:
+				c.define(&s, in.Result, c.instr(f, in, c.args))
+			}
+		}
+	}
+	return returns
+}
+
+func (c *copier) inline(callee *ir.Func, args []ir.Value) (result ir.Value) {
+	caller := c.b.Block()
+	returns := c.body(callee, args)
+	if len(returns) == 1 {
+		c.b.SetBlock(returns[0].block)
+		return returns[0].result
+	}
+	c.b.SetBlock(caller)
+	after := c.newBlock("")
+	if callee.Result != ir.Void {
+		result = c.b.AddParam(after, callee.Result)
+	}
+	for _, ret := range returns {
+		c.resume(ret)
+		if result == ir.None {
+			c.b.Jump(after)
+		} else {
+			c.b.Jump(after, ret.result)
+		}
+	}
+	c.b.SetBlock(after)
+	return result
+}
+
+// terminator finds its own operands in c.args.
+func (c *copier) terminator(s *source, op ir.Op, out []ir.Edge) {
+	targets := make([]ir.Target, 0, 2)
+	for i := range out {
+		start := len(c.args)
+		c.args = c.appendValues(c.args, s, s.EdgeArgs(&out[i]))
+		targets = append(targets, ir.Target{Block: s.blocks[out[i].To], Args: c.args[start:], Case: out[i].Case})
+	}
+	switch op {
+	case ir.OpJump:
+		c.b.Jump(targets[0].Block, targets[0].Args...)
+	case ir.OpBr:
+		c.b.Branch(c.args[0], targets[0], targets[1])
+	case ir.OpSwitch:
+		c.b.Switch(c.args[0], targets[0], targets[1:]...)
+	default:
+		c.b.Emit(op, ir.None, 0, c.args...)
+	}
+}
+
+func (c *copier) instr(f *ir.Func, in *ir.Instr, args []ir.Value) ir.Value {
+	t := cmp.Or(f.Type(in.Result), ir.Void)
+	switch {
+	case in.Op == ir.OpLocal && c.promotes(f, in):
+		pointee := f.Info(in.Result).Elem
+		return c.pointTo(promote.Declare(c.b, pointee, f.Hint(in.Result), c.b.Zero(pointee)))
+	case len(args) > 0 && args[0] < 0:
+		return c.usePlace(in.Op, t, c.places[^args[0]], args[1:])
+	case in.Op == ir.OpCall:
+		return c.b.Call(c.module.Funcs[in.Sym], args...)
+	case in.Op == ir.OpOpaque:
+		return c.b.Opaque(f.Names[in.Sym], t, args...)
+	}
+	return c.b.Op(in.Op, t, args...)
+}
+
+// usePlace does an access, a load or a store: any other use would have been an escape.
+func (c *copier) usePlace(op ir.Op, t ir.Type, p promote.Place, args []ir.Value) ir.Value {
+	switch op {
+	case ir.OpAccess:
+		return c.pointTo(p.Part(c.module.Types.Info(t).Elem, args...))
+	case ir.OpLoad:
+		return p.Load(c.b, t)
+	}
+	p.Store(c.b, args[0])
+	return ir.None
+}

@@ -1,0 +1,207 @@
+package inline
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/literal"
+	"github.com/coalesce/coalesce/internal/pass/promote"
+	"github.com/coalesce/coalesce/internal/prune"
+	"github.com/coalesce/coalesce/internal/walk"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Sizes are those that measure gives.
+const (
+	smallCallee  = 32
+	largeCallee  = 2000    // the most for one that is passed a variable or has a single caller
+	callerGrowth = 8       // times its own size, plus baseGrowth
+	baseGrowth   = 8000    // what even a tiny caller may gain
+	moduleGrowth = 1 << 17 // what the whole module may gain besides callerGrowth times its size
+	maxDepth     = 256
+)
+
+// The largest variables to promote, in bytes, by policy. On a target that
+// has memory, a larger one would only move from there to a frame slot.
+var maxPromoted = [...]int{Small: 256, All: 1 << 16, None: 256}
+
+// summary is the plan for one function, made after those of its callees.
+type summary struct {
+	code, literals int // sizes, with what is inlined
+	depth          int // of inlining
+	callers        int
+	calls, locals  []int32    // indices of instructions
+	inlined        []bool     // by instruction, or nil for none
+	order          []ir.Block // if it is copied
+	privates       []int32    // the globals that become its variables
+	seenBy         *summary   // the latest function to have inlined it, or to have looked in it for globals
+
+	planned    bool
+	entry      bool
+	wanted     bool
+	keepsCalls bool // to functions with bodies
+	changes    bool
+}
+
+func (s *summary) inlines(instr int32) bool { return s.inlined != nil && s.inlined[instr] }
+
+// plan says which calls of a module to inline, and which variables to promote.
+type plan struct {
+	module     *ir.Module
+	policy     Policy
+	summaries  []summary
+	escapes    *promote.Escapes
+	budget     int
+	promotable []bool // by global; nil if none is
+}
+
+func newPlan(m *ir.Module, policy Policy, roots []int32) *plan {
+	p := &plan{module: m, policy: policy, summaries: make([]summary, len(m.Funcs)), escapes: promote.NewEscapes(m), budget: moduleGrowth}
+	for _, entry := range m.Entries {
+		p.summaries[entry.Func].entry = true
+	}
+	for i := range m.Globals {
+		if g := &m.Globals[i]; g.Space == ir.Private && p.fitsVariable(g.Type) && literal.Exists(m.Types, g.Type, g.Init) {
+			if p.promotable == nil {
+				p.promotable = make([]bool, len(m.Globals))
+			}
+			p.promotable[i] = true
+		}
+	}
+	for _, f := range m.Funcs {
+		p.survey(f)
+	}
+	for _, f := range walk.CalleesFirst(m, m.Funcs...) {
+		p.decide(f)
+	}
+	p.findWanted(roots)
+	return p
+}
+
+func (p *plan) survey(f *ir.Func) {
+	s := &p.summaries[f.Index]
+	for i := range f.Instrs {
+		switch in := &f.Instrs[i]; {
+		case in.Op == ir.OpCall && len(p.module.Funcs[in.Sym].Blocks) > 0:
+			s.calls = append(s.calls, int32(i))
+			p.summaries[in.Sym].callers++
+		case in.Op == ir.OpLocal:
+			s.locals = append(s.locals, int32(i))
+		}
+	}
+	s.code, s.literals = measure(f)
+	p.budget += callerGrowth * (s.code + s.literals)
+}
+
+func (p *plan) decide(f *ir.Func) {
+	s := &p.summaries[f.Index]
+	p.chooseCalls(f, s)
+	s.planned = true
+	mayPromote := len(s.locals) > 0 || p.promotable != nil
+	if mayPromote || s.inlined != nil || s.callers > 0 {
+		s.order = walk.Blocks(f)
+	}
+	if mayPromote || s.callers > 0 && slices.ContainsFunc(f.ParamTypes, p.isAddress) {
+		p.escapes.Find(f, s.order, s.inlines)
+	}
+	if p.promotable != nil && s.entry && s.callers == 0 && !s.keepsCalls {
+		s.privates = p.findPrivates(f)
+	}
+	s.changes = s.inlined != nil || len(s.privates) > 0 || slices.ContainsFunc(s.locals, func(i int32) bool { return p.promotes(f, &f.Instrs[i]) })
+}
+
+func (p *plan) chooseCalls(f *ir.Func, s *summary) {
+	room := baseGrowth + callerGrowth*s.code
+	for _, i := range s.calls {
+		callee := &p.summaries[f.Instrs[i].Sym]
+		literals := callee.literals
+		if callee.seenBy == s {
+			literals = 0
+		}
+		growth := callee.code + literals
+		possible := callee.planned && callee.depth < maxDepth && growth <= p.budget
+		desirable := p.policy == All || p.policy == Small && growth <= room && p.pays(f, &f.Instrs[i])
+		if !possible || !desirable {
+			s.keepsCalls = true
+			continue
+		}
+		if s.inlined == nil {
+			s.inlined = make([]bool, len(f.Instrs))
+		}
+		s.inlined[i] = true
+		callee.seenBy = s
+		s.keepsCalls = s.keepsCalls || callee.keepsCalls
+		s.depth = max(s.depth, callee.depth+1)
+		s.code += callee.code
+		s.literals += literals
+		room -= growth
+		p.budget -= growth
+	}
+}
+
+// pays reports whether the policy Small wants a call inlined.
+func (p *plan) pays(f *ir.Func, call *ir.Instr) bool {
+	callee := &p.summaries[call.Sym]
+	isVariable := func(arg ir.Value) bool { // or a resource, but not what f's own caller passed
+		return p.isAddress(f.Type(arg)) && f.Values[arg].Kind != ir.Param
+	}
+	size := callee.code + callee.literals
+	return size <= smallCallee || size <= largeCallee && (callee.callers == 1 || slices.ContainsFunc(f.Args(call), isVariable))
+}
+
+func (p *plan) isAddress(t ir.Type) bool {
+	kind := p.module.Types.Info(t).Kind
+	return kind == ir.PointerKind || kind == ir.OpaqueKind
+}
+
+func (p *plan) fitsVariable(t ir.Type) bool {
+	info := p.module.Types.Info(t)
+	return !info.MemoryOnly && info.Size <= maxPromoted[p.policy]
+}
+
+func (p *plan) promotes(f *ir.Func, local *ir.Instr) bool {
+	return !p.escapes.Value(f.Index, local.Result) && p.fitsVariable(f.Info(local.Result).Elem)
+}
+
+// findPrivates lists the promotable globals that an entry point names, itself or in what it inlines, which is all that it calls.
+func (p *plan) findPrivates(entry *ir.Func) (privates []int32) {
+	visited := new(summary)
+	for work := []*ir.Func{entry}; len(work) > 0; work = work[1:] {
+		f := work[0]
+		for v := range f.Values {
+			if def := &f.Values[v]; def.Kind == ir.GlobalRef && p.promotable[def.Index] && !p.escapes.Global(def.Index) {
+				privates = append(privates, def.Index)
+			}
+		}
+		for _, i := range p.summaries[f.Index].calls {
+			if callee := f.Instrs[i].Sym; p.summaries[callee].seenBy != visited {
+				p.summaries[callee].seenBy = visited
+				work = append(work, p.module.Funcs[callee])
+			}
+		}
+	}
+	slices.Sort(privates)
+	return slices.Compact(privates)
+}
+
+// findWanted marks the roots, and the functions that they still call after inlining.
+func (p *plan) findWanted(roots []int32) {
+	for i := range p.summaries {
+		p.summaries[i].wanted = len(roots) == 0
+	}
+	for _, root := range roots {
+		p.summaries[root].wanted = true
+	}
+	var reached prune.Marker[int32]
+	reached.Reset(len(p.summaries))
+	reached.Mark(roots...)
+	for f := range reached.Pending() {
+		s := &p.summaries[f]
+		for _, i := range s.calls {
+			callee := p.module.Funcs[f].Instrs[i].Sym
+			reached.Mark(callee)
+			if !s.inlines(i) {
+				p.summaries[callee].wanted = true
+			}
+		}
+	}
+}

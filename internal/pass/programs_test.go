@@ -1,0 +1,119 @@
+package pass_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/pass/inline"
+	"github.com/coalesce/coalesce/internal/pass/readonly"
+	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/interp"
+	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in testdata")
+
+// Each program in the archive is followed by what it lowers to. Its @f takes three i32s.
+func TestPrograms(t *testing.T) {
+	const path = "testdata/programs.txtar"
+	archive, err := txtar.ParseFile(path)
+	require.NoError(t, err)
+	for pair := range slices.Chunk(archive.Files, 2) {
+		m := testenv.Parse(t, string(pair[0].Data))
+		requireSameResults(t, m, pair[0].Name)
+		got := lowered(t, m, backEnd{roots: []int32{m.Func("f").Index}}).Text()
+		if *update {
+			pair[1].Data = got
+		}
+		assert.Equal(t, string(pair[1].Data), string(got), pair[0].Name)
+	}
+	if *update {
+		require.NoError(t, os.WriteFile(path, txtar.Format(archive), 0o666))
+	}
+}
+
+func TestLargeLayoutsAreCopiedByLoops(t *testing.T) {
+	const shape = "struct { i32, [40]struct { vec3<f32>, [20]i16 } }"
+	m := testenv.Parse(t, `
+global @from: struct { i32 at 4, [40 stride 96]struct { vec3<f32> at 0, [20 stride 4]i16 at 16 } at 16 } uniform binding 0, 0
+global @to: struct { i32 at 0, [40 stride 64]struct { vec3<f32 stride 8> at 40, [20]i16 at 0 } at 8 } storage binding 0, 1
+func @f() {
+entry:
+  %0: `+shape+` = load @from
+  store @to, %0
+  ret
+}`)
+	from := make([]byte, 4000)
+	for i := range from {
+		from[i] = byte(i % 251)
+	}
+	run := func(m *ir.Module) []byte {
+		machine, to := interp.New(m, interp.Options{}), make([]byte, 4000)
+		machine.Bind(0, 0, from)
+		machine.Bind(0, 1, to)
+		_, err := machine.Call(t.Context(), m.Funcs[0])
+		require.NoError(t, err)
+		return to
+	}
+	want := run(m)
+	require.Equal(t, from[16+96*39+16+4*19], want[8+64*39+2*19])
+	for name, options := range targets {
+		out := lowered(t, m, options)
+		assert.Equal(t, want, run(out), name)
+		assert.Less(t, len(out.Funcs[0].Instrs), 150, name)
+	}
+}
+
+func TestInliningIsBounded(t *testing.T) {
+	for calls, levels := range map[int]int{1: 3000, 2: 60} {
+		text := "func @f0(%x: i32) -> i32 {\nentry:\n%y: i32 = opaque \"effect\" %x\nret %y\n}\nentry main Fragment @f" + fmt.Sprintln(levels)
+		for i := 1; i <= levels; i++ {
+			text += fmt.Sprintf("func @f%d(%%x: i32) -> i32 {\nentry:\n%s%%y: i32 = call @f%d(%%x)\nret %%y\n}\n",
+				i, strings.Repeat(fmt.Sprintf("%%z: i32 = call @f%d(%%x)\n", i-1), calls-1), i-1)
+		}
+		for _, policy := range []inline.Policy{inline.Small, inline.All} {
+			size := 0
+			for _, f := range lowered(t, testenv.Parse(t, text), backEnd{policy: policy}).Funcs {
+				size += len(f.Instrs)
+			}
+			assert.Less(t, size, 1<<19)
+		}
+	}
+}
+
+func TestRegistersAreRefused(t *testing.T) {
+	m := testenv.Cases(t)[0].Module
+	plans, err := phielim.EliminateModule(t.Context(), m, coalesce.Options{Scope: coalesce.ScopeAll})
+	require.NoError(t, err)
+	_, err = backEnd{}.lower(t, phielim.RewriteModule(m, plans))
+	assert.ErrorContains(t, err, "only SSA can be lowered")
+}
+
+func TestReadOnlyGlobals(t *testing.T) {
+	m := testenv.Parse(t, `
+global @read: [2]i32 uniform binding 0, 0
+global @lent: i32 uniform binding 0, 1
+global @buffer: i32 storage binding 0, 2
+global @position: vec4<f32> input builtin FragCoord
+global @helper: bool input builtin HelperInvocation
+global @distance: f32 input builtin RayTmaxKHR
+func @f(%i: i32) {
+entry:
+  %0: ptr<i32> = access @read, %i
+  %1: i32 = load %0
+  store @buffer, %1
+  opaque "use" @lent
+  ret
+}`)
+	assert.Equal(t, []bool{true, false, false, true, false, false}, readonly.Globals(m))
+}
