@@ -93,6 +93,8 @@ type Clobber struct {
 // Machine is a checked Description with its defaults filled in. It must not be changed, and goroutines may share it.
 type Machine struct {
 	Description
+
+	whole, halved *layout // for functions without and with halves
 }
 
 // NewMachine checks a description.
@@ -119,6 +121,7 @@ func NewMachine(d Description) (*Machine, error) {
 			}
 		}
 	}
+	m.whole, m.halved = newLayout(&m.Description, false), newLayout(&m.Description, true)
 	return m, nil
 }
 

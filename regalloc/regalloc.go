@@ -1,17 +1,165 @@
-// Package regalloc gives the values of a machine function registers and slots, for any machine.
+// Package regalloc gives the values of a machine function registers and slots. It knows machines only as data.
+//
+//	machine, err := regalloc.NewMachine(description)
+//	b := regalloc.NewBuilder(machine, "double")
+//	x, sum := b.Value(integer), b.Value(integer)
+//	b.Instr(opEntry, regalloc.Def(x).At(rdi))
+//	b.Instr(opAdd, regalloc.Def(sum).Tied(1), regalloc.Use(x), regalloc.Use(x).OrSlot())
+//	b.Instr(opRet, regalloc.Use(sum).At(rax))
+//	f, err := b.Finish()
+//	result, err := regalloc.Allocate(ctx, f, regalloc.Options{})
+//
+// The [Result] has a location for each operand, and the moves, spills and reloads to make before each
+// instruction and on each edge. Package check proves one right.
+//
+// Values are taken apart into one part for each register, and copies become other names for parts. Package
+// coalesce joins parts into groups: phi classes, and chains of tied operands. Then:
+//
+//  1. One forward walk keeps the contents of the registers. It evicts the part whose next use is furthest,
+//     and settles at each join and loop header what the registers hold there.
+//  2. The walk only notes where a part has to be in its slot. Once all such
+//     places are known, the store goes wherever it runs least often.
+//  3. Each edge gets the parallel move from the state at its start to that at its end.
+//  4. Moves that nothing reads go.
+//
+// If the lanes and the wave take different edges, all of this is done twice: for the uniform files, and for the others.
 package regalloc
 
-import "context"
+import (
+	"context"
+	"slices"
 
-// Context holds the memory that allocation needs.
-type Context struct{}
+	"github.com/coalesce/coalesce/internal/guard"
+)
 
-// Allocate allocates f.
+// Context holds the memory that allocation needs, so that a compiler can reuse it from
+// function to function. The zero Context is ready for use. Give each goroutine its own.
+type Context struct {
+	table   partTable
+	side    side
+	out     output
+	reached []bool // by block: by the wave
+}
+
+// side allocates the files whose values live along one kind of edge.
+type side struct {
+	function
+	lowerer lowerer
+	grouper grouper
+	hazards hazards
+	limits  limits
+
+	sets    setArena
+	cursor  cursor
+	regs    registers
+	chooser chooser
+	spiller spiller
+	mover   mover
+	trace   trace
+	walker  walker
+
+	stores   storePlanner
+	slots    slotter
+	resolver resolver
+	cleaner  cleaner
+}
+
+// Allocate allocates f. If that is not valid, or has constraints that cannot be met, the error is an *Error.
 func Allocate(ctx context.Context, f *Func, options Options) (*Result, error) {
 	return new(Context).Allocate(ctx, f, options)
 }
 
 // Allocate is the function Allocate. The result is valid until the next call.
-func (c *Context) Allocate(_ context.Context, f *Func, _ Options) (*Result, error) {
-	return nil, f.errorAt(0, nil, "no machine is supported yet")
+func (c *Context) Allocate(ctx context.Context, f *Func, options Options) (_ *Result, err error) {
+	defer guard.Recover(&err, "register allocation")
+	started := false
+	err = c.eachSide(f, func(s *side) error {
+		if !started {
+			c.out.reset(&c.table)
+			started = true
+		}
+		return s.allocate(ctx, options, &c.out)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.out.finish(), ctx.Err()
+}
+
+// eachSide lowers each side of f and hands it to do. The wave's comes first, since the lanes copy from its values.
+func (c *Context) eachSide(f *Func, do func(*side) error) error {
+	if err := f.checkStructure(); err != nil {
+		return err
+	}
+	if err := c.table.build(f); err != nil {
+		return err
+	}
+	sides := []EdgeKind{WaveEdge, LaneEdge}
+	if !slices.ContainsFunc(f.Edges, func(e Edge) bool { return e.Kind != BothEdge }) {
+		sides = []EdgeKind{BothEdge}
+	}
+	s := &c.side
+	for _, kind := range sides {
+		s.partTable, s.function.side = &c.table, kind
+		s.flow.build(f, kind)
+		if err := c.checkReach(&s.function); err != nil {
+			return err
+		}
+		if err := s.lowerer.lower(&s.function); err != nil {
+			return err
+		}
+		if err := do(s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *side) allocate(ctx context.Context, options Options, out *output) error {
+	if err := s.grouper.group(ctx, &s.lowerer, options); err != nil {
+		return err
+	}
+	s.hazards.find(&s.function)
+	s.limits.start(&s.function, options.Budget)
+	if err := s.walkLowestStep(ctx, &out.Result); err != nil {
+		return err
+	}
+	s.slots.assign(s.spiller.homed, s.walker.shuffle.remade)
+	s.resolver.resolve(s)
+	s.cleaner.clean(s)
+	out.addSide(s)
+	return nil
+}
+
+// walkLowestStep walks again, a step higher, for as long as that could spare a file with a granule a store or a failure.
+func (s *side) walkLowestStep(ctx context.Context, out *Result) error {
+	for slots := len(out.Slots); ; out.Slots = out.Slots[:slots] {
+		err := s.walk(out)
+		short := func(file FileID) bool {
+			if err != nil {
+				return s.walker.solver.short == file
+			}
+			return slices.ContainsFunc(s.spiller.homed, func(p part) bool { return s.parts[p].file == file })
+		}
+		if ctx.Err() != nil || !s.limits.raise(short) {
+			return err
+		}
+	}
+}
+
+func (s *side) walk(out *Result) error {
+	fn := &s.function
+	s.sets.reset(fn.layout.words)
+	s.cursor.reset(fn)
+	s.regs.reset(fn, &s.sets)
+	s.trace.reset(fn, out.Locs, &s.sets)
+	s.slots.reset(fn, out)
+	s.chooser.reset(s)
+	s.spiller.reset(s)
+	s.mover.reset(s)
+	if err := s.walker.walk(s); err != nil {
+		return err
+	}
+	s.stores.plan(&s.spiller)
+	return nil
 }

@@ -1,0 +1,99 @@
+package regalloc
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+)
+
+// cleaner drops the transfers to registers that no instruction then reads.
+type cleaner struct {
+	*function
+	trace *trace
+
+	readIn       []uint64 // by block, a set: the registers that are read before they are written
+	read, onEdge set
+	queued       []bool
+	work         []Block
+}
+
+// clean revisits a block only when a set grows, so at most once for each register and edge.
+func (c *cleaner) clean(s *side) {
+	c.function, c.trace = &s.function, &s.trace
+	c.readIn = scratch.Zeroed(c.readIn, len(c.blocks)*c.layout.words)
+	c.read, c.onEdge = s.sets.empty(), s.sets.empty()
+	if len(c.loops) > 0 {
+		c.work = append(c.work[:0], c.order...)
+		c.queued = scratch.Filled(c.queued, len(c.blocks), true)
+	}
+	for len(c.work) > 0 {
+		b := scratch.Pop(&c.work)
+		c.queued[b] = false
+		if !c.scanBlock(b, false) {
+			continue
+		}
+		for _, e := range c.graph.In(b) {
+			if from := c.graph.Edges[e].From; !c.queued[from] {
+				c.queued[from] = true
+				c.work = append(c.work, from)
+			}
+		}
+	}
+	for _, b := range slices.Backward(c.order) {
+		c.scanBlock(b, tuning.On(tuning.DeadMoves))
+	}
+}
+
+func (c *cleaner) readAt(b Block) set { return c.readIn[int(b)*c.layout.words:][:c.layout.words] }
+
+// scanBlock reports whether more is read at the start of b than was known.
+func (c *cleaner) scanBlock(b Block, final bool) bool {
+	clear(c.read)
+	for e := c.graph.Blocks[b].Edges.Start; e < c.graph.Blocks[b].Edges.End; e++ {
+		copy(c.onEdge, c.readAt(c.graph.Edges[e].To))
+		c.scan(c.trace.onEdge[e], c.onEdge, final)
+		c.read.addAll(c.onEdge)
+	}
+	c.scan(c.trace.inBlock[b], c.read, final)
+	c.scan(c.trace.atStart[b], c.read, final)
+	grew := !c.read.within(c.readAt(b))
+	c.readAt(b).addAll(c.read)
+	return grew
+}
+
+// scan carries the registers that will be read from the end of some steps to their start. The final scan drops what is unread.
+func (c *cleaner) scan(span Span, read set, final bool) {
+	for i := span.End - 1; i >= span.Start; i-- {
+		s := &c.trace.steps[i]
+		switch {
+		case s.kind == droppedStep:
+		case s.kind == runStep:
+			reads, writes := c.trace.setsOf(s)
+			read.removeAll(writes)
+			read.addAll(reads)
+		case s.kind == exchangeStep && read.has(s.src):
+			if !read.has(s.dst) {
+				read.remove(s.src)
+				read.add(s.dst)
+				if final {
+					*s = step{instr: s.instr, dst: s.src, src: s.dst, from: s.to, to: s.to}
+				}
+			}
+		case c.layout.isRegister(s.dst) && !read.has(s.dst):
+			if final {
+				s.kind = droppedStep
+			}
+		default:
+			if c.layout.isRegister(s.dst) {
+				read.remove(s.dst)
+			}
+			if c.layout.isRegister(s.src) {
+				read.add(s.src)
+			}
+			if final && s.kind == exchangeStep {
+				s.kind, s.to = moveStep, s.from
+			}
+		}
+	}
+}

@@ -1,0 +1,198 @@
+package regalloc
+
+import "github.com/coalesce/coalesce/internal/scratch"
+
+// copier lowers copies, splits, collects and extracts. Mostly a result's parts become aliases of the
+// sources, and the instruction is gone. But a part has one register at a time, so one that two tuples
+// keep needing would move back and forth. That gets a real copy, which is a tied operand with no code.
+type copier struct {
+	*lowerer
+	reads     []readCount // by value, once there is a collect
+	sources   []part      // by half
+	crossings []crossing
+}
+
+type readCount struct {
+	count int32
+	instr int32 // the last
+}
+
+// crossing is a copy from a uniform file, which one side reads and the other writes.
+type crossing struct {
+	instr    int32
+	src, dst part
+	size     uint8 // in parts of dst
+}
+
+func (c *copier) reset(l *lowerer) { c.lowerer, c.reads, c.crossings = l, c.reads[:0], c.crossings[:0] }
+
+// spareLoc returns the first of two indices, after those of the operands, at which the walk notes the locations of a copy to p.
+func (t *partTable) spareLoc(p part) int32 { return int32(len(t.f.Operands)) + 2*int32(p) }
+
+func (c *copier) lower(index int) error {
+	f, operands := c.f, c.f.OperandsOf(index)
+	count, err := c.gatherSources(index)
+	if err != nil {
+		return err
+	}
+	at := int(f.Instrs[index].Skip)
+	for i, o := range operands {
+		if !o.Writes {
+			continue
+		}
+		class := &f.Machine.Classes[f.Values[o.Value].Class]
+		if at+class.halves() > len(c.sources) {
+			return f.errorAt(index, []int{i}, "there is too little to copy to %s", f.DescribeValue(o.Value))
+		}
+		if c.concerns(class.File) {
+			if err := c.checkWrite(index, i); err != nil {
+				return err
+			}
+		}
+		if !c.copyValue(index, o.Value, c.sources[at:], at%2 == 0, count > 1) {
+			return f.errorAt(index, []int{i}, "%s cannot be copied from there: a source must be as wide, and in the same file or a uniform one", f.DescribeValue(o.Value))
+		}
+		at += class.halves()
+	}
+	return nil
+}
+
+// gatherSources lists the part that each half of the sources lies in, and returns the number of sources.
+func (c *copier) gatherSources(index int) (count int, err error) {
+	f := c.f
+	c.sources = c.sources[:0]
+	if index == f.terminator(c.block) {
+		return 0, f.errorAt(index, nil, "a copy cannot end a block")
+	}
+	for i, o := range f.OperandsOf(index) {
+		if !f.hasValue(o.Value) || o.Constraint != AnyReg || f.Values[o.Value].Class == Memory || f.Values[o.Value].Kind == SlotAddress {
+			return 0, f.errorAt(index, []int{i}, "operand %d of a copy must be a value that lives in registers, with no constraint", i)
+		}
+		if o.Writes {
+			continue
+		}
+		if c.concerns(c.shapeOf(o.Value).file) {
+			if err := c.checkRead(index, i); err != nil {
+				return 0, err
+			}
+		}
+		count++
+		for p := c.first[o.Value]; p < c.first[o.Value+1]; p++ {
+			for range c.halves(p) {
+				c.sources = append(c.sources, p)
+			}
+		}
+	}
+	return count, nil
+}
+
+// copyValue defines v as the halves that come first in sources, and reports whether it can be.
+func (c *copier) copyValue(index int, v Value, sources []part, aligned, collects bool) bool {
+	for dst := c.first[v]; dst < c.first[v+1]; {
+		src, size := sources[0], part(1)
+		from, to := &c.parts[src], &c.parts[dst]
+		switch {
+		case from.file != to.file:
+			size = c.cross(index, src, dst, sources, aligned)
+		case from.bytes < to.bytes:
+			return false
+		case c.concerns(to.file):
+			c.copyPart(from.alias, dst, collects)
+		}
+		if size == 0 {
+			return false
+		}
+		halves := int(size) * int(c.halves(dst))
+		sources, aligned = sources[halves:], aligned == (halves%2 == 0)
+		dst += size
+	}
+	return true
+}
+
+func (c *copier) copyPart(src, dst part, collects bool) {
+	from, to := &c.parts[src], &c.parts[dst]
+	switch {
+	case from.defined < 0 && collects:
+		c.remakeAs(dst, from, from.offset)
+	case collects && from.is(isInTuple) && (c.comesEarlier(src, dst) || !c.isReadOnceHere(to.value)):
+		at := c.spareLoc(dst)
+		c.operands = append(c.operands, operand{read: src, write: dst, readAt: at, writeAt: at + 1, shape: c.layout.files[to.file].unit, size: 1})
+		to.traits |= isInTuple
+	default:
+		to.alias = src
+		if collects {
+			from.traits |= isInTuple
+		}
+	}
+}
+
+// comesEarlier reports whether src is in dst's tuple already.
+func (c *copier) comesEarlier(src, dst part) bool {
+	for p := c.first[c.parts[dst].value]; p < dst; p++ {
+		if c.parts[p].alias == src {
+			return true
+		}
+	}
+	return false
+}
+
+// remakeAs makes dst a remade part of its own, so that it can keep the register that its tuple gives it.
+func (c *copier) remakeAs(dst part, like *partInfo, offset uint8) {
+	to := &c.parts[dst]
+	to.remakes, to.remakesOffset = like.remakes, like.remakesOffset+offset-like.offset
+	to.kind, to.traits = like.kind, like.traits&isCheap
+	to.defined, to.block = -1, -1
+}
+
+// isReadOnceHere reports whether at most one instruction reads v, and that in the block at hand.
+func (c *copier) isReadOnceHere(v Value) bool {
+	f := c.f
+	if len(c.reads) == 0 {
+		c.reads = scratch.Zeroed(c.reads, len(f.Values))
+		for i := range f.Instrs {
+			for _, o := range f.OperandsOf(i) {
+				if !o.Writes && f.hasValue(o.Value) {
+					c.reads[o.Value] = readCount{c.reads[o.Value].count + 1, int32(i)}
+				}
+			}
+		}
+	}
+	reads, here := c.reads[v], f.Blocks[c.block].Instrs
+	return reads.count == 0 || reads.count == 1 && reads.instr >= here.Start && reads.instr < here.End
+}
+
+// cross copies one register, or one half, from a uniform file. It returns how many parts of the result that makes, or 0 if it cannot be done.
+func (c *copier) cross(index int, src, dst part, sources []part, aligned bool) part {
+	from, to := &c.parts[src], &c.parts[dst]
+	in, out := &c.layout.files[from.file], &c.layout.files[to.file]
+	if !in.Uniform || out.Uniform || in.Bytes != out.Bytes {
+		return 0
+	}
+	lastHalf := c.halves(dst) == 1 && dst+1 == c.first[to.value+1]
+	whole := !lastHalf && to.offset%2 == 0 && from.offset%2 == 0 && (in.scale == 1 && aligned || in.scale == 2 && sources[1] == src+1 && c.parts[src+1].value == from.value)
+	read, write := operand{read: src, shape: in.unit, size: 1}, operand{write: dst, shape: out.unit, size: 1}
+	switch {
+	case whole:
+		read.shape, read.size = in.whole, uint8(in.scale)
+		write.shape, write.size = out.whole, uint8(out.scale)
+	case in.scale == 1 || out.scale == 1:
+		return 0
+	}
+	if actual := &c.parts[from.alias]; actual.defined < 0 && read.size == 1 {
+		for k := range write.size {
+			if c.concerns(to.file) {
+				c.remakeAs(dst+part(k), actual, actual.offset+k)
+			}
+		}
+		return part(write.size)
+	}
+	read.readAt, write.writeAt = c.spareLoc(dst), c.spareLoc(dst)+1
+	if c.concerns(from.file) {
+		c.operands = append(c.operands, read)
+	}
+	if c.concerns(to.file) {
+		c.operands = append(c.operands, write)
+		c.crossings = append(c.crossings, crossing{int32(index), from.alias, dst, write.size})
+	}
+	return part(write.size)
+}

@@ -1,0 +1,200 @@
+package regalloc
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// group is a set of parts that are never live together and are best in one register: a phi class, or
+// a chain of tied operands. It has one slot, its home, and its members visit registers as they are needed.
+type group struct {
+	next   part   // by member, not only by leader: the member after it
+	end    moment // its last use
+	hazard int32  // index in side.hazards.sets
+}
+
+// members yields the parts of a group, in the order of their definitions.
+func (fn *function) members(leader part) func(func(part) bool) {
+	return func(yield func(part) bool) {
+		for p := leader; p != noPart && yield(p); {
+			p = fn.groups[p].next
+		}
+	}
+}
+
+// hull returns the first point at which a group is live, and the one after the last.
+func (fn *function) hull(leader part) reach.Interval {
+	hull := reach.Interval{From: fn.parts[leader].birth}
+	for p := range fn.members(leader) {
+		hull.To = max(hull.To, fn.parts[p].death)
+	}
+	return hull
+}
+
+// grouper has package coalesce make the groups.
+type grouper struct {
+	core  coalesce.Grouper
+	bases map[slotOffset]part
+}
+
+type slotOffset struct {
+	group  part
+	offset int32
+	class  ClassID
+}
+
+func (g *grouper) group(ctx context.Context, l *lowerer, options Options) error {
+	fn := l.function
+	fn.groups = scratch.Zeroed(fn.groups, len(fn.parts))
+	err := g.core.Group(ctx, &fn.live, l.links, coalesce.Options{Names: options.Names, Effort: options.Effort}, func(members []int32) {
+		for i, p := range members[1:] {
+			fn.parts[p].group = part(members[0])
+			fn.groups[members[i]].next = part(p)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	if err := g.shareAddresses(fn, l.slotBases); err != nil {
+		return err
+	}
+	fn.sortUses()
+	return nil
+}
+
+// shareAddresses makes one part of the addresses that the groups have made equal.
+func (g *grouper) shareAddresses(fn *function, addresses []part) error {
+	if len(addresses) > 0 {
+		g.bases = scratch.Emptied(g.bases)
+	}
+	for _, p := range addresses {
+		info := &fn.parts[p]
+		def := &fn.f.Values[info.value]
+		key := slotOffset{fn.parts[fn.first[def.Base]].group, def.Offset, def.Class}
+		switch first, seen := g.bases[key]; {
+		case key.group == noPart:
+			return fn.f.errorf("%s is the address of %s, which is never live", fn.f.DescribeValue(info.value), fn.f.DescribeValue(def.Base))
+		case !seen:
+			g.bases[key] = p
+		case first != p && info.offset == 0 && fn.shapeOf(info.value).size == 1:
+			fn.parts[first].uses.End += info.uses.End
+			fn.parts[first].traits |= info.traits
+			info.alias, info.uses.End = first, 0
+		}
+	}
+	return nil
+}
+
+// maxHazards is the most clobbers and fixed operands that are looked at within one live interval.
+const maxHazards = 8
+
+// hazards finds the registers that each group had better keep out of: those that are spoilt
+// or asked for while it is live, and those in which one of its operands cannot be.
+type hazards struct {
+	sets   []set // the first is empty
+	arena  setArena
+	sites  []hazardSite
+	before []int32 // by point: the number of sites before it
+}
+
+// hazardSite is a clobber, or a register that an operand is fixed to.
+type hazardSite struct {
+	at      reach.Point
+	clobber *clobberLayout
+	reg     place
+	owner   part // the group of that operand
+}
+
+func (h *hazards) find(fn *function) {
+	h.arena.reset(fn.layout.words)
+	h.sets, h.sites = append(h.sets[:0], h.arena.empty()), h.sites[:0]
+	restricted := slices.ContainsFunc(fn.layout.shapes, func(s shape) bool { return s.restricted && s.size == 1 })
+	for _, b := range fn.tree.Order {
+		early := fn.blocks[b].point + 1
+		for i := fn.f.Blocks[b].Instrs.Start; i < fn.f.Blocks[b].Instrs.End; i++ {
+			if restricted || !fn.instrs[i].plain {
+				h.scan(fn, i, early)
+			}
+			early += 2
+		}
+	}
+	if len(h.sites) == 0 {
+		return
+	}
+	slices.SortStableFunc(h.sites, func(a, b hazardSite) int { return cmp.Compare(a.at, b.at) })
+	h.before = scratch.Sized(h.before, fn.live.Points()+1)
+	passed := 0
+	for at := range h.before {
+		for passed < len(h.sites) && int(h.sites[passed].at) < at {
+			passed++
+		}
+		h.before[at] = int32(passed)
+	}
+	for _, p := range fn.defs {
+		if info := &fn.parts[p]; info.group != noPart && info.file != noFile && h.before[info.death] > h.before[info.birth] {
+			h.cross(fn, p)
+		}
+	}
+}
+
+func (h *hazards) scan(fn *function, instr int32, early reach.Point) {
+	if id := fn.f.Instrs[instr].Clobber; id != NoClobber {
+		h.sites = append(h.sites, hazardSite{at: early, clobber: &fn.layout.clobbers[id]})
+	}
+	operands := fn.operandsOf(instr)
+	for i := range operands {
+		o := &operands[i]
+		if o.shape == Memory {
+			continue
+		}
+		for k := range o.size {
+			p, at := o.write+part(k), early+1
+			if o.read != noPart {
+				p, at = fn.reading(o, k), early
+			}
+			switch group, shape := fn.parts[p].group, &fn.layout.shapes[o.shape]; {
+			case o.constraint == Fixed:
+				if fn.layout.allocatable.has(o.fixed + place(k)) {
+					h.sites = append(h.sites, hazardSite{at: at, reg: o.fixed + place(k), owner: group})
+				}
+			case shape.restricted && o.size == 1 && group != noPart:
+				avoided := h.of(fn, group)
+				for w := range avoided {
+					avoided[w] |= ^shape.starts[w]
+				}
+			}
+		}
+	}
+}
+
+func (h *hazards) cross(fn *function, p part) {
+	info := &fn.parts[p]
+	for _, live := range fn.live.Intervals(int32(p)) {
+		sites := h.sites[h.before[live.From]:h.before[live.To]]
+		for _, site := range sites[:min(len(sites), maxHazards)] {
+			switch {
+			case site.clobber == nil:
+				if site.owner != info.group {
+					h.of(fn, info.group).add(site.reg)
+				}
+			case site.at > info.birth && site.at+1 < live.To:
+				h.of(fn, info.group).addAll(site.clobber.spoils(info.bytes))
+			}
+		}
+	}
+}
+
+// of returns the set of a group, for adding to.
+func (h *hazards) of(fn *function, leader part) set {
+	g := &fn.groups[leader]
+	if g.hazard == 0 {
+		g.hazard = int32(len(h.sets))
+		h.sets = append(h.sets, h.arena.empty())
+	}
+	return h.sets[g.hazard]
+}

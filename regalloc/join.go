@@ -1,0 +1,288 @@
+package regalloc
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+)
+
+// maxScannedHeight bounds how often an instruction is scanned for what its loops read.
+const maxScannedHeight = 2
+
+// joiner decides what the registers hold at the start of a block. It can afford
+// to be hopeful: a move on an edge that nothing reads is dropped later.
+type joiner struct {
+	*cursor
+	regs    *registers
+	limits  *limits
+	chooser *chooser
+	spiller *spiller
+
+	header      *loop // the loop that the block at hand starts, or nil
+	candidates  []candidate
+	candidateOf []int32 // by part: 1 + index; all zero between blocks
+	ranks       []rank
+	counts      []int   // by file
+	winner      []int32 // by register: the candidate with the most votes for it
+	won, free   set
+}
+
+// candidate is a part that may get a register.
+type candidate struct {
+	part    part
+	reg     place   // where most of the edges have it
+	lead    float32 // by how much
+	edges   int32   // how many have it in a register, or would have to fetch it anyway
+	dropped bool
+}
+
+type rank struct {
+	need  distance
+	index int
+}
+
+func (j *joiner) reset(s *side) {
+	j.cursor, j.regs, j.limits, j.chooser, j.spiller = &s.cursor, &s.regs, &s.limits, &s.chooser, &s.spiller
+	j.candidateOf = scratch.Zeroed(j.candidateOf, len(s.parts))
+	j.winner = scratch.Sized(j.winner, len(s.layout.locs))
+	j.won, j.free = s.sets.empty(), s.sets.empty()
+}
+
+// join fills the registers for the start of the block at hand.
+func (j *joiner) join() {
+	b, regs := j.block, j.regs
+	j.header = j.headed(b)
+	regs.entry[b].Start = int32(len(regs.bindings))
+	if j.loop != nil && j.header == nil {
+		j.chooser.claimAll(regs.entryOf(j.order[j.loop.first]), true)
+	}
+	if j.inherits(b) {
+		for _, held := range regs.exitOf(j.graph.Edges[j.graph.In(b)[0]].From) {
+			if j.worthKeeping(held.part) {
+				regs.bind(held.part, held.reg)
+			}
+		}
+	} else {
+		j.nominate()
+		j.dropSurplus()
+		j.assignAll()
+	}
+	regs.entry[b] = regs.snapshot()
+	if j.header != nil {
+		j.chooser.claimAll(regs.entryOf(b), true)
+	}
+}
+
+// nominate lists the parameters, and what the edges that have been walked hold.
+func (j *joiner) nominate() {
+	j.candidates = j.candidates[:0]
+	for _, param := range j.f.Params(j.block) {
+		for p := j.first[param]; p < j.first[param+1]; p++ {
+			if info := &j.parts[p]; info.group != noPart && j.concerns(info.file) {
+				j.spiller.spills[p].atHome = true
+				if info.file != noFile {
+					j.candidate(p)
+				}
+			}
+		}
+	}
+	walked := int32(0)
+	for _, e := range j.graph.In(j.block) {
+		if from := j.blocks[j.graph.Edges[e].From].index; from >= 0 && from < j.blocks[j.block].index {
+			j.poll(e)
+			walked++
+		}
+	}
+	if j.header != nil && tuning.On(tuning.HoistReloads) {
+		j.nominateInvariants()
+	}
+	kept := j.candidates[:0]
+	for _, c := range j.candidates {
+		j.candidateOf[c.part] = 0
+		if j.header != nil || c.edges == walked || j.worthFetching(&c) {
+			kept = append(kept, c)
+		}
+	}
+	j.candidates = kept
+}
+
+// worthFetching reports whether a candidate should be loaded on those edges of a join that lack it.
+func (j *joiner) worthFetching(c *candidate) bool {
+	if info := &j.parts[c.part]; j.limits.files[info.file].fits {
+		return info.group != noPart
+	}
+	return c.edges > 0 && tuning.On(tuning.MergeStates) && j.nextUse(c.part) < loopExit
+}
+
+func (j *joiner) candidate(p part) *candidate {
+	if j.candidateOf[p] == 0 {
+		j.candidates = append(j.candidates, candidate{part: p})
+		j.candidateOf[p] = int32(len(j.candidates))
+	}
+	return &j.candidates[j.candidateOf[p]-1]
+}
+
+// poll counts what the registers hold at the start of an edge.
+func (j *joiner) poll(e int32) {
+	exit, weight := j.regs.exitOf(j.graph.Edges[e].From), j.edges[e].weight
+	for _, held := range exit {
+		if p := held.part; j.candidateOf[p] != 0 && j.parts[p].block != j.block || j.worthKeeping(p) {
+			j.vote(p, held.reg, weight)
+		}
+	}
+	if j.passesOf[e].Len() == 0 {
+		return
+	}
+	j.regs.restore(exit)
+	for _, pass := range slice(j.passes, j.passesOf[e]) {
+		switch {
+		case j.candidateOf[pass.param] == 0:
+		case j.regs.at[pass.arg] != nowhere:
+			j.vote(pass.param, j.regs.at[pass.arg], weight)
+		case j.parts[pass.arg].group != j.parts[pass.param].group:
+			j.candidate(pass.param).edges++
+		}
+	}
+	j.regs.releaseAll()
+}
+
+// vote is a step of Boyer and Moore's majority vote. A register that p has claimed wins a tie.
+func (j *joiner) vote(p part, r place, weight float32) {
+	c := j.candidate(p)
+	c.edges++
+	if g := j.parts[p].group; g != noPart && j.chooser.claim[r] == g {
+		weight = float32(weight * 1.125)
+	}
+	switch {
+	case r == c.reg:
+		c.lead += weight
+	case weight > c.lead:
+		c.reg, c.lead = r, weight-c.lead
+	default:
+		c.lead -= weight
+	}
+}
+
+// nominateInvariants adds the parts from outside a loop that it reads.
+func (j *joiner) nominateInvariants() {
+	blocks := j.order[j.header.first:][:j.header.blocks]
+	if j.header.height > maxScannedHeight {
+		blocks = blocks[:1]
+	}
+	for _, b := range blocks {
+		code := j.f.Blocks[b].Instrs
+		operands := j.operands[j.instrs[code.Start].operands.Start:j.instrs[code.End-1].operands.End]
+		for i := range operands {
+			o := &operands[i]
+			if o.read == noPart || o.shape == Memory || o.constraint == Fixed || o.constraint == Optional && !tuning.On(tuning.SlotBases) {
+				continue
+			}
+			for k := range o.size {
+				if p := j.reading(o, k); j.parts[p].defined < j.header.start && j.candidateOf[p] == 0 && j.worthKeeping(p) {
+					j.candidate(p)
+				}
+			}
+		}
+	}
+}
+
+// dropSurplus keeps as many candidates of each file as there are registers, those needed soonest.
+func (j *joiner) dropSurplus() {
+	j.counts = scratch.Zeroed(j.counts, len(j.layout.files))
+	for i := range j.candidates {
+		j.counts[j.parts[j.candidates[i].part].file]++
+	}
+	for file, count := range j.counts {
+		if room := j.limits.files[file].places; count > room {
+			j.dropFurthest(FileID(file), room)
+		}
+	}
+}
+
+func (j *joiner) dropFurthest(file FileID, room int) {
+	j.ranks = j.ranks[:0]
+	for i := range j.candidates {
+		if p := j.candidates[i].part; j.parts[p].file == file {
+			j.ranks = append(j.ranks, rank{j.spiller.need(p), i})
+		}
+	}
+	slices.SortFunc(j.ranks, func(a, b rank) int { return cmp.Or(cmp.Compare(a.need, b.need), a.index-b.index) })
+	for _, rank := range j.ranks[room:] {
+		c := &j.candidates[rank.index]
+		if c.reg != nowhere {
+			j.spiller.withdraw(c.part)
+		}
+		c.dropped = true
+	}
+	j.candidates = slices.DeleteFunc(j.candidates, func(c candidate) bool { return c.dropped })
+}
+
+// assignAll gives each candidate a register: its own if no other has more votes for that, else its hint, else any.
+func (j *joiner) assignAll() {
+	clear(j.won)
+	for i, c := range j.candidates {
+		if j.mayKeep(c.part, c.reg) && (!j.won.has(c.reg) || c.lead > j.candidates[j.winner[c.reg]].lead) {
+			j.winner[c.reg] = int32(i)
+			j.won.add(c.reg)
+		}
+	}
+	for r := range j.won.all {
+		j.assign(j.candidates[j.winner[r]].part, r)
+	}
+	j.candidates = slices.DeleteFunc(j.candidates, func(c candidate) bool { return j.regs.at[c.part] != nowhere })
+	for _, c := range j.candidates {
+		if j.findFree(c.part) {
+			if r := j.chooser.hint(c.part, j.free); r != nowhere {
+				j.assign(c.part, r)
+			}
+		}
+	}
+	for _, c := range j.candidates {
+		switch {
+		case j.regs.at[c.part] != nowhere:
+		case j.findFree(c.part):
+			j.assign(c.part, j.chooser.choose(c.part, j.free))
+		default:
+			j.spiller.withdraw(c.part)
+		}
+	}
+}
+
+func (j *joiner) mayKeep(p part, r place) bool {
+	if j.header == nil || j.header.widest == nil && j.chooser.hazard(p) == nil {
+		return j.limits.usable.has(r)
+	}
+	return j.findFree(p) && j.free.has(r)
+}
+
+// findFree finds the registers that p may take, and reports whether there are any.
+func (j *joiner) findFree(p part) bool {
+	info := &j.parts[p]
+	found := j.free.difference(j.limits.ofFile(info.file), j.regs.held)
+	switch hazard := j.chooser.hazard(p); {
+	case j.header == nil:
+	case j.isLostToCalls(p):
+		return j.free.difference(j.free, j.header.widest.spoils(info.bytes))
+	case hazard != nil:
+		j.free.avoid(hazard)
+	}
+	return found
+}
+
+// isLostToCalls reports whether the loop calls on most turns, and p would not be read before that.
+// Unless it has a register that survives, it is better fetched where it is read than on the back edge.
+func (j *joiner) isLostToCalls(p part) bool {
+	if 2*j.header.calls <= j.weight(j.block) || !tuning.On(tuning.CallingLoops) || j.limits.files[j.parts[p].file].fits {
+		return false
+	}
+	return j.parts[p].block != j.block || j.nextUse(p) > distance(j.header.firstCall-j.now)
+}
+
+func (j *joiner) assign(p part, r place) {
+	j.chooser.assign(p, r)
+	if j.parts[p].block == j.block {
+		j.spiller.spills[p].atHome = false
+	}
+}

@@ -1,0 +1,142 @@
+package regalloc
+
+import (
+	"github.com/coalesce/coalesce/internal/round"
+	"github.com/coalesce/coalesce/internal/scratch"
+)
+
+// limits says which registers the walk may use: those below the budget, and below the step that it is trying.
+type limits struct {
+	layout *layout
+	files  []fileLimit
+	usable set
+	starts []set // by shape
+
+	arena    setArena
+	pressure []int32 // by point
+}
+
+type fileLimit struct {
+	top, most int  // the numbers below which the walk keeps now, and at the worst
+	places    int  // how many that leaves it
+	peak      int  // the most places that are live at once, for a file with a granule
+	fits      bool // nothing should need to be stored
+}
+
+func (l *limits) ofFile(file FileID) set { return l.starts[l.layout.files[file].unit] }
+
+// start finds the lowest step that could hold the function.
+func (l *limits) start(fn *function, budget []int) {
+	l.layout, l.files = fn.layout, scratch.Zeroed(l.files, len(fn.layout.files))
+	for id := range l.files {
+		limit, file := &l.files[id], &l.layout.files[id]
+		limit.most = file.Size
+		if id < len(budget) && budget[id] > 0 {
+			limit.most = min(limit.most, budget[id])
+		}
+		limit.top = limit.most
+		if file.Granule > 0 && fn.concerns(FileID(id)) {
+			var highestFixed int
+			limit.peak, highestFixed = l.measure(fn, FileID(id))
+			limit.top = min(limit.most, round.Up(max(highestFixed, l.topFor(file, limit.peak)), file.Granule))
+		}
+	}
+	l.apply()
+}
+
+// topFor returns the number below which a file has so many places to allocate.
+func (l *limits) topFor(file *fileLayout, places int) (top int) {
+	for places = max(places, 1); top < file.Size && places > 0; top++ {
+		if l.layout.allocatable.has(file.at(top)) {
+			places -= int(file.scale)
+		}
+	}
+	return top
+}
+
+// raise goes up a step in each file that can and is short of room, and reports whether there is any such.
+func (l *limits) raise(short func(FileID) bool) (raised bool) {
+	for id := range l.files {
+		if limit := &l.files[id]; limit.top < limit.most && short(FileID(id)) {
+			limit.top = min(limit.most, limit.top+l.layout.files[id].Granule)
+			raised = true
+		}
+	}
+	if raised {
+		l.apply()
+	}
+	return raised
+}
+
+func (l *limits) apply() {
+	layout := l.layout
+	l.arena.reset(layout.words)
+	l.starts = scratch.Sized(l.starts, len(layout.shapes))
+	for i := range layout.shapes {
+		shape := &layout.shapes[i]
+		file, top := &layout.files[shape.file], l.files[shape.file].top
+		l.starts[i] = shape.starts
+		if top < file.Size {
+			l.starts[i] = l.arena.clone(shape.starts)
+			l.starts[i].removeFrom(max(file.first, file.at(top)-place(shape.size)+1))
+		}
+	}
+	l.usable = l.arena.empty()
+	for id := range l.files {
+		limit := &l.files[id]
+		l.usable.addAll(l.ofFile(FileID(id)))
+		limit.places = l.ofFile(FileID(id)).count()
+		limit.fits = layout.files[id].Granule > 0 && limit.peak <= limit.places
+	}
+}
+
+// measure returns the most places of a file that are needed at once, and the number after the highest fixed register that is for allocation.
+func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
+	l.pressure = scratch.Zeroed(l.pressure, fn.live.Points()+2)
+	for _, p := range fn.defs {
+		if info := &fn.parts[p]; info.file == file && info.group != noPart {
+			for _, live := range fn.live.Intervals(int32(p)) {
+				l.pressure[live.From]++
+				l.pressure[live.To]--
+			}
+		}
+	}
+	for _, b := range fn.order {
+		early := fn.blocks[b].point + 1
+		for i := fn.f.Blocks[b].Instrs.Start; i < fn.f.Blocks[b].Instrs.End; i++ {
+			operands := fn.operandsOf(i)
+			for k := range operands {
+				o := &operands[k]
+				if o.shape == Memory || l.layout.shapes[o.shape].file != file {
+					continue
+				}
+				if o.constraint == Fixed && l.layout.allocatable.has(o.fixed) {
+					highestFixed = max(highestFixed, l.layout.locs[o.fixed+place(o.size)-1].Number()+1)
+				}
+				remade := countRemade(fn, o)
+				l.pressure[early] += remade
+				l.pressure[early+1] -= remade
+			}
+			early += 2
+		}
+	}
+	live := int32(0)
+	for _, change := range l.pressure {
+		live += change
+		peak = max(peak, int(live))
+	}
+	return peak, highestFixed
+}
+
+// countRemade returns how many registers an operand needs that no live part accounts for.
+func countRemade(fn *function, o *operand) (n int32) {
+	if o.read == noPart || o.write != noPart || o.constraint == Optional {
+		return 0
+	}
+	for k := range o.size {
+		if fn.parts[fn.reading(o, k)].defined < 0 {
+			n++
+		}
+	}
+	return n
+}

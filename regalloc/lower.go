@@ -1,0 +1,460 @@
+package regalloc
+
+import (
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// function is what the analyses find out about one side of a function. The walk only reads it.
+type function struct {
+	*partTable
+	flow
+	side EdgeKind // BothEdge if the lanes and the wave take the same edges
+
+	instrs   []instr // by instruction
+	operands []operand
+	passes   []pass
+	passesOf []Span // by edge of the graph
+	defs     []part // the parts that have definitions, in the order of the walk
+	params   []part // the live parameters among them
+	tuples   bool   // an operand has several parts
+
+	live   reach.Sets
+	uses   useLists
+	groups []group // by the part that leads each
+}
+
+type instr struct {
+	operands Span
+	plain    bool // it has no tuple, no clobber and no constraint but its classes, and at most one result, which is last
+}
+
+// operand is an Operand in parts. Those that are read come first, and a tied result is in one operand with what it is tied to.
+type operand struct {
+	read, write     part  // the first of the parts of each, before aliases are followed; or noPart
+	readAt, writeAt int32 // in Result.Locs
+	fixed           place
+	shape           ClassID // Memory if it lives in a slot
+	size            uint8
+	constraint      Constraint
+	lateRead        bool
+	earlyWrite      bool
+}
+
+// pass is a part that an edge passes to a parameter.
+type pass struct{ arg, param part }
+
+func (fn *function) operandsOf(instr int32) []operand {
+	return slice(fn.operands, fn.instrs[instr].operands)
+}
+
+// concerns reports whether the values of a file live along this side's edges.
+func (fn *function) concerns(file FileID) bool {
+	return fn.side == BothEdge || fn.isUniform(file) == (fn.side == WaveEdge)
+}
+
+// reading returns part k of those that an operand reads.
+func (fn *function) reading(o *operand, k uint8) part { return fn.parts[o.read+part(k)].alias }
+
+// liveAt reports whether a part with a definition is live at a point, mostly without a search.
+func (fn *function) liveAt(p part, at reach.Point) bool {
+	info := &fn.parts[p]
+	return at < info.death && at >= info.birth && (at < info.firstGap || reach.Contains(fn.live.Intervals(int32(p)), at))
+}
+
+// liveInto reports whether p is live on entry to b, and not one of its parameters.
+func (fn *function) liveInto(p part, b Block) bool {
+	return fn.parts[p].block != b && fn.liveAt(p, fn.blocks[b].point)
+}
+
+// lowerer goes once through the code. It checks it, lowers its operands, and notes definitions and uses.
+//
+// An instruction has an early and a late point. What it reads early is live at the first, what it writes late
+// at the second, and what it reads late or writes early at both. What survives it is live at the point after those.
+type lowerer struct {
+	*function
+	block     Block
+	now       moment
+	sinceCall moment
+	early     reach.Point
+
+	links     []coalesce.Link
+	slotBases []part // the addresses of slots that are read
+	work      []part
+	copier    copier
+}
+
+func (l *lowerer) lower(fn *function) error {
+	l.function, l.links, l.slotBases = fn, l.links[:0], l.slotBases[:0]
+	fn.instrs = scratch.Sized(fn.instrs, len(fn.f.Instrs))
+	fn.operands = scratch.Empty(fn.operands, len(fn.f.Operands))
+	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
+	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), false
+	fn.params = fn.params[:0]
+	fn.uses.reset(len(fn.f.Operands))
+	fn.live.Begin(&fn.graph, &fn.tree, len(fn.parts))
+	l.copier.reset(l)
+	for _, b := range fn.order {
+		if err := l.lowerBlock(b); err != nil {
+			return err
+		}
+	}
+	fn.passCallsOutwards()
+	l.followPasses()
+	if err := fn.live.Solve(); err != nil {
+		return err
+	}
+	for _, p := range fn.defs {
+		info, intervals := &fn.parts[p], fn.live.Intervals(int32(p))
+		info.birth, info.firstGap, info.death = intervals[0].From, intervals[0].To, intervals[len(intervals)-1].To
+		if !info.is(isParam) {
+			info.group = p
+		} else if info.is(isRead) {
+			info.group = p
+			fn.params = append(fn.params, p)
+		}
+	}
+	return nil
+}
+
+func (l *lowerer) lowerBlock(b Block) error {
+	f, info := l.f, &l.blocks[b]
+	info.point = l.live.Start(b)
+	l.block, l.now, l.sinceCall, l.early = b, info.start, info.start, info.point-1
+	for _, param := range f.Params(b) {
+		if !l.concerns(l.shapeOf(param).file) {
+			continue
+		}
+		if !l.declare(param) {
+			return f.errorf("%s, a parameter of block %d, is defined twice or needs no definition", f.DescribeValue(param), b)
+		}
+		for p := l.first[param]; p < l.first[param+1]; p++ {
+			l.parts[p].traits |= isParam
+			l.define(p, info.point)
+		}
+	}
+	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
+		l.now++
+		l.early += 2
+		if err := l.lowerInstr(int(i)); err != nil {
+			return err
+		}
+	}
+	for e := l.graph.Blocks[b].Edges.Start; e < l.graph.Blocks[b].Edges.End; e++ {
+		if err := l.lowerEdge(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// declare notes that v is defined here, and reports whether it may be.
+func (l *lowerer) declare(v Value) bool {
+	info := &l.parts[l.first[v]]
+	if info.defined != 0 {
+		return false
+	}
+	info.defined, info.block = l.now, l.block
+	return true
+}
+
+func (l *lowerer) define(p part, at reach.Point) {
+	l.parts[p].defined, l.parts[p].block = l.now, l.block
+	l.defs = append(l.defs, p)
+	l.live.Define(int32(p), l.block, at)
+}
+
+// isAvailable reports whether v's definition, if it needs one, dominates the place at hand.
+func (l *lowerer) isAvailable(v Value) bool {
+	info := &l.parts[l.first[v]]
+	return info.defined < 0 || info.defined > 0 && (info.block == l.block || l.tree.Dominates(info.block, l.block))
+}
+
+func (l *lowerer) lowerInstr(index int) error {
+	in, start := &l.f.Instrs[index], len(l.operands)
+	var err error
+	if in.IsCopy {
+		err = l.copier.lower(index)
+	} else {
+		err = l.lowerOperands(index)
+	}
+	if err != nil {
+		return err
+	}
+	operands := l.operands[start:]
+	plain := in.Clobber == NoClobber
+	for i := range operands {
+		o := &operands[i]
+		if o.read != noPart {
+			l.noteRead(o, operands)
+		}
+		plain = plain && (o.shape == Memory || o.isPlain() && (o.write == noPart || i == len(operands)-1))
+	}
+	if in.Clobber != NoClobber {
+		if in.Clobber < 0 || int(in.Clobber) >= len(l.layout.clobbers) || in.IsCopy {
+			return l.f.errorAt(index, nil, "it cannot have clobber %d", in.Clobber)
+		}
+		l.noteClobber(&l.layout.clobbers[in.Clobber])
+	}
+	for i := range operands {
+		if o := &operands[i]; o.write != noPart {
+			l.noteWrite(o)
+		}
+	}
+	l.instrs[index] = instr{Span{Start: int32(start), End: int32(len(l.operands))}, plain}
+	return nil
+}
+
+func (o *operand) isPlain() bool {
+	free := o.constraint == AnyReg || o.constraint == InClass || o.constraint == Optional
+	return free && o.size == 1 && !o.lateRead && !o.earlyWrite && (o.read == noPart || o.write == noPart)
+}
+
+func (l *lowerer) lowerOperands(index int) error {
+	f, start := l.f, len(l.operands)
+	first, operands := f.Instrs[index].Operands.Start, f.OperandsOf(index)
+	for i := range operands {
+		o := &operands[i]
+		if !f.hasValue(o.Value) {
+			return f.errorAt(index, []int{i}, "operand %d is not a value of the function", i)
+		}
+		if o.Writes || !l.concerns(l.parts[l.first[o.Value]].file) {
+			continue
+		}
+		if err := l.checkRead(index, i); err != nil {
+			return err
+		}
+		out := l.addOperand(o)
+		out.read, out.readAt, out.lateRead = l.first[o.Value], first+int32(i), o.IsLate
+	}
+	for i := range operands {
+		o := &operands[i]
+		if !o.Writes || !l.concerns(l.parts[l.first[o.Value]].file) {
+			continue
+		}
+		if err := l.checkWrite(index, i); err != nil {
+			return err
+		}
+		var out *operand
+		if o.Constraint == Tied {
+			out = findRead(l.operands[start:], first+int32(o.Tie))
+		} else {
+			out = l.addOperand(o)
+		}
+		out.write, out.writeAt, out.earlyWrite = l.first[o.Value], first+int32(i), !o.IsLate
+	}
+	return nil
+}
+
+func findRead(operands []operand, at int32) *operand {
+	i := 0
+	for operands[i].readAt != at {
+		i++
+	}
+	return &operands[i]
+}
+
+func (l *lowerer) checkRead(index, i int) error {
+	o := &l.f.Operands[int(l.f.Instrs[index].Operands.Start)+i]
+	if info := &l.parts[l.first[o.Value]]; !l.isAvailable(o.Value) || info.file == noFile && info.kind == Undefined {
+		return l.f.errorAt(index, []int{i}, "%s is not defined on every path that leads here", l.f.DescribeValue(o.Value))
+	}
+	if o.Constraint != AnyReg {
+		return l.checkConstraint(index, i)
+	}
+	return nil
+}
+
+func (l *lowerer) checkWrite(index, i int) error {
+	o := &l.f.Operands[int(l.f.Instrs[index].Operands.Start)+i]
+	if !l.declare(o.Value) {
+		return l.f.errorAt(index, []int{i}, "%s is defined twice or needs no definition", l.f.DescribeValue(o.Value))
+	}
+	if o.Constraint != AnyReg {
+		return l.checkConstraint(index, i)
+	}
+	return nil
+}
+
+func (l *lowerer) addOperand(o *Operand) *operand {
+	out := scratch.Push(&l.operands)
+	out.shape, out.constraint = l.f.Values[o.Value].Class, o.Constraint
+	out.size = uint8(l.first[o.Value+1] - l.first[o.Value])
+	switch o.Constraint {
+	case InClass:
+		out.shape = o.Class
+	case Fixed:
+		out.fixed = l.layout.placeOf(o.Reg)
+	}
+	return out
+}
+
+func (l *lowerer) noteRead(o *operand, all []operand) {
+	for k := range o.size {
+		p := l.reading(o, k)
+		info := &l.parts[p]
+		if info.kind == SlotAddress && !info.is(isRead) {
+			l.slotBases = append(l.slotBases, p)
+		}
+		if o.constraint == Fixed {
+			if info.defined < 0 {
+				continue // it is made straight into its place
+			}
+			l.noteWish(info, o.fixed+place(k))
+		}
+		if o.constraint == Optional {
+			info.traits |= isRead | isOptional
+		} else {
+			info.traits |= isRead | isRequired
+		}
+		l.uses.add(info, p, use{at: l.now})
+		if info.defined > 0 {
+			l.live.Use(int32(p), l.block, l.endOfRead(o, all))
+		}
+	}
+	l.tuples = l.tuples || o.size > 1
+}
+
+// endOfRead returns the first point at which an instruction no longer needs what it reads. A tied result counts as
+// written early, since it starts as a copy. So what it is tied to must end before that, or the two could never be one group.
+func (l *lowerer) endOfRead(o *operand, all []operand) reach.Point {
+	if o.lateRead && o.write == noPart {
+		return l.early + 2
+	}
+	if o.write != noPart {
+		return l.early
+	}
+	for i := range min(len(all), maxTieSearch) {
+		if tied := &all[i]; tied.write != noPart && tied.read == o.read && !tied.earlyWrite {
+			return l.early
+		}
+	}
+	return l.early + 1
+}
+
+// maxTieSearch keeps an instruction with very many operands from taking quadratic time.
+const maxTieSearch = 32
+
+func (l *lowerer) noteWish(info *partInfo, r place) {
+	if !info.is(isRead) && info.defined >= l.sinceCall && !info.is(isParam) {
+		info.wish = r
+		info.traits |= isDirect
+	} else if !info.is(isDirect) {
+		info.wish = r
+	}
+}
+
+func (l *lowerer) noteClobber(clobber *clobberLayout) {
+	if clobber.size < 2 {
+		return // such as flags, which is no call
+	}
+	if inner := l.loopOf(l.block); inner != nil && l.sinceCall == l.blocks[l.block].start {
+		inner.noteCall(l.now, l.weight(l.block), clobber)
+	}
+	l.sinceCall = l.now
+}
+
+func (l *lowerer) noteWrite(o *operand) {
+	for k := range o.size {
+		p := o.write + part(k)
+		if o.earlyWrite || o.read != noPart {
+			l.define(p, l.early)
+			l.live.Use(int32(p), l.block, l.early+2)
+		} else {
+			l.define(p, l.early+1)
+		}
+		if l.now == l.blocks[l.block].end {
+			l.parts[p].traits |= isTerminal
+		}
+		if o.size > 1 {
+			l.parts[p].traits |= isInTuple
+			l.tuples = true
+		}
+		if o.read != noPart {
+			l.link(l.reading(o, k), p, l.tree.BlockWeight(l.block))
+		}
+	}
+}
+
+// link asks coalescing to join two parts, if they can have one slot.
+func (l *lowerer) link(src, dst part, weight int64) {
+	if a, b := &l.parts[src], &l.parts[dst]; a.defined > 0 && a.bytes == b.bytes {
+		l.links = append(l.links, coalesce.Link{
+			A: int32(src), NameA: l.f.Values[a.value].Variable,
+			B: int32(dst), NameB: l.f.Values[b.value].Variable,
+			Weight: weight * int64(max(1, min(b.bytes/4, 1<<12))),
+		})
+	}
+}
+
+// lowerEdge lists a pass for each part of each parameter that concerns this side, in order.
+func (l *lowerer) lowerEdge(e int32) error {
+	f, edge := l.f, &l.graph.Edges[e]
+	start, args := int32(len(l.passes)), slice(f.Lists, edge.Args)
+	for i, param := range f.Params(edge.To) {
+		if !l.concerns(l.shapeOf(param).file) {
+			continue
+		}
+		if err := l.checkArgument(l.block, args[i], param); err != nil {
+			return err
+		}
+		if !l.isAvailable(args[i]) {
+			return f.errorAt(f.terminator(l.block), nil, "it passes %s, which is not defined on every path that leads here", f.DescribeValue(args[i]))
+		}
+		for k := range l.first[param+1] - l.first[param] {
+			next := pass{param: l.first[param] + k}
+			if f.Values[args[i]].Kind != Undefined {
+				next.arg = l.parts[l.first[args[i]]+k].alias
+			}
+			if l.parts[next.arg].kind == Undefined {
+				next.arg = noPart
+			}
+			l.parts[next.param].position = int32(len(l.passes)) - start
+			l.passes = append(l.passes, next)
+			if l.parts[next.arg].defined > 0 {
+				l.uses.add(&l.parts[next.arg], next.arg, use{l.now, next.param})
+			}
+		}
+	}
+	l.passesOf[e] = Span{Start: start, End: int32(len(l.passes))}
+	return nil
+}
+
+// followPasses counts an argument as read only if its parameter is, so that parameters that feed nothing but each other are dead together.
+func (l *lowerer) followPasses() {
+	if len(l.passes) == 0 {
+		return
+	}
+	for _, p := range l.defs {
+		if info := &l.parts[p]; info.is(isParam) && info.is(isRead) {
+			l.work = append(l.work, p)
+		}
+	}
+	for len(l.work) > 0 {
+		param := scratch.Pop(&l.work)
+		to := l.parts[param].block
+		for _, e := range l.graph.In(to) {
+			from := l.graph.Edges[e].From
+			if !l.reaches(from) {
+				continue
+			}
+			arg := l.argument(e, param)
+			info := &l.parts[arg]
+			if info.defined <= 0 {
+				continue
+			}
+			l.live.Use(int32(arg), from, l.live.End(from)+1)
+			l.link(arg, param, l.tree.EdgeWeight(&l.graph.Edges[e]))
+			if info.is(isParam) && !info.is(isRead) {
+				l.work = append(l.work, arg)
+			}
+			info.traits |= isRead
+		}
+	}
+}
+
+// argument returns the part that an edge passes to a parameter, or noPart if any contents will do.
+func (fn *function) argument(e int32, param part) part {
+	return fn.passes[fn.passesOf[e].Start+fn.parts[param].position].arg
+}

@@ -1,0 +1,299 @@
+package regalloc
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/round"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/phielim"
+)
+
+// output gathers what each side has decided into the Result.
+type output struct {
+	Result
+	*partTable
+	edits         []placedEdit // in the order in which to make those of one instruction or edge
+	starts        []Loc        // by part, for live parameters
+	used, changed set
+	incoming      []int32 // by block: how many edges enter it
+}
+
+type placedEdit struct {
+	Edit
+	span *Span // that it goes in
+}
+
+func (o *output) reset(t *partTable) {
+	f, old := t.f, &o.Result
+	locs := len(f.Operands)
+	if slices.ContainsFunc(f.Instrs, func(in Instr) bool { return in.IsCopy }) {
+		locs = int(t.spareLoc(part(len(t.parts))))
+	}
+	o.Result = Result{
+		Func: f, Order: old.Order[:0], Locs: scratch.Zeroed(old.Locs, locs), Edits: old.Edits,
+		Instrs: scratch.Zeroed(old.Instrs, len(f.Instrs)), Edges: scratch.Zeroed(old.Edges, len(f.Edges)), Blocks: scratch.Zeroed(old.Blocks, len(f.Blocks)),
+		Slots: old.Slots[:0], Saved: old.Saved[:0], Values: scratch.Filled(old.Values, len(f.Values), ValueResult{Group: -1}),
+		Arrivals: old.Arrivals[:0], Files: scratch.Zeroed(old.Files, len(t.layout.files)),
+	}
+	o.partTable, o.edits, o.starts = t, o.edits[:0], scratch.Zeroed(o.starts, len(t.parts))
+	o.used, o.changed = scratch.Zeroed(o.used, t.layout.words), scratch.Zeroed(o.changed, t.layout.words)
+}
+
+func (o *output) addSide(s *side) {
+	trace := &s.trace
+	o.used.addAll(trace.used)
+	o.changed.addAll(trace.changed)
+	for _, operand := range trace.inSlot {
+		o.Locs[operand.at] = s.slots.loc(s.homeOf(operand.group))
+	}
+	o.addStoresAfterDefinitions(s)
+	first := len(o.Order) == 0
+	for _, b := range s.order {
+		for _, span := range [...]Span{trace.atStart[b], trace.inBlock[b]} {
+			o.addSteps(s, span, nil)
+		}
+		for e := s.graph.Blocks[b].Edges.Start; e < s.graph.Blocks[b].Edges.End; e++ {
+			out := &o.Edges[s.edges[e].source]
+			out.Weight = s.edges[e].weight
+			o.addSteps(s, trace.onEdge[e], &out.Edits)
+		}
+		if first {
+			o.Order = append(o.Order, b)
+			o.Blocks[b].Weight = s.weight(b)
+		}
+	}
+	o.addValues(s)
+	for _, c := range s.lowerer.copier.crossings {
+		o.addCrossing(c)
+	}
+	for id, limit := range s.limits.files {
+		scale := int(o.layout.files[id].scale)
+		o.Files[id].Peak += (limit.peak + scale - 1) / scale
+	}
+}
+
+func (o *output) addStoresAfterDefinitions(s *side) {
+	for _, p := range s.spiller.homed {
+		info, spill := &o.parts[p], &s.spiller.spills[p]
+		if !info.is(isParam) && spill.storeIn == refTo(info.block) {
+			spill.storeIn = 0 // it may be listed again
+			o.addStep(s, &step{dst: o.home(p), src: s.trace.bornIn[p], from: p, to: p}, &o.Instrs[s.trace.bornAt[p]+1])
+		}
+	}
+}
+
+// addSteps adds transfers to the edits of an edge, or if that is nil to those of their instructions.
+func (o *output) addSteps(s *side, steps Span, edge *Span) {
+	for i := steps.Start; i < steps.End; i++ {
+		switch step := &s.trace.steps[i]; {
+		case step.kind == runStep || step.kind == droppedStep:
+		case edge != nil:
+			o.addStep(s, step, edge)
+		default:
+			o.addStep(s, step, &o.Instrs[step.instr])
+		}
+	}
+}
+
+func (o *output) addStep(s *side, step *step, span *Span) {
+	edit := Edit{Dst: s.slots.loc(step.dst), Src: s.slots.loc(step.src)}
+	edit.Kind = kindOfEdit(edit.Dst, edit.Src)
+	file := o.parts[step.from].file
+	for _, r := range [...]place{step.dst, step.src} {
+		if o.layout.isRegister(r) {
+			file = o.layout.locs[r].File()
+			o.used.add(r)
+		}
+	}
+	if edit.Dst.IsReg() {
+		o.changed.add(step.dst)
+	}
+	edit.Half = file != noFile && o.layout.files[file].scale == 2
+	if step.kind == exchangeStep {
+		edit.Kind = Exchange
+		o.changed.add(step.src)
+	}
+	if step.kind == exchangeStep || step.from == noPart {
+		edit.Bytes = o.layout.shapes[o.layout.files[file].unit].bytes
+	} else {
+		o.name(&edit, step.from, step.to)
+	}
+	o.add(edit, span)
+}
+
+func kindOfEdit(dst, src Loc) EditKind {
+	switch {
+	case src == NoLoc:
+		return Remake
+	case dst.IsSlot() && src.IsSlot():
+		return SlotMove
+	case dst.IsSlot():
+		return Spill
+	case src.IsSlot():
+		return Reload
+	}
+	return Move
+}
+
+// name says what an edit carries.
+func (o *output) name(edit *Edit, from, to part) {
+	source, target := &o.parts[from], &o.parts[to]
+	edit.Value, edit.Part, edit.Bytes = source.value, source.offset, min(source.bytes, target.bytes)
+	if edit.Kind == Remake {
+		edit.Value, edit.Part = source.remakes, source.remakesOffset
+	}
+	if !edit.Half {
+		edit.Part /= 2
+	}
+	if target.value != edit.Value {
+		edit.For = target.value
+	}
+}
+
+func (o *output) addCrossing(c crossing) {
+	at := o.spareLoc(c.dst)
+	edit := Edit{Kind: Move, Dst: o.Locs[at+1], Src: o.Locs[at], Half: c.size == 1 && o.halves(c.dst) == 1}
+	o.name(&edit, c.src, c.dst)
+	if c.size == 2 {
+		edit.Bytes = int32(o.layout.files[edit.Dst.File()].Bytes)
+	}
+	o.add(edit, &o.Instrs[c.instr])
+}
+
+// add counts an edit downwards in the end of its span, until sortEdits.
+func (o *output) add(edit Edit, span *Span) {
+	o.edits = scratch.Append(o.edits, placedEdit{edit, span})
+	span.End--
+}
+
+func (o *output) addValues(s *side) {
+	for _, p := range s.defs {
+		if info := &o.parts[p]; info.group != noPart && info.offset == 0 {
+			out := &o.Values[info.value]
+			out.Group = int32(o.parts[info.group].value)
+			if info.file == noFile {
+				out.Slot = s.slots.loc(o.home(p))
+			}
+		}
+	}
+	for i, p := range s.params {
+		if b := o.parts[p].block; i == 0 || b != o.parts[s.params[i-1]].block {
+			for _, held := range s.regs.entryOf(b) {
+				if o.parts[held.part].block == b {
+					o.starts[held.part] = o.layout.locs[held.reg]
+				}
+			}
+		}
+		// A parameter has its register only if something reads that before writing it.
+		if r := o.starts[p]; r == NoLoc || !s.cleaner.readAt(o.parts[p].block).has(o.layout.placeOf(r)) {
+			o.starts[p] = NoLoc
+			if s.spiller.spills[p].atHome {
+				o.starts[p] = s.slots.loc(o.home(p))
+			}
+		}
+	}
+}
+
+func (o *output) finish() *Result {
+	o.Locs = o.Locs[:len(o.f.Operands)]
+	o.sortEdits()
+	o.placeEdges()
+	o.listArrivals()
+	o.LayOutSlots()
+	for r := range o.used.all {
+		if reg := o.layout.locs[r]; o.layout.allocatable.has(r) {
+			o.Files[reg.File()].Registers = reg.Number() + 1
+		}
+	}
+	for id, file := range o.layout.files {
+		if file.Granule > 0 {
+			o.Files[id].Step = round.Up(o.Files[id].Registers, file.Granule)
+		}
+	}
+	o.changed.intersection(o.changed, o.layout.calleeSaved)
+	for r := range o.changed.all {
+		o.Saved = append(o.Saved, o.layout.locs[r]&^upperBit)
+	}
+	o.Saved = slices.Compact(o.Saved)
+	o.CountEdits()
+	return &o.Result
+}
+
+// sortEdits gives each span a run of the edits.
+func (o *output) sortEdits() {
+	o.Edits = scratch.Sized(o.Edits, len(o.edits))
+	next := int32(0)
+	for i := range o.edits {
+		span := o.edits[i].span
+		if span.End < 0 {
+			count := -span.End
+			*span = Span{Start: next, End: next}
+			next += count
+		}
+		o.Edits[span.End] = o.edits[i].Edit
+		span.End++
+	}
+}
+
+func (o *output) placeEdges() {
+	f := o.f
+	o.incoming = scratch.Zeroed(o.incoming, len(f.Blocks))
+	for _, edge := range f.Edges {
+		o.incoming[edge.To]++
+	}
+	for e, edge := range f.Edges {
+		switch out, last := &o.Edges[e], &f.Instrs[f.terminator(edge.From)]; {
+		case out.Edits.Len() == 0:
+		case f.Blocks[edge.From].Edges.Len() == 1 && last.Operands.Len() == 0 && last.Clobber == NoClobber:
+			out.Place = phielim.SourceEnd
+		case o.incoming[edge.To] == 1:
+			out.Place = phielim.TargetStart
+		default:
+			out.Place = phielim.OwnBlock
+		}
+	}
+}
+
+func (o *output) listArrivals() {
+	for _, b := range o.Order {
+		start := int32(len(o.Arrivals))
+		for _, param := range o.f.Params(b) {
+			for p := o.first[param]; p < o.first[param+1]; p++ {
+				if o.starts[p] != NoLoc {
+					half := o.parts[p].file != noFile && o.halves(p) == 1
+					o.Arrivals = append(o.Arrivals, Arrival{param, uint8(p - o.first[param]), half, o.starts[p]})
+				}
+			}
+		}
+		o.Blocks[b].Arrivals = Span{Start: start, End: int32(len(o.Arrivals))}
+	}
+}
+
+// CountEdits sets Stats from the Edits.
+func (r *Result) CountEdits() {
+	stats := Stats{}
+	for i := range r.Edits {
+		switch edit := &r.Edits[i]; edit.Kind {
+		case Move:
+			if edit.Dst.File() == edit.Src.File() {
+				stats.Moves++
+			}
+		case Exchange:
+			stats.Moves += 2
+		case Spill:
+			stats.Spills++
+		case Reload:
+			stats.Reloads++
+		case Remake:
+			stats.Remakes++
+		case SlotMove:
+			if r.Func.Values[edit.Value].Class == Memory {
+				stats.Moves++
+			} else {
+				stats.Spills++
+				stats.Reloads++
+			}
+		}
+	}
+	r.Stats = stats
+}

@@ -1,0 +1,159 @@
+package regalloc
+
+import (
+	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+)
+
+const (
+	remadeFactor = 8 // how much sooner a part goes if one instruction remakes it
+	storedFactor = 3 // and any other that needs no store
+)
+
+// spiller takes parts out of the registers, the one whose next use is furthest first.
+//
+// A site is a place where a part leaves the registers while it is still needed. The walk only notes
+// the sites. Afterwards, either each site stores the part, or one store dominates them all; see stores.go.
+type spiller struct {
+	*cursor
+	regs   *registers
+	limits *limits
+	trace  *trace
+
+	spills []spill // by part
+	homed  []part  // the parts that are in their homes at some time; some are listed twice
+}
+
+type spill struct {
+	cost     float32  // the weight of the sites
+	above    blockRef // the nearest block that dominates them
+	storeIn  blockRef // where the one store is: after the definition, or at the start
+	storedIn blockRef // a block that the walk has seen it stored or reloaded in
+	atHome   bool     // it starts in its home: a parameter that its edges put there, or a result
+}
+
+// blockRef is a block, or none if it is zero.
+type blockRef int32
+
+func refTo(b Block) blockRef    { return blockRef(b + 1) }
+func (r blockRef) block() Block { return Block(r - 1) }
+
+func (s *spiller) reset(side *side) {
+	s.cursor, s.regs, s.limits, s.trace = &side.cursor, &side.regs, &side.limits, &side.trace
+	s.spills, s.homed = scratch.Zeroed(s.spills, len(s.parts)), s.homed[:0]
+}
+
+// isStored reports whether the walk can take p out of its register without a store.
+func (s *spiller) isStored(p part) bool {
+	info := &s.spills[p]
+	return info.storedIn != 0 && s.tree.Dominates(info.storedIn.block(), s.block) || info.atHome || s.parts[p].group == noPart
+}
+
+// noteReload records that p's home has been read here.
+func (s *spiller) noteReload(p part) { s.spills[p].storedIn = refTo(s.block) }
+
+func (s *spiller) evict(p part) {
+	from := s.regs.at[p]
+	s.regs.release(p)
+	s.leave(p, from)
+}
+
+// leave is evict for a part that has been released from a register that still holds it.
+func (s *spiller) leave(p part, from place) {
+	if !s.withdraw(p) {
+		s.store(p, from)
+	}
+}
+
+// store sees to it that p is in its home from here on.
+func (s *spiller) store(p part, from place) {
+	if !s.isStored(p) {
+		s.trace.add(step{kind: siteStep, dst: s.home(p), src: from, from: p, to: p})
+		s.addSite(p, s.block, s.weight(s.block))
+		s.noteReload(p)
+	}
+}
+
+// withdraw undoes the choice to keep p in a register through loops that do not
+// read it, and reports whether there are any. The edges into them become its sites.
+func (s *spiller) withdraw(p part) bool {
+	first, id := int32(-1), s.tree.LoopOf(s.block)
+	for seen := 0; id != dom.NoLoop && seen < maxLoopsSeen && tuning.On(tuning.HoistSpills); seen++ {
+		l := &s.loops[id]
+		if s.parts[p].defined >= l.start || s.usedIn(p, l) {
+			break
+		}
+		first = l.first
+		id = s.tree.Loops[id].Parent
+	}
+	if first < 0 {
+		return false
+	}
+	since := s.regs.bindings[s.regs.entry[s.order[first]].Start:]
+	for i := range since {
+		if since[i].part == p {
+			since[i].part = noPart
+		}
+	}
+	return true
+}
+
+func (s *spiller) addSite(p part, b Block, weight float32) {
+	info := &s.spills[p]
+	if info.above == 0 {
+		s.homed = append(s.homed, p)
+	} else {
+		b = s.tree.Common(b, info.above.block())
+	}
+	info.above = refTo(b)
+	info.cost += weight
+}
+
+// victim returns the register among some that are held that is best emptied.
+func (s *spiller) victim(among set) (victim place, most distance) {
+	most = -never
+	for r := range among.all {
+		if d := s.expendability(s.regs.holder[r]); d > most {
+			victim, most = r, d
+		}
+	}
+	return victim, most
+}
+
+// expendability is greatest for the part that it costs least to take out of its register.
+func (s *spiller) expendability(p part) distance {
+	info := &s.parts[p]
+	if !tuning.On(tuning.NextUse) {
+		return distance(s.now - info.defined)
+	}
+	switch d := s.need(p); {
+	case !tuning.On(tuning.CheapVictims) || d >= loopExit/2:
+		return d
+	case info.is(isCheap):
+		return d * remadeFactor
+	case s.needsNoStore(p):
+		return d * storedFactor
+	default:
+		return d
+	}
+}
+
+// needsNoStore reports whether evicting p would add no store here.
+func (s *spiller) needsNoStore(p part) bool {
+	info, spill := &s.parts[p], &s.spills[p]
+	return info.group == noPart || spill.atHome || spill.cost > 0 || s.loop != nil && info.defined < s.loop.start
+}
+
+// need is nextUse, but puts an optional operand after all else that the loop
+// reads, and whatever is remade after all else if nothing is meant to be stored.
+func (s *spiller) need(p part) distance {
+	switch info := &s.parts[p]; {
+	case info.group != noPart:
+	case s.limits.files[info.file].fits:
+		return s.nextUse(p) + 2*never
+	case info.onlyOptional():
+		return s.nextUse(p) + loopExit/2
+	}
+	return s.nextUse(p)
+}

@@ -1,0 +1,125 @@
+package regalloc
+
+import (
+	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+)
+
+// storePlanner decides, once the walk has found all sites, where each spilled part is stored.
+//
+// A part is live at a store that dominates its sites, so that spoils no other member
+// of its group. And it is in a register there, or a site would lie before it.
+type storePlanner struct {
+	*spiller
+	edgeSites []edgeSite // in the order of the walk
+	work      []part
+}
+
+// edgeSite is an edge that takes a live part out of the registers.
+type edgeSite struct {
+	edge int32
+	part part
+}
+
+func (s *storePlanner) plan(spiller *spiller) {
+	s.spiller, s.edgeSites = spiller, s.edgeSites[:0]
+	for _, b := range s.order {
+		for e := s.graph.Blocks[b].Edges.Start; e < s.graph.Blocks[b].Edges.End; e++ {
+			if !s.inherits(s.graph.Edges[e].To) {
+				s.findEdgeSites(e)
+			}
+		}
+	}
+	for _, p := range s.params {
+		if s.spills[p].atHome {
+			s.work = append(s.work, p)
+		} else {
+			s.reconsider(p)
+		}
+	}
+	for len(s.work) > 0 {
+		s.deliverHome(scratch.Pop(&s.work))
+	}
+	for _, p := range s.homed {
+		if info := &s.spills[p]; info.cost > 0 && !info.atHome {
+			info.storeIn = s.cheapestStore(p)
+		}
+	}
+}
+
+// storesAtSites reports whether each site of p has a store of its own.
+func (s *spiller) storesAtSites(p part) bool { return !s.spills[p].atHome && s.spills[p].storeIn == 0 }
+
+func (s *storePlanner) findEdgeSites(e int32) {
+	edge := &s.graph.Edges[e]
+	s.regs.restore(s.regs.entryOf(edge.To))
+	for _, b := range s.regs.exitOf(edge.From) {
+		if !b.stored && b.part != noPart && s.regs.at[b.part] == nowhere && s.liveInto(b.part, edge.To) {
+			s.addSite(b.part, edge.From, s.edges[e].weight)
+			s.edgeSites = append(s.edgeSites, edgeSite{e, b.part})
+		}
+	}
+	s.regs.releaseAll()
+}
+
+// endsUnstored reports whether a block ends with p in a register, and not known to be stored.
+func (s *spiller) endsUnstored(p part, b Block) bool {
+	for _, held := range s.regs.exitOf(b) {
+		if held.part == p {
+			return !held.stored
+		}
+	}
+	return false
+}
+
+// reconsider has the edges store a parameter that would be stored at the start of
+// its block. That costs no more, and nothing on an edge whose argument is stored already.
+func (s *storePlanner) reconsider(p part) {
+	info, spill := &s.parts[p], &s.spills[p]
+	if spill.cost > 0 && !spill.atHome && info.is(isParam) && tuning.On(tuning.StoreOnEdges) && s.cheapestStore(p) == refTo(info.block) {
+		spill.atHome = true
+		s.work = append(s.work, p)
+	}
+}
+
+// deliverHome makes each edge a site of its argument for a parameter that starts at home.
+func (s *storePlanner) deliverHome(param part) {
+	info := &s.parts[param]
+	s.homed = append(s.homed, param)
+	for _, e := range s.graph.In(info.block) {
+		from := s.graph.Edges[e].From
+		if !s.reaches(from) {
+			continue
+		}
+		if arg := s.argument(e, param); s.parts[arg].group == info.group && s.endsUnstored(arg, from) {
+			s.addSite(arg, from, s.edges[e].weight)
+			s.reconsider(arg)
+		}
+	}
+}
+
+// cheapestStore returns the block for one store of p, or none if its sites run less often.
+func (s *storePlanner) cheapestStore(p part) (best blockRef) {
+	if !tuning.On(tuning.StoreOnce) {
+		return 0
+	}
+	const slack = 1.001 // weights are rounded, and a tie goes to the single store
+	info, least := &s.parts[p], s.spills[p].cost
+	consider := func(b Block) {
+		if s.weight(b) <= least*slack && (b != info.block || !info.is(isTerminal)) {
+			best, least = refTo(b), s.weight(b)
+		}
+	}
+	b := s.spills[p].above.block()
+	for range maxLoopsSeen {
+		consider(b)
+		id := s.tree.LoopOf(b)
+		if id == dom.NoLoop || info.defined >= s.loops[id].start {
+			break
+		}
+		b = s.tree.Loops[id].Idom
+	}
+	consider(info.block)
+	return best
+}

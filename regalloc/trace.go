@@ -1,0 +1,106 @@
+package regalloc
+
+import "github.com/coalesce/coalesce/internal/scratch"
+
+// step is a transfer that allocation adds, or a run of the instructions between two.
+type step struct {
+	kind     stepKind
+	instr    int32 // that a transfer comes before; for a run, the index of its sets in trace.runs
+	dst, src place // src is nowhere for a part that is remade
+	from, to part  // what it carries, and what that then stands for; for an exchange, what goes each way
+}
+
+type stepKind uint8
+
+const (
+	moveStep stepKind = iota
+	siteStep          // a store that is made only if its part is stored at its sites
+	exchangeStep
+	runStep
+	droppedStep
+)
+
+// trace is what the walk does: the locations of operands, and the steps of each block and edge.
+type trace struct {
+	layout *layout
+	locs   []Loc // Result.Locs
+	inSlot []slotOperand
+	bornIn []place // by part: the register that it is written to, and bornAt is the instruction
+	bornAt []int32
+
+	steps   []step
+	inBlock []Span // by block, of steps
+	atStart []Span // by block: the stores before those
+	onEdge  []Span // by edge of the graph
+	instr   int32  // that the transfers being added come before
+
+	// Of the instructions since the last transfer: the registers that they read before writing them, and those that they write.
+	read, written set
+	runs          []uint64 // those two sets for each run
+	used, changed set      // what any instruction names, and what any writes or spoils
+}
+
+// slotOperand is an operand that is in the home of a group, which has no slot yet.
+type slotOperand struct {
+	at    int32
+	group part
+}
+
+func (t *trace) reset(fn *function, locs []Loc, sets *setArena) {
+	t.layout, t.locs, t.inSlot = fn.layout, locs, t.inSlot[:0]
+	t.bornIn, t.bornAt = scratch.Sized(t.bornIn, len(fn.parts)), scratch.Sized(t.bornAt, len(fn.parts))
+	t.steps, t.runs = t.steps[:0], t.runs[:0]
+	t.inBlock, t.atStart = scratch.Sized(t.inBlock, len(fn.blocks)), scratch.Zeroed(t.atStart, len(fn.blocks))
+	t.onEdge = scratch.Zeroed(t.onEdge, len(fn.edges))
+	t.read, t.written, t.used, t.changed = sets.empty(), sets.empty(), sets.empty(), sets.empty()
+}
+
+func (t *trace) here() int32 { return int32(len(t.steps)) }
+
+func (t *trace) add(s step) {
+	t.endRun()
+	s.instr = t.instr
+	t.steps = scratch.Append(t.steps, s)
+}
+
+func (t *trace) move(dst, src place, from, to part) {
+	t.add(step{dst: dst, src: src, from: from, to: to})
+}
+
+func (t *trace) endRun() {
+	if t.read.first() == nowhere && t.written.first() == nowhere {
+		return
+	}
+	t.steps = scratch.Append(t.steps, step{kind: runStep, instr: int32(len(t.runs))})
+	t.runs = append(append(t.runs, t.read...), t.written...)
+	t.changed.addAll(t.written)
+	clear(t.read)
+	clear(t.written)
+}
+
+// setsOf returns what a run reads first, and what it writes.
+func (t *trace) setsOf(run *step) (read, written set) {
+	sets, words := t.runs[run.instr:], t.layout.words
+	return sets[:words], sets[words : 2*words]
+}
+
+func (t *trace) reads(r place) {
+	if !t.written.has(r) {
+		t.read.add(r)
+	}
+	t.used.add(r)
+}
+
+func (t *trace) writes(p part, r place, instr int32) {
+	t.written.add(r)
+	t.used.add(r)
+	t.bornIn[p], t.bornAt[p] = r, instr
+}
+
+// locate gives an operand a register.
+func (t *trace) locate(at int32, r place) { t.locs[at] = t.layout.locs[r] }
+
+// locateAtHome gives an operand the slot that a group will have.
+func (t *trace) locateAtHome(at int32, group part) {
+	t.inSlot = append(t.inSlot, slotOperand{at, group})
+}

@@ -1,0 +1,333 @@
+package regalloc
+
+import (
+	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// walker goes forwards through the blocks, in dominance order, and keeps the contents of the registers, after V8's Maglev.
+type walker struct {
+	*cursor
+	regs    *registers
+	limits  *limits
+	chooser *chooser
+	spiller *spiller
+	trace   *trace
+	mover   *mover
+
+	joiner  joiner
+	solver  solver
+	shuffle shuffle
+
+	instr      int32
+	after      reach.Point // what is live there survives the instruction at hand
+	read       set         // by it
+	free, safe set
+	none       set
+}
+
+func (w *walker) walk(s *side) error {
+	w.cursor, w.regs, w.limits, w.chooser = &s.cursor, &s.regs, &s.limits, &s.chooser
+	w.spiller, w.trace, w.mover = &s.spiller, &s.trace, &s.mover
+	w.read, w.free, w.safe, w.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
+	w.joiner.reset(s)
+	w.solver.reset(w, &s.sets)
+	w.shuffle.reset(w, &s.sets)
+	for _, b := range w.order {
+		if err := w.walkBlock(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) walkBlock(b Block) error {
+	w.enter(b)
+	w.joiner.join()
+	w.shuffle.forgetCopies()
+	w.trace.inBlock[b].Start, w.after = w.trace.here(), w.blocks[b].point+1
+	code := w.f.Blocks[b].Instrs
+	for w.instr = code.Start; w.instr < code.End; w.instr++ {
+		w.now++
+		w.after += 2
+		w.trace.instr = w.instr
+		operands := w.operandsOf(w.instr)
+		if w.instrs[w.instr].plain && w.placePlain(operands) {
+			continue
+		}
+		if err := w.placeConstrained(operands); err != nil {
+			return err
+		}
+	}
+	w.trace.endRun()
+	w.trace.inBlock[b].End = w.trace.here()
+	w.regs.exit[b] = w.regs.snapshot()
+	exit := w.regs.exitOf(b)
+	for i := range exit {
+		exit[i].stored = w.spiller.isStored(exit[i].part)
+	}
+	if out := w.graph.Out(b); len(out) == 1 && w.blocks[out[0].To].start > w.blocks[b].end+1 {
+		w.chooser.claimAll(exit, false) // the arms still to come should end as this one does
+	}
+	w.regs.releaseAll()
+	return nil
+}
+
+// placePlain places an instruction whose operands need only be loaded, one after the other, as nearly all do.
+// It gives up, with nothing to undo, if one is in a register that it cannot be read from or there is no room.
+func (w *walker) placePlain(operands []operand) bool {
+	var result *operand
+	reads := operands
+	if last := len(operands) - 1; last >= 0 && operands[last].write != noPart && operands[last].shape != Memory {
+		reads, result = operands[:last], &operands[last]
+		if w.limits.starts[result.shape].first() == nowhere {
+			return false
+		}
+	}
+	if !w.loadAll(reads) {
+		return false
+	}
+	w.placeInMemory(reads)
+	for i := range reads {
+		if o := &reads[i]; o.shape != Memory {
+			w.readHeld(o)
+		}
+	}
+	for i := range reads {
+		if p := w.reading(&reads[i], 0); w.regs.at[p] != nowhere && !w.survives(p) {
+			w.regs.release(p)
+		}
+	}
+	if result != nil {
+		w.writePlain(result)
+	}
+	return true
+}
+
+// loadAll brings the operands of a plain instruction into registers.
+func (w *walker) loadAll(reads []operand) bool {
+	missing := false
+	for i := range reads {
+		o := &reads[i]
+		if o.shape == Memory || o.constraint == Optional {
+			continue
+		}
+		if r := w.regs.at[w.reading(o, 0)]; r == nowhere {
+			missing = true
+		} else if !w.limits.starts[o.shape].has(r) {
+			return false
+		}
+	}
+	if !missing {
+		return true
+	}
+	clear(w.read)
+	for i := range reads {
+		if r := w.regs.at[w.reading(&reads[i], 0)]; r != nowhere {
+			w.read.add(r)
+		}
+	}
+	for i := range reads {
+		if o := &reads[i]; o.shape != Memory && o.constraint != Optional && !w.load(o) {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *walker) load(o *operand) bool {
+	p, allowed := w.reading(o, 0), w.limits.starts[o.shape]
+	if r := w.regs.at[p]; r != nowhere {
+		return allowed.has(r)
+	}
+	if allowed.within(w.read) {
+		return false
+	}
+	r := w.acquire(p, allowed, w.read)
+	if w.parts[p].kind != Undefined {
+		w.trace.move(r, w.home(p), p, p)
+	}
+	w.chooser.assign(p, r)
+	w.spiller.noteReload(p)
+	w.read.add(r)
+	return true
+}
+
+// readHeld reads an operand where it is. An optional one may be nowhere.
+func (w *walker) readHeld(o *operand) {
+	r := w.regs.at[w.reading(o, 0)]
+	if o.constraint == Optional && (o.size > 1 || o.lateRead || !w.limits.starts[o.shape].has(r)) {
+		w.trace.locate(o.readAt, nowhere)
+		return
+	}
+	w.trace.locate(o.readAt, r)
+	w.trace.reads(r)
+}
+
+func (w *walker) writePlain(o *operand) {
+	p, r := o.write, w.parts[o.write].wish
+	if !w.goesDirect(p, o) || w.regs.held.has(r) {
+		r = w.acquire(p, w.limits.starts[o.shape], w.none)
+	}
+	w.trace.locate(o.writeAt, r)
+	w.write(p, r)
+}
+
+// write notes that the instruction at hand leaves p in a register.
+func (w *walker) write(p part, r place) {
+	w.trace.writes(p, r, w.instr)
+	w.regs.holder[r] = p
+	if w.parts[p].uses.Len() > 0 {
+		w.chooser.assign(p, r)
+	}
+}
+
+// placeInMemory places the operands that live in slots.
+func (w *walker) placeInMemory(operands []operand) {
+	for i := range operands {
+		o := &operands[i]
+		if o.shape != Memory {
+			continue
+		}
+		if o.write == noPart {
+			w.trace.locateAtHome(o.readAt, w.parts[o.read].group)
+			continue
+		}
+		w.spiller.homed = append(w.spiller.homed, o.write)
+		w.trace.locateAtHome(o.writeAt, w.parts[o.write].group)
+		if o.read != noPart {
+			w.trace.locateAtHome(o.readAt, w.parts[o.write].group)
+			if w.home(o.read) != w.home(o.write) {
+				w.trace.move(w.home(o.write), w.home(o.read), o.read, o.read)
+			}
+		}
+	}
+}
+
+// survives reports whether p is of use after the instruction at hand.
+func (w *walker) survives(p part) bool {
+	if w.parts[p].defined < 0 {
+		return w.isWanted(p)
+	}
+	return w.liveAt(p, w.after)
+}
+
+// goesDirect reports whether a result is only passed on, in a passing register in which it can be made.
+func (w *walker) goesDirect(p part, o *operand) bool {
+	info := &w.parts[p]
+	return info.is(isDirect) && info.uses.Len() == 1 && !w.layout.allocatable.has(info.wish) &&
+		w.layout.shapes[o.shape].encodable.has(info.wish) && tuning.On(tuning.FixedHints)
+}
+
+// acquire returns a free register for p that is allowed and not blocked, evicting a part if it must. There must be one to be had.
+func (w *walker) acquire(p part, allowed, blocked set) place {
+	w.free.difference(allowed, blocked)
+	w.makeSafeRoom(p)
+	if w.free.within(w.regs.held) {
+		r, _ := w.spiller.victim(w.free)
+		w.spiller.evict(w.regs.holder[r])
+		return r
+	}
+	w.free.removeAll(w.regs.held)
+	return w.chooser.choose(p, w.free)
+}
+
+// makeSafeRoom frees a register that survives calls for p, if a loop would otherwise store and reload p on each turn.
+func (w *walker) makeSafeRoom(p part) {
+	if w.loop == nil || !tuning.On(tuning.CallingLoops) {
+		return
+	}
+	hazard := w.chooser.hazard(p)
+	if hazard == nil || !w.free.meets(hazard) || !w.safe.difference(w.free, hazard) || !w.safe.within(w.regs.held) || w.spiller.needsNoStore(p) {
+		return
+	}
+	if r, _ := w.spiller.victim(w.safe); w.loop.widest != nil && w.spiller.needsNoStore(w.regs.holder[r]) {
+		w.spiller.evict(w.regs.holder[r])
+	}
+}
+
+// placeConstrained places any instruction.
+func (w *walker) placeConstrained(operands []operand) error {
+	var clobber *clobberLayout
+	if id := w.f.Instrs[w.instr].Clobber; id != NoClobber {
+		clobber = &w.layout.clobbers[id]
+	}
+	if err := w.solver.solve(operands, clobber); err != nil {
+		return err
+	}
+	w.placeInMemory(operands)
+	w.shuffle.prepare(&w.solver)
+	for i := range operands {
+		if o := &operands[i]; o.constraint == Optional {
+			w.readHeld(o)
+		}
+	}
+	w.execute(w.solver.requests, clobber)
+	return w.settleResults(w.solver.requests)
+}
+
+// execute notes what an instruction does to the registers, once its operands are in place.
+func (w *walker) execute(requests []request, clobber *clobberLayout) {
+	for i := range requests {
+		if q := &requests[i]; q.read != noPart && q.base != inSlot {
+			w.trace.locate(q.readAt, q.base)
+			for k := range place(q.size) {
+				w.trace.reads(q.base + k)
+			}
+		}
+	}
+	if clobber != nil {
+		w.trace.written.addAll(clobber.narrow)
+		w.shuffle.forgetCopies()
+	}
+	for i := range requests {
+		switch q := &requests[i]; {
+		case q.write == noPart:
+		case q.base == inSlot:
+			w.trace.locateAtHome(q.writeAt, w.parts[q.write].group)
+			w.spiller.spills[q.write].atHome = true
+			w.spiller.homed = append(w.spiller.homed, q.write)
+		default:
+			w.trace.locate(q.writeAt, q.base)
+			for k := range place(q.size) {
+				w.write(q.write+part(k), q.base+k)
+			}
+		}
+	}
+}
+
+// settleResults takes results out of registers that are not for allocation, unless they are read there next.
+func (w *walker) settleResults(requests []request) error {
+	w.trace.instr = w.instr + 1
+	for i := range requests {
+		q := &requests[i]
+		if q.write == noPart || q.constraint != Fixed {
+			continue
+		}
+		for p := q.write; p < q.write+part(q.size); p++ {
+			switch info, r := &w.parts[p], w.regs.at[p]; {
+			case r == nowhere || w.limits.usable.has(r):
+			case w.layout.scratch.has(r) && info.is(isTerminal):
+				return w.solver.explain("a terminator cannot leave a value in a scratch register", q)
+			case w.layout.scratch.has(r) || !info.is(isTerminal) && (!info.is(isDirect) || info.wish != r):
+				w.settle(p)
+			}
+		}
+	}
+	return nil
+}
+
+// settle moves p to a register that is for allocation, or home if all hold better.
+func (w *walker) settle(p part) {
+	usable, from := w.limits.ofFile(w.parts[p].file), w.regs.at[p]
+	if usable.within(w.regs.held) {
+		if _, most := w.spiller.victim(usable); w.spiller.expendability(p) >= most {
+			w.spiller.evict(p)
+			return
+		}
+	}
+	to := w.acquire(p, usable, w.none)
+	w.regs.release(p)
+	w.trace.move(to, from, p, p)
+	w.chooser.assign(p, to)
+}
