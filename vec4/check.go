@@ -20,9 +20,13 @@ func (fn *Func) Check() (err error) {
 	defer guard.Recover(&err, "the vec4 checker")
 	f := fn.Source
 	t := &tracer{fn: fn, vals: make([][]check.Val, len(f.Values)), blocks: len(f.Blocks)}
-	t.trace.LocName, t.trace.ValName = t.locName, t.valName
 	order := walk.Blocks(f)
 	t.describe(f, order)
+	t.locations = newLocations(fn, &t.layouts)
+	t.trace.LocName, t.trace.ValName = t.locations.name, t.valName
+	for slot := range t.locations.named {
+		t.origins = append(t.origins, fn.laneAt(slot))
+	}
 	for _, b := range order {
 		t.block(b)
 	}
@@ -32,8 +36,8 @@ func (fn *Func) Check() (err error) {
 	return t.trace.Verify(f)
 }
 
-// tracer describes the code to package check. Each lane is a location, and each
-// lane of a computed value is a value, numbered after those of the constants.
+// tracer describes the code to package check. Each lane of a computed value,
+// or the whole of a block, is a value of the trace, numbered after those of the constants.
 type tracer struct {
 	model
 	fn    *Func
@@ -41,14 +45,14 @@ type tracer struct {
 	err   error
 	pos   ir.Pos
 
+	locations *locations
+	origins   []Lane // by slot; see origin
+
 	vals     [][]check.Val // by value and lane; filled when first needed
 	numbered []ir.Value    // the computed values, by ascending number
 	next     check.Val
 	blocks   int // in the trace: the source's, then one for each edge with moves
 }
-
-// The first locations hold what a move reads until it has read all.
-const latches = 8
 
 func (t *tracer) fail(format string, args ...any) {
 	if t.err == nil {
@@ -62,11 +66,20 @@ func (t *tracer) at(pos ir.Pos) {
 }
 
 func (t *tracer) loc(l Lane) check.Loc {
-	if l <= NoLane || l.Register() >= t.fn.Stats.Registers {
+	if !t.fn.owns(l) {
 		t.fail("%s is not among the function's %d registers", l, t.fn.Stats.Registers)
 		return 0
 	}
-	return check.Loc(l-At(Out, 0)) + latches
+	return check.Loc(t.fn.slot(l))
+}
+
+func (t *tracer) regionLoc(o Operand) (region, check.Loc) {
+	r := t.locations.regionOf(o)
+	loc, known := t.locations.ofRegion(r)
+	if !known {
+		t.fail("%s is not within the function's %d registers", t.f.Describe(o.Value), t.fn.Stats.Registers)
+	}
+	return r, loc
 }
 
 func (t *tracer) constantVal(l Lane) check.Val {
@@ -81,8 +94,13 @@ func (t *tracer) valsOf(v ir.Value) []check.Val {
 	if t.vals[v] != nil {
 		return t.vals[v]
 	}
-	vals := make([]check.Val, t.layout(v).size)
-	if t.vals[v] = vals; t.isConstant(v) {
+	vals := make([]check.Val, t.layout(v).entries())
+	t.vals[v] = vals
+	if t.isConstant(v) && t.layout(v).block {
+		vals[0] = check.Val(NoLane - constantLane(v, 0)) // even undef must be brought, which claims the region
+		return vals
+	}
+	if t.isConstant(v) {
 		for i, lane := range t.appendConstant(nil, v) {
 			vals[i] = t.constantVal(lane)
 		}
@@ -114,7 +132,7 @@ func (t *tracer) block(b ir.Block) {
 	if t.at(f.Blocks[b].Pos); b == ir.Entry {
 		t.trace.Block(int(b))
 		for _, param := range f.Params(b) {
-			t.define(t.fn.Home(param))
+			t.define(t.fn.Home(param), false)
 		}
 	} else {
 		t.trace.Block(int(b), t.passed(b, f.Params(b))...)
@@ -149,11 +167,16 @@ func (t *tracer) skip(in *ir.Instr) {
 }
 
 func (t *tracer) instr(in *ir.Instr, placed *Instr) {
-	t.moves(t.fn.MovesBefore(placed))
 	args := t.fn.Args(placed)
 	if placed.Dst.Value != in.Result && placed.Dst.Value != ir.None || !slices.EqualFunc(args, t.f.Args(in), func(o Operand, v ir.Value) bool { return o.Value == v }) {
 		t.fail("this %s is changed", in.Op)
 		return
+	}
+	inPlace := in.Op == ir.OpUpdate && placed.Dst.Block
+	if inPlace {
+		t.moves(t.fn.MovesBefore(placed), arrival{placed.Dst, args[0].Value})
+	} else {
+		t.moves(t.fn.MovesBefore(placed))
 	}
 	written := writeMask(t.fn.Lanes(placed.Dst))
 	for i, arg := range args {
@@ -161,7 +184,7 @@ func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 			t.use(arg, t.reads(in, arg.Value, written), i == t.exported(in))
 		}
 	}
-	if in.Op == ir.OpUpdate && placed.Dst.Block && !slices.Equal(t.fn.Lanes(placed.Dst), t.fn.Lanes(args[0])) {
+	if inPlace && !slices.Equal(t.fn.Lanes(placed.Dst), t.fn.Lanes(args[0])) {
 		t.fail("this update of consecutive registers is not in place")
 	}
 	for i := 0; i < 4 && (in.Op == ir.OpCall || t.exported(in) >= 0); i++ {
@@ -170,7 +193,7 @@ func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 	if placed.Dst.IsConstant() != (placed.Dst.Value == ir.None || t.isConstant(in.Result)) {
 		t.fail("the result of this %s is taken for what it is not", in.Op)
 	}
-	t.define(placed.Dst)
+	t.define(placed.Dst, inPlace)
 }
 
 func writeMask(lanes []Lane) (mask uint64) {
@@ -184,9 +207,14 @@ func writeMask(lanes []Lane) (mask uint64) {
 
 func (t *tracer) use(o Operand, mask uint64, exported bool) {
 	t.checkEncoding(o)
+	if o.Block && !o.IsConstant() {
+		_, loc := t.regionLoc(o)
+		t.trace.Use(loc, t.valsOf(o.Value)[0])
+		return
+	}
 	for i, val := range t.valsOf(o.Value) {
 		switch lane := t.laneOf(t.fn, o, i); {
-		case o.Block && lane == NoLane || !o.Block && mask>>i&1 == 0 || val == check.Undef:
+		case mask>>i&1 == 0 || val == check.Undef:
 		case lane == NoLane || lane < NoLane && t.constantVal(lane) != val:
 			t.fail("an operand has %s in place of %s", lane, t.valName(val))
 		case lane.Register() == Out && !exported:
@@ -197,11 +225,20 @@ func (t *tracer) use(o Operand, mask uint64, exported bool) {
 	}
 }
 
-func (t *tracer) define(o Operand) {
+func (t *tracer) define(o Operand, inPlace bool) {
 	if o.IsConstant() {
 		return
 	}
 	t.checkEncoding(o)
+	if o.Block {
+		r, loc := t.regionLoc(o)
+		if t.err == nil && !inPlace {
+			t.locations.clobber(&t.trace, nil, r)
+		}
+		t.trace.Define(loc, t.valsOf(o.Value)[0])
+		return
+	}
+	t.locations.clobber(&t.trace, t.fn.Lanes(o))
 	for i, val := range t.valsOf(o.Value) {
 		if lane := t.laneOf(t.fn, o, i); lane != NoLane {
 			t.trace.Define(t.loc(lane), val)
@@ -232,36 +269,6 @@ func (t *tracer) checkEncoding(o Operand) {
 	}
 }
 
-func (t *tracer) moves(moves []Move) {
-	for _, m := range moves {
-		var lanes []laneMove
-		for i, src := range m.From {
-			if src == NoLane {
-				continue
-			}
-			if src.Register() == Out || max(src.Register(), Out) != m.source() {
-				t.fail("a move cannot read %s", src)
-			}
-			if lanes = append(lanes, laneMove{Dst: At(int(m.Register), i), Src: src}); m.Kind == Swap {
-				lanes = append(lanes, laneMove{Dst: src, Src: At(int(m.Register), i)})
-			}
-		}
-		for latch, lane := range lanes {
-			switch {
-			case m.Kind == Undef:
-				t.trace.Clobber(check.Loc(latch))
-			case lane.Src < NoLane:
-				t.trace.Set(check.Loc(latch), t.constantVal(lane.Src))
-			default:
-				t.trace.Move(check.Loc(latch), t.loc(lane.Src))
-			}
-		}
-		for latch, lane := range lanes {
-			t.trace.Move(t.loc(lane.Dst), check.Loc(latch))
-		}
-	}
-}
-
 func (t *tracer) edges(b ir.Block) {
 	var split []int
 	for e := int(t.f.Blocks[b].Edges.Start); e < int(t.f.Blocks[b].Edges.End); e++ {
@@ -274,7 +281,13 @@ func (t *tracer) edges(b ir.Block) {
 	}
 	for _, e := range split {
 		t.trace.Block(t.blocks)
-		t.moves(t.fn.EdgeMoves(e))
+		var arrivals []arrival
+		for i, param := range t.f.Params(t.f.Edges[e].To) {
+			if home := t.fn.Home(param); home.Block && !home.IsConstant() {
+				arrivals = append(arrivals, arrival{home, t.f.EdgeArgs(&t.f.Edges[e])[i]})
+			}
+		}
+		t.moves(t.fn.EdgeMoves(e), arrivals...)
 		t.arrive(&t.f.Edges[e])
 		t.blocks++
 	}
@@ -282,13 +295,6 @@ func (t *tracer) edges(b ir.Block) {
 
 func (t *tracer) arrive(edge *ir.Edge) {
 	t.trace.Edge(int(edge.To), t.passed(edge.To, t.f.EdgeArgs(edge))...)
-}
-
-func (t *tracer) locName(loc check.Loc) string {
-	if loc < latches {
-		return "a moved lane"
-	}
-	return (Lane(loc-latches) + At(Out, 0)).String()
 }
 
 func (t *tracer) valName(val check.Val) string {

@@ -157,6 +157,16 @@ func (fn *Func) MovesIn(b ir.Block) (n int) {
 // MovesOn returns how many instructions the moves of edge e take.
 func (fn *Func) MovesOn(e int) int { return moveCost(fn.EdgeMoves(e)) }
 
+// registerCount counts out among the function's registers.
+func (fn *Func) registerCount() int { return 1 + fn.Stats.Registers }
+
+func (fn *Func) owns(l Lane) bool { return l > NoLane && l.Register() < fn.Stats.Registers }
+
+// slot numbers the lanes that the function owns, densely.
+func (fn *Func) slot(l Lane) int { return int(l - At(Out, 0)) }
+
+func (fn *Func) laneAt(slot int) Lane { return At(Out, 0) + Lane(slot) }
+
 func moveCost(moves []Move) (n int) {
 	for i := range moves {
 		n += moves[i].Cost()

@@ -150,3 +150,44 @@ func TestSimulatorTrapsUnwrittenLane(t *testing.T) {
 	_, err = p.Run(t.Context(), m.Funcs[0], interp.Int(ir.I32, 1))
 	assert.EqualError(t, err, "test.ir:4:3: in @f: r0.y is read but was never written")
 }
+
+const blockVictim = `
+func @f(%i: i32, %x: i32) -> i32 {
+entry:
+  %t: [8]i32 = update [8]i32 {1, 2, 3, 4, 5, 6, 7, 8}, %i, %x
+  %u: [8]i32 = update %t, 7, 50
+  jump loop(%t, %u, 0)
+loop(%a: [8]i32, %b: [8]i32, %n: i32):
+  %a.1: [8]i32 = update %a, %n, %n
+  %n.1: i32 = add %n, 1
+  %more: bool = slt %n.1, 2
+  br %more, loop(%b, %a.1, %n.1), done
+done:
+  %p: i32 = extract %a.1, %x
+  %q: i32 = extract %b, %x
+  %r: i32 = mul %p, 100
+  %s: i32 = add %r, %q
+  ret %s
+}`
+
+// A block is one value to the checker, which must still see a fault in any one lane of it.
+func TestEveryLaneOfAMovedBlockIsChecked(t *testing.T) {
+	fn, err := Allocate(t.Context(), testenv.Parse(t, blockVictim).Funcs[0], Options{})
+	require.NoError(t, err)
+	require.Greater(t, len(fn.moves), 6)
+	for i := range fn.moves {
+		for k, from := range fn.moves[i].From {
+			if from != NoLane {
+				fn.moves[i].From[k] = NoLane
+				require.Error(t, fn.Check(), "move %d without lane %d", i, k)
+				fn.moves[i].From[k] = from
+			}
+		}
+	}
+	require.NoError(t, fn.Check())
+	block := fn.Lanes(fn.first(ir.OpUpdate).Dst)[0]
+	for i := range Lane(8) {
+		fn.Lanes(fn.first(ir.OpSLt).Dst)[0] = block + i
+		require.Error(t, fn.Check(), "a scalar in lane %d of a live block", i)
+	}
+}
