@@ -16,7 +16,7 @@ const (
 	largeCallee  = 2000    // the most for one that is passed a variable or has a single caller
 	callerGrowth = 8       // times its own size, plus baseGrowth
 	baseGrowth   = 8000    // what even a tiny caller may gain
-	moduleGrowth = 1 << 17 // what the whole module may gain besides callerGrowth times its size
+	moduleGrowth = 1 << 16 // what the whole module may gain besides callerGrowth times its size
 	maxDepth     = 256
 )
 
@@ -26,14 +26,14 @@ var maxPromoted = [...]int{Small: 256, All: 1 << 16, None: 256}
 
 // summary is the plan for one function, made after those of its callees.
 type summary struct {
-	code, literals int // sizes, with what is inlined
-	depth          int // of inlining
-	callers        int
-	calls, locals  []int32    // indices of instructions
-	inlined        []bool     // by instruction, or nil for none
-	order          []ir.Block // if it is copied
-	privates       []int32    // the globals that become its variables
-	seenBy         *summary   // the latest function to have inlined it, or to have looked in it for globals
+	size          int // with what is inlined
+	depth         int // of inlining
+	callers       int
+	calls, locals []int32    // indices of instructions
+	inlined       []bool     // by instruction, or nil for none
+	order         []ir.Block // if it is copied
+	privates      []int32    // the globals that become its variables
+	seenBy        *ir.Func   // the latest entry point to have looked in it for globals
 
 	planned    bool
 	entry      bool
@@ -88,8 +88,8 @@ func (p *plan) survey(f *ir.Func) {
 			s.locals = append(s.locals, int32(i))
 		}
 	}
-	s.code, s.literals = measure(f)
-	p.budget += callerGrowth * (s.code + s.literals)
+	s.size = measure(f)
+	p.budget += callerGrowth * s.size
 }
 
 func (p *plan) decide(f *ir.Func) {
@@ -110,16 +110,11 @@ func (p *plan) decide(f *ir.Func) {
 }
 
 func (p *plan) chooseCalls(f *ir.Func, s *summary) {
-	room := baseGrowth + callerGrowth*s.code
+	room := baseGrowth + callerGrowth*s.size
 	for _, i := range s.calls {
 		callee := &p.summaries[f.Instrs[i].Sym]
-		literals := callee.literals
-		if callee.seenBy == s {
-			literals = 0
-		}
-		growth := callee.code + literals
-		possible := callee.planned && callee.depth < maxDepth && growth <= p.budget
-		desirable := p.policy == All || p.policy == Small && growth <= room && p.pays(f, &f.Instrs[i])
+		possible := callee.planned && callee.depth < maxDepth && callee.size <= p.budget
+		desirable := p.policy == All || p.policy == Small && callee.size <= room && p.pays(f, &f.Instrs[i])
 		if !possible || !desirable {
 			s.keepsCalls = true
 			continue
@@ -128,13 +123,11 @@ func (p *plan) chooseCalls(f *ir.Func, s *summary) {
 			s.inlined = make([]bool, len(f.Instrs))
 		}
 		s.inlined[i] = true
-		callee.seenBy = s
 		s.keepsCalls = s.keepsCalls || callee.keepsCalls
 		s.depth = max(s.depth, callee.depth+1)
-		s.code += callee.code
-		s.literals += literals
-		room -= growth
-		p.budget -= growth
+		s.size += callee.size
+		room -= callee.size
+		p.budget -= callee.size
 	}
 }
 
@@ -144,8 +137,7 @@ func (p *plan) pays(f *ir.Func, call *ir.Instr) bool {
 	isVariable := func(arg ir.Value) bool { // or a resource, but not what f's own caller passed
 		return p.isAddress(f.Type(arg)) && f.Values[arg].Kind != ir.Param
 	}
-	size := callee.code + callee.literals
-	return size <= smallCallee || size <= largeCallee && (callee.callers == 1 || slices.ContainsFunc(f.Args(call), isVariable))
+	return callee.size <= smallCallee || callee.size <= largeCallee && (callee.callers == 1 || slices.ContainsFunc(f.Args(call), isVariable))
 }
 
 func (p *plan) isAddress(t ir.Type) bool {
@@ -164,7 +156,6 @@ func (p *plan) promotes(f *ir.Func, local *ir.Instr) bool {
 
 // findPrivates lists the promotable globals that an entry point names, itself or in what it inlines, which is all that it calls.
 func (p *plan) findPrivates(entry *ir.Func) (privates []int32) {
-	visited := new(summary)
 	for work := []*ir.Func{entry}; len(work) > 0; work = work[1:] {
 		f := work[0]
 		for v := range f.Values {
@@ -173,8 +164,8 @@ func (p *plan) findPrivates(entry *ir.Func) (privates []int32) {
 			}
 		}
 		for _, i := range p.summaries[f.Index].calls {
-			if callee := f.Instrs[i].Sym; p.summaries[callee].seenBy != visited {
-				p.summaries[callee].seenBy = visited
+			if callee := f.Instrs[i].Sym; p.summaries[callee].seenBy != entry {
+				p.summaries[callee].seenBy = entry
 				work = append(work, p.module.Funcs[callee])
 			}
 		}

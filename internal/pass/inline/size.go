@@ -8,14 +8,14 @@ import (
 // Sizes are in instructions. These say how much of anything else counts as one.
 const (
 	expandedWeight   = 8 // what a derived operation adds
-	operandsPerInstr = 4
-	elementsPerInstr = 16 // of composite literals
+	operandsPerInstr = 4 // the parts of composite literals are among them
 	bytesPerInstr    = 256
 )
 
-// measure returns the size of what each copy of f repeats, and that of its literals, which the copies in one caller share.
-func measure(f *ir.Func) (code, literals int) {
-	code = len(f.Instrs)
+// measure returns the size of a copy of f. The copies in one caller share their
+// literals, but each counts in full, as a listing spells them out at every use.
+func measure(f *ir.Func) int {
+	code := len(f.Instrs)
 	for i := range f.Instrs {
 		switch in := &f.Instrs[i]; {
 		case in.Op.Is(ir.Derived):
@@ -26,11 +26,5 @@ func measure(f *ir.Func) (code, literals int) {
 			code += relayout.Growth(f, in)
 		}
 	}
-	elements := 0
-	for v := range f.Values {
-		if f.Values[v].Kind == ir.Composite {
-			elements += len(f.Elements(ir.Value(v)))
-		}
-	}
-	return max(code, len(f.Edges), (len(f.Operands)-elements)/operandsPerInstr), elements / elementsPerInstr
+	return max(code, len(f.Edges), len(f.Operands)/operandsPerInstr)
 }
