@@ -12,6 +12,7 @@ import (
 	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/vec4"
 )
 
 var scalingSizes = []int{1_000, 10_000, 100_000, 1_000_000}
@@ -21,6 +22,18 @@ type stage struct {
 	name    string
 	prepare func(context.Context, *ir.Module) (work func() error, err error)
 }
+
+var (
+	compiling = stage{"arm64", func(ctx context.Context, m *ir.Module) (func() error, error) {
+		return func() error { return toMachineCode(ctx, m)() }, nil
+	}}
+	inlining = stage{"vec4, inlined", func(ctx context.Context, m *ir.Module) (func() error, error) {
+		return func() error {
+			_, err := vec4.AllocateModule(ctx, m, vec4.Options{Inline: true})
+			return err
+		}, nil
+	}}
+)
 
 func stages() []stage {
 	core := func(scope coalesce.Scope) stage {
@@ -34,9 +47,7 @@ func stages() []stage {
 	return []stage{
 		core(coalesce.ScopePhi),
 		core(coalesce.ScopeAll),
-		{"arm64", func(ctx context.Context, m *ir.Module) (func() error, error) {
-			return func() error { return toMachineCode(ctx, m)() }, nil
-		}},
+		compiling,
 		{"vec4", toLanes},
 		{"parse", func(_ context.Context, m *ir.Module) (func() error, error) {
 			text := m.Text()
@@ -67,9 +78,16 @@ func scalingTable(ctx context.Context, b *bench) error {
 	b.section("Scaling", "CPU time from a fresh context, and all the memory allocated on the way, with the collector held off, by the number of instructions. "+
 		"A step is the growth from one size to the next, of which linear is 10×. A size is skipped once the one before it takes half a second.")
 	b.header("Shape", "Stage", "1,000", "10,000", "100,000", "1,000,000", "Worst step", "Allocated at the largest", "Worst step")
-	for _, shape := range gen.Shapes {
+	if err := b.scaleShapes(ctx, gen.Shapes, stages()...); err != nil {
+		return err
+	}
+	return b.scaleShapes(ctx, gen.CallShapes, compiling, inlining)
+}
+
+func (b *bench) scaleShapes(ctx context.Context, shapes []gen.Shape, stages ...stage) error {
+	for _, shape := range shapes {
 		var modules []*ir.Module
-		for _, s := range stages() {
+		for _, s := range stages {
 			if !b.wants(shape.Name + ", " + s.name) {
 				continue
 			}

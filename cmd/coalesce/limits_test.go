@@ -15,21 +15,27 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/ir"
 )
 
-// refusal runs the command with 200 MB of memory and the given seconds of processor time, and returns its message.
-func refusal(t *testing.T, seconds int, args ...string) string {
+// capped runs the command with 200 MB of memory and the given seconds of processor time, and returns what it prints.
+func capped(t *testing.T, seconds, status int, args ...string) string {
 	// The kernel's cap also counts what the Go runtime maps at start and never touches.
 	const memoryKB, untouchedKB = 200_000, 110_000
 	caps := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec coalesce "$@"`, memoryKB+untouchedKB, seconds)
 	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", caps, "sh"}, args...)...)
 	cmd.Env = append(os.Environ(), "GOMAXPROCS=2") // and the stack of each thread
 	out, err := cmd.CombinedOutput()
-	require.EqualError(t, err, "exit status 1", "%.500s", out)
+	require.Equal(t, status, cmd.ProcessState.ExitCode(), "%v: %.500s", err, out)
 	assert.Less(t, int(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss), memoryKB)
-	assert.Less(t, len(out), 1000)
 	return string(out)
+}
+
+func refusal(t *testing.T, seconds int, args ...string) string {
+	message := capped(t, seconds, 1, args...)
+	assert.Less(t, len(message), 1000)
+	return message
 }
 
 func words(words ...uint32) string {
@@ -98,4 +104,16 @@ entry:
 	assert.Contains(t, refusal(t, 10, "run", path, "loop"), "step limit")
 	assert.Contains(t, refusal(t, 1, "run", path, "recurse"), "call-depth limit")
 	assert.Contains(t, refusal(t, 2, "run", path, "hoard", "1"), "memory limit")
+}
+
+func TestInliningStaysUnderCaps(t *testing.T) {
+	for _, shape := range gen.CallShapes {
+		dir := t.TempDir()
+		input := save(t, filepath.Join(dir, "in.ir"), string(shape.Build(12_000).Text()))
+		for _, emit := range []string{"arm64", "html", "vec4 --inline"} {
+			t.Run(shape.Name+", "+emit, func(t *testing.T) {
+				capped(t, 5, 0, append([]string{input, "--check", "-o", dir + "/out/", "--emit"}, strings.Fields(emit)...)...)
+			})
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -89,6 +90,24 @@ func TestInliningIsBounded(t *testing.T) {
 			assert.Less(t, size, 1<<19)
 		}
 	}
+}
+
+func TestEntryPointsDeclareOnlyTheirOwnGlobals(t *testing.T) {
+	bytesPerEntry := func(entries int) uint64 {
+		var text strings.Builder
+		for i := range entries {
+			fmt.Fprintf(&text, "global @g%[1]d: i32 private\nentry main%[1]d Fragment @f%[1]d\nfunc @f%[1]d() {\nentry:\nstore @g%[1]d, 1\nret\n}\n", i)
+		}
+		m := testenv.Parse(t, text.String())
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		out, err := backEnd{}.lower(t, m)
+		runtime.ReadMemStats(&after)
+		require.NoError(t, err)
+		require.Len(t, out.Funcs[entries-1].Instrs, 1)
+		return (after.TotalAlloc - before.TotalAlloc) / uint64(entries)
+	}
+	assert.Less(t, bytesPerEntry(2000), 2*bytesPerEntry(100))
 }
 
 func TestRegistersAreRefused(t *testing.T) {

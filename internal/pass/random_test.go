@@ -134,6 +134,10 @@ func TestShapes(t *testing.T) {
 	for _, shape := range gen.Shapes {
 		requireSameResults(t, shape.Build(100), shape.Name)
 	}
+	for _, shape := range gen.CallShapes {
+		requireSameResults(t, shape.Build(20), shape.Name)
+		requireSameResults(t, shape.Build(2000), shape.Name+", past the bound")
+	}
 }
 
 func TestCases(t *testing.T) {

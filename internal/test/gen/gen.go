@@ -1,5 +1,5 @@
 // Package gen makes seeded SSA for tests and benchmarks. The same arguments give
-// the same module. In each, the last function is @f, which takes i32s, returns
+// the same module. In each, the function @f takes i32s, returns
 // an i32 and terminates. A generator panics if what it built is not valid.
 package gen
 
