@@ -61,7 +61,7 @@ func (g *guards) begin(f *ir.Func) {
 }
 
 func (r *rewriter) boundOf(pointer ir.Value) bound {
-	if r.f.Info(pointer).Kind != ir.PointerKind {
+	if r.In.Info(pointer).Kind != ir.PointerKind {
 		return bound{}
 	}
 	p := r.trace(pointer)
@@ -71,9 +71,9 @@ func (r *rewriter) boundOf(pointer ir.Value) bound {
 		}
 		return bound{}
 	}
-	access := r.f.Args(r.f.Def(p.element))
-	index := access[unsizedIndex(r.f, access)]
-	if n, constant := r.f.Int(index); constant && n == 0 {
+	access := r.In.Args(r.In.Def(p.element))
+	index := access[unsizedIndex(r.In, access)]
+	if n, constant := r.In.Int(index); constant && n == 0 {
 		return bound{} // a buffer has at least one element
 	}
 	return bound{index: index, global: r.tailOf(access[0])}
@@ -81,12 +81,12 @@ func (r *rewriter) boundOf(pointer ir.Value) bound {
 
 func (r *rewriter) guardOf(in *ir.Instr) precondition {
 	if in.Op == ir.OpOpaque {
-		return precondition{undemoted: r.demotes && opaque.Writes(r.f.Names[in.Sym])}
+		return precondition{undemoted: r.demotes && opaque.Writes(r.In.Names[in.Sym])}
 	}
 	if in.Op != ir.OpLoad && in.Op != ir.OpStore && !in.Op.Is(ir.Atomic) {
 		return precondition{}
 	}
-	pointer := r.f.Args(in)[0]
+	pointer := r.In.Args(in)[0]
 	g := precondition{bound: r.boundOf(pointer)}
 	if r.demotes && in.Op != ir.OpLoad && in.Op != ir.OpAtomicLoad {
 		root := r.trace(pointer).root
@@ -102,43 +102,43 @@ func (r *rewriter) guardOf(in *ir.Instr) precondition {
 func (r *rewriter) holds(b bound) ir.Value {
 	switch {
 	case b.root != ir.None:
-		return r.op(ir.OpNe, ir.Bool, r.cast(ir.I64, b.root), r.b.Int(ir.I64, 0))
+		return r.Op(ir.OpNe, ir.Bool, r.cast(ir.I64, b.root), r.Int(ir.I64, 0))
 	case b.global == unknown: // the access itself is refused
-		return r.b.Bool(false)
+		return r.Zero(ir.Bool)
 	}
 	count := r.roots[b.global].count
-	if n, constant := r.f.Int(b.index); constant {
-		return r.op(ir.OpUGt, ir.Bool, count, r.b.Const(ir.I32, min(uint64(n), math.MaxInt32)))
+	if n, constant := r.In.Int(b.index); constant {
+		return r.Op(ir.OpUGt, ir.Bool, count, r.Const(ir.I32, min(uint64(n), math.MaxInt32)))
 	}
 	index := r.atLeast32Bits(b.index)
-	if r.to.Type(index) == ir.I64 {
-		count = r.op(ir.OpZExt, ir.I64, count)
+	if r.Out.Type(index) == ir.I64 {
+		count = r.Op(ir.OpZExt, ir.I64, count)
 	}
-	return r.op(ir.OpULt, ir.Bool, index, count)
+	return r.Op(ir.OpULt, ir.Bool, index, count)
 }
 
 func (r *rewriter) atLeast32Bits(index ir.Value) ir.Value {
-	if r.to.Type(index).Bits() < 32 {
-		return r.op(ir.OpSExt, ir.I32, index)
+	if r.Out.Type(index).Bits() < 32 {
+		return r.Op(ir.OpSExt, ir.I32, index)
 	}
 	return index
 }
 
 // widenIndex readies an access for selection, which takes an index into an array sized at run time as it is.
 func (r *rewriter) widenIndex(in *ir.Instr) {
-	access := r.f.Args(in)
-	at := unsizedIndex(r.f, access)
+	access := r.In.Args(in)
+	at := unsizedIndex(r.In, access)
 	if at == 0 {
 		return
 	}
 	r.length(in.Op, access[:at])
-	index := r.to.Args(in)[at]
-	if n, constant := r.to.Int(index); !constant {
+	index := r.drafted(in.Args)[at]
+	if n, constant := r.Out.Int(index); !constant {
 		index = r.atLeast32Bits(index)
 	} else if uint64(n) > math.MaxInt32 {
-		index = r.b.Int(ir.I32, 0) // it is never in range
+		index = r.Int(ir.I32, 0) // it is never in range
 	}
-	r.to.Args(in)[at] = index
+	r.drafted(in.Args)[at] = index
 }
 
 // passed returns a pointer, or null if its bound does not hold.
@@ -146,14 +146,14 @@ func (r *rewriter) passed(pointer ir.Value, b bound) ir.Value {
 	if b == (bound{}) || b.root == pointer {
 		return pointer
 	}
-	t := r.to.Type(pointer)
-	return r.op(ir.OpSelect, t, r.holds(b), pointer, r.b.Zero(t))
+	t := r.Out.Type(pointer)
+	return r.Op(ir.OpSelect, t, r.holds(b), pointer, r.Zero(t))
 }
 
 // guarded writes the first instruction of code, with those that can share its guard, and returns where the rest starts.
 func (r *rewriter) guarded(block ir.Block, code ir.Span) int32 {
-	first := &r.f.Instrs[code.Start]
-	r.pos = first.Pos
+	first := &r.In.Instrs[code.Start]
+	r.Pos = first.Pos
 	g := r.guardOf(first)
 	if g == (precondition{}) {
 		r.instruction(block, first)
@@ -162,7 +162,7 @@ func (r *rewriter) guarded(block ir.Block, code ir.Span) int32 {
 	end := r.endOfRun(code, g)
 	var params []ir.Value
 	for at := code.Start; at < end; at++ {
-		switch in := &r.f.Instrs[at]; {
+		switch in := &r.In.Instrs[at]; {
 		case r.comesBefore(in, code.Start):
 			r.instruction(block, in)
 		case in.Result != ir.None && r.lastUse[in.Result] >= end:
@@ -172,7 +172,7 @@ func (r *rewriter) guarded(block ir.Block, code ir.Span) int32 {
 	r.when(r.condition(g), params, func() []ir.Value {
 		r.inside, r.outside = r.inside[:0], r.outside[:0]
 		for at := code.Start; at < end; at++ {
-			if in := r.f.Instrs[at]; !r.comesBefore(&in, code.Start) {
+			if in := r.In.Instrs[at]; !r.comesBefore(&in, code.Start) {
 				r.writeInside(block, &in, slices.Contains(params, in.Result))
 			}
 		}
@@ -187,18 +187,18 @@ func (r *rewriter) condition(g precondition) ir.Value {
 	if !g.undemoted {
 		return r.holds(g.bound)
 	}
-	undemoted := r.op(ir.OpNot, ir.Bool, r.load(r.demoted))
+	undemoted := r.Op(ir.OpNot, ir.Bool, r.load(r.demoted))
 	if g.bound == (bound{}) {
 		return undemoted
 	}
-	return r.op(ir.OpAnd, ir.Bool, undemoted, r.holds(g.bound))
+	return r.Op(ir.OpAnd, ir.Bool, undemoted, r.holds(g.bound))
 }
 
 // endOfRun returns the end of the longest run that ends in an access with the guard g, and whose arithmetic nothing else needs.
 func (r *rewriter) endOfRun(code ir.Span, g precondition) int32 {
 	end, needed := code.Start+1, int32(0)
 	for at := end; at < min(code.End, code.Start+maxRun); at++ {
-		switch in := &r.f.Instrs[at]; {
+		switch in := &r.In.Instrs[at]; {
 		case r.comesBefore(in, code.Start):
 		case in.Op.IsArithmetic():
 			needed = max(needed, r.lastUse[in.Result])
@@ -213,18 +213,18 @@ func (r *rewriter) endOfRun(code ir.Span, g precondition) int32 {
 
 // comesBefore reports whether an instruction is an address that needs nothing from the run that starts at start.
 func (r *rewriter) comesBefore(in *ir.Instr, start int32) bool {
-	return in.Op == ir.OpAccess && !slices.ContainsFunc(r.f.Args(in), func(v ir.Value) bool {
-		def := &r.f.Values[v]
-		return def.Kind == ir.Result && def.Block == r.f.Values[in.Result].Block && def.Index >= start && r.f.Instrs[def.Index].Op != ir.OpAccess
+	return in.Op == ir.OpAccess && !slices.ContainsFunc(r.In.Args(in), func(v ir.Value) bool {
+		def := &r.In.Values[v]
+		return def.Kind == ir.Result && def.Block == r.In.Values[in.Result].Block && def.Index >= start && r.In.Instrs[def.Index].Op != ir.OpAccess
 	})
 }
 
 // writeInside writes an instruction of a run. One whose result the rest needs gets another, as that becomes a parameter.
 func (r *rewriter) writeInside(block ir.Block, in *ir.Instr, escapes bool) {
-	r.rename(r.to.Args(in))
+	r.rename(r.drafted(in.Args))
 	if addressOperands(in) > 0 {
-		address := r.addressAgain(block, r.f.Args(in)[0])
-		r.to.Args(in)[0] = address
+		address := r.addressAgain(block, r.In.Args(in)[0])
+		r.drafted(in.Args)[0] = address
 	}
 	if escapes {
 		in.Result = r.renew(in.Result)
@@ -237,22 +237,21 @@ func (r *rewriter) addressAgain(block ir.Block, pointer ir.Value) ir.Value {
 	if i := slices.Index(r.outside, pointer); i >= 0 {
 		return r.inside[i]
 	}
-	if int(pointer) >= len(r.f.Values) {
+	if int(pointer) >= len(r.In.Values) {
 		return pointer // of a global
 	}
-	in := r.f.Def(pointer)
-	if in == nil || in.Op != ir.OpAccess || r.f.Values[pointer].Block != block || len(r.inside) > maxRun {
+	in := r.In.Def(pointer)
+	if in == nil || in.Op != ir.OpAccess || r.In.Values[pointer].Block != block || len(r.inside) > maxRun {
 		return pointer
 	}
-	again, args := r.renew(pointer), slices.Clone(r.to.Args(in))
+	again, args := r.renew(pointer), slices.Clone(r.drafted(in.Args))
 	args[0] = r.addressAgain(block, args[0])
-	r.emit(ir.Instr{Op: ir.OpAccess, Result: again, Args: r.list(args...), Pos: in.Pos})
+	r.Emit(ir.Instr{Op: ir.OpAccess, Result: again, Pos: in.Pos}, args...)
 	return again
 }
 
 func (r *rewriter) renew(v ir.Value) ir.Value {
-	fresh := r.b.Reserve(r.f.Type(v))
-	r.to.Values[fresh].Kind, r.to.Values[fresh].Hint = ir.Result, r.f.Values[v].Hint
+	fresh := r.Add(ir.ValueDef{Type: r.In.Type(v), Hint: r.In.Values[v].Hint})
 	r.inside, r.outside = append(r.inside, fresh), append(r.outside, v)
 	return fresh
 }

@@ -34,23 +34,23 @@ type hostCall struct {
 func (r *rewriter) host(in *ir.Instr) int32 {
 	h := Host{Symbol: "coalesce_barrier", Operation: "barrier", Result: ir.Void}
 	if in.Op == ir.OpOpaque {
-		if h.Operation = r.f.Names[in.Sym]; !isHosted(r.f, in) {
+		if h.Operation = r.In.Names[in.Sym]; !isHosted(r.In, in) {
 			r.fail("arm64 cannot run the operation %q", h.Operation)
 		}
 	}
 	if in.Result != ir.None {
-		h.Result = r.to.Type(in.Result)
+		h.Result = r.Out.Type(in.Result)
 	}
 	params := make([]byte, 0, 32)
-	for _, v := range r.f.Args(in) {
-		params = binary.AppendUvarint(params, uint64(r.f.Type(v)))
+	for _, v := range r.In.Args(in) {
+		params = binary.AppendUvarint(params, uint64(r.In.Type(v)))
 	}
 	key := hostCall{in.Op, h.Operation, h.Result, string(params)}
 	if f := r.hosts[key]; f != nil {
 		return f.Index
 	}
-	for _, v := range r.f.Args(in) {
-		h.Params = append(h.Params, r.f.Type(v))
+	for _, v := range r.In.Args(in) {
+		h.Params = append(h.Params, r.In.Type(v))
 	}
 	if in.Op == ir.OpOpaque {
 		h.Symbol = "coalesce_" + strings.TrimPrefix(h.Operation, "Op") + "_" + r.mangle(h.Result)

@@ -52,7 +52,6 @@ type rewriter struct {
 	// For the function at hand.
 	writer
 	guards
-	f      *ir.Func
 	self   ir.Value // the struct's address
 	roots  []root   // by global
 	origin []int32  // by value: see tailOf
@@ -61,23 +60,24 @@ type rewriter struct {
 
 func (r *rewriter) fail(format string, args ...any) {
 	if r.err == nil {
-		r.err = r.f.Errorf(cmp.Or(r.pos, r.f.Pos), format, args...)
+		r.err = r.In.Errorf(cmp.Or(r.Pos, r.In.Pos), format, args...)
 	}
 }
 
 func (r *rewriter) rewrite(f *ir.Func) error {
-	out, use := r.out.Funcs[f.Index], &r.uses[f.Index]
-	r.f, r.origin = f, scratch.Zeroed(r.origin, len(f.Values))
+	use := &r.uses[f.Index]
+	r.origin = scratch.Zeroed(r.origin, len(f.Values))
 	r.guards.begin(f)
-	r.self = r.writer.begin(f, out, r.pointer, use.work)
+	r.self = r.writer.begin(f, r.pointer, use.work)
+	r.Out.Module = r.out
 	if use.entry {
-		out.Result = ir.I32
+		r.Out.Result = ir.I32
 		r.enter(use)
 	}
 	r.loadRoots(use.globals)
 	for block := range ir.Block(len(f.Blocks)) {
 		if block != ir.Entry {
-			r.open(block)
+			r.Open(block, f.Params(block)...)
 		}
 		for code := f.Blocks[block].Instrs; code.Len() > 0; {
 			code.Start = r.guarded(block, code)
@@ -86,40 +86,43 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 			}
 		}
 	}
-	r.finish()
+	r.out.Funcs[f.Index] = r.Finish()
 	return nil
 }
 
 func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
-	r.pos = in.Pos
+	r.Pos = in.Pos
 	out := *in
 	r.operands(in.Args, addressOperands(in))
-	switch args := r.to.Args(&out); in.Op {
+	args := r.drafted(in.Args)
+	switch in.Op {
 	case ir.OpAccess:
 		r.widenIndex(in)
 	case ir.OpDemote:
-		r.store(r.demoted, r.b.Bool(true))
+		r.store(r.demoted, r.Const(ir.Bool, 1))
 		return
 	case ir.OpDemoted:
-		out.Op, out.Args = ir.OpCopy, r.list(r.load(r.demoted))
+		r.Replace(in, ir.OpCopy, r.load(r.demoted))
+		return
 	case ir.OpArrayLen:
-		out.Op, out.Args = r.arrayLength(in)
+		r.Replace(in, ir.OpCopy, r.arrayLength(in))
+		return
 	case ir.OpBarrier, ir.OpOpaque:
 		r.args = append(append(r.args[:0], r.self), args...)
-		out.Op, out.Sym, out.Args = ir.OpCall, r.host(in), r.list(r.args...)
+		out.Op, out.Sym, args = ir.OpCall, r.host(in), r.args
 	case ir.OpCall:
 		if r.uses[in.Sym].needs {
 			r.args = append(append(r.args[:0], args...), r.self)
-			out.Args = r.list(r.args...)
+			args = r.args
 		}
 	case ir.OpDiscard:
-		if !r.uses[r.f.Index].entry {
-			r.store(r.stopped, r.b.Bool(true))
+		if !r.uses[r.In.Index].entry {
+			r.store(r.stopped, r.Const(ir.Bool, 1))
 		}
 		r.stop(Discarded)
 		return
 	case ir.OpRet:
-		if use := &r.uses[r.f.Index]; use.entry && use.demotes {
+		if use := &r.uses[r.In.Index]; use.entry && use.demotes {
 			r.stopIf(r.load(r.demoted), Discarded)
 		}
 		if len(args) == 0 {
@@ -127,56 +130,53 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 			return
 		}
 	case ir.OpJump, ir.OpBr, ir.OpSwitch:
-		for _, edge := range r.f.Out(block) {
+		for _, edge := range r.In.Out(block) {
 			r.operands(edge.Args, 0)
-			r.to.Edges = append(r.to.Edges, edge)
+			r.Edge(edge.To, edge.Case, r.drafted(edge.Args)...)
 		}
 	}
-	r.emit(out)
+	r.Emit(out, args...)
 	if in.Op == ir.OpCall && r.uses[in.Sym].discards {
 		r.stopIf(r.load(r.stopped), Discarded)
 	}
 }
 
-// operands puts an address in place of each global among some operands of the output.
+// operands puts an address in place of each global among some operands of the draft.
 // So many of the first are only used as addresses; any other pointer is passed on.
 func (r *rewriter) operands(s ir.Span, addresses int32) {
 	for i := s.Start; i < s.End; i++ {
-		v := r.f.Operands[i]
+		v := r.In.Operands[i]
 		switch {
 		case r.holdsGlobal(v):
-			v = r.located(v)
+			r.draft[i] = r.located(v)
 		case r.leaks.element && i >= s.Start+addresses:
-			v = r.passed(r.to.Operands[i], r.boundOf(v))
-		default:
-			continue
+			r.draft[i] = r.passed(r.draft[i], r.boundOf(v))
 		}
-		r.to.Operands[i] = v
 	}
 }
 
 // located returns a literal with addresses in place of its globals.
 func (r *rewriter) located(v ir.Value) ir.Value {
-	d := &r.f.Values[v]
+	d := &r.In.Values[v]
 	if d.Kind == ir.GlobalRef {
 		return r.address(d.Index)
 	}
-	parts := slices.Clone(r.f.Elements(v))
+	parts := slices.Clone(r.In.Elements(v))
 	for i, part := range parts {
 		if r.holdsGlobal(part) {
 			parts[i] = r.located(part)
 		}
 	}
-	return r.op(ir.OpConstruct, d.Type, parts...)
+	return r.Op(ir.OpConstruct, d.Type, parts...)
 }
 
 func (r *rewriter) holdsGlobal(v ir.Value) bool {
-	kind := r.f.Values[v].Kind
+	kind := r.In.Values[v].Kind
 	return kind == ir.GlobalRef || kind == ir.Composite && r.searchComposite(v)
 }
 
 func (r *rewriter) searchComposite(v ir.Value) bool {
-	if r.origin[v] != unknown && slices.ContainsFunc(r.f.Elements(v), r.holdsGlobal) {
+	if r.origin[v] != unknown && slices.ContainsFunc(r.In.Elements(v), r.holdsGlobal) {
 		return true
 	}
 	r.origin[v] = unknown // a large table is searched once
@@ -186,12 +186,12 @@ func (r *rewriter) searchComposite(v ir.Value) bool {
 // stop returns from the function. Only an entry point has a status to give.
 func (r *rewriter) stop(status Status) {
 	switch {
-	case r.uses[r.f.Index].entry:
-		r.op(ir.OpRet, ir.Void, r.b.Int(ir.I32, int64(status)))
-	case r.f.Result == ir.Void:
-		r.op(ir.OpRet, ir.Void)
+	case r.uses[r.In.Index].entry:
+		r.Op(ir.OpRet, ir.Void, r.Int(ir.I32, int64(status)))
+	case r.In.Result == ir.Void:
+		r.Op(ir.OpRet, ir.Void)
 	default:
-		r.op(ir.OpRet, ir.Void, r.b.Undef(r.f.Result))
+		r.Op(ir.OpRet, ir.Void, r.Add(ir.ValueDef{Type: r.In.Result, Kind: ir.Undef}))
 	}
 }
 

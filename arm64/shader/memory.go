@@ -14,26 +14,26 @@ type root struct{ address, count ir.Value }
 
 // part returns the address of a member of the struct at base.
 func (r *rewriter) part(base ir.Value, member int, t ir.Type) ir.Value {
-	return r.op(ir.OpAccess, r.pointerTo(t), base, r.b.Int(ir.I32, int64(member)))
+	return r.Op(ir.OpAccess, r.pointerTo(t), base, r.Int(ir.I32, int64(member)))
 }
 
 func (r *rewriter) load(member int) ir.Value {
-	return r.op(ir.OpLoad, r.members[member], r.part(r.self, member, r.members[member]))
+	return r.Op(ir.OpLoad, r.members[member], r.part(r.self, member, r.members[member]))
 }
 
 func (r *rewriter) store(member int, v ir.Value) {
-	r.op(ir.OpStore, ir.Void, r.part(r.self, member, r.members[member]), v)
+	r.Op(ir.OpStore, ir.Void, r.part(r.self, member, r.members[member]), v)
 }
 
 // enter checks the buffers that an entry point uses, and then starts its variables afresh.
 func (r *rewriter) enter(use *usage) {
-	b, globals := r.b, globalsReached(r.uses, r.f.Index)
+	globals := globalsReached(r.uses, r.In.Index)
 	lengths, short := make([]ir.Value, len(globals)), ir.None
 	check := func(h home) ir.Value {
 		length := r.load(h.member + 1)
-		below := r.op(ir.OpULt, ir.Bool, length, b.Int(ir.I64, int64(h.minSize)))
+		below := r.Op(ir.OpULt, ir.Bool, length, r.Int(ir.I64, int64(h.minSize)))
 		if short != ir.None {
-			below = r.op(ir.OpOr, ir.Bool, short, below)
+			below = r.Op(ir.OpOr, ir.Bool, short, below)
 		}
 		short = below
 		return length
@@ -50,24 +50,24 @@ func (r *rewriter) enter(use *usage) {
 		r.stopIf(short, ShortBuffer)
 	}
 	if use.discards {
-		r.store(r.stopped, b.Bool(false))
+		r.store(r.stopped, r.Zero(ir.Bool))
 	}
 	if r.demotes {
-		r.store(r.demoted, b.Bool(false))
+		r.store(r.demoted, r.Zero(ir.Bool))
 	}
 	for i, g := range globals {
 		h, global := r.homes[g], &r.source.Globals[g]
 		if h.tailStride > 0 {
 			bytes := lengths[i]
 			if h.tailOffset > 0 {
-				bytes = r.op(ir.OpSub, ir.I64, bytes, b.Int(ir.I64, int64(h.tailOffset)))
+				bytes = r.Op(ir.OpSub, ir.I64, bytes, r.Int(ir.I64, int64(h.tailOffset)))
 			}
 			divide, by := ir.OpUDiv, h.tailStride
 			if by&(by-1) == 0 {
 				divide, by = ir.OpLShr, bits.TrailingZeros(uint(by))
 			}
-			count := r.op(divide, ir.I64, bytes, b.Int(ir.I64, int64(by)))
-			r.roots[g].count = r.op(ir.OpNarrow, ir.I32, r.op(ir.OpUMin, ir.I64, count, b.Int(ir.I64, math.MaxInt32)))
+			count := r.Op(divide, ir.I64, bytes, r.Int(ir.I64, int64(by)))
+			r.roots[g].count = r.Op(ir.OpNarrow, ir.I32, r.Op(ir.OpUMin, ir.I64, count, r.Int(ir.I64, math.MaxInt32)))
 			if r.inCallee[g] {
 				r.store(h.count, r.roots[g].count)
 			}
@@ -89,7 +89,7 @@ func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
 		if !literal.Exists(r.types, t, data) {
 			r.fail("a pointer or an opaque value cannot have initial contents")
 		}
-		r.op(ir.OpStore, ir.Void, address, literal.Make(r.b, r.types, t, data))
+		r.Op(ir.OpStore, ir.Void, address, literal.Make(r, r.types, t, data))
 		return
 	}
 	for i := range info.Parts() {
@@ -105,7 +105,7 @@ func (r *rewriter) loadRoots(globals []int32) {
 		switch h := r.homes[g]; h.storage {
 		case buffer:
 			r.roots[g].address = r.named(r.load(h.member), r.source.Globals[g].Name)
-			if h.tailStride > 0 && !r.uses[r.f.Index].entry {
+			if h.tailStride > 0 && !r.uses[r.In.Index].entry {
 				r.roots[g].count = r.load(h.count)
 			}
 		case grouped:
@@ -139,11 +139,11 @@ func (r *rewriter) tailOf(pointer ir.Value) int32 {
 	var chain []ir.Value
 	for r.origin[pointer] == 0 {
 		chain, r.origin[pointer] = append(chain, pointer), unknown
-		in := r.f.Def(pointer)
-		if d := &r.f.Values[pointer]; d.Kind == ir.GlobalRef && r.homes[d.Index].tailStride > 0 {
+		in := r.In.Def(pointer)
+		if d := &r.In.Values[pointer]; d.Kind == ir.GlobalRef && r.homes[d.Index].tailStride > 0 {
 			r.origin[pointer] = d.Index + 1
-		} else if in != nil && (in.Op == ir.OpAccess || in.Op == ir.OpCopy) && r.leadsToTail(r.f.Args(in)) {
-			pointer = r.f.Args(in)[0]
+		} else if in != nil && (in.Op == ir.OpAccess || in.Op == ir.OpCopy) && r.leadsToTail(r.In.Args(in)) {
+			pointer = r.In.Args(in)[0]
 		}
 	}
 	for _, v := range chain {
@@ -154,9 +154,9 @@ func (r *rewriter) tailOf(pointer ir.Value) int32 {
 
 // leadsToTail reports whether each index of an access picks the last field of a struct.
 func (r *rewriter) leadsToTail(access []ir.Value) bool {
-	info := r.types.Info(r.f.Info(access[0]).Elem)
+	info := r.types.Info(r.In.Info(access[0]).Elem)
 	for _, index := range access[1:] {
-		if n, _ := r.f.Int(index); info.Kind != ir.StructKind || int(n) != info.Parts()-1 {
+		if n, _ := r.In.Int(index); info.Kind != ir.StructKind || int(n) != info.Parts()-1 {
 			return false
 		}
 		info = r.types.Info(info.Fields[info.Parts()-1])
@@ -169,16 +169,16 @@ func (r *rewriter) length(op ir.Op, access []ir.Value) ir.Value {
 	g := r.tailOf(access[0])
 	if g == unknown || !r.leadsToTail(access) {
 		r.fail("%s: arm64 knows the length of an array sized at run time only where it ends a buffer that the function names", op)
-		return r.b.Int(ir.I32, 0)
+		return r.Int(ir.I32, 0)
 	}
 	return r.roots[g].count
 }
 
-// arrayLength returns the operation and operands that take the place of arraylen.
-func (r *rewriter) arrayLength(in *ir.Instr) (ir.Op, ir.Span) {
-	access := r.f.Args(in)
-	if info := r.types.Info(r.f.Info(access[0]).Elem); !isUnsized(info) {
-		return ir.OpCopy, r.list(r.b.Int(ir.I32, int64(info.Len)))
+// arrayLength returns the result of arraylen.
+func (r *rewriter) arrayLength(in *ir.Instr) ir.Value {
+	access := r.In.Args(in)
+	if info := r.types.Info(r.In.Info(access[0]).Elem); !isUnsized(info) {
+		return r.Int(ir.I32, int64(info.Len))
 	}
-	return ir.OpCopy, r.list(r.length(in.Op, access))
+	return r.length(in.Op, access)
 }

@@ -1,8 +1,11 @@
 package shader
 
 import (
-	"slices"
+	"github.com/emirpasic/gods/sets/hashset"
+	"github.com/emirpasic/gods/sets/treeset"
+	"github.com/emirpasic/gods/utils"
 
+	"github.com/coalesce/coalesce/internal/prune"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -78,34 +81,35 @@ func unsizedIndex(f *ir.Func, access []ir.Value) int {
 
 // spread sets a flag in every function that calls one which has it.
 func spread(uses []usage, flag func(*usage) *bool) {
-	var work []int32
+	var flagged prune.Marker[int32]
+	flagged.Reset(len(uses))
 	for i := range uses {
 		if *flag(&uses[i]) {
-			work = append(work, int32(i))
+			flagged.Mark(int32(i))
 		}
 	}
-	for len(work) > 0 {
-		for _, caller := range uses[scratch.Pop(&work)].callers {
-			if set := flag(&uses[caller]); !*set {
-				*set, work = true, append(work, caller)
-			}
-		}
+	for f := range flagged.Pending() {
+		*flag(&uses[f]) = true
+		flagged.Mark(uses[f].callers...)
 	}
 }
 
 // globalsReached returns the globals of a function and of all that it calls, in order.
 func globalsReached(uses []usage, root int32) []int32 {
-	var globals []int32
-	seen := map[int32]bool{root: true}
+	globals, seen := treeset.NewWith(utils.Int32Comparator), hashset.New(root)
 	for work := []int32{root}; len(work) > 0; {
 		u := &uses[scratch.Pop(&work)]
-		globals = append(globals, u.globals...)
+		for _, g := range u.globals {
+			globals.Add(g)
+		}
 		for _, callee := range u.callees {
-			if !seen[callee] && uses[callee].needs {
-				seen[callee], work = true, append(work, callee)
+			if uses[callee].needs && !seen.Contains(callee) {
+				seen.Add(callee)
+				work = append(work, callee)
 			}
 		}
 	}
-	slices.Sort(globals)
-	return slices.Compact(globals)
+	sorted := make([]int32, globals.Size())
+	globals.Each(func(i int, g any) { sorted[i] = g.(int32) })
+	return sorted
 }
