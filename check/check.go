@@ -12,8 +12,8 @@
 //	  ret $x            ; means %x
 //
 // The ret claims that $x holds %x. Carried back, that meets a write of %x.1, and
-// the check fails. [Func] checks the phi-free form; back ends describe their
-// code as a [Trace] and get the same proof.
+// the check fails. [Func] checks the phi-free form, and [Allocation] a result of
+// package regalloc. Other back ends describe their code as a [Trace] and get the same proof.
 package check
 
 import (

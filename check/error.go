@@ -20,10 +20,3 @@ func (e *Error) Error() string {
 func errorAt(f *ir.Func, pos ir.Pos, format string, args ...any) error {
 	return &Error{File: f.File, Pos: pos, Func: f.Name, Msg: fmt.Sprintf(format, args...)}
 }
-
-func position(pos ir.Pos) string {
-	if pos == (ir.Pos{}) {
-		return ""
-	}
-	return " at " + pos.String()
-}

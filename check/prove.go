@@ -16,6 +16,7 @@ type claim struct {
 	loc     Loc
 	val     Val
 	literal Val
+	bytes   int32
 }
 
 type blockClaim struct {
@@ -80,7 +81,7 @@ func (p *prover) proveAll(f *ir.Func, uses []int32) error {
 func (p *prover) prove(at int32) string {
 	use := p.events[at]
 	p.subject = use.val
-	cause := p.carry(blockClaim{claim{loc: use.loc, val: use.val}, use.block}, at)
+	cause := p.carry(blockClaim{claim{loc: use.loc, val: use.val, bytes: use.bytes}, use.block}, at)
 	for cause == "" && len(p.pending) > 0 {
 		c := scratch.Pop(&p.pending)
 		cause = p.carry(c, p.blocks[c.block].end)
@@ -99,7 +100,11 @@ func (p *prover) carry(c blockClaim, at int32) string {
 		if write < start {
 			break
 		}
-		switch e := p.events[write]; {
+		e := p.events[write]
+		if e.bytes < c.bytes {
+			e.kind, e.val = clobberEvent, Undef
+		}
+		switch {
 		case e.kind == moveEvent:
 			c.loc, at = Loc(e.val), write
 		case e.val == c.val:
@@ -107,9 +112,9 @@ func (p *prover) carry(c blockClaim, at int32) string {
 		case e.kind == setEvent || e.kind == clobberEvent && made.block != 0:
 			c.loc, c.literal, at = Nowhere, e.val, write // a parameter may yet turn out to be this literal, or undef
 		case e.kind == clobberEvent:
-			return fmt.Sprintf("on one path %s is overwritten%s", p.locName(e.loc), position(e.pos))
+			return fmt.Sprintf("on one path %s is overwritten%s", p.locName(e.loc), p.position(e.pos))
 		default:
-			return fmt.Sprintf("on one path it gets %s%s", p.valName(e.val), position(e.pos))
+			return fmt.Sprintf("on one path it gets %s%s", p.valName(e.val), p.position(e.pos))
 		}
 	}
 	switch {

@@ -39,6 +39,9 @@ type Trace struct {
 	misused bool // a block or a defined value had a negative number
 	locs    int
 	pos     ir.Pos
+	bytes   int32 // for the events that follow; 0 throughout if no move is narrower than its location
+	// where, if set, puts a position into words, for code whose positions are no lines and columns.
+	where func(ir.Pos) string
 }
 
 type eventKind uint8
@@ -56,6 +59,7 @@ type event struct {
 	loc   Loc
 	val   Val
 	block int32
+	bytes int32 // how many a use needs, or a write fills
 	pos   ir.Pos
 }
 
@@ -128,7 +132,7 @@ func (t *Trace) Clobber(loc Loc) { t.add(clobberEvent, loc, Undef) }
 
 func (t *Trace) add(kind eventKind, loc Loc, v Val) {
 	t.locs = max(t.locs, int(loc)+1)
-	t.events = append(t.events, event{kind, loc, v, t.current, t.pos})
+	t.events = append(t.events, event{kind, loc, v, t.current, t.bytes, t.pos})
 	t.block(t.current).end = int32(len(t.events))
 }
 
@@ -152,6 +156,16 @@ func (t *Trace) origin(v Val) *origin {
 		t.origins = append(t.origins, origin{})
 	}
 	return &t.origins[v]
+}
+
+func (t *Trace) position(pos ir.Pos) string {
+	switch {
+	case t.where != nil:
+		return " " + t.where(pos)
+	case pos == ir.Pos{}:
+		return ""
+	}
+	return " at " + pos.String()
 }
 
 func (t *Trace) locName(loc Loc) string {
