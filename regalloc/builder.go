@@ -162,12 +162,19 @@ func (b *Builder) EdgeOf(kind EdgeKind, to Block, args ...Value) int {
 }
 
 // Finish returns the function. Whether it is valid SSA comes out when it is allocated.
+//
+// If blocks are Divergent and no edge has a kind, Finish finds the wave's edges. The blocks must then be numbered in
+// the order in which a wave runs them, with each loop in one run that only its last block repeats. This renumbers
+// the edges: each block keeps its own in their order, and those that only the wave takes follow them.
 func (b *Builder) Finish() (*Func, error) {
 	switch {
 	case b.f.Machine == nil:
 		b.fail("the builder needs a machine")
 	case len(b.f.Values) > ir.MaxValues || len(b.f.Blocks) > ir.MaxBlocks:
 		b.fail("the function is past the limit of %d values and %d blocks", ir.MaxValues, ir.MaxBlocks)
+	}
+	if b.err == nil {
+		b.err = b.f.routeWave()
 	}
 	if b.err != nil {
 		return nil, b.err
