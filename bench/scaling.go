@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/app/explain"
 	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
@@ -33,7 +36,27 @@ var (
 			return err
 		}, nil
 	}}
+	explaining = stage{"explain", func(ctx context.Context, m *ir.Module) (func() error, error) {
+		return func() error {
+			a, err := explain.New(ctx, m.Func("f"), coalesce.Options{})
+			if err == nil {
+				a.Text()
+			}
+			return err
+		}, nil
+	}}
+	reporting     = driving("report", driver.Options{Emit: driver.HTML})
+	checkingLanes = driving("vec4, checked", driver.Options{Emit: driver.Vec4, Vec4Registers: vec4.MaxRegisters, Check: true, NoCode: true})
 )
+
+func driving(name string, options driver.Options) stage {
+	return stage{name, func(ctx context.Context, m *ir.Module) (func() error, error) {
+		return func() error {
+			_, err := driver.Compile(ctx, &driver.Input{Module: m}, options)
+			return err
+		}, nil
+	}}
+}
 
 func stages() []stage {
 	core := func(scope coalesce.Scope) stage {
@@ -78,10 +101,13 @@ func scalingTable(ctx context.Context, b *bench) error {
 	b.section("Scaling", "CPU time from a fresh context, and all the memory allocated on the way, with the collector held off, by the number of instructions. "+
 		"A step is the growth from one size to the next, of which linear is 10×. A size is skipped once the one before it takes half a second.")
 	b.header("Shape", "Stage", "1,000", "10,000", "100,000", "1,000,000", "Worst step", "Allocated at the largest", "Worst step")
-	if err := b.scaleShapes(ctx, gen.Shapes, stages()...); err != nil {
-		return err
-	}
-	return b.scaleShapes(ctx, gen.CallShapes, compiling, inlining)
+	return errors.Join(
+		b.scaleShapes(ctx, gen.Shapes, stages()...),
+		b.scaleShapes(ctx, gen.CallShapes, compiling, inlining),
+		b.scaleShapes(ctx, []gen.Shape{gen.EntryPoints}, compiling, inlining, reporting),
+		b.scaleShapes(ctx, []gen.Shape{gen.LargeArray}, checkingLanes),
+		b.scaleShapes(ctx, []gen.Shape{gen.NestOfCopies}, explaining, reporting),
+	)
 }
 
 func (b *bench) scaleShapes(ctx context.Context, shapes []gen.Shape, stages ...stage) error {

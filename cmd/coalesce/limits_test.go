@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -115,5 +116,28 @@ func TestInliningStaysUnderCaps(t *testing.T) {
 				capped(t, 5, 0, append([]string{input, "--check", "-o", dir + "/out/", "--emit"}, strings.Fields(emit)...)...)
 			})
 		}
+	}
+}
+
+func TestWideAndDeepInputStaysUnderCaps(t *testing.T) {
+	for _, c := range []struct {
+		shape   gen.Shape
+		size    int
+		seconds int
+		args    string
+	}{
+		{gen.LargeArray, 12_000, 1, "FILE --emit vec4 --registers 2000 --check"},
+		{gen.EntryPoints, 20_000, 2, "FILE --emit arm64 --header /dev/null"},
+		{gen.EntryPoints, 20_000, 2, "FILE --emit vec4 --inline"},
+		{gen.EntryPoints, 20_000, 3, "FILE --emit html"},
+		{gen.NestOfCopies, 48_000, 2, "explain FILE f"},
+		{gen.NestOfCopies, 48_000, 4, "FILE --emit html"},
+		{gen.LoopsWithBreaks, 80_000, 2, "FILE --emit vec4 --registers 4000 --check"},
+	} {
+		t.Run(c.shape.Name+", "+c.args, func(t *testing.T) {
+			args := strings.Fields(c.args)
+			args[slices.Index(args, "FILE")] = save(t, filepath.Join(t.TempDir(), "in.ir"), string(c.shape.Build(c.size).Text()))
+			capped(t, c.seconds, 0, args...)
+		})
 	}
 }

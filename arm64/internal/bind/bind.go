@@ -3,6 +3,7 @@ package bind
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
@@ -45,18 +46,17 @@ func (p Program) invocation() ir.Type {
 	return p.Module.Funcs[p.Module.Entries[0].Func].ParamTypes[0]
 }
 
-// entry describes f if it is an entry point, and otherwise returns "".
-func (p Program) entry(f *ir.Func) string {
-	for _, e := range p.Module.Entries {
-		if size := e.LocalSize; e.Func == f.Index {
-			text := "runs one invocation of the " + e.Stage + " shader"
-			if size != [3]uint32{} {
-				text += fmt.Sprintf(", in a workgroup of %d by %d by %d", size[0], size[1], size[2])
-			}
-			return text + "."
+// entries describes each function that is an entry point, and has "" for the others.
+func (p Program) entries() []string {
+	texts := make([]string, len(p.Module.Funcs))
+	for _, e := range slices.Backward(p.Module.Entries) {
+		text := "runs one invocation of the " + e.Stage + " shader"
+		if size := e.LocalSize; size != [3]uint32{} {
+			text += fmt.Sprintf(", in a workgroup of %d by %d by %d", size[0], size[1], size[2])
 		}
+		texts[e.Func] = text + "."
 	}
-	return ""
+	return texts
 }
 
 const statuses = "It returns 0, or 1 if it was discarded, or 2 if a buffer is too short and it did nothing."

@@ -80,10 +80,10 @@ func (p Program) Header() []byte {
 			fmt.Fprintf(&text, "%s %s(%s);\n", c.Value(h.Result), names.Unique(h.Symbol), strings.Join(params, ", "))
 		}
 	}
-	symbols := p.Code.Symbols()
+	symbols, entries := p.Code.Symbols(), p.entries()
 	for _, f := range p.public() {
 		name, params := cName(&names, f.Name, "f"), invocation+" *"
-		if entry := p.entry(f); entry != "" {
+		if entry := entries[f.Index]; entry != "" {
 			fmt.Fprintf(&text, "\n%s\n// %s", comment(name+" "+entry), statuses)
 		} else {
 			params = cmp.Or(strings.Join(c.Params(f.ParamTypes), ", "), "void")

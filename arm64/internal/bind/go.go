@@ -51,11 +51,12 @@ func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
 		fmt.Fprintf(&text, "\n// %s holds the globals of one invocation. It can be used again for the next.\n", invocation)
 		fmt.Fprintf(&text, "type %s struct {\n%s}\n", invocation, goMembers(&types, p.Layout))
 	}
+	entries := p.entries()
 	for i, f := range funcs {
 		s := &signatures[i]
 		s.describe(&types, f, p.invocation(), invocation)
 		doc := comment(s.name + " is the compiled function @" + f.Name + ".")
-		if entry := p.entry(f); entry != "" {
+		if entry := entries[f.Index]; entry != "" {
 			doc = comment(s.name+" "+entry) + "\n// " + statuses
 		}
 		var params []string

@@ -21,6 +21,7 @@ func (j *job) emitHTML(ctx context.Context) error {
 	if err != nil && !isRefusal(err) {
 		return err
 	}
+	entries := entriesByFunc(tagged)
 	j.out.Report = make([]*report.Func, len(j.funcs))
 	return j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
 		a, err := explain.New(ctx, f, j.Options.Options)
@@ -34,7 +35,7 @@ func (j *job) emitHTML(ctx context.Context) error {
 		// One refusal must not cost the other functions their assembly.
 		compiled := together
 		if compiled == nil {
-			if _, compiled, err = j.compileARM64(ctx, alone(tagged.Funcs[f.Index]), []*ir.Func{f}); err != nil && !isRefusal(err) {
+			if _, compiled, err = j.compileARM64(ctx, alone(tagged.Funcs[f.Index], entries[f.Index]), []*ir.Func{f}); err != nil && !isRefusal(err) {
 				return err
 			}
 		}
@@ -48,11 +49,12 @@ func isRefusal(err error) bool {
 	return refused
 }
 
-// alone returns a module with f first, in which what f calls is only declared.
-func alone(f *ir.Func) *ir.Module {
-	m := &ir.Module{Types: f.Module.Types, Globals: f.Module.Globals}
+// alone returns a module with f first and only its globals, in which what f calls is only declared.
+func alone(f *ir.Func, entries []ir.EntryPoint) *ir.Module {
+	m := &ir.Module{Types: f.Module.Types}
 	body := *f
-	body.Module, body.Index, body.Instrs = m, 0, slices.Clone(f.Instrs)
+	body.Module, body.Index = m, 0
+	body.Instrs, body.Values = slices.Clone(f.Instrs), slices.Clone(f.Values)
 	m.Funcs = append(m.Funcs, &body)
 	index := map[int32]int32{f.Index: 0}
 	for i, in := range body.Instrs {
@@ -65,11 +67,28 @@ func alone(f *ir.Func) *ir.Module {
 		}
 		body.Instrs[i].Sym = index[in.Sym]
 	}
-	for _, entry := range f.Module.Entries {
-		if entry.Func == f.Index {
-			entry.Func = 0
-			m.Entries = append(m.Entries, entry)
+	globals := map[int32]int32{}
+	for v, def := range body.Values {
+		if def.Kind != ir.GlobalRef {
+			continue
 		}
+		if _, kept := globals[def.Index]; !kept {
+			globals[def.Index] = int32(len(m.Globals))
+			m.Globals = append(m.Globals, f.Module.Globals[def.Index])
+		}
+		body.Values[v].Index = globals[def.Index]
+	}
+	for _, entry := range entries {
+		entry.Func = 0
+		m.Entries = append(m.Entries, entry)
 	}
 	return m
+}
+
+func entriesByFunc(m *ir.Module) [][]ir.EntryPoint {
+	entries := make([][]ir.EntryPoint, len(m.Funcs))
+	for _, entry := range m.Entries {
+		entries[entry.Func] = append(entries[entry.Func], entry)
+	}
+	return entries
 }

@@ -11,9 +11,8 @@ import (
 
 func (j *job) emitVec4(ctx context.Context) error {
 	if m := j.in.Module; j.Inline && j.root == nil && len(m.Entries) > 0 {
-		j.funcs = slices.DeleteFunc(j.funcs, func(f *ir.Func) bool {
-			return !slices.ContainsFunc(m.Entries, func(e ir.EntryPoint) bool { return e.Func == f.Index })
-		})
+		entries := entriesByFunc(m)
+		j.funcs = slices.DeleteFunc(j.funcs, func(f *ir.Func) bool { return entries[f.Index] == nil })
 	}
 	program, err := j.allocateVec4(ctx, j.in.Module)
 	if err == nil && !j.NoCode {

@@ -39,9 +39,14 @@ func untag(f *ir.Func, lowered string) (v ir.Value, ok bool) {
 	return v, err == nil && index == f.Index && v > ir.None && int(v) < len(f.Values)
 }
 
+type source struct {
+	block  ir.Block
+	values []ir.Value
+}
+
 // assemblyLines ties each instruction to the one of the source that has its position, and notes where values arrive.
 func assemblyLines(a *explain.Analysis, code *arm64.Function) []line {
-	f, sources := a.Func, map[ir.Pos]line{}
+	f, sources := a.Func, make(map[ir.Pos]source, len(a.Func.Instrs))
 	for b := range ir.Block(len(f.Blocks)) {
 		for _, in := range f.Code(b) {
 			if _, taken := sources[in.Pos]; !taken && in.Pos != (ir.Pos{}) {
@@ -49,13 +54,16 @@ func assemblyLines(a *explain.Analysis, code *arm64.Function) []line {
 				if len(values) > maxTied {
 					values = nil
 				}
-				sources[in.Pos] = line{Block: b, Values: values}
+				sources[in.Pos] = source{b, values}
 			}
 		}
 	}
-	lines := []line{{Text: code.Name + ":", Block: ir.NoBlock}}
-	for _, in := range code.Lines() {
-		l, known := sources[in.Pos]
+	listing := code.Lines()
+	lines := make([]line, 1, 1+len(listing))
+	lines[0] = line{Text: code.Name + ":", Block: ir.NoBlock}
+	for _, in := range listing {
+		from, known := sources[in.Pos]
+		l := line{Block: from.block, Values: from.values}
 		if number, isLabel := strings.CutPrefix(in.Text, "label "); isLabel {
 			l.Text, l.Values = number+":", nil
 		} else {

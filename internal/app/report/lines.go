@@ -18,7 +18,8 @@ type line struct {
 
 func ssaLines(a *explain.Analysis) []line {
 	f := a.Func
-	lines := []line{{Text: string(a.Names.AppendSignature(nil)), Block: ir.NoBlock, Values: f.Params(ir.Entry)}}
+	lines := make([]line, 1, 1+len(f.Blocks)+len(f.Instrs))
+	lines[0] = line{Text: string(a.Names.AppendSignature(nil)), Block: ir.NoBlock, Values: f.Params(ir.Entry)}
 	for b := range ir.Block(len(f.Blocks)) {
 		header := line{Text: string(a.Names.AppendHeader(nil, b)), Block: b}
 		if b != ir.Entry {
@@ -57,7 +58,8 @@ func phiFreeLines(a *explain.Analysis, copies []copyNote) []line {
 		}
 	}
 	near := copiesNear(a, copies)
-	lines := []line{{Text: string(names.AppendSignature(nil)), Block: ir.NoBlock, Values: f.Params(ir.Entry)}}
+	lines := make([]line, 1, 1+len(out.Blocks)+len(out.Instrs)+len(a.Registers))
+	lines[0] = line{Text: string(names.AppendSignature(nil)), Block: ir.NoBlock, Values: f.Params(ir.Entry)}
 	for b := range ir.Block(len(out.Blocks)) {
 		from, added := origin[b], out.Blocks[b].Added
 		lines = append(lines, line{Text: string(names.AppendHeader(nil, b)), Block: from})

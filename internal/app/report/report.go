@@ -6,9 +6,9 @@
 package report
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
-	"slices"
 )
 
 var (
@@ -28,10 +28,21 @@ var (
 
 // Page returns the page for the given functions.
 func Page(funcs []*Func) ([]byte, error) {
-	// Marshal escapes <, > and &, so the data cannot end its element.
-	data, err := json.Marshal(funcs)
-	return slices.Concat(
-		[]byte(page+"<style>\n"+style+"</style>\n<script id=\"data\" type=\"application/json\">"), data,
-		[]byte("</script>\n<script>\n/* dagre\n"+dagreLicence+"*/\n"+dagre+"</script>\n<script>\n"+chartsScript+pageScript+"</script>\n"),
-	), err
+	out := bytes.NewBufferString(page + "<style>\n" + style + "</style>\n<script id=\"data\" type=\"application/json\">")
+	end := "</script>\n<script>\n/* dagre\n" + dagreLicence + "*/\n" + dagre + "</script>\n<script>\n" + chartsScript + pageScript + "</script>\n"
+	// The encoder escapes <, > and &, so the data cannot end its element.
+	err := json.NewEncoder(roomy{out, len(end)}).Encode(funcs)
+	out.WriteString(end)
+	return out.Bytes(), err
+}
+
+// roomy keeps spare bytes after what is written, so that a large page is not copied to add its end.
+type roomy struct {
+	out   *bytes.Buffer
+	spare int
+}
+
+func (r roomy) Write(data []byte) (int, error) {
+	r.out.Grow(len(data) + r.spare)
+	return r.out.Write(data)
 }

@@ -31,9 +31,15 @@ var Shapes = []Shape{
 	{"live throughout", liveThroughout},
 	{"use in every block", useEverywhere},
 	{"irreducible mesh", mesh},
-	{"loops with breaks", loopsWithBreaks},
-	{"nest of copies", nestOfCopies},
+	LoopsWithBreaks,
+	NestOfCopies,
 }
+
+// The shapes that some measurements take alone.
+var (
+	LoopsWithBreaks = Shape{"loops with breaks", loopsWithBreaks}
+	NestOfCopies    = Shape{"nest of copies", nestOfCopies}
+)
 
 // diamond takes seven instructions to make one value of two.
 func (w writer) diamond(x, y ir.Value) ir.Value {
