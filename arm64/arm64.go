@@ -34,16 +34,11 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
-	"github.com/coalesce/coalesce/arm64/internal/emit"
-	"github.com/coalesce/coalesce/arm64/internal/isel"
-	"github.com/coalesce/coalesce/arm64/internal/place"
-	"github.com/coalesce/coalesce/arm64/internal/verify"
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -57,8 +52,8 @@ type Program struct {
 	// Lowered is the module that instructions were selected for. Its functions keep their indices.
 	Lowered *ir.Module
 
-	code   asm.Program
-	target Target
+	code    asm.Program
+	options Options
 }
 
 // Compile compiles m, which must be valid SSA. An operation that the machine
@@ -77,8 +72,7 @@ type Context struct {
 // Compile is the function Compile.
 func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, err error) {
 	defer guard.Recover(&err, "the arm64 stage")
-	placing, err := options.placing(tuning.Enabled(ctx))
-	if err != nil {
+	if err := options.complete(); err != nil {
 		return nil, err
 	}
 	roots, err := findRoots(m, options.Funcs)
@@ -88,21 +82,19 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	if err := refuse(m, roots); err != nil {
 		return nil, err
 	}
-	p := &Program{target: options.Target, code: asm.Program{Protected: options.Target == Linux}}
+	p := &Program{options: options, code: asm.Program{Protected: options.Target == Linux}}
 	p.Lowered, p.Layout, err = c.lower(ctx, m, roots)
 	if err != nil {
 		return nil, err
 	}
-	if p.declare(roots); p.target == Apple {
+	if p.declare(roots); p.options.Target == Apple {
 		if err := p.refuseShortIntegers(); err != nil {
 			return nil, err
 		}
 	}
-	selecting := isel.Options{Apple: p.target == Apple, Clamped: p.Layout != nil || tuning.Clamped(ctx), Heuristics: placing.Heuristics}
-	selecting.KeepNil = p.target == Go && p.Layout == nil
 	err = parallel.Each(ctx, len(p.Functions), func(_ *struct{}, i int) error {
 		worker := c.compilers.Get()
-		err := worker.compile(ctx, p.Functions[i], selecting, placing, options.Check, p.code.Protected)
+		err := worker.compile(ctx, p, p.Functions[i])
 		if err == nil {
 			c.compilers.Put(worker)
 		}
@@ -119,8 +111,14 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 
 // findRoots returns the indices of the functions that others may call.
 func findRoots(m *ir.Module, names []string) (roots []int32, err error) {
+	byName := map[string]*ir.Func{}
+	if len(names) > 0 {
+		for _, f := range slices.Backward(m.Funcs) {
+			byName[f.Name] = f
+		}
+	}
 	for _, name := range names {
-		f := m.Func(name)
+		f := byName[name]
 		if f == nil {
 			return nil, fmt.Errorf("the module has no function @%s", name)
 		}
@@ -167,34 +165,4 @@ func (p *Program) declare(roots []int32) {
 		p.Functions = append(p.Functions, &Function{Name: f.Name, lowered: f, code: &p.code.Funcs[f.Index]})
 	}
 	slices.SortFunc(p.Functions, func(a, b *Function) int { return cmp.Compare(a.lowered.Index, b.lowered.Index) })
-}
-
-// compiler is the memory that one thread reuses from function to function.
-type compiler struct {
-	selector isel.Selector
-	placer   place.Placer
-	emitter  emit.Emitter
-}
-
-func (c *compiler) compile(ctx context.Context, f *Function, selecting isel.Options, placing place.Options, check, protected bool) (err error) {
-	defer guard.Recover(&err, "the arm64 stage")
-	selected, err := c.selector.Select(f.lowered, selecting)
-	if err != nil {
-		return err
-	}
-	placed, err := c.placer.Place(ctx, selected, placing)
-	if err != nil {
-		return err
-	}
-	if check {
-		if err := verify.Placed(placed, placing.Usable(), f.lowered); err != nil {
-			return err
-		}
-	}
-	out, err := c.emitter.Emit(placed, emit.Options{Heuristics: placing.Heuristics, Protected: protected, Local: f.code.Local})
-	if err != nil {
-		return err
-	}
-	*f.code, f.origins, f.Stats = out.Func, out.Origins, statsOf(&out)
-	return nil
 }

@@ -12,20 +12,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/arm64"
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/internal/test/testenv"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // FuzzCompile compiles and checks a random program with any registers, with or without
-// fixed homes and names, and with any heuristics off.
+// fixed homes and names, and with any policy for those.
 func FuzzCompile(f *testing.F) {
 	for seed := range uint64(600) {
 		f.Add(seed, seed*0x9e3779b97f4a7c15, uint32(seed%2*seed*0x85ebca6b>>8), uint8(seed*37))
 	}
-	f.Fuzz(func(t *testing.T, seed, extra uint64, off uint32, shape uint8) {
+	f.Fuzz(func(t *testing.T, seed, extra uint64, names uint32, shape uint8) {
 		config := gen.Config{Blocks: 4 << (shape & 3), Params: 3 << (shape >> 2 & 3), Undef: shape&16 != 0, Qualified: shape&32 != 0}
 		if seed%5 == 0 {
 			config.Bulky, config.Observed = true, 3
@@ -38,8 +38,8 @@ func FuzzCompile(f *testing.F) {
 			stripNames(m)
 		}
 		set := anyRegisters(seed) | arm64.Registers(extra&(extra>>1))&arm64.AllRegisters
-		options := arm64.Options{Registers: set, FixedHomes: shape>>6 == 3, Check: true}
-		program, err := arm64.Compile(tuning.Without(t.Context(), tuning.Heuristics(off)), m, options)
+		options := arm64.Options{Registers: set, FixedHomes: shape>>6 == 3, Names: coalesce.NamePolicy(names % 3), Check: true}
+		program, err := arm64.Compile(t.Context(), m, options)
 		require.NoError(t, err)
 		_, err = program.MachineCode()
 		require.NoError(t, err)

@@ -18,7 +18,7 @@ func (p *Program) Header() []byte {
 // functions that the host supplies, are refused with an *ir.Error.
 func (p *Program) GoAssembly(pkg string) (assembly, declarations []byte, err error) {
 	defer guard.Recover(&err, "the arm64 stage")
-	if p.target != Go {
+	if p.options.Target != Go {
 		return nil, nil, errors.New("only code compiled for the target Go can be Go assembly")
 	}
 	return bind.Program{Code: p.annotated(), Module: p.Lowered, Layout: p.Layout}.Go(pkg)

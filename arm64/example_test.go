@@ -43,7 +43,7 @@ func ExampleCompile() {
 		log.Fatal(err)
 	}
 	fmt.Printf("%d bytes, %+v\n", len(code.Text), program.Stats)
-	// Output: 40 bytes, {Instructions:10 Moves:2 Spills:0 Reloads:0 Constants:1 AddedBlocks:0 FrameBytes:0}
+	// Output: 40 bytes, {Values:6 Registers:3 MoveCost:4 Instructions:10 Moves:2 Spills:0 Reloads:0 Constants:1 AddedBlocks:0 FrameBytes:0}
 }
 
 func ExampleFunction_Placement() {

@@ -22,17 +22,22 @@ type Function struct {
 
 // Stats counts what is in the code, however often it runs.
 type Stats struct {
-	Instructions int `json:"instructions"`
-	Moves        int `json:"moves"`        // from register to register, and of whole aggregates
-	Spills       int `json:"spills"`       // from a register to its slot
-	Reloads      int `json:"reloads"`      // and back
-	Constants    int `json:"constants"`    // places where a literal is made in a register or a slot
-	AddedBlocks  int `json:"added_blocks"` // to hold the moves of an edge
-	FrameBytes   int `json:"frame_bytes"`
+	Values       int   `json:"values"`    // that its instructions and blocks define
+	Registers    int   `json:"registers"` // of the machine, that hold any
+	MoveCost     int64 `json:"move_cost"` // of Moves, by their words and the weights of their places
+	Instructions int   `json:"instructions"`
+	Moves        int   `json:"moves"`        // from register to register, and of whole aggregates
+	Spills       int   `json:"spills"`       // from a register to its slot
+	Reloads      int   `json:"reloads"`      // and back
+	Constants    int   `json:"constants"`    // places where a literal is made in a register or a slot
+	AddedBlocks  int   `json:"added_blocks"` // to hold the moves of an edge
+	FrameBytes   int   `json:"frame_bytes"`
 }
 
 func statsOf(out *emit.Output) Stats {
-	s := Stats{Moves: out.Moves, Spills: out.Spills, Reloads: out.Reloads, Constants: out.Remakes, AddedBlocks: out.AddedBlocks, FrameBytes: out.Frame}
+	s := Stats{Values: out.Values, Registers: out.Registers, MoveCost: out.MoveCost}
+	s.Moves, s.Spills, s.Reloads = out.Moves, out.Spills, out.Reloads
+	s.Constants, s.AddedBlocks, s.FrameBytes = out.Remakes, out.AddedBlocks, out.Frame
 	for i := range out.Code {
 		if out.Code[i].Op.IsCode() {
 			s.Instructions++
@@ -42,6 +47,9 @@ func statsOf(out *emit.Output) Stats {
 }
 
 func (s *Stats) add(t Stats) {
+	s.Values += t.Values
+	s.Registers += t.Registers
+	s.MoveCost += t.MoveCost
 	s.Instructions += t.Instructions
 	s.Moves += t.Moves
 	s.Spills += t.Spills

@@ -7,9 +7,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
-	"github.com/coalesce/coalesce/arm64/internal/place"
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/internal/tuning"
 )
 
 // Options steer a compilation. The zero Options are the defaults.
@@ -18,6 +16,8 @@ type Options struct {
 	Registers Registers
 	// FixedHomes keeps each virtual register in one register or slot for its whole life, for debuggers.
 	FixedHomes bool
+	// Names says whether values of different source variables may share a virtual register.
+	Names coalesce.NamePolicy
 	// Effort says how long coalescing searches for the virtual registers with the fewest copies.
 	Effort coalesce.Effort
 	// Check proves that every instruction reads the values that it should.
@@ -122,9 +122,10 @@ func (r Registers) validate() error {
 	return nil
 }
 
-func (o Options) placing(heuristics tuning.Heuristics) (place.Options, error) {
+// complete checks the options and fills in the registers.
+func (o *Options) complete() error {
 	if o.Target > Go {
-		return place.Options{}, fmt.Errorf("there is no target %d", o.Target)
+		return fmt.Errorf("there is no target %d", o.Target)
 	}
 	if o.Registers == 0 {
 		o.Registers = DefaultRegisters
@@ -132,5 +133,5 @@ func (o Options) placing(heuristics tuning.Heuristics) (place.Options, error) {
 	if o.Target == Go {
 		o.Registers &^= goRegisters
 	}
-	return place.Options{Registers: mach.Set(o.Registers), FixedHomes: o.FixedHomes, Effort: o.Effort, Heuristics: heuristics}, o.Registers.validate()
+	return o.Registers.validate()
 }

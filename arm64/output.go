@@ -19,7 +19,7 @@ type (
 // Assembly returns GNU assembly, for Mach-O if the target is Apple and otherwise
 // for ELF. Comments say where each value is.
 func (p *Program) Assembly() ([]byte, error) {
-	if p.target == Apple {
+	if p.options.Target == Apple {
 		return p.annotated().GNU(asm.MachO)
 	}
 	return p.annotated().GNU(asm.ELF)

@@ -17,7 +17,6 @@ import (
 	"github.com/coalesce/coalesce/internal/test/armrun"
 	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/internal/test/testenv"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -144,16 +143,6 @@ func TestRandomPrograms(t *testing.T) {
 			tr.addRandom(t.Context(), *firstSeed+seed, options)
 		}
 		tr.addRandom(t.Context(), *firstSeed+seed, arm64.Options{Registers: anyRegisters(*firstSeed + seed/2), FixedHomes: seed%3 == 0})
-	}
-	tr.finish()
-}
-
-func TestEachHeuristicOff(t *testing.T) {
-	tr := newTrial(t)
-	for i := range tuning.Names {
-		for seed := range uint64(4) {
-			tr.addRandom(tuning.Without(t.Context(), 1<<i), seed+4*uint64(i), variants[2*(i%2)])
-		}
 	}
 	tr.finish()
 }

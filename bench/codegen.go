@@ -12,7 +12,6 @@ import (
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/test/tool"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -61,7 +60,7 @@ func (b *bench) codegen(ctx context.Context, set *functions) error {
 	llc := func(level string) timer {
 		return programCPU(ctx, "llc-22", level, "-disable-verify", "-filetype=obj", "-o", os.DevNull, bitcode)
 	}
-	t, err := fastest(3, bestOf(3, inProcess(toMachineCode(tuning.WithClamped(ctx), lowered...))), bestOf(3, inProcess(toMachineCode(ctx, set.modules...))),
+	t, err := fastest(3, bestOf(3, inProcess(toMachineCode(ctx, lowered...))), bestOf(3, inProcess(toMachineCode(ctx, set.modules...))),
 		bestOf(2, programCPU(ctx, "opt-22", "-disable-verify", "-disable-output", bitcode)), bestOf(2, llc("-O0")), llc("-O2"))
 	if err != nil {
 		return err

@@ -184,6 +184,13 @@ func executedTable(ctx context.Context, b *bench) error {
 }
 
 func heuristicsTable(ctx context.Context, b *bench) error {
+	if !tuning.Switchable {
+		// The product has no switches, so another build makes this table.
+		out, err := tool.Run(ctx, "", nil, "go", "run", "-tags", "tuning", "github.com/coalesce/coalesce/bench", "-only", b.only, "heuristics")
+		_, table, _ := strings.Cut(string(out), "\n") // after its line about the machine
+		fmt.Fprint(b.out, table)
+		return err
+	}
 	var kernels []kernel
 	for _, h := range halves() {
 		more, err := b.kernels(ctx, h)
@@ -202,7 +209,11 @@ func heuristicsTable(ctx context.Context, b *bench) error {
 		return err
 	}
 	measure := func(name string, off tuning.Heuristics, options arm64.Options) error {
-		counts, err := b.execute(tuning.Without(ctx, off), "without "+name, kernels, product(options))
+		var counts []armrun.Counts
+		err := tuning.Without(off, func() (err error) {
+			counts, err = b.execute(ctx, "without "+name, kernels, product(options))
+			return err
+		})
 		if err != nil {
 			return fmt.Errorf("without %s: %w", name, err)
 		}

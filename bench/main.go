@@ -35,6 +35,7 @@ func tables() []table {
 		{"speed", speedTable},
 		{"scaling", scalingTable},
 		{"codegen", codegenTable},
+		{"regalloc", regallocTable},
 		{"executed", executedTable},
 		{"heuristics", heuristicsTable},
 		{"vec4", vec4Table},

@@ -60,10 +60,11 @@ func (t *tracer) block(b regalloc.Block) {
 				t.edits(site{onEdge, e}, t.OnEdge(int(e)))
 			}
 		}
-		if !t.f.Instrs[i].IsCopy {
+		if t.f.Instrs[i].IsCopy {
+			t.spoilScratch(anyFile, 1)
+		} else {
 			t.instr(i)
 		}
-		t.spoilScratch(anyFile, 1)
 	}
 	t.edges(def.Edges)
 }
@@ -166,6 +167,7 @@ func (t *tracer) instr(instr int32) {
 			}
 		}
 	}
+	t.spoilScratchBut(operands, locs)
 }
 
 // schedule finds the moment of each operand, and returns the set of them.
@@ -222,6 +224,23 @@ func (t *tracer) writing(cell Loc) Loc {
 }
 
 const anyFile regalloc.FileID = -1
+
+// spoilScratchBut spares the results of an instruction, which the edits that follow it may still fetch.
+func (t *tracer) spoilScratchBut(operands []regalloc.Operand, locs []regalloc.Loc) {
+	var results []Loc
+	for i, o := range operands {
+		if len(t.dirty) > 0 && o.Writes && locs[i].IsReg() && t.follows(o.Value) {
+			for k := range t.parts.of(o.Value) {
+				results = append(results, t.cells.at(locs[i])+Loc(k))
+			}
+		}
+	}
+	t.dirty = slices.DeleteFunc(t.dirty, func(cell Loc) bool { return slices.Contains(results, cell) })
+	t.spoilScratch(anyFile, 1)
+	for _, cell := range results {
+		t.writing(cell)
+	}
+}
 
 // spoilScratch clobbers the scratch registers of a file, from the given rank on.
 func (t *tracer) spoilScratch(file regalloc.FileID, rank int32) {

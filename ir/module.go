@@ -10,6 +10,8 @@ type Module struct {
 	Entries []EntryPoint
 	// Refusals say what in the module no stage can run.
 	Refusals []Refusal
+	// InBounds says that every index into an array sized at run time has been clamped.
+	InBounds bool
 }
 
 // NewModule returns an empty module.

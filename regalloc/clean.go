@@ -77,7 +77,7 @@ func (c *cleaner) scan(span Span, read set, final bool) {
 				read.remove(s.src)
 				read.add(s.dst)
 				if final {
-					*s = step{instr: s.instr, dst: s.src, src: s.dst, from: s.to, to: s.to}
+					s.keepBackward()
 				}
 			}
 		case c.layout.isRegister(s.dst) && !read.has(s.dst):
@@ -92,7 +92,7 @@ func (c *cleaner) scan(span Span, read set, final bool) {
 				read.add(s.src)
 			}
 			if final && s.kind == exchangeStep {
-				s.kind, s.to = moveStep, s.from
+				s.keepForward()
 			}
 		}
 	}

@@ -178,6 +178,9 @@ func (c *copier) cross(index int, src, dst part, sources []part, aligned bool) p
 	case in.scale == 1 || out.scale == 1:
 		return 0
 	}
+	if int32(read.size)*from.bytes < int32(write.size)*to.bytes {
+		return 0
+	}
 	if actual := &c.parts[from.alias]; actual.defined < 0 && read.size == 1 {
 		for k := range write.size {
 			if c.concerns(to.file) {

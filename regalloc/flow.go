@@ -11,6 +11,10 @@ import (
 // moment counts parameter lists and instructions in the order of the walk.
 type moment int32
 
+// An instruction has a point before it, an early point and a late point. What it reads early is live up to
+// the early one, and what it reads late up to the late one. What survives it is live at the point after that.
+const pointsPerInstr = 3
+
 const (
 	tripCount = 8       // how often a loop is taken to go round
 	maxWeight = 1 << 30 // weights stay within its reach of 1, however deep the nesting
@@ -20,7 +24,7 @@ const (
 // of the walk: the dominator tree's pre-order, with the blocks of each loop drawn together.
 type flow struct {
 	// graph has blocks and edges alone. Its blocks are as long as gives each
-	// instruction an early and a late point, and the edges one point after those.
+	// instruction its points, and the edges one point after those.
 	graph  ir.Func
 	tree   dom.Tree
 	order  []Block
@@ -72,7 +76,7 @@ func (fl *flow) build(f *Func, side EdgeKind) {
 			}
 		}
 		g.Blocks[b].Edges = Span{Start: first, End: int32(len(g.Edges))}
-		g.Blocks[b].Instrs.End = 2*int32(def.Instrs.Len()) + 1
+		g.Blocks[b].Instrs.End = pointsPerInstr*int32(def.Instrs.Len()) + 1
 		g.Blocks[b].Params, g.Blocks[b].Frequency = def.Params, def.Frequency
 		fl.stated = fl.stated || def.Frequency != 0
 	}
@@ -118,6 +122,9 @@ func (fl *flow) orderBlocks(f *Func) {
 		l.end = fl.blocks[fl.order[l.first+l.blocks-1]].end + 1
 	}
 }
+
+// firstEarly returns the early point of the block's first instruction.
+func (b *block) firstEarly() reach.Point { return b.point + 2 }
 
 // take returns the start of the next n places in the loop's run.
 func (l *loop) take(n int32) int32 {

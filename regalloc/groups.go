@@ -115,12 +115,12 @@ func (h *hazards) find(fn *function) {
 	h.sets, h.sites = append(h.sets[:0], h.arena.empty()), h.sites[:0]
 	restricted := slices.ContainsFunc(fn.layout.shapes, func(s shape) bool { return s.restricted && s.size == 1 })
 	for _, b := range fn.tree.Order {
-		early := fn.blocks[b].point + 1
+		early := fn.blocks[b].firstEarly()
 		for i := fn.f.Blocks[b].Instrs.Start; i < fn.f.Blocks[b].Instrs.End; i++ {
 			if restricted || !fn.instrs[i].plain {
 				h.scan(fn, i, early)
 			}
-			early += 2
+			early += pointsPerInstr
 		}
 	}
 	if len(h.sites) == 0 {

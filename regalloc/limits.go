@@ -102,7 +102,7 @@ func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
 		}
 	}
 	for _, b := range fn.order {
-		early := fn.blocks[b].point + 1
+		early := fn.blocks[b].firstEarly()
 		for i := fn.f.Blocks[b].Instrs.Start; i < fn.f.Blocks[b].Instrs.End; i++ {
 			operands := fn.operandsOf(i)
 			for k := range operands {
@@ -117,7 +117,7 @@ func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
 				l.pressure[early] += remade
 				l.pressure[early+1] -= remade
 			}
-			early += 2
+			early += pointsPerInstr
 		}
 	}
 	live := int32(0)

@@ -69,9 +69,6 @@ func (fn *function) liveInto(p part, b Block) bool {
 }
 
 // lowerer goes once through the code. It checks it, lowers its operands, and notes definitions and uses.
-//
-// An instruction has an early and a late point. What it reads early is live at the first, what it writes late
-// at the second, and what it reads late or writes early at both. What survives it is live at the point after those.
 type lowerer struct {
 	*function
 	block     Block
@@ -121,7 +118,7 @@ func (l *lowerer) lower(fn *function) error {
 func (l *lowerer) lowerBlock(b Block) error {
 	f, info := l.f, &l.blocks[b]
 	info.point = l.live.Start(b)
-	l.block, l.now, l.sinceCall, l.early = b, info.start, info.start, info.point-1
+	l.block, l.now, l.sinceCall, l.early = b, info.start, info.start, info.firstEarly()-pointsPerInstr
 	for _, param := range f.Params(b) {
 		if !l.concerns(l.shapeOf(param).file) {
 			continue
@@ -136,7 +133,7 @@ func (l *lowerer) lowerBlock(b Block) error {
 	}
 	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
 		l.now++
-		l.early += 2
+		l.early += pointsPerInstr
 		if err := l.lowerInstr(int(i)); err != nil {
 			return err
 		}

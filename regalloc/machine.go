@@ -53,7 +53,7 @@ type File struct {
 	Order       []int
 	Reserved    []int // never read or written
 	CalleeSaved []int // cost a save and a restore if they are written; see Result.Saved
-	// Scratch registers hold nothing from one instruction to the next. The first breaks
+	// Scratch registers hold nothing across an instruction. The first breaks
 	// cycles of moves, and the last carries values from slot to slot. A file needs none.
 	Scratch []int
 

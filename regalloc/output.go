@@ -14,6 +14,7 @@ type output struct {
 	*partTable
 	edits         []placedEdit // in the order in which to make those of one instruction or edge
 	starts        []Loc        // by part, for live parameters
+	groups        int32
 	used, changed set
 	incoming      []int32 // by block: how many edges enter it
 }
@@ -36,6 +37,7 @@ func (o *output) reset(t *partTable) {
 		Arrivals: old.Arrivals[:0], Files: scratch.Zeroed(old.Files, len(t.layout.files)),
 	}
 	o.partTable, o.edits, o.starts = t, o.edits[:0], scratch.Zeroed(o.starts, len(t.parts))
+	o.groups = 0
 	o.used, o.changed = scratch.Zeroed(o.used, t.layout.words), scratch.Zeroed(o.changed, t.layout.words)
 }
 
@@ -97,7 +99,7 @@ func (o *output) addSteps(s *side, steps Span, edge *Span) {
 
 func (o *output) addStep(s *side, step *step, span *Span) {
 	edit := Edit{Dst: s.slots.loc(step.dst), Src: s.slots.loc(step.src)}
-	edit.Kind = kindOfEdit(edit.Dst, edit.Src)
+	edit.Kind = KindOf(edit.Dst, edit.Src)
 	file := o.parts[step.from].file
 	for _, r := range [...]place{step.dst, step.src} {
 		if o.layout.isRegister(r) {
@@ -121,7 +123,8 @@ func (o *output) addStep(s *side, step *step, span *Span) {
 	o.add(edit, span)
 }
 
-func kindOfEdit(dst, src Loc) EditKind {
+// KindOf returns the kind of the edit that fills dst from src, which is NoLoc for a remade value.
+func KindOf(dst, src Loc) EditKind {
 	switch {
 	case src == NoLoc:
 		return Remake
@@ -154,9 +157,7 @@ func (o *output) addCrossing(c crossing) {
 	at := o.spareLoc(c.dst)
 	edit := Edit{Kind: Move, Dst: o.Locs[at+1], Src: o.Locs[at], Half: c.size == 1 && o.halves(c.dst) == 1}
 	o.name(&edit, c.src, c.dst)
-	if c.size == 2 {
-		edit.Bytes = int32(o.layout.files[edit.Dst.File()].Bytes)
-	}
+	edit.Bytes = int32(c.size) * o.parts[c.dst].bytes
 	o.add(edit, &o.Instrs[c.instr])
 }
 
@@ -170,7 +171,12 @@ func (o *output) addValues(s *side) {
 	for _, p := range s.defs {
 		if info := &o.parts[p]; info.group != noPart && info.offset == 0 {
 			out := &o.Values[info.value]
-			out.Group = int32(o.parts[info.group].value)
+			leader := &o.Values[o.parts[info.group].value]
+			if leader.Group < 0 {
+				leader.Group = o.groups
+				o.groups++
+			}
+			out.Group = leader.Group
 			if info.file == noFile {
 				out.Slot = s.slots.loc(o.home(p))
 			}
@@ -201,9 +207,8 @@ func (o *output) finish() *Result {
 	o.listArrivals()
 	o.LayOutSlots()
 	for r := range o.used.all {
-		if reg := o.layout.locs[r]; o.layout.allocatable.has(r) {
-			o.Files[reg.File()].Registers = reg.Number() + 1
-		}
+		reg := o.layout.locs[r]
+		o.Files[reg.File()].Registers = reg.Number() + 1
 	}
 	for id, file := range o.layout.files {
 		if file.Granule > 0 {
@@ -273,13 +278,17 @@ func (o *output) listArrivals() {
 func (r *Result) CountEdits() {
 	stats := Stats{}
 	for i := range r.Edits {
-		switch edit := &r.Edits[i]; edit.Kind {
+		edit, moves := &r.Edits[i], &stats.Moves
+		if edit.Half {
+			moves = &stats.HalfMoves
+		}
+		switch edit.Kind {
 		case Move:
 			if edit.Dst.File() == edit.Src.File() {
-				stats.Moves++
+				*moves++
 			}
 		case Exchange:
-			stats.Moves += 2
+			*moves += 2
 		case Spill:
 			stats.Spills++
 		case Reload:

@@ -89,10 +89,11 @@ type Usage struct {
 
 // Stats counts the edits, however often they run.
 type Stats struct {
-	Moves   int `json:"moves"` // within a file, or from slot to slot for class Memory; an exchange is two
-	Spills  int `json:"spills"`
-	Reloads int `json:"reloads"` // any other move from slot to slot is a reload and a spill
-	Remakes int `json:"remakes"`
+	Moves     int `json:"moves"`      // within a file, or from slot to slot for class Memory; an exchange is two
+	HalfMoves int `json:"half_moves"` // of halves, which are not among Moves
+	Spills    int `json:"spills"`
+	Reloads   int `json:"reloads"` // any other move from slot to slot is a reload and a spill
+	Remakes   int `json:"remakes"`
 }
 
 // Before returns the edits to make, in order, before an instruction.

@@ -180,6 +180,7 @@ func (s *shuffle) relocate(p part, from place) {
 		return
 	}
 	s.mover.add(to, from, p, p)
+	s.spiller.spills[p].relocated = true
 	s.chooser.assign(p, to)
 	s.stamps[to] = 0
 	s.fetched.add(to)

@@ -26,11 +26,12 @@ type spiller struct {
 }
 
 type spill struct {
-	cost     float32  // the weight of the sites
-	above    blockRef // the nearest block that dominates them
-	storeIn  blockRef // where the one store is: after the definition, or at the start
-	storedIn blockRef // a block that the walk has seen it stored or reloaded in
-	atHome   bool     // it starts in its home: a parameter that its edges put there, or a result
+	cost      float32  // the weight of the sites
+	above     blockRef // the nearest block that dominates them
+	storeIn   blockRef // where the one store is: after the definition, or at the start
+	storedIn  blockRef // a block that the walk has seen it stored or reloaded in
+	relocated bool     // the walk has moved it out of the way of an instruction
+	atHome    bool     // it starts in its home: a parameter that its edges put there, or a result
 }
 
 // blockRef is a block, or none if it is zero.
@@ -95,6 +96,9 @@ func (s *spiller) withdraw(p part) bool {
 		if since[i].part == p {
 			since[i].part = noPart
 		}
+	}
+	if s.spills[p].relocated {
+		s.trace.forget(p, s.trace.inBlock[s.order[first]].Start)
 	}
 	return true
 }

@@ -67,6 +67,28 @@ func (t *trace) move(dst, src place, from, to part) {
 	t.add(step{dst: dst, src: src, from: from, to: to})
 }
 
+// forget takes back the moves of p from some step on.
+func (t *trace) forget(p part, since int32) {
+	for i := range t.steps[since:] {
+		switch s := &t.steps[int(since)+i]; {
+		case s.kind == moveStep && s.from == p:
+			s.kind = droppedStep
+		case s.kind == exchangeStep && s.from == p:
+			s.keepBackward()
+		case s.kind == exchangeStep && s.to == p:
+			s.keepForward()
+		}
+	}
+}
+
+// keepForward and keepBackward make an exchange the move that it holds in one direction.
+func (s *step) keepForward() {
+	*s = step{instr: s.instr, dst: s.dst, src: s.src, from: s.from, to: s.from}
+}
+func (s *step) keepBackward() {
+	*s = step{instr: s.instr, dst: s.src, src: s.dst, from: s.to, to: s.to}
+}
+
 func (t *trace) endRun() {
 	if t.read.first() == nowhere && t.written.first() == nowhere {
 		return
@@ -84,8 +106,8 @@ func (t *trace) setsOf(run *step) (read, written set) {
 	return sets[:words], sets[words : 2*words]
 }
 
-func (t *trace) reads(r place) {
-	if !t.written.has(r) {
+func (t *trace) reads(r place, of *partInfo) {
+	if !t.written.has(r) && of.kind != Undefined {
 		t.read.add(r)
 	}
 	t.used.add(r)

@@ -156,14 +156,13 @@ func (t *partTable) checkArgument(from Block, arg, param Value) error {
 
 // checkReach checks that the wave runs all that the lanes do, and that a block that only the wave runs has nothing of theirs.
 func (c *Context) checkReach(fn *function) error {
+	if fn.side == BothEdge {
+		return nil
+	}
 	f := fn.f
 	c.reached = scratch.Sized(c.reached, len(f.Blocks))
 	for b := range Block(len(f.Blocks)) {
 		switch def := &f.Blocks[b]; {
-		case fn.side == BothEdge:
-			if def.Divergent && def.Edges.Len() > 1 && fn.reaches(b) && slices.ContainsFunc(fn.layout.files, func(file fileLayout) bool { return file.Uniform }) {
-				return f.errorAt(f.terminator(b), nil, "it is divergent, but the function has no edges of the wave")
-			}
 		case fn.side == WaveEdge:
 			c.reached[b] = fn.reaches(b)
 		case fn.reaches(b) && !c.reached[b]:

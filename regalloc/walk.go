@@ -43,13 +43,14 @@ func (w *walker) walk(s *side) error {
 
 func (w *walker) walkBlock(b Block) error {
 	w.enter(b)
+	w.trace.inBlock[b].Start = w.trace.here()
 	w.joiner.join()
 	w.shuffle.forgetCopies()
-	w.trace.inBlock[b].Start, w.after = w.trace.here(), w.blocks[b].point+1
+	w.after = w.blocks[b].point + 1
 	code := w.f.Blocks[b].Instrs
 	for w.instr = code.Start; w.instr < code.End; w.instr++ {
 		w.now++
-		w.after += 2
+		w.after += pointsPerInstr
 		w.trace.instr = w.instr
 		operands := w.operandsOf(w.instr)
 		if w.instrs[w.instr].plain && w.placePlain(operands) {
@@ -155,13 +156,14 @@ func (w *walker) load(o *operand) bool {
 
 // readHeld reads an operand where it is. An optional one may be nowhere.
 func (w *walker) readHeld(o *operand) {
-	r := w.regs.at[w.reading(o, 0)]
+	p := w.reading(o, 0)
+	r := w.regs.at[p]
 	if o.constraint == Optional && (o.size > 1 || o.lateRead || !w.limits.starts[o.shape].has(r)) {
 		w.trace.locate(o.readAt, nowhere)
 		return
 	}
 	w.trace.locate(o.readAt, r)
-	w.trace.reads(r)
+	w.trace.reads(r, &w.parts[p])
 }
 
 func (w *walker) writePlain(o *operand) {
@@ -271,8 +273,8 @@ func (w *walker) execute(requests []request, clobber *clobberLayout) {
 	for i := range requests {
 		if q := &requests[i]; q.read != noPart && q.base != inSlot {
 			w.trace.locate(q.readAt, q.base)
-			for k := range place(q.size) {
-				w.trace.reads(q.base + k)
+			for k := range q.size {
+				w.trace.reads(q.base+place(k), &w.parts[w.reading(q.operand, k)])
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func Lower(m *ir.Module) (_ *ir.Module, _ *Layout, err error) {
 		return nil, nil, err
 	}
 	r.demotes = slices.ContainsFunc(r.uses, func(u usage) bool { return u.demotes })
-	r.out.Globals = nil
+	r.out.Globals, r.out.InBounds = nil, true
 	r.roots = make([]root, len(m.Globals))
 	for i, f := range m.Funcs {
 		if r.uses[i].needs {

@@ -33,26 +33,45 @@ var timingRow = regexp.MustCompile(`(?m)([\d.]+) \([ \d.]+%\) +[\d.]+ \([ \d.]+%
 // TimePasses returns the CPU time that llc spends on taking a module out of
 // SSA: as it reports it, and less the overhead of its timers.
 func TimePasses(ctx context.Context, module []byte) (reported, net time.Duration, err error) {
-	cmd := exec.CommandContext(ctx, "llc-22", append(slices.Clip(keepShape), "-time-passes", "-stop-after=register-coalescer", "-o", "/dev/null")...)
+	times, err := timeUpTo(ctx, module, "register-coalescer", outOfSSA)
+	reported = times.of(outOfSSA)
+	return reported, reported - time.Duration(len(outOfSSA))*times[idlePass], err
+}
+
+// TimeAllocation returns the CPU time that llc reports for those five passes, and for them with the allocator and the rewriter.
+func TimeAllocation(ctx context.Context, module []byte) (five, all time.Duration, err error) {
+	passes := append(slices.Clip(outOfSSA), "Greedy Register Allocator", "Virtual Register Rewriter")
+	times, err := timeUpTo(ctx, module, "virtregrewriter", passes)
+	return times.of(outOfSSA), times.of(passes), err
+}
+
+type passTimes map[string]time.Duration
+
+func (t passTimes) of(passes []string) (sum time.Duration) {
+	for _, pass := range passes {
+		sum += t[pass]
+	}
+	return sum
+}
+
+func timeUpTo(ctx context.Context, module []byte, last string, needed []string) (passTimes, error) {
+	cmd := exec.CommandContext(ctx, "llc-22", append(slices.Clip(keepShape), "-time-passes", "-stop-after="+last, "-o", "/dev/null")...)
 	cmd.Stdin = bytes.NewReader(module)
 	report, err := cmd.CombinedOutput()
 	if err != nil {
-		return 0, 0, fmt.Errorf("llc-22: %w\n%s", err, report)
+		return nil, fmt.Errorf("llc-22: %w\n%s", err, report)
 	}
-	seconds := map[string]float64{}
+	times := passTimes{}
 	for _, row := range timingRow.FindAllSubmatch(report, -1) {
-		seconds[string(row[2])], _ = strconv.ParseFloat(string(row[1]), 64)
+		seconds, _ := strconv.ParseFloat(string(row[1]), 64)
+		times[string(row[2])] = time.Duration(seconds * float64(time.Second))
 	}
-	for _, pass := range append(slices.Clip(outOfSSA), idlePass) {
-		if _, ok := seconds[pass]; !ok {
-			return 0, 0, fmt.Errorf("llc-22 reports no time for %q", pass)
+	for _, pass := range append(slices.Clip(needed), idlePass) {
+		if _, ok := times[pass]; !ok {
+			return nil, fmt.Errorf("llc-22 reports no time for %q", pass)
 		}
 	}
-	for _, pass := range outOfSSA {
-		reported += time.Duration(seconds[pass] * float64(time.Second))
-		net += time.Duration((seconds[pass] - seconds[idlePass]) * float64(time.Second))
-	}
-	return reported, net, nil
+	return times, nil
 }
 
 var (

@@ -177,39 +177,39 @@ start:
 	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $97 in v17
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
 	WORD $0x9c000a3f // ldr q31, L0_c9
-	WORD $0x4eb31e76 // mov v22.16b, v19.16b
-	WORD $0x4e3fce36 // fmla v22.4s, v17.4s, v31.4s // $98 in v22
-	WORD $0x4e218ad6 // frintn v22.4s, v22.4s // $99 in v22
-	WORD $0x4f0567f8 // movi v24.4s, #0xbf, lsl #24
-	WORD $0x4e38d6d8 // fadd v24.4s, v22.4s, v24.4s // $100 in v24
+	WORD $0x4e3fce33 // fmla v19.4s, v17.4s, v31.4s // $98 in v19
+	WORD $0x4e218a73 // frintn v19.4s, v19.4s // $99 in v19
+	WORD $0x4f0567f6 // movi v22.4s, #0xbf, lsl #24
+	WORD $0x4e36d676 // fadd v22.4s, v19.4s, v22.4s // $100 in v22
+	WORD $0x4eb11e38 // mov v24.16b, v17.16b // $97 in v24
 	WORD $0x9c0009f7 // ldr q23, L0_c10
-	WORD $0x4eb11e3f // mov v31.16b, v17.16b // $97 in v31
-	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $101 in v31
-	WORD $0x9c000a17 // ldr q23, L0_c11
-	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $101 in v31
-	WORD $0x9c000a57 // ldr q23, L0_c12
-	WORD $0x4e37cf1f // fmla v31.4s, v24.4s, v23.4s // $101 in v31
-	WORD $0x6e3fdff8 // fmul v24.4s, v31.4s, v31.4s // $102 in v24
-	WORD $0x6e38dff7 // fmul v23.4s, v31.4s, v24.4s // $103 in v23
-	WORD $0x9c000a50 // ldr q16, L0_c13
-	WORD $0x9c000ab5 // ldr q21, L0_c14
-	WORD $0x4e38ceb0 // fmla v16.4s, v21.4s, v24.4s // $104 in v16
-	WORD $0x9c000af5 // ldr q21, L0_c15
-	WORD $0x4e38ce15 // fmla v21.4s, v16.4s, v24.4s // $105 in v21
-	WORD $0x9c000b30 // ldr q16, L0_c16
-	WORD $0x4e38ceb0 // fmla v16.4s, v21.4s, v24.4s // $106 in v16
-	WORD $0x4e30ceff // fmla v31.4s, v23.4s, v16.4s // $101 in v31
-	WORD $0x4f07f615 // fmov v21.4s, #-1.0
-	WORD $0x4e35c7f0 // fmaxnm v16.4s, v31.4s, v21.4s // $107 in v16
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $101 in v24
+	WORD $0x9c000a37 // ldr q23, L0_c11
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $101 in v24
+	WORD $0x9c000a77 // ldr q23, L0_c12
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $101 in v24
+	WORD $0x6e38df16 // fmul v22.4s, v24.4s, v24.4s // $102 in v22
+	WORD $0x6e36df17 // fmul v23.4s, v24.4s, v22.4s // $103 in v23
+	WORD $0x9c000a7f // ldr q31, L0_c13
+	WORD $0x9c000ad0 // ldr q16, L0_c14
+	WORD $0x4e36ce1f // fmla v31.4s, v16.4s, v22.4s // $104 in v31
+	WORD $0x9c000b10 // ldr q16, L0_c15
+	WORD $0x4e36cff0 // fmla v16.4s, v31.4s, v22.4s // $105 in v16
+	WORD $0x9c000b5f // ldr q31, L0_c16
+	WORD $0x4e36ce1f // fmla v31.4s, v16.4s, v22.4s // $106 in v31
+	WORD $0x4e3fcef8 // fmla v24.4s, v23.4s, v31.4s // $101 in v24
+	WORD $0x4f07f616 // fmov v22.4s, #-1.0
+	WORD $0x4e36c710 // fmaxnm v16.4s, v24.4s, v22.4s // $107 in v16
 	WORD $0x4f03f617 // fmov v23.4s, #1.0
 	WORD $0x4eb7c610 // fminnm v16.4s, v16.4s, v23.4s // $108 in v16
 	WORD $0x6f00e418 // movi v24.2d, #0x0
 	WORD $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s // $108 in v16
-	WORD $0x4ea1bad1 // fcvtzs v17.4s, v22.4s // $109 in v17
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s // $109 in v17
 	WORD $0x4f3f5631 // shl v17.4s, v17.4s, #31 // $110 in v17
 	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b // $111 in v17
-	WORD $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s // $112 in v17
-	WORD $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s // $113 in v17
+	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
+	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s // $112 in v17
+	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $113 in v17
 	WORD $0x1c000430 // ldr s16, L0_c0
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
 	WORD $0xfd400776 // ldr d22, [x27, #8] // $22 in v22

@@ -1,8 +1,6 @@
-// Package tuning lets the benchmark turn off the arm64 back end's heuristics
-// one at a time, to show what each earns. The code is right with any of them off.
+// Package tuning lets the benchmark turn off the heuristics of the allocator and the arm64 back end one at
+// a time, to show what each earns. The switches exist only under the build tag "tuning". The code is right with any of them off.
 package tuning
-
-import "context"
 
 // Heuristics is a set of heuristics.
 type Heuristics uint32
@@ -32,20 +30,4 @@ const (
 var Names = [...]string{
 	"next use", "loop distance", "cheap victims", "hoist reloads", "calling loops", "hoist spills", "store once", "store on edges",
 	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "dead moves", "layout", "pairs",
-}
-
-// Has reports whether h is in the set.
-func (set Heuristics) Has(h Heuristics) bool { return set&h != 0 }
-
-type key struct{}
-
-// Without returns a context under which compiling does without the given heuristics.
-func Without(ctx context.Context, off Heuristics) context.Context {
-	return context.WithValue(ctx, key{}, off)
-}
-
-// Enabled returns the heuristics that ctx leaves on.
-func Enabled(ctx context.Context) Heuristics {
-	off, _ := ctx.Value(key{}).(Heuristics)
-	return ^off
 }

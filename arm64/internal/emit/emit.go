@@ -3,13 +3,14 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
 // Output is a finished function.
@@ -19,8 +20,12 @@ type Output struct {
 	Counts
 }
 
-// Counts are the steps that placement added.
-type Counts struct{ Moves, Spills, Reloads, Remakes, AddedBlocks int }
+// Counts are what allocation took and added.
+type Counts struct {
+	Values, Registers                            int
+	Moves, Spills, Reloads, Remakes, AddedBlocks int
+	MoveCost                                     int64
+}
 
 // Origin describes a step: the instructions before End and after those of the origin before.
 type Origin struct {
@@ -33,22 +38,24 @@ type Origin struct {
 
 // Options steer emission.
 type Options struct {
-	Heuristics tuning.Heuristics
-	Protected  bool // see asm.Program
-	Local      bool // only direct calls reach the function
+	Protected bool // see asm.Program
+	Local     bool // only direct calls reach the function
 }
 
 // Emitter holds memory that is reused from function to function. The zero Emitter is ready for use.
 type Emitter struct {
 	p       *mach.Placed
+	a       *regalloc.Result
 	options Options
 	code    []asm.Inst
 	origins []Origin
 	counts  Counts
+	filled  mach.Set // the registers that have held a value
 	labels  int
 	pool    []string
 	pooled  map[mach.Literal]int64
 	pos     ir.Pos
+	weight  int64 // of the block or edge at hand
 	cases   []switchCase
 	used    []bool // by label
 	frame
@@ -57,7 +64,7 @@ type Emitter struct {
 
 // Emit returns the code of p.
 func (e *Emitter) Emit(p *mach.Placed, options Options) (Output, error) {
-	e.p, e.options = p, options
+	e.p, e.a, e.options = p, p.Allocation, options
 	if err := e.planFrame(); err != nil {
 		return Output{}, err
 	}
@@ -72,9 +79,11 @@ func (e *Emitter) Emit(p *mach.Placed, options Options) (Output, error) {
 
 func (e *Emitter) body() {
 	p := e.p
-	expected := len(p.Steps) + len(e.sequence) + len(p.Edges) + 2*len(p.Arrivals) + 16
-	e.code, e.origins = make([]asm.Inst, 0, expected+expected/8), make([]Origin, 0, expected+len(p.Steps)/4)
-	e.counts, e.labels, e.pos = Counts{}, len(e.nodes), p.Pos
+	steps := len(p.Instrs) + len(e.a.Edits)
+	expected := steps + len(e.sequence) + len(p.Edges) + 2*len(p.Arrivals) + 16
+	e.code, e.origins = make([]asm.Inst, 0, expected+expected/8), make([]Origin, 0, expected+steps/4)
+	e.counts, e.filled = Counts{Values: len(p.Arrivals)}, 0
+	e.labels, e.pos = len(e.nodes), p.Pos
 	e.pool, e.pooled = slices.Clone(p.Data), scratch.Emptied(e.pooled)
 	for i, param := range p.Params(ir.Entry) {
 		e.note(param, p.Arrivals[i])
@@ -91,35 +100,45 @@ func (e *Emitter) body() {
 				e.counts.AddedBlocks++
 			}
 			e.pos = p.Terminator(p.Edges[edge].From).Pos
-			e.steps(p.Of(p.OnEdge[edge]))
+			e.edge(edge)
 			e.jump(e.nodes[p.Edges[edge].To].forward, next)
 		} else {
 			e.block(ir.Block(n), next)
 		}
 		e.note(ir.None, mach.Nowhere)
 	}
+	e.counts.Registers = e.filled.Len()
 	e.dropUnusedLabels()
 }
 
 func (e *Emitter) block(b ir.Block, next int32) {
-	p := e.p
-	steps, edges := p.Of(p.InBlock[b]), p.Blocks[b].Edges
-	e.pos = p.Code(b)[0].Pos
-	if b != ir.Entry {
-		for _, param := range p.Params(b) {
-			e.note(param, p.Starts[param])
-		}
+	p, a := e.p, e.a
+	e.pos, e.weight = p.Code(b)[0].Pos, p.Tree.BlockWeight(b)
+	arrivals := a.Blocks[b].Arrivals
+	for _, arrival := range a.Arrivals[arrivals.Start:arrivals.End] {
+		e.counts.Values++
+		e.note(ir.Value(arrival.Value), mach.FromAllocator(arrival.Loc))
 	}
-	e.steps(steps[:len(steps)-1])
-	last := &steps[len(steps)-1]
+	last := int(a.Func.Blocks[b].Instrs.End - 1)
+	for i := last + 1 - p.Blocks[b].Instrs.Len(); i < last; i++ {
+		e.edits(a.Before(i))
+		e.execute(i)
+		v := p.Instrs[a.Func.Instrs[i].ID].Result
+		if v != ir.None {
+			e.counts.Values++
+		}
+		e.note(v, e.result(i))
+	}
+	e.edits(a.Before(last))
 	var in asm.Inst
+	edges := p.Blocks[b].Edges
 	switch e.resolve(last, &in).Kind {
 	case mach.Jump:
-		e.steps(p.Of(p.OnEdge[edges.Start]))
+		e.edge(edges.Start)
 		e.jump(e.target(edges.Start), next)
 	case mach.Branch:
 		taken, other := e.target(edges.Start), e.target(edges.Start+1)
-		if taken == next || other != next && p.OnEdge[edges.Start].Weight < p.OnEdge[edges.Start+1].Weight {
+		if taken == next || other != next && a.Edges[edges.Start].Weight < a.Edges[edges.Start+1].Weight {
 			in.Invert()
 			taken, other = other, taken
 		}
@@ -141,52 +160,69 @@ func (e *Emitter) jump(to, next int32) {
 	}
 }
 
-func (e *Emitter) steps(steps []mach.Step) {
-	for i := range steps {
-		switch s := &steps[i]; s.Kind {
-		case mach.Execute:
-			e.execute(s)
-		case mach.Move:
-			e.move(s)
-		case mach.Remake:
-			e.remake(s)
+func (e *Emitter) edge(edge int32) {
+	if edits := e.a.OnEdge(int(edge)); len(edits) > 0 {
+		e.weight = e.p.Tree.EdgeWeight(&e.p.Edges[edge])
+		e.edits(edits)
+	}
+}
+
+func (e *Emitter) edits(edits []regalloc.Edit) {
+	for i := range edits {
+		edit := &edits[i]
+		dst := mach.FromAllocator(edit.Dst)
+		if edit.Kind == regalloc.Remake {
+			e.remake(dst, edit)
+		} else {
+			e.move(dst, mach.FromAllocator(edit.Src), edit)
 		}
-		e.note(steps[i].Value, steps[i].Dst)
+		e.note(ir.Value(cmp.Or(edit.For, edit.Value)), dst)
 	}
 }
 
 // note ends an origin, after which v is at the given place.
 func (e *Emitter) note(v ir.Value, at mach.Loc) {
-	o := Origin{End: int32(len(e.code)), Pos: e.pos, Source: ir.Value(e.p.Values[v].ID), Virtual: e.p.Virtual[v], Place: int32(at)}
+	o := Origin{End: int32(len(e.code)), Pos: e.pos, Source: ir.Value(e.p.Values[v].ID), Virtual: e.a.Values[v].Group, Place: int32(at)}
 	if at >= mach.FirstSlot {
 		_, offset := e.base(at)
 		o.Place = ^int32(offset)
 	} else if !mach.IsRegister(at) {
 		o.Virtual = -1
 	}
+	if v != ir.None {
+		e.filled |= mach.Only(at)
+	}
 	e.origins = append(e.origins, o)
 }
 
-// resolve sets in to a step's instruction, with its locations in place of the placeholders.
-func (e *Emitter) resolve(s *mach.Step, in *asm.Inst) *mach.Instr {
-	source := &e.p.Instrs[s.Index]
+// result returns where an instruction of the allocator's function leaves its result, if it has one.
+func (e *Emitter) result(instr int) mach.Loc {
+	if locs := e.a.LocsOf(instr); len(locs) > 0 && e.a.Func.OperandsOf(instr)[len(locs)-1].Writes {
+		return mach.FromAllocator(locs[len(locs)-1])
+	}
+	return mach.Nowhere
+}
+
+// resolve sets in to an instruction of the allocator's function, with its locations in place of the placeholders.
+func (e *Emitter) resolve(instr int, in *asm.Inst) *mach.Instr {
+	source, locs := &e.p.Instrs[e.a.Func.Instrs[instr].ID], e.a.LocsOf(instr)
 	selected := e.p.Instr(source)
 	*in, e.pos = selected.Inst, source.Pos
 	for i, r := range &selected.R {
-		if r == mach.Result {
-			in.R[i] = s.Dst
+		if r == mach.Result && source.Result != ir.None {
+			in.R[i] = mach.FromAllocator(locs[len(locs)-1])
 		} else if r >= mach.Operand {
-			in.R[i] = s.Src[r-mach.Operand]
+			in.R[i] = mach.FromAllocator(locs[r-mach.Operand])
 		}
 	}
 	return selected
 }
 
-func (e *Emitter) execute(s *mach.Step) {
+func (e *Emitter) execute(instr int) {
 	// Most instructions are single, so each is made where it would stay.
 	last := len(e.code)
 	e.add(asm.Inst{})
-	selected := e.resolve(s, &e.code[last])
+	selected := e.resolve(instr, &e.code[last])
 	if selected.Kind == mach.Plain {
 		return
 	}
@@ -210,7 +246,7 @@ func (e *Emitter) execute(s *mach.Step) {
 	case mach.Modify, mach.Swap:
 		e.atomic(selected.Kind, in)
 	case mach.Call:
-		e.call(selected, s.Dst)
+		e.call(selected, e.result(instr))
 	}
 }
 
@@ -236,7 +272,7 @@ func (e *Emitter) blend(in asm.Inst) {
 		e.op(asm.VBif, in.Size, dst, y, mask)
 	default:
 		if dst != mask {
-			e.counts.Moves++
+			e.countMove(16)
 			e.op(asm.VMov, in.Size, dst, mask)
 		}
 		e.op(asm.VBsl, in.Size, dst, x, y)

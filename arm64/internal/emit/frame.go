@@ -28,17 +28,12 @@ func (e *Emitter) planFrame() error {
 	p := e.p
 	e.frame = frame{saves: e.saves[:0], record: p.Calls}
 	e.slots = round.Up(p.OutgoingBytes, 16)
-	e.locals = e.slots + p.SlotBytes
+	e.locals = e.slots + e.a.SlotBytes
 	if e.size = e.locals + round.Up(p.LocalBytes, 16); e.size > maxFrame {
 		return p.Errorf(p.Pos, "the frame needs %d bytes, past the limit of %d", e.size, maxFrame)
 	}
-	var written mach.Set
-	for steps := range p.Runs {
-		for i := range steps {
-			written |= mach.Only(steps[i].Dst)
-		}
-	}
-	for r := range (written & mach.CalleeSaved).All {
+	for _, saved := range e.a.Saved {
+		r := mach.FromAllocator(saved)
 		if n := len(e.saves) - 1; n >= 0 && e.saves[n][1] == mach.Nowhere && e.saves[n][0].IsVector() == r.IsVector() {
 			e.saves[n][1] = r
 		} else {
@@ -60,7 +55,7 @@ func (f *frame) total() int {
 func (e *Emitter) base(l mach.Loc) (asm.Reg, int64) {
 	switch {
 	case l >= mach.FirstSlot:
-		return asm.SP, int64(e.slots + e.p.Slots[l-mach.FirstSlot].Offset)
+		return asm.SP, int64(e.slots + e.a.Slots[l-mach.FirstSlot].Offset)
 	case l == mach.Outgoing:
 		return asm.SP, 0
 	case l == mach.Locals:

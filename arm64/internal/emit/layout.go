@@ -13,7 +13,7 @@ import (
 // through saves a whole jump on an unconditional edge, so those are joined first.
 // That puts a loop's latch just before its header, and so the test at the bottom.
 //
-// A node is a block, or, numbered after the blocks, an edge that has steps and
+// A node is a block, or, numbered after the blocks, an edge that has edits and
 // leaves a block with several. A node's number is its label.
 type layout struct {
 	nodes    []node
@@ -33,7 +33,7 @@ type link struct{ from, to int32 }
 
 // hasNode reports whether an edge needs a block of its own.
 func (e *Emitter) hasNode(edge int32) bool {
-	return e.p.OnEdge[edge].Len() > 0 && e.p.Terminator(e.p.Edges[edge].From).Op != ir.OpJump
+	return e.a.Edges[edge].Edits.Len() > 0 && e.p.Terminator(e.p.Edges[edge].From).Op != ir.OpJump
 }
 
 // target returns the node to branch to for an edge.
@@ -45,8 +45,8 @@ func (e *Emitter) target(edge int32) int32 {
 }
 
 func (e *Emitter) isEmpty(b ir.Block) bool {
-	p := e.p
-	return b != ir.Entry && p.InBlock[b].Len() == 1 && p.Terminator(b).Op == ir.OpJump && p.OnEdge[p.Blocks[b].Edges.Start].Len() == 0
+	def := &e.a.Func.Blocks[b]
+	return def.Instrs.Len() == 1 && e.p.Terminator(b).Op == ir.OpJump && e.a.Instrs[def.Instrs.Start].Len() == 0 && e.a.Edges[def.Edges.Start].Edits.Len() == 0
 }
 
 func (e *Emitter) arrange() {
@@ -55,7 +55,7 @@ func (e *Emitter) arrange() {
 	for n := range int32(len(e.nodes)) {
 		e.nodes[n] = node{forward: n, prev: -1, next: -1, far: n}
 	}
-	for _, b := range slices.Backward(p.Order) {
+	for _, b := range slices.Backward(e.a.Order) {
 		if e.isEmpty(b) {
 			// An empty block that is not seen yet may be on a cycle of them.
 			if to := p.Out(b)[0].To; e.nodes[to].seen || !e.isEmpty(to) {
@@ -64,15 +64,14 @@ func (e *Emitter) arrange() {
 		}
 		e.nodes[b].seen = true
 	}
-	chained := e.options.Heuristics.Has(tuning.Layout)
-	if chained {
+	if tuning.On(tuning.Layout) {
 		e.chain()
 	}
 	e.sequence = e.sequence[:0]
-	for _, b := range p.Order {
+	for _, b := range e.a.Order {
 		e.nodes[b].seen = e.nodes[b].forward != int32(b)
 	}
-	for _, b := range p.Order {
+	for _, b := range e.a.Order {
 		e.place(int32(b))
 		for edge := p.Blocks[b].Edges.Start; edge < p.Blocks[b].Edges.End; edge++ {
 			if e.hasNode(edge) {
@@ -97,7 +96,7 @@ func (e *Emitter) place(n int32) {
 
 func (e *Emitter) chain() {
 	e.links, e.ranking = e.links[:0], e.ranking[:0]
-	for _, b := range e.p.Order {
+	for _, b := range e.a.Order {
 		if e.nodes[b].forward == int32(b) {
 			e.proposeLinks(b)
 		}
@@ -121,14 +120,14 @@ func (e *Emitter) proposeLinks(b ir.Block) {
 	}
 	edges, op := p.Blocks[b].Edges, p.Terminator(b).Op
 	for edge := edges.Start; edge < edges.End; edge++ {
-		weight := p.OnEdge[edge].Weight
+		weight := e.a.Edges[edge].Weight
 		if e.hasNode(edge) {
 			propose(e.target(edge), e.nodes[p.Edges[edge].To].forward, weight)
 		}
 		switch {
 		case op == ir.OpBr:
 			// With neither side next, the less likely takes a jump. If either can be, the likelier is better.
-			other := p.OnEdge[edges.Start+edges.End-1-edge].Weight
+			other := e.a.Edges[edges.Start+edges.End-1-edge].Weight
 			if weight >= other {
 				propose(int32(b), e.target(edge), other*0.99)
 			} else {

@@ -101,7 +101,7 @@ func (e *Emitter) stillHolds(sum *asm.Inst) bool {
 // pair joins a load or a store to the instruction before it, if that does the same to the neighbouring bytes.
 func (e *Emitter) pair(in *asm.Inst) bool {
 	last := &e.code[len(e.code)-1]
-	if last.Op != in.Op || last.Size != in.Size || last.R[1] != in.R[1] || in.Size < asm.S || !e.options.Heuristics.Has(tuning.Pairs) {
+	if last.Op != in.Op || last.Size != in.Size || last.R[1] != in.R[1] || in.Size < asm.S || !tuning.On(tuning.Pairs) {
 		return false
 	}
 	low, high := last, in

@@ -8,16 +8,24 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
-func (e *Emitter) move(s *mach.Step) {
-	dst, src, bytes := s.Dst, s.Src[0], e.p.Bytes(s.Value)
+func (e *Emitter) countMove(bytes int) {
+	e.counts.Moves++
+	e.counts.MoveCost += e.weight * int64((bytes+3)/4)
+}
+
+func (e *Emitter) move(dst, src mach.Loc, edit *regalloc.Edit) {
+	class, bytes := e.p.Classes[edit.Value], int(edit.Bytes)
 	switch toRegister, fromRegister := mach.IsRegister(dst), mach.IsRegister(src); {
-	case e.p.Classes[s.Value] == mach.Memory:
-		e.counts.Moves++
+	case class == mach.Condition:
+		panic("selection let the flags be spoilt while they were live")
+	case class == mach.Memory:
+		e.countMove(bytes)
 		e.copy(dst, 0, src, 0, round.Up(bytes, 16))
 	case toRegister && fromRegister:
-		e.counts.Moves++
+		e.countMove(bytes)
 		switch {
 		case !dst.IsVector():
 			e.op(asm.Mov, asm.X, dst, src)
@@ -37,7 +45,7 @@ func (e *Emitter) move(s *mach.Step) {
 		e.counts.Spills++
 		// A cycle may be waiting in x16, or, for vectors, in the last scratch vector.
 		via := mach.Scratch1
-		if e.p.Classes[s.Value] == mach.Vector {
+		if class == mach.Vector {
 			via = e.p.VectorScratch.First()
 		}
 		e.load(via, src, 0, bytes)
@@ -45,23 +53,26 @@ func (e *Emitter) move(s *mach.Step) {
 	}
 }
 
-func (e *Emitter) remake(s *mach.Step) {
+func (e *Emitter) remake(dst mach.Loc, edit *regalloc.Edit) {
 	e.counts.Remakes++
-	literal := ir.Value(s.Index)
+	literal := ir.Value(edit.Value)
 	l := *e.p.Literal(literal)
 	switch {
-	case s.Dst.IsVector():
-		e.vectorLiteral(s.Dst, l, e.p.Bytes(literal))
-	case mach.IsRegister(s.Dst):
-		e.intLiteral(s.Dst, l)
+	case l.Base == mach.Slots:
+		slot := e.a.Values[e.a.Func.Values[literal].Base].Slot
+		e.offset(dst, mach.FromAllocator(slot), int64(l.Low))
+	case dst.IsVector():
+		e.vectorLiteral(dst, l, e.p.Bytes(literal))
+	case mach.IsRegister(dst):
+		e.intLiteral(dst, l)
 	default:
-		for at, bytes := 0, e.p.Bytes(s.Value); at < bytes; at, l.Low = at+8, l.High {
+		for at, bytes := 0, int(edit.Bytes); at < bytes; at, l.Low = at+8, l.High {
 			via := asm.ZR
 			if l.Low != 0 || l.Base != mach.Nowhere {
 				via = mach.Scratch1
 				e.intLiteral(via, l)
 			}
-			e.store(via, s.Dst, int64(at), min(bytes, 8))
+			e.store(via, dst, int64(at), min(bytes, 8))
 		}
 	}
 }
@@ -70,8 +81,6 @@ func (e *Emitter) intLiteral(dst asm.Reg, l mach.Literal) {
 	switch l.Base {
 	case mach.Nowhere:
 		e.number(dst, l.Low)
-	case mach.Slots:
-		e.offset(dst, e.p.Starts[l.High], int64(l.Low))
 	case mach.Constants:
 		e.immediate(asm.Adr, asm.X, int64(l.Low), dst)
 	default:

@@ -72,7 +72,7 @@ func (s *Selector) isAggregate(a address) bool { return s.out.Classes[a.base] ==
 func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 	for _, index := range indices {
 		info := s.types.Info(t)
-		if info.Parts() == 0 && !s.options.Clamped && !s.isConstant(index, 0) {
+		if info.Parts() == 0 && !s.src.Module.InBounds && !s.isConstant(index, 0) {
 			s.fail("access into an array sized at run time needs an entry point to give its length")
 		}
 		if n, constant := s.src.Int(index); constant && info.Parts() == 0 {
@@ -192,7 +192,7 @@ func (s *Selector) at(kind mach.Kind, a address, read *operands) mach.Instr {
 }
 
 // offerBase lets a loop keep in a register the base of an indexed access to an aggregate.
-// Placement says which slot the literal is in, and makes equal ones the same.
+// The allocator says which slot the literal is in, and makes equal ones the same.
 func (s *Selector) offerBase(in *mach.Instr, a address, read *operands) {
 	if a.index != none && s.isAggregate(a) && s.tree.LoopOf(s.block) != dom.NoLoop && (in.Amount == 0 || in.Amount == uint8(in.Size)) {
 		in.R[3], in.Optional = read.add(s.newLiteral(mach.Literal{Base: mach.Slots, Type: word.Type, Low: uint64(in.Imm), Cheap: true})), true

@@ -19,7 +19,6 @@ import (
 	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -34,10 +33,8 @@ const (
 
 // Options steer selection.
 type Options struct {
-	Apple      bool // its variant of the calling convention
-	KeepNil    bool // a part of a large object at address 0 is at 0 too, so that Go knows the fault for a nil pointer
-	Clamped    bool // indices into arrays sized at run time are in range wherever they are used, as package shader leaves them
-	Heuristics tuning.Heuristics
+	Apple   bool // its variant of the calling convention
+	KeepNil bool // a part of a large object at address 0 is at 0 too, so that Go knows the fault for a nil pointer
 }
 
 // Selector holds memory that is reused from function to function. The zero Selector is ready for use.
@@ -113,7 +110,7 @@ func (s *Selector) begin(f *ir.Func) {
 			Values: append(slices.Grow(old.Values[:0], n+len(f.Values)/4), ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}), Instrs: slices.Grow(old.Instrs[:0], n), Operands: slices.Grow(old.Operands[:0], len(f.Operands)+n),
 		},
 		Selected: slices.Grow(old.Selected[:0], n), Classes: append(old.Classes[:0], mach.Condition, mach.Condition), Literals: old.Literals[:0],
-		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.options.Apple, nil),
+		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.options.Apple, nil), Tree: &s.tree,
 	}
 	s.upper, s.addresses = append(slices.Grow(s.upper[:0], n), 0, 0), s.addresses[:0]
 	s.literals, s.data = scratch.Emptied(s.literals), scratch.Emptied(s.data)
@@ -154,7 +151,7 @@ func (s *Selector) param(result shape) value {
 func (s *Selector) define(source ir.Value, v value) {
 	s.known[source].value = v
 	if def := &s.out.Values[v]; def.ID == 0 {
-		def.ID = uint32(source)
+		def.ID, def.Hint = uint32(source), s.src.Values[source].Hint
 	}
 }
 
@@ -172,7 +169,7 @@ func (s *Selector) instr() value {
 		return s.convert(op, t, args[0])
 	case op.Is(ir.Memory) && op != ir.OpBarrier:
 		return s.memory(op, t, args)
-	case op == ir.OpOpaque && s.options.Clamped && s.src.Names[in.Sym] == opaque.Cast:
+	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Cast:
 		return s.cast(args[0])
 	case op == ir.OpCall:
 		return s.call(args)
@@ -257,7 +254,8 @@ func (s *Selector) slotShape(t ir.Type) shape {
 
 func (s *Selector) newValue(of shape, kind ir.ValueKind, index int32) value {
 	def := scratch.Push(&s.out.Values)
-	def.Type, def.Kind, def.Block, def.Index = of.Type, kind, s.block, index
+	def.Type, def.Class = of.Type, uint16(of.class)
+	def.Kind, def.Block, def.Index = kind, s.block, index
 	s.out.Classes, s.upper = append(s.out.Classes, of.class), append(s.upper, math.MaxUint64)
 	return value(len(s.upper) - 1)
 }
@@ -279,7 +277,7 @@ func (s *Selector) emit(in *mach.Instr, result shape, args ...value) value {
 	case in.Kind >= mach.Jump:
 		op = s.in.Op
 	}
-	if in.Op.Is(asm.SetsFlags) || in.Kind == mach.Modify || in.Kind == mach.Swap {
+	if in.SpoilsFlags() {
 		s.flags = condition{}
 	}
 	out.Selected = append(out.Selected, *in)

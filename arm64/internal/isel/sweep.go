@@ -36,7 +36,7 @@ func (s *Selector) sweep() {
 			kept++
 		}
 		f.Blocks[b].Instrs = ir.Span{Start: start, End: kept}
-		if s.options.Heuristics.Has(tuning.SinkArguments) {
+		if tuning.On(tuning.SinkArguments) {
 			s.sinkArguments(b)
 		}
 	}

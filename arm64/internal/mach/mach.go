@@ -2,12 +2,13 @@
 // a function of selected instructions, its placement, and the calling convention.
 //
 // A selected function is still an ir.Func, on the source's control-flow graph,
-// whose instructions are opaque or updates. So the core's dominators, liveness
-// and coalescing see exactly the operands that the machine will read.
+// whose instructions are opaque or updates. So package phielim can take it as it
+// is, for fixed homes, and sees exactly the operands that the machine will read.
 package mach
 
 import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -21,6 +22,7 @@ type Func struct {
 	Data     []string  // the contents of constant aggregates
 	Fixed    []Loc     // see Instr.Fixed
 	Arrivals []Loc     // the register of each parameter of the entry block
+	Tree     *dom.Tree
 	Signature
 
 	OutgoingBytes, LocalBytes int
@@ -58,6 +60,11 @@ type Constraints struct {
 	Fixed int32
 }
 
+// SpoilsFlags reports whether the instruction writes the flags.
+func (in *Instr) SpoilsFlags() bool {
+	return in.Op.Is(asm.SetsFlags) || in.Kind == Modify || in.Kind == Swap
+}
+
 // Kind tells single instructions from those that become several once their places are known.
 type Kind uint8
 
@@ -81,7 +88,7 @@ const (
 
 // Literal is a value that is remade where it is needed, and never stored. If its
 // Base is Nowhere it is plain bits. Otherwise it is an address: Data[Low], or the
-// offset Low in an area of the frame or, for Slots, in the slot of the value High.
+// offset Low in an area of the frame or, for Slots, in the slot that its instruction accesses.
 type Literal struct {
 	Base      Loc
 	Type      ir.Type

@@ -1,69 +1,54 @@
 package mach
 
-import "github.com/coalesce/coalesce/ir"
+import (
+	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/regalloc"
+)
 
 // Placed is a function with every operand in a register or a slot.
+//
+// The allocator's function has the same values, blocks and edges as the selected one. The ID of each of its
+// instructions is an index in Instrs, or else Arrival. Its operands are those that are read, in order, and then the result.
 type Placed struct {
 	*Func
-	Order   []ir.Block // the reachable blocks, each loop in one run
-	Steps   []Step     // with gaps between the runs
-	InBlock []Run      // by block; the last step is the terminator
-	OnEdge  []Run      // by edge
-	Slots   []Slot
-	Starts  []Loc   // by value, for aggregates, and live parameters of blocks other than the entry: where each is at first
-	Virtual []int32 // by value: its virtual register, or -1
-
-	SlotBytes     int
+	Allocation    *regalloc.Result
 	VectorScratch Set
 }
 
-// Run is the steps of a block or an edge.
-type Run struct {
-	ir.Span
-	Weight float32 // how often they are taken to run
-}
+// Arrival is the ID of the first instruction, whose results are the parameters of the entry block.
+const Arrival = -1
 
-// Slot is the location FirstSlot+i: a piece of the frame's area for slots.
-type Slot struct{ Offset, Bytes int }
-
-// Step is an instruction with its locations, or a transfer that placement added.
-type Step struct {
-	Kind  StepKind
-	Index int32    // for Execute, in Func.Instrs; for Remake, the literal value
-	Value ir.Value // what Dst then holds
-	Dst   Loc
-	Src   [MaxOperands]Loc // the operands, unless they are fixed; for Move, the first is the source
-}
-
-// StepKind says what a step does.
-type StepKind uint8
-
-// The kinds of step.
+// The register files, as the allocator numbers them.
 const (
-	Execute StepKind = iota
-	Move
-	Remake
+	IntFile       = regalloc.FileID(Int)
+	VectorFile    = regalloc.FileID(Vector)
+	ConditionFile = regalloc.FileID(Condition)
 )
 
-// Of returns the steps of a run.
-func (p *Placed) Of(r Run) []Step { return p.Steps[r.Start:r.End] }
-
-// Runs yields the steps of every block and edge.
-func (p *Placed) Runs(yield func([]Step) bool) {
-	for _, runs := range [...][]Run{p.InBlock, p.OnEdge} {
-		for _, run := range runs {
-			if !yield(p.Of(run)) {
-				return
-			}
-		}
+// ToAllocator returns a register, the flags, a slot or Nowhere in the allocator's terms.
+func ToAllocator(l Loc) regalloc.Loc {
+	switch {
+	case l == Nowhere:
+		return regalloc.NoLoc
+	case l >= FirstSlot:
+		return regalloc.SlotLoc(int(l - FirstSlot))
+	case l == Flags:
+		return ConditionFile.Reg(0)
+	case l.IsVector():
+		return VectorFile.Reg(int(l - asm.V0))
 	}
+	return IntFile.Reg(int(l))
 }
 
-// Sources returns where an Execute step finds its operands.
-func (p *Placed) Sources(s *Step) []Loc {
-	in := &p.Instrs[s.Index]
-	if _, fixed := p.FixedPlaces(in); len(fixed) > 0 && fixed[0] != Nowhere {
-		return fixed
+// FromAllocator undoes ToAllocator.
+func FromAllocator(l regalloc.Loc) Loc {
+	switch {
+	case l.IsSlot():
+		return FirstSlot + Loc(l.Number())
+	case l == regalloc.NoLoc:
+		return Nowhere
+	case l.File() == ConditionFile:
+		return Flags
 	}
-	return s.Src[:in.Args.Len()]
+	return Loc(l.File())*asm.V0 + Loc(l.Number())
 }

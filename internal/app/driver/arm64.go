@@ -35,7 +35,7 @@ func (j *job) emitARM64(ctx context.Context) error {
 // compileARM64 also returns the compiled functions by their symbols.
 func (j *job) compileARM64(ctx context.Context, m *ir.Module, roots []*ir.Func) (*arm64.Program, map[string]*arm64.Function, error) {
 	options := j.ARM64
-	options.Check, options.Effort = j.Check, j.Effort
+	options.Check, options.Names, options.Effort = j.Check, j.Names, j.Effort
 	switch {
 	case j.Emit == GoAsm:
 		options.Target = arm64.Go
@@ -64,21 +64,14 @@ func (j *job) compileARM64(ctx context.Context, m *ir.Module, roots []*ir.Func) 
 	return program, compiled, nil
 }
 
-// countARM64 takes the copies from the function as it was given, and the rest
-// from its code. One that is inlined everywhere has none of its own.
+// countARM64 takes every figure from the code. A function that is inlined everywhere has none of its own.
 func (j *job) countARM64(ctx context.Context, compiled map[string]*arm64.Function) error {
-	options := j.Options.Options
-	options.Scope = coalesce.ScopeAll
-	return j.each(ctx, func(c *phielim.Context, i int, f *ir.Func) error {
-		allocation, err := c.Coalescer.Allocate(ctx, f, options)
-		if err != nil {
-			return err
-		}
+	return j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
 		var stats arm64.Stats
 		if code := compiled[j.Prefix+f.Name]; code != nil {
 			stats = code.Stats
 		}
-		record(j, i, allocation.Stats, stats)
+		record(j, i, coalesce.Stats{Copies: stats.Moves, Cost: stats.MoveCost}, stats)
 		return nil
 	})
 }

@@ -48,7 +48,7 @@ var faults = []fault{
 	{"spirv: a volatile load is promoted", "spirv/locals.go", "len(in) == 4 || in[4]&spv.Volatile == 0", "true", "spirv"},
 	{"spirv: a specialised index is taken at its default", "spirv/promote.go", " || !m.isFixed(id) {", " || id == 0 {", "spirv"},
 	{"spirv: a debugger is shown a reused register", "spirv/writedebug.go", "w.registers[r].holds == v && w.f.Values[v].Block == w.block", "true", "spirv"},
-	{"arm64: a slot is shared too early", "arm64/internal/place/slots.go", "last = max(last, p.values[v].death)", "last = max(first, p.values[v].death)", "arm64"},
+	{"regalloc: a slot is shared too early", "regalloc/groups.go", "hull.To = max(hull.To, fn.parts[p].death)", "hull.To = fn.parts[p].death", "regalloc"},
 	{"arm64: a store of a vec3 is too wide", "arm64/internal/isel/memory.go", "\tcase size == 12:\n", "\tcase size == 12:\n\t\ts.storeBytes(a, 0, x, 16)\n", "arm64"},
 	{"arm64: a call's clobbers are forgotten", "arm64/internal/isel/call.go", "Clobbers: true", "Clobbers: false", "arm64"},
 	{"arm64: a bool argument is trusted above its byte", "arm64/internal/isel/call.go", "if t == ir.Bool {", "if false {", "arm64"},
