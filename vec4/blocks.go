@@ -101,6 +101,30 @@ func (c *Context) groupLive(v ir.Value) []reach.Interval {
 		}
 	}
 	c.ahead[0] = live
+	banks := int(c.layout(v).size) / bankLanes
+	if banks <= nearBanks {
+		return live
+	}
+	return coarsen(live, max(minIntervals, maxBankIntervals/banks))
+}
+
+// Each interval of a block is recorded in each of its banks, so a large one may have only so many.
+const minIntervals, maxBankIntervals = 16, 1 << 14
+
+// coarsen closes the shortest gaps between intervals until at most n are left.
+func coarsen(live []reach.Interval, n int) []reach.Interval {
+	slices.SortFunc(live, func(a, b reach.Interval) int { return cmp.Compare(a.From, b.From) })
+	for gap := reach.Point(1); len(live) > n; gap *= 2 {
+		closed := live[:1]
+		for _, iv := range live[1:] {
+			if last := &closed[len(closed)-1]; iv.From-last.To <= gap {
+				last.To = max(last.To, iv.To)
+			} else {
+				closed = append(closed, iv)
+			}
+		}
+		live = closed
+	}
 	return live
 }
 

@@ -15,35 +15,24 @@ type use struct {
 	param ir.Value
 }
 
-type place struct {
-	value ir.Value
-	block ir.Block
-}
-
 // maxSearch is how many edges are followed to find the use that keeps a value alive.
 const maxSearch = 200
 
 type uses struct {
-	usesIn  map[place][]use    // in order
-	outside map[ir.Value][]use // those in other blocks than its own, the first of each block
-	visited []int              // by block
+	usesOf  [][]use // by value, in order
+	visited []int   // by block
 	search  int
 	queue   [maxSearch + 1]ir.Block
 }
 
 func (a *Analysis) findUses() {
 	f := a.Func
-	a.uses = uses{usesIn: map[place][]use{}, outside: map[ir.Value][]use{}, visited: make([]int, len(f.Blocks))}
+	a.uses = uses{usesOf: make([][]use, len(f.Values)), visited: make([]int, len(f.Blocks))}
 	for _, b := range a.Tree.Order {
 		add := func(v ir.Value, u use) {
-			if f.Values[v].IsLiteral() {
-				return
+			if !f.Values[v].IsLiteral() {
+				a.usesOf[v] = append(a.usesOf[v], u)
 			}
-			earlier := a.usesIn[place{v, b}]
-			if earlier == nil && f.Values[v].Block != b {
-				a.outside[v] = append(a.outside[v], u)
-			}
-			a.usesIn[place{v, b}] = append(earlier, u)
 		}
 		for i, in := range f.Code(b) {
 			for _, arg := range f.Args(&in) {
@@ -73,13 +62,13 @@ func (a *Analysis) interference(older, newer ir.Value) []string {
 	}
 	reasons := []string{fmt.Sprintf("%s and %s are both live %s", a.name(older), a.name(newer), where)}
 	u, found := a.nextUse(older, at)
-	switch others := a.outside[older]; {
+	switch others := a.usesAfter(older, a.Live.End(a.Func.Values[older].Block)); {
 	case found:
 		reasons = append(reasons, a.name(older)+" is kept alive by its use "+a.describeUse(u))
 	case len(others) == 1:
 		reasons = append(reasons, a.name(older)+" is kept alive by its use "+a.describeUse(others[0]))
 	case len(others) > 1:
-		reasons = append(reasons, fmt.Sprintf("%s is kept alive by a distant use; %d other blocks read it, the last %s",
+		reasons = append(reasons, fmt.Sprintf("%s is kept alive by a distant use; it has %d in other blocks, the last %s",
 			a.name(older), len(others), a.describeUse(others[len(others)-1])))
 	}
 	return reasons
@@ -93,12 +82,16 @@ func (a *Analysis) describeUse(u use) string {
 		parenthesize(a.Func.Terminator(a.Func.Edges[u.edge].From).Pos))
 }
 
+func (a *Analysis) usesAfter(v ir.Value, after reach.Point) []use {
+	uses := a.usesOf[v]
+	return uses[sort.Search(len(uses), func(i int) bool { return uses[i].at > after }):]
+}
+
 // nextUse finds the nearest use of v after a point, on a path that does not define v anew, unless that is far.
 func (a *Analysis) nextUse(v ir.Value, after reach.Point) (use, bool) {
 	first := a.Live.BlockAt(after)
-	here := a.usesIn[place{v, first}]
-	if i := sort.Search(len(here), func(i int) bool { return here[i].at > after }); i < len(here) {
-		return here[i], true
+	if uses := a.usesAfter(v, after); len(uses) > 0 && uses[0].at <= a.Live.End(first) {
+		return uses[0], true
 	}
 	a.search++
 	queue, budget := append(a.queue[:0], first), maxSearch
@@ -111,8 +104,8 @@ func (a *Analysis) nextUse(v ir.Value, after reach.Point) (use, bool) {
 			if a.visited[to] == a.search || to == a.Func.Values[v].Block || !a.Live.LiveAt(v, a.Live.Start(to)) {
 				continue
 			}
-			if there := a.usesIn[place{v, to}]; there != nil {
-				return there[0], true
+			if uses := a.usesAfter(v, a.Live.Start(to)); len(uses) > 0 && uses[0].at <= a.Live.End(to) {
+				return uses[0], true
 			}
 			a.visited[to] = a.search
 			queue = append(queue, to)
