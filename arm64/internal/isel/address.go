@@ -6,8 +6,29 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
+
+// addressing computes addresses, as far as an instruction cannot.
+type addressing struct {
+	*values
+	addresses []address
+	known     []addressFacts   // by source value
+	products  [4]product       // the latest
+	data      map[string]value // the constant tables, by their bytes
+}
+
+type addressFacts struct {
+	address int32 // 1 + index in addresses, for a pointer or a table
+	clamp   clamp // for an index
+}
+
+func (s *addressing) forget() {
+	s.addresses, s.known = s.addresses[:0], scratch.Zeroed(s.known, len(s.src.Values))
+	s.data = scratch.Emptied(s.data)
+	clear(s.products[:])
+}
 
 // maxIndexShift is the most by which an addition can shift a register that it extends.
 const maxIndexShift = 4
@@ -34,13 +55,13 @@ type clamp struct {
 	length int32
 }
 
-func (s *Selector) remember(v ir.Value, a address) {
+func (s *addressing) remember(v ir.Value, a address) {
 	s.addresses = append(s.addresses, a)
 	s.known[v].address = int32(len(s.addresses))
 }
 
 // pointee returns where the pointer v points.
-func (s *Selector) pointee(v ir.Value) address {
+func (s *addressing) pointee(v ir.Value) address {
 	if at := s.known[v].address; at != 0 && (s.addresses[at-1].index == none || s.src.Values[v].Block == s.block) {
 		return s.addresses[at-1]
 	}
@@ -48,28 +69,20 @@ func (s *Selector) pointee(v ir.Value) address {
 }
 
 // cast keeps what is known of a pointer's address.
-func (s *Selector) cast(v ir.Value) value {
+func (s *addressing) cast(v ir.Value) value {
 	s.remember(s.in.Result, s.pointee(v))
 	return s.value(v)
 }
 
-// storage returns where the aggregate v can be read.
-func (s *Selector) storage(v ir.Value) address {
-	if kind := s.src.Values[v].Kind; kind == ir.Composite || kind == ir.Const {
-		return s.table(v)
-	}
-	return address{base: s.value(v), padded: true}
-}
-
 // allocate returns a new aggregate with any contents.
-func (s *Selector) allocate(t ir.Type) address {
+func (s *addressing) allocate(t ir.Type) address {
 	return address{base: s.emit(&mach.Instr{}, s.slotShape(t)), padded: true}
 }
 
-func (s *Selector) isAggregate(a address) bool { return s.out.Classes[a.base] == mach.Memory }
+func (s *addressing) isAggregate(a address) bool { return s.out.Classes[a.base] == mach.Memory }
 
 // follow returns the address of the part that the indices select in an object of type t.
-func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
+func (s *addressing) follow(a address, t ir.Type, indices []ir.Value) address {
 	for _, index := range indices {
 		info := s.types.Info(t)
 		if info.Parts() == 0 && !s.src.Module.InBounds && !s.isConstant(index, 0) {
@@ -81,8 +94,11 @@ func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 			var offset int
 			t, offset = info.Part(i)
 			a = a.plus(offset)
-		} else if t = info.Elem; info.Len != 1 && info.Stride != 0 {
-			a = s.index(a, s.clamped(index, info.Len), s.src.Type(index) == ir.I64, info.Stride)
+		} else {
+			t = info.Elem
+			if info.Len != 1 && info.Stride != 0 {
+				a = s.index(a, s.clamped(index, info.Len), s.src.Type(index) == ir.I64, info.Stride)
+			}
 		}
 	}
 	if a.index != none && !isShift(a.scale) {
@@ -95,7 +111,7 @@ func (s *Selector) follow(a address, t ir.Type, indices []ir.Value) address {
 func isShift(scale int) bool { return scale&(scale-1) == 0 && scale <= 1<<maxIndexShift }
 
 // index adds to an address an index that is in range. That of an aggregate may be left with any scale.
-func (s *Selector) index(a address, i value, wide bool, stride int) address {
+func (s *addressing) index(a address, i value, wide bool, stride int) address {
 	if s.isAggregate(a) {
 		// No offset in an aggregate needs more than 32 bits.
 		if a.index != none && a.scale%stride != 0 {
@@ -130,7 +146,7 @@ type product struct {
 }
 
 // scaled returns i*n + plus in 32 bits. The fields of one element share it.
-func (s *Selector) scaled(i value, n int, plus value) value {
+func (s *addressing) scaled(i value, n int, plus value) value {
 	for _, p := range s.products {
 		if p.i == i && p.n == n && p.plus == plus && s.out.Values[p.result].Block == s.block {
 			return p.result
@@ -142,7 +158,7 @@ func (s *Selector) scaled(i value, n int, plus value) value {
 	return made.result
 }
 
-func (s *Selector) multiplyAdd(i value, n int, plus value) value {
+func (s *addressing) multiplyAdd(i value, n int, plus value) value {
 	switch {
 	case n&(n-1) == 0:
 		return s.inst(asm.Inst{Op: asm.Add, Size: asm.W, Amount: log2(n)}, word, plus, i)
@@ -153,7 +169,7 @@ func (s *Selector) multiplyAdd(i value, n int, plus value) value {
 }
 
 // clamped returns the index v within [0, length-1], in 32 bits unless it has 64.
-func (s *Selector) clamped(v ir.Value, length int) value {
+func (s *addressing) clamped(v ir.Value, length int) value {
 	t, known, last := s.src.Type(v), &s.known[v].clamp, uint64(length-1)
 	if length == 0 || s.isNatural(v) && s.upperOf(v) <= last {
 		return s.value(v)
@@ -180,7 +196,7 @@ func (s *Selector) clamped(v ir.Value, length int) value {
 }
 
 // at starts an instruction whose R[1], R[2] and Imm are the address.
-func (s *Selector) at(kind mach.Kind, a address, read *operands) mach.Instr {
+func (s *addressing) at(kind mach.Kind, a address, read *operands) mach.Instr {
 	in := mach.Instr{Kind: kind, Inst: asm.Inst{Imm: int64(a.offset), R: [4]asm.Reg{mach.Result, a.area, asm.ZR}}}
 	if a.base != none {
 		in.R[1] = read.add(a.base)
@@ -193,14 +209,14 @@ func (s *Selector) at(kind mach.Kind, a address, read *operands) mach.Instr {
 
 // offerBase lets a loop keep in a register the base of an indexed access to an aggregate.
 // The allocator says which slot the literal is in, and makes equal ones the same.
-func (s *Selector) offerBase(in *mach.Instr, a address, read *operands) {
+func (s *addressing) offerBase(in *mach.Instr, a address, read *operands) {
 	if a.index != none && s.isAggregate(a) && s.tree.LoopOf(s.block) != dom.NoLoop && (in.Amount == 0 || in.Amount == uint8(in.Size)) {
 		in.R[3], in.Optional = read.add(s.newLiteral(mach.Literal{Base: mach.Slots, Type: word.Type, Low: uint64(in.Imm), Cheap: true})), true
 	}
 }
 
 // pointer returns an address in a register. An aggregate must be kept alive while that is used.
-func (s *Selector) pointer(a address) value {
+func (s *addressing) pointer(a address) value {
 	switch {
 	case a.base == none:
 		return s.literal(mach.Literal{Base: a.area, Type: word.Type, Low: uint64(a.offset), Cheap: true})
@@ -213,8 +229,9 @@ func (s *Selector) pointer(a address) value {
 }
 
 // write emits an instruction that at has started and that writes to the address.
-func (s *Selector) write(in *mach.Instr, a *address, read *operands) {
-	if in.Tied = s.isAggregate(*a); in.Tied {
+func (s *addressing) write(in *mach.Instr, a *address, read *operands) {
+	in.Tied = s.isAggregate(*a)
+	if in.Tied {
 		whole := s.out.Type(ir.Value(a.base))
 		a.base = s.emit(in, shape{whole, mach.Memory}, read.list()...)
 		// The base is copied to the result's slot before the other operands are read.

@@ -5,29 +5,40 @@ import (
 	"math/bits"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/internal/pass/ranges"
 	"github.com/coalesce/coalesce/ir"
 )
 
+// defineRange gives the result of the instruction at hand its interval, and tightens that by its bound.
+func (s *values) defineRange() {
+	if v := s.in.Result; ranges.Tracks(s.src.Type(v)) {
+		s.ranges.Define(s.in)
+		if s.isNatural(v) {
+			s.ranges.Bound(v, int64(s.upperOf(v)))
+		}
+	}
+}
+
 // upperOf returns a bound on the bits of v that an operation on its type reads.
-func (s *Selector) upperOf(v ir.Value) uint64 {
+func (s *values) upperOf(v ir.Value) uint64 {
 	def := &s.src.Values[v]
 	if def.IsLiteral() {
 		return def.Bits
 	}
-	upper := min(s.upper[s.known[v].value], ones(widthOf(intSize(def.Type))))
-	if isRanged(def.Type) && s.ranges[v].low >= 0 {
-		return min(upper, uint64(s.ranges[v].high))
+	upper := min(s.upper[s.selected[v]], ones(widthOf(intSize(def.Type))))
+	if ranges.Tracks(def.Type) && s.ranges.Of(v).Low >= 0 {
+		return min(upper, uint64(s.ranges.Of(v).High))
 	}
 	return upper
 }
 
 // isNatural reports whether the integer v is known not to be negative.
-func (s *Selector) isNatural(v ir.Value) bool {
+func (s *values) isNatural(v ir.Value) bool {
 	return s.upperOf(v) < 1<<(s.src.Type(v).Bits()-1)
 }
 
 // bound returns a bound on the result of an operation, by which clamps and extensions can be left out.
-func (s *Selector) bound(op ir.Op, size asm.Size, x, y ir.Value) uint64 {
+func (s *values) bound(op ir.Op, size asm.Size, x, y ir.Value) uint64 {
 	a, b := s.upperOf(x), s.upperOf(y)
 	n, constant := s.constant(y)
 	exact := s.src.Type(x) >= ir.I32 // immediates of narrower types may have been sign-extended
@@ -58,7 +69,7 @@ func (s *Selector) bound(op ir.Op, size asm.Size, x, y ir.Value) uint64 {
 }
 
 // remainderBound returns a bound on x - y, which is small if y is x / n * n.
-func (s *Selector) remainderBound(x, y ir.Value) uint64 {
+func (s *values) remainderBound(x, y ir.Value) uint64 {
 	if product := s.local(y, ir.OpMul); product != nil {
 		quotient := s.local(product[0], ir.OpUDiv)
 		if quotient == nil && s.isNatural(x) && s.isNatural(product[1]) {

@@ -7,9 +7,13 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// caller gathers what a call or a return passes in registers.
-type caller struct {
-	passed        []value
+// calls follows the calling convention, and passes the arguments of edges.
+type calls struct {
+	*values
+	memory *memory
+	apple  bool
+
+	passed        []value // what a call or a return passes in registers
 	registers     []mach.Loc
 	places        []asm.Place
 	resultAddress value
@@ -18,7 +22,7 @@ type caller struct {
 func classOfRegister(r asm.Reg) mach.Class { return pick(r.IsVector(), mach.Vector, mach.Int) }
 
 // receive makes a parameter of each register that an argument arrives in, and then the arguments from those.
-func (s *Selector) receive() {
+func (s *calls) receive() {
 	arrive := func(r asm.Reg, bytes int) value {
 		s.out.Arrivals = append(s.out.Arrivals, r)
 		return s.param(pick(r.IsVector(), vectorShape(bytes), word))
@@ -40,29 +44,29 @@ func (s *Selector) receive() {
 }
 
 // argument returns an argument of type t, whose registers, if it has any, are the values from first on.
-func (s *Selector) argument(t ir.Type, place asm.Place, first value) value {
+func (s *calls) argument(t ir.Type, place asm.Place, first value) value {
 	stack := address{area: mach.Incoming, offset: place.Offset}
 	whole := place.Indirect || s.classOf(t) != mach.Memory
 	switch {
 	case place.Count == 0 && !whole:
-		return s.load(stack, t)
+		return s.memory.load(stack, t)
 	case place.Count == 0:
-		first = s.loadBytes(stack, classOfRegister(place.Reg), place.Stride)
+		first = s.memory.loadBytes(stack, classOfRegister(place.Reg), place.Stride)
 	case !whole:
-		to := s.allocate(t)
+		to := s.memory.allocate(t)
 		for i := range place.Count {
-			s.storeBytes(&to, i*place.Stride, first+value(i), place.Stride)
+			s.memory.storeBytes(&to, i*place.Stride, first+value(i), place.Stride)
 		}
 		return to.base
 	}
 	if place.Indirect {
-		return s.load(address{base: first}, t)
+		return s.memory.load(address{base: first}, t)
 	}
 	return s.received(t, first)
 }
 
 // received cleans a bool from another function, since AAPCS64 defines only its low byte.
-func (s *Selector) received(t ir.Type, v value) value {
+func (s *calls) received(t ir.Type, v value) value {
 	if t == ir.Bool {
 		return s.bounded(s.immediate(asm.AndImm, asm.W, v, 1), 1)
 	}
@@ -70,23 +74,23 @@ func (s *Selector) received(t ir.Type, v value) value {
 }
 
 // passInRegisters adds v to what is passed.
-func (s *Selector) passInRegisters(v ir.Value, place asm.Place) {
+func (s *calls) passInRegisters(v ir.Value, place asm.Place) {
 	if s.classOf(s.src.Type(v)) != mach.Memory {
 		s.pass(s.value(v), place.Reg)
 		return
 	}
-	from := s.storage(v)
+	from := s.memory.storage(v)
 	for i := range place.Count {
-		s.pass(s.loadBytes(from.plus(i*place.Stride), classOfRegister(place.Reg), place.Stride), place.Reg+asm.Reg(i))
+		s.pass(s.memory.loadBytes(from.plus(i*place.Stride), classOfRegister(place.Reg), place.Stride), place.Reg+asm.Reg(i))
 	}
 }
 
-func (s *Selector) pass(v value, r mach.Loc) {
+func (s *calls) pass(v value, r mach.Loc) {
 	s.passed, s.registers = append(s.passed, v), append(s.registers, r)
 }
 
 // emitPassing emits an instruction whose operands are what is passed.
-func (s *Selector) emitPassing(in *mach.Instr, result shape, arrival mach.Loc) value {
+func (s *calls) emitPassing(in *mach.Instr, result shape, arrival mach.Loc) value {
 	in.Fixed = int32(len(s.out.Fixed))
 	s.out.Fixed = append(append(s.out.Fixed, arrival), s.registers...)
 	v := s.emit(in, result, s.passed...)
@@ -94,10 +98,11 @@ func (s *Selector) emitPassing(in *mach.Instr, result shape, arrival mach.Loc) v
 	return v
 }
 
-func (s *Selector) call(args []ir.Value) value {
+func (s *calls) call(args []ir.Value) value {
 	callee := s.src.Module.Funcs[s.in.Sym]
-	signature := mach.Classify(callee, s.options.Apple, s.places[:0])
-	s.places, s.out.Calls = signature.ParamPlaces, true
+	signature := mach.Classify(callee, s.apple, s.places[:0])
+	s.places = signature.ParamPlaces
+	s.out.Calls = true
 	end := signature.StackBytes
 	for i, arg := range args {
 		place, info := s.places[i], s.src.Info(arg)
@@ -107,17 +112,18 @@ func (s *Selector) call(args []ir.Value) value {
 			// The callee may write to its copy.
 			own := address{area: mach.Outgoing, offset: round.Up(end, 16)}
 			end = own.offset + info.Size
-			if s.put(&own, arg); place.Count > 0 {
-				s.pass(s.pointer(own), place.Reg)
+			s.memory.put(&own, arg)
+			if place.Count > 0 {
+				s.pass(s.memory.pointer(own), place.Reg)
 			} else {
-				s.storeBytes(&stack, 0, s.pointer(own), 8)
+				s.memory.storeBytes(&stack, 0, s.memory.pointer(own), 8)
 			}
 		case place.Count > 0:
 			s.passInRegisters(arg, place)
 		case s.classOf(s.src.Type(arg)) == mach.Memory:
-			s.put(&stack, arg)
+			s.memory.put(&stack, arg)
 		default:
-			s.storeBytes(&stack, 0, s.valueOrZero(arg), place.Stride)
+			s.memory.storeBytes(&stack, 0, s.valueOrZero(arg), place.Stride)
 		}
 	}
 	s.out.OutgoingBytes = max(s.out.OutgoingBytes, end)
@@ -134,32 +140,17 @@ func (s *Selector) call(args []ir.Value) value {
 	return s.received(callee.Result, s.emitPassing(&in, result, place.Reg))
 }
 
-func (s *Selector) terminate(op ir.Op, args []ir.Value) {
-	s.passArguments()
-	switch op {
-	case ir.OpJump:
-		s.emit(&mach.Instr{Kind: mach.Jump}, nothing)
-	case ir.OpBr:
-		s.branch(args[0])
-	case ir.OpSwitch:
-		in := mach.Instr{Kind: mach.Switch, Inst: asm.Inst{Size: intSize(s.src.Type(args[0])), R: [4]asm.Reg{mach.Operand}}}
-		s.emit(&in, nothing, s.comparable(args[0], false))
-	case ir.OpRet:
-		if s.out.ResultPlace.Indirect {
-			s.put(&address{base: s.resultAddress}, args[0])
-		} else if len(args) > 0 {
-			s.passInRegisters(args[0], s.out.ResultPlace)
-		}
-		s.emitPassing(&mach.Instr{Kind: mach.Return}, nothing, mach.Nowhere)
-	case ir.OpUnreachable:
-		s.emit(&mach.Instr{Kind: mach.Trap}, nothing)
-	default:
-		s.refuse()
+func (s *calls) ret(args []ir.Value) {
+	if s.out.ResultPlace.Indirect {
+		s.memory.put(&address{base: s.resultAddress}, args[0])
+	} else if len(args) > 0 {
+		s.passInRegisters(args[0], s.out.ResultPlace)
 	}
+	s.emitPassing(&mach.Instr{Kind: mach.Return}, nothing, mach.Nowhere)
 }
 
 // passArguments gives the block's edges their arguments.
-func (s *Selector) passArguments() {
+func (s *calls) passArguments() {
 	edges := s.src.Blocks[s.block].Edges
 	for e := edges.Start; e < edges.End; e++ {
 		for _, arg := range s.src.EdgeArgs(&s.src.Edges[e]) {
@@ -167,13 +158,10 @@ func (s *Selector) passArguments() {
 			if s.src.Values[arg].Kind == ir.Undef && s.classOf(s.src.Type(arg)) != mach.Int {
 				s.passed = append(s.passed, undefined)
 			} else {
-				s.passed = append(s.passed, s.value(arg))
+				s.passed = append(s.passed, s.memory.anyValue(arg))
 			}
 		}
-		start := int32(len(s.out.Operands))
-		for _, v := range s.passed {
-			s.out.Operands = append(s.out.Operands, ir.Value(v))
-		}
-		s.out.Edges[e].Args, s.passed = ir.Span{Start: start, End: int32(len(s.out.Operands))}, s.passed[:0]
+		s.out.Edges[e].Args = s.list(s.passed)
+		s.passed = s.passed[:0]
 	}
 }

@@ -4,9 +4,14 @@ import (
 	"math/bits"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
-	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
 )
+
+// conditions selects what sets the flags, and what reads them.
+type conditions struct {
+	*values
+	integers *integers
+}
 
 // maxChain is the most comparisons that are joined by conditional compares.
 const maxChain = 4
@@ -20,8 +25,8 @@ type condition struct {
 
 func (c condition) not() condition { return condition{flags: c.flags, holds: c.holds.Not()} }
 
-// conditions gives the one that holds after each comparison.
-var conditions = [ir.NumOps]asm.Mod{
+// holdsAfter gives the one that holds after each comparison.
+var holdsAfter = [ir.NumOps]asm.Mod{
 	ir.OpEq: asm.EQ, ir.OpNe: asm.NE,
 	ir.OpSLt: asm.LT, ir.OpSLe: asm.LE, ir.OpSGt: asm.GT, ir.OpSGe: asm.GE,
 	ir.OpULt: asm.LO, ir.OpULe: asm.LS, ir.OpUGt: asm.HI, ir.OpUGe: asm.HS,
@@ -34,7 +39,7 @@ var satisfying = [...]uint8{asm.EQ: 4, asm.HS: 2, asm.MI: 8, asm.VS: 1, asm.HI: 
 func isEquality(op ir.Op) bool { return op == ir.OpEq || op == ir.OpNe }
 
 // comparison returns the instruction of the block at hand that compares to make v, or nil.
-func (s *Selector) comparison(v ir.Value) *ir.Instr {
+func (s *conditions) comparison(v ir.Value) *ir.Instr {
 	if in := s.src.Def(v); in != nil && in.Op.Is(ir.Compares) && s.src.Values[v].Block == s.block {
 		return in
 	}
@@ -43,16 +48,18 @@ func (s *Selector) comparison(v ir.Value) *ir.Instr {
 
 // chain returns the parts of an and or an or whose second is a comparison, and
 // whose first is one too or a further chain. Neither may have another use.
-func (s *Selector) chain(v ir.Value, room int) (first ir.Value, second *ir.Instr, either bool) {
+func (s *conditions) chain(v ir.Value, room int) (first ir.Value, second *ir.Instr, either bool) {
 	args := s.local(v, ir.OpAnd)
-	if either = args == nil; either {
+	if args == nil {
+		either = true
 		args = s.local(v, ir.OpOr)
 	}
-	if args == nil || room < 2 || s.known[args[0]].uses != 1 || s.known[args[1]].uses != 1 {
+	if args == nil || room < 2 || s.uses[args[0]] != 1 || s.uses[args[1]] != 1 {
 		return ir.None, nil, false
 	}
 	for i := range args {
-		if first, second = args[i], s.comparison(args[1-i]); second != nil {
+		first, second = args[i], s.comparison(args[1-i])
+		if second != nil {
 			if _, inner, _ := s.chain(first, room-1); inner != nil || s.comparison(first) != nil {
 				return first, second, either
 			}
@@ -62,7 +69,7 @@ func (s *Selector) chain(v ir.Value, room int) (first ir.Value, second *ir.Instr
 }
 
 // inFlags reports whether condition can do better for v than to test its register.
-func (s *Selector) inFlags(v ir.Value) bool {
+func (s *conditions) inFlags(v ir.Value) bool {
 	if inverted := s.local(v, ir.OpNot); inverted != nil {
 		v = inverted[0]
 	}
@@ -71,7 +78,7 @@ func (s *Selector) inFlags(v ir.Value) bool {
 }
 
 // condition brings the bool v into the flags.
-func (s *Selector) condition(v ir.Value) (c condition) {
+func (s *conditions) condition(v ir.Value) (c condition) {
 	if s.flags.of == v {
 		return s.flags
 	}
@@ -89,8 +96,8 @@ func (s *Selector) condition(v ir.Value) (c condition) {
 	return c
 }
 
-func (s *Selector) compare(op ir.Op, x, y ir.Value) condition {
-	t, c := s.src.Type(x), condition{holds: conditions[op]}
+func (s *conditions) compare(op ir.Op, x, y ir.Value) condition {
+	t, c := s.src.Type(x), condition{holds: holdsAfter[op]}
 	size := intSize(t)
 	n, isInt := s.src.Int(y)
 	switch masked := s.sole(x, ir.OpAnd); {
@@ -107,15 +114,15 @@ func (s *Selector) compare(op ir.Op, x, y ir.Value) condition {
 	case isInt && asm.FitsArith(max(n, -n)):
 		c.flags = s.inst(asm.Inst{Op: pick(n < 0, asm.CmnImm, asm.CmpImm), Size: size, Imm: max(n, -n)}, status, s.value(x))
 	default:
-		last := s.addend(y)
+		last := s.integers.addend(y)
 		c.flags = s.inst(last.apply(pick(last.extended, asm.CmpExt, asm.Cmp), size), status, s.value(x), last.value)
 	}
 	return c
 }
 
 // compareIf returns the condition that both hold, or either, by a comparison that is made only if it matters.
-func (s *Selector) compareIf(first condition, either bool, second *ir.Instr) condition {
-	args, holds := s.src.Args(second), conditions[second.Op]
+func (s *conditions) compareIf(first condition, either bool, second *ir.Instr) condition {
+	args, holds := s.src.Args(second), holdsAfter[second.Op]
 	t := s.src.Type(args[0])
 	in := asm.Inst{Op: asm.Ccmp, Size: intSize(t), Mod: first.holds, Amount: satisfying[holds.Not()]}
 	if either {
@@ -131,61 +138,19 @@ func (s *Selector) compareIf(first condition, either bool, second *ir.Instr) con
 	return condition{flags: s.inst(in, status, s.value(args[0]), s.value(args[1]), first.flags), holds: holds}
 }
 
-func (s *Selector) boolean(op ir.Op, args []ir.Value) value {
-	switch {
-	case s.inFlags(s.in.Result):
-		return s.bounded(s.set(asm.Cset, s.condition(s.in.Result)), 1)
-	case op == ir.OpNot:
-		return s.bounded(s.immediate(asm.EorImm, asm.W, s.value(args[0]), 1), s.upperOf(args[0])|1)
-	case op == ir.OpAnd, op == ir.OpOr, op == ir.OpXor:
-		return s.integer(op, ir.Bool, args)
-	}
-	return s.refuse()
-}
-
-func (s *Selector) set(op asm.Op, c condition) value {
+func (s *conditions) set(op asm.Op, c condition) value {
 	return s.inst(asm.Inst{Op: op, Size: asm.W, Mod: c.holds}, word, c.flags)
 }
 
-// bounded records a bound on a value that has just been made.
-func (s *Selector) bounded(v value, upper uint64) value {
-	s.upper[v] = upper
-	return v
-}
-
 // mask returns a bool as 32 ones or zeros.
-func (s *Selector) mask(v ir.Value) value {
+func (s *conditions) mask(v ir.Value) value {
 	if s.inFlags(v) {
 		return s.set(asm.Csetm, s.condition(v))
 	}
 	return s.op(asm.Neg, asm.W, word, s.value(v))
 }
 
-func (s *Selector) choose(t ir.Type, by, x, y ir.Value) value {
-	switch result := s.shapeOf(t); {
-	case result.class == mach.Memory && s.src.Type(by) != ir.Bool:
-		return s.refuse()
-	case result.class == mach.Memory:
-		return s.chooseAggregate(t, by, x, y)
-	case result.class == mach.Int:
-		size := intSize(t)
-		v := s.chooseInt(s.condition(by), size, x, y)
-		return s.bounded(v, pick(t == ir.Bool || t >= ir.I32, max(s.upperOf(x), s.upperOf(y)), ones(widthOf(size))))
-	case s.src.Type(by) != ir.Bool:
-		mask := s.value(by)
-		if t.Bits() == 64 {
-			mask = s.op(asm.VSxtl, asm.S2, quad, mask)
-		}
-		return s.blend(t, mask, s.value(x), s.value(y))
-	case result == quad:
-		return s.blend(t, s.op(asm.VDup, asm.S4, quad, s.mask(by)), s.value(x), s.value(y))
-	default:
-		c := s.condition(by)
-		return s.inst(asm.Inst{Op: asm.Fcsel, Size: pick(result == single, asm.S, asm.D), Mod: c.holds}, result, s.value(x), s.value(y), c.flags)
-	}
-}
-
-func (s *Selector) chooseInt(c condition, size asm.Size, x, y ir.Value) value {
+func (s *conditions) chooseInt(c condition, size asm.Size, x, y ir.Value) value {
 	op, operand := s.alternative(y)
 	if other, otherOperand := s.alternative(x); op == asm.Csel && other != asm.Csel {
 		c, x, op, operand = c.not(), y, other, otherOperand
@@ -194,7 +159,7 @@ func (s *Selector) chooseInt(c condition, size asm.Size, x, y ir.Value) value {
 }
 
 // alternative returns the conditional select that gives v when its condition fails, and from what.
-func (s *Selector) alternative(v ir.Value) (asm.Op, value) {
+func (s *conditions) alternative(v ir.Value) (asm.Op, value) {
 	n, _ := s.src.Int(v)
 	switch sum := s.sole(v, ir.OpAdd); {
 	case n == 1 || s.src.Type(v) == ir.Bool && s.isConstant(v, 1):
@@ -211,7 +176,7 @@ func (s *Selector) alternative(v ir.Value) (asm.Op, value) {
 }
 
 // branch ends the block with a branch that is taken if v is true.
-func (s *Selector) branch(v ir.Value) {
+func (s *conditions) branch(v ir.Value) {
 	if in := s.comparison(v); in != nil && s.src.Type(s.src.Args(in)[0]).IsInt() && s.branchOnBits(in.Op, s.src.Args(in)[0], s.src.Args(in)[1]) {
 		return
 	}
@@ -226,14 +191,14 @@ func (s *Selector) branch(v ir.Value) {
 }
 
 // branchOnBits makes a comparison and its branch one instruction, if it can.
-func (s *Selector) branchOnBits(op ir.Op, x, y ir.Value) bool {
+func (s *conditions) branchOnBits(op ir.Op, x, y ir.Value) bool {
 	n, ok := s.src.Int(y)
 	size := intSize(s.src.Type(x))
 	switch {
 	case !ok:
 		return false
 	case n == 0 && (op == ir.OpSLt || op == ir.OpSGe), n == -1 && (op == ir.OpSLe || op == ir.OpSGt):
-		s.inst(asm.Inst{Op: pick(orderings[op].less, asm.Tbnz, asm.Tbz), Size: size, Amount: uint8(widthOf(size) - 1)}, nothing, s.value(x))
+		s.inst(asm.Inst{Op: pick(op == ir.OpSLt || op == ir.OpSLe, asm.Tbnz, asm.Tbz), Size: size, Amount: uint8(widthOf(size) - 1)}, nothing, s.value(x))
 	case n == 0 && (isEquality(op) || op == ir.OpUGt):
 		if masked := s.sole(x, ir.OpAnd); masked != nil {
 			if bit, ok := s.constant(masked[1]); ok && bits.OnesCount64(bit) == 1 {
@@ -247,4 +212,16 @@ func (s *Selector) branchOnBits(op ir.Op, x, y ir.Value) bool {
 		return false
 	}
 	return true
+}
+
+// choosesFirst gives the comparison under which a minimum or maximum is its first operand.
+var choosesFirst = [ir.NumOps]ir.Op{ir.OpSMin: ir.OpSLt, ir.OpSMax: ir.OpSGt, ir.OpUMin: ir.OpULt, ir.OpUMax: ir.OpUGt}
+
+func (s *conditions) extreme(op ir.Op, size asm.Size, x, y ir.Value) value {
+	if s.isConstant(y, 0) && op.Is(ir.Signed) {
+		sign := asm.Inst{Op: pick(op == ir.OpSMax, asm.Bic, asm.And), Size: size, Mod: asm.ASR, Amount: uint8(widthOf(size) - 1)}
+		return s.inst(sign, word, s.value(x), s.value(x))
+	}
+	c := s.compare(choosesFirst[op], x, y)
+	return s.chooseInt(c, size, x, y)
 }

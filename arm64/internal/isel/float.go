@@ -7,7 +7,11 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-func floatSize(t ir.Type) asm.Size { return asm.H + asm.Size(t.Scalar()-ir.F16) }
+// floats selects arithmetic on floats and on vectors of them.
+type floats struct {
+	*values
+	lanes *laneMoves
+}
 
 // direct gives the instructions that are an operation as they stand, on scalar floats and on vectors.
 var direct = [ir.NumOps]struct{ scalar, vector asm.Op }{
@@ -24,16 +28,8 @@ var direct = [ir.NumOps]struct{ scalar, vector asm.Op }{
 	ir.OpSIToFP: {vector: asm.VScvtf}, ir.OpUIToFP: {vector: asm.VUcvtf}, ir.OpFPToSI: {vector: asm.VFcvtzs}, ir.OpFPToUI: {vector: asm.VFcvtzu},
 }
 
-// sizeOf returns the size of a scalar float, or the arrangement of a vector.
-func sizeOf(t ir.Type) asm.Size {
-	if t.IsScalar() {
-		return floatSize(t)
-	}
-	return asm.Vector(laneSize(t), t.Lanes())
-}
-
 // float selects an operation on floats or vectors of them.
-func (s *Selector) float(op ir.Op, t ir.Type, args []ir.Value) value {
+func (s *floats) float(op ir.Op, t ir.Type, args []ir.Value) value {
 	size, result, scalar := sizeOf(t), s.shapeOf(t), t.IsScalar()
 	x, y := args[0], args[len(args)-1]
 	switch op {
@@ -46,7 +42,7 @@ func (s *Selector) float(op ir.Op, t ir.Type, args []ir.Value) value {
 			return s.inst(asm.Inst{Op: pick(scalar, asm.FmulLane, asm.VFmulLane), Size: size, Amount: by.index}, result, s.value(x), by.of)
 		}
 	case ir.OpFAdd:
-		if a, b := s.extracted(x), s.extracted(y); scalar && a.of == b.of && a.index+b.index == 1 {
+		if a, b := s.lanes.extracted(x), s.lanes.extracted(y); scalar && a.of == b.of && a.index+b.index == 1 {
 			return s.op(asm.Faddp, size, result, a.of)
 		}
 	case ir.OpFAbs:
@@ -62,7 +58,7 @@ func (s *Selector) float(op ir.Op, t ir.Type, args []ir.Value) value {
 }
 
 // directly selects an operation from the table. One that has a single operand ignores y.
-func (s *Selector) directly(op ir.Op, t ir.Type, x, y value) value {
+func (s *floats) directly(op ir.Op, t ir.Type, x, y value) value {
 	native := pick(t.IsScalar(), direct[op].scalar, direct[op].vector)
 	if native == asm.Nothing {
 		return s.refuse()
@@ -71,13 +67,13 @@ func (s *Selector) directly(op ir.Op, t ir.Type, x, y value) value {
 }
 
 // byLane returns the factors of a product of which one is a lane that need not be moved or spread first.
-func (s *Selector) byLane(x, y ir.Value) (whole ir.Value, by lane, ok bool) {
+func (s *floats) byLane(x, y ir.Value) (whole ir.Value, by lane, ok bool) {
 	for range 2 {
 		if s.src.Type(y).IsScalar() {
-			by = s.extracted(y)
+			by = s.lanes.extracted(y)
 			ok = by.index > 0
 		} else {
-			by, ok = s.spread(y)
+			by, ok = s.lanes.spread(y)
 		}
 		if ok {
 			break
@@ -87,7 +83,7 @@ func (s *Selector) byLane(x, y ir.Value) (whole ir.Value, by lane, ok bool) {
 	return x, by, ok
 }
 
-func (s *Selector) fused(t ir.Type, x, y, addend ir.Value) value {
+func (s *floats) fused(t ir.Type, x, y, addend ir.Value) value {
 	size, result, negative := sizeOf(t), s.shapeOf(t), false
 	for range 2 {
 		if negated := s.local(x, ir.OpFNeg); negated != nil {
@@ -105,14 +101,14 @@ func (s *Selector) fused(t ir.Type, x, y, addend ir.Value) value {
 }
 
 // quiet returns v with no signalling NaN, for which fminnm would not return the other operand.
-func (s *Selector) quiet(v ir.Value) value {
+func (s *floats) quiet(v ir.Value) value {
 	if s.isQuiet(v, 3) {
 		return s.value(v)
 	}
 	return s.directly(ir.OpFMax, s.src.Type(v), s.value(v), s.value(v))
 }
 
-func (s *Selector) isQuiet(v ir.Value, depth int) bool {
+func (s *floats) isQuiet(v ir.Value, depth int) bool {
 	t, in := s.src.Type(v), s.src.Def(v)
 	switch {
 	case !t.IsFloat():

@@ -7,28 +7,10 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// intSize returns the size of the operations on an integer or pointer type.
-func intSize(t ir.Type) asm.Size {
-	if t >= ir.Bool && t <= ir.I32 {
-		return asm.W
-	}
-	return asm.X
-}
+// integers selects arithmetic on integer registers.
+type integers struct{ *values }
 
-func widthOf(size asm.Size) uint64 { return 8 << size }
-
-func ones(width uint64) uint64 { return 1<<width - 1 }
-
-func (s *Selector) integer(op ir.Op, t ir.Type, args []ir.Value) value {
-	size, first := intSize(t), value(len(s.upper))
-	v := s.arithmetic(op, size, args[0], args[len(args)-1])
-	if v >= first && !s.out.IsLiteral(ir.Value(v)) {
-		s.upper[v] = min(s.bound(op, size, args[0], args[len(args)-1]), ones(widthOf(size)))
-	}
-	return v
-}
-
-func (s *Selector) arithmetic(op ir.Op, size asm.Size, x, y ir.Value) value {
+func (s *integers) arithmetic(op ir.Op, size asm.Size, x, y ir.Value) value {
 	switch op {
 	case ir.OpAdd, ir.OpSub:
 		return s.add(op == ir.OpSub, size, x, y)
@@ -41,8 +23,6 @@ func (s *Selector) arithmetic(op ir.Op, size asm.Size, x, y ir.Value) value {
 			return s.op(pick(op == ir.OpSMulHi, asm.Smulh, asm.Umulh), size, word, s.value(x), s.value(y))
 		}
 		return s.immediate(asm.LsrImm, asm.X, s.op(pick(op == ir.OpSMulHi, asm.Smull, asm.Umull), asm.X, word, s.value(x), s.value(y)), 32)
-	case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
-		return s.extreme(op, size, x, y)
 	case ir.OpAnd, ir.OpOr, ir.OpXor:
 		return s.logic(op, size, x, y)
 	case ir.OpShl, ir.OpLShr, ir.OpAShr:
@@ -64,17 +44,6 @@ func (s *Selector) arithmetic(op ir.Op, size asm.Size, x, y ir.Value) value {
 	return s.refuse()
 }
 
-func pick[T any](condition bool, yes, no T) T {
-	if condition {
-		return yes
-	}
-	return no
-}
-
-func (s *Selector) immediate(op asm.Op, size asm.Size, x value, n int64) value {
-	return s.inst(asm.Inst{Op: op, Size: size, Imm: n}, word, x)
-}
-
 // flexible is a last operand, with the shift or extension that the instruction applies to it.
 type flexible struct {
 	value    value
@@ -89,7 +58,7 @@ func (o flexible) apply(op asm.Op, size asm.Size) asm.Inst {
 }
 
 // constantShift returns v as another value shifted by a constant, if it is that, and in this block.
-func (s *Selector) constantShift(v ir.Value) (of ir.Value, mod asm.Mod, amount uint8, ok bool) {
+func (s *integers) constantShift(v ir.Value) (of ir.Value, mod asm.Mod, amount uint8, ok bool) {
 	in, t := s.src.Def(v), s.src.Type(v)
 	if in == nil || s.src.Values[v].Block != s.block || t < ir.I32 {
 		return v, asm.LSL, 0, false
@@ -109,7 +78,7 @@ func (s *Selector) constantShift(v ir.Value) (of ir.Value, mod asm.Mod, amount u
 }
 
 // funnel returns high and low if x | y is the two side by side, shifted right by amount.
-func (s *Selector) funnel(x, y ir.Value) (high, low ir.Value, amount uint8, ok bool) {
+func (s *integers) funnel(x, y ir.Value) (high, low ir.Value, amount uint8, ok bool) {
 	high, leftMod, left, ok := s.constantShift(x)
 	low, rightMod, right, alsoOK := s.constantShift(y)
 	if leftMod == asm.LSR {
@@ -119,8 +88,8 @@ func (s *Selector) funnel(x, y ir.Value) (high, low ir.Value, amount uint8, ok b
 }
 
 // shifted returns v as the last operand of an instruction that can shift it, and perhaps rotate it.
-func (s *Selector) shifted(v ir.Value, rotates bool) flexible {
-	if s.known[v].uses == 1 {
+func (s *integers) shifted(v ir.Value, rotates bool) flexible {
+	if s.uses[v] == 1 {
 		if of, mod, amount, ok := s.constantShift(v); ok {
 			return flexible{value: s.value(of), mod: mod, amount: amount, absorbed: true}
 		}
@@ -136,9 +105,9 @@ func (s *Selector) shifted(v ir.Value, rotates bool) flexible {
 var extensions = [...]ir.Op{ir.OpSExt, ir.OpZExt}
 
 // addend is shifted for an instruction that can also extend its last operand.
-func (s *Selector) addend(v ir.Value) flexible {
+func (s *integers) addend(v ir.Value) flexible {
 	inner, amount := v, uint8(0)
-	if of, mod, by, ok := s.constantShift(v); ok && mod == asm.LSL && by <= 4 && s.known[v].uses == 1 {
+	if of, mod, by, ok := s.constantShift(v); ok && mod == asm.LSL && by <= 4 && s.uses[v] == 1 {
 		inner, amount = of, by
 	}
 	for _, op := range extensions {
@@ -150,9 +119,7 @@ func (s *Selector) addend(v ir.Value) flexible {
 	return s.shifted(v, false)
 }
 
-func (s *Selector) isLiteral(v ir.Value) bool { return s.src.Values[v].IsLiteral() }
-
-func (s *Selector) add(subtract bool, size asm.Size, x, y ir.Value) value {
+func (s *integers) add(subtract bool, size asm.Size, x, y ir.Value) value {
 	if !subtract && s.isLiteral(x) {
 		x, y = y, x
 	}
@@ -173,7 +140,7 @@ func (s *Selector) add(subtract bool, size asm.Size, x, y ir.Value) value {
 	return s.inst(last.apply(pick(subtract, asm.Sub, asm.Add), size), word, s.valueOrZero(x), last.value)
 }
 
-func (s *Selector) multiply(size asm.Size, x, y ir.Value) value {
+func (s *integers) multiply(size asm.Size, x, y ir.Value) value {
 	switch n, ok := s.constant(y); {
 	case ok && bits.OnesCount64(n) == 1:
 		return s.immediate(asm.LslImm, size, s.value(x), int64(bits.TrailingZeros64(n)))
@@ -190,23 +157,11 @@ func (s *Selector) multiply(size asm.Size, x, y ir.Value) value {
 }
 
 // divide needs no guard: the machine gives 0 for x/0 and MIN for MIN/-1, as the IR does.
-func (s *Selector) divide(signed bool, size asm.Size, x, y ir.Value) value {
+func (s *integers) divide(signed bool, size asm.Size, x, y ir.Value) value {
 	if n, ok := s.constant(y); ok && bits.OnesCount64(n) == 1 && (!signed || s.isNatural(x) && s.isNatural(y)) {
 		return s.immediate(asm.LsrImm, size, s.value(x), int64(bits.TrailingZeros64(n)))
 	}
 	return s.op(pick(signed, asm.Sdiv, asm.Udiv), size, word, s.value(x), s.value(y))
-}
-
-// choosesFirst gives the comparison under which a minimum or maximum is its first operand.
-var choosesFirst = [ir.NumOps]ir.Op{ir.OpSMin: ir.OpSLt, ir.OpSMax: ir.OpSGt, ir.OpUMin: ir.OpULt, ir.OpUMax: ir.OpUGt}
-
-func (s *Selector) extreme(op ir.Op, size asm.Size, x, y ir.Value) value {
-	if s.isConstant(y, 0) && op.Is(ir.Signed) {
-		sign := asm.Inst{Op: pick(op == ir.OpSMax, asm.Bic, asm.And), Size: size, Mod: asm.ASR, Amount: uint8(widthOf(size) - 1)}
-		return s.inst(sign, word, s.value(x), s.value(x))
-	}
-	c := s.compare(choosesFirst[op], x, y)
-	return s.chooseInt(c, size, x, y)
 }
 
 // logicals gives the forms of and, or and xor.
@@ -214,7 +169,7 @@ var logicals = [ir.NumOps]struct{ plain, immediate, inverted asm.Op }{
 	ir.OpAnd: {asm.And, asm.AndImm, asm.Bic}, ir.OpOr: {asm.Orr, asm.OrrImm, asm.Orn}, ir.OpXor: {asm.Eor, asm.EorImm, asm.Eon},
 }
 
-func (s *Selector) logic(op ir.Op, size asm.Size, x, y ir.Value) value {
+func (s *integers) logic(op ir.Op, size asm.Size, x, y ir.Value) value {
 	if n, ok := s.constant(y); ok {
 		of, mod, amount, isShift := s.constantShift(x)
 		if width := uint64(bits.Len64(n)); op == ir.OpAnd && isShift && mod != asm.LSL && n == ones(width) && n != 0 && uint64(amount)+width <= widthOf(size) {
@@ -248,7 +203,7 @@ var shifts = [ir.NumOps]struct {
 	ir.OpAShr: {asm.Asr, asm.AsrImm, asm.VSshrImm, asm.ASR},
 }
 
-func (s *Selector) shift(op ir.Op, size asm.Size, x, count ir.Value) value {
+func (s *integers) shift(op ir.Op, size asm.Size, x, count ir.Value) value {
 	mask := widthOf(size) - 1
 	if n, ok := s.constant(count); ok {
 		if masked := s.sole(x, ir.OpAnd); masked != nil && op == ir.OpShl {

@@ -1,12 +1,19 @@
 package isel
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
 )
+
+// laneMoves takes vectors in registers apart, and puts them together.
+type laneMoves struct {
+	*values
+	conditions *conditions
+}
 
 // lane is where a lane of a new vector comes from: a lane of a vector register,
 // of which a float is the first; an integer register; or, if of is none, bits.
@@ -16,14 +23,8 @@ type lane struct {
 	bits  uint64
 }
 
-// clampConstant returns a literal index, brought within a length.
-func (s *Selector) clampConstant(index ir.Value, length int) (int, bool) {
-	n, ok := s.src.Int(index)
-	return int(min(max(n, 0), int64(length-1))), ok
-}
-
 // extracted returns a float as the lane of a vector that it was taken from, or else as itself.
-func (s *Selector) extracted(v ir.Value) lane {
+func (s *laneMoves) extracted(v ir.Value) lane {
 	if args := s.local(v, ir.OpExtract); len(args) == 2 && s.classOf(s.src.Type(args[0])) == mach.Vector {
 		if i, ok := s.clampConstant(args[1], s.src.Type(args[0]).Lanes()); ok {
 			return s.laneOf(args[0], i)
@@ -33,24 +34,24 @@ func (s *Selector) extracted(v ir.Value) lane {
 }
 
 // laneOf returns lane i of a scalar, or of a vector that lives in a register.
-func (s *Selector) laneOf(v ir.Value, i int) lane {
+func (s *laneMoves) laneOf(v ir.Value, i int) lane {
 	switch t := s.src.Type(v); {
 	case s.isLiteral(v):
 		return lane{bits: s.laneBits(v, i)}
 	case t.IsVector():
 		return lane{of: s.value(v), index: uint8(i)}
 	case t == ir.Bool && s.local(v, ir.OpExtract) == nil:
-		return lane{of: s.mask(v)}
+		return lane{of: s.conditions.mask(v)}
 	}
 	l := s.extracted(v)
 	if s.src.Type(v) == ir.Bool && s.out.Classes[l.of] == mach.Int {
-		l.of = s.mask(v)
+		l.of = s.conditions.mask(v)
 	}
 	return l
 }
 
 // spread returns the lane that fills the vector of floats v, if v is made by spreading one.
-func (s *Selector) spread(v ir.Value) (l lane, ok bool) {
+func (s *laneMoves) spread(v ir.Value) (l lane, ok bool) {
 	in := s.src.Def(v)
 	if in == nil || in.Op != ir.OpConstruct && in.Op != ir.OpShuffle || s.src.Values[v].Block != s.block {
 		return l, false
@@ -65,7 +66,7 @@ func allEqual(lanes []lane) bool {
 }
 
 // lanesOf appends the lanes of a construct or a shuffle.
-func (s *Selector) lanesOf(op ir.Op, args []ir.Value, lanes []lane) []lane {
+func (s *laneMoves) lanesOf(op ir.Op, args []ir.Value, lanes []lane) []lane {
 	if op == ir.OpConstruct {
 		for k, arg := range args {
 			for i := range s.src.Type(arg).Lanes() {
@@ -90,12 +91,12 @@ func (s *Selector) lanesOf(op ir.Op, args []ir.Value, lanes []lane) []lane {
 }
 
 // element returns lane i of a vector as a scalar.
-func (s *Selector) element(v ir.Value, i int) value {
+func (s *laneMoves) element(v ir.Value, i int) value {
 	return s.scalar(s.src.Type(v).Scalar(), lane{of: s.value(v), index: uint8(i)})
 }
 
 // scalar takes a scalar of type t from a vector register.
-func (s *Selector) scalar(t ir.Type, l lane) value {
+func (s *laneMoves) scalar(t ir.Type, l lane) value {
 	in := asm.Inst{Op: pick(t.IsFloat(), asm.DupLane, asm.Umov), Size: laneSize(t), Amount: l.index}
 	switch {
 	case t.IsFloat() && l.index == 0:
@@ -107,7 +108,7 @@ func (s *Selector) scalar(t ir.Type, l lane) value {
 }
 
 // assemble makes a vector of type t. It starts from whatever has the most lanes in place, and inserts the others.
-func (s *Selector) assemble(t ir.Type, lanes []lane) value {
+func (s *laneMoves) assemble(t ir.Type, lanes []lane) value {
 	size, result := sizeOf(t), s.shapeOf(t)
 	inVector := func(l lane) bool { return l.of != none && s.out.Classes[l.of] == mach.Vector }
 	inPlace := func(i int, base value) bool {
@@ -125,7 +126,8 @@ func (s *Selector) assemble(t ir.Type, lanes []lane) value {
 		if count > most || count == most && count > 0 && base == none {
 			base, most = l.of, count
 		}
-		bits[i], oneSource = l.bits, oneSource && inVector(l) && l.of == lanes[0].of
+		bits[i] = l.bits
+		oneSource = oneSource && inVector(l) && l.of == lanes[0].of
 	}
 	first, missing := lanes[0], len(lanes)-most
 	v, done := base, 0
@@ -158,26 +160,16 @@ func (s *Selector) assemble(t ir.Type, lanes []lane) value {
 	return v
 }
 
-// laneLiteral returns a literal to insert in a vector of type t.
-func (s *Selector) laneLiteral(t ir.Type, bits uint64) value {
-	switch {
-	case bits == 0:
-		return zr
-	case t.IsFloat():
-		return s.splatLiteral(t.Scalar(), bits)
-	}
-	return s.number(pick(t.Bits() == 1, ones(32), bits))
-}
-
 // permute makes a vector from the lanes of one other.
-func (s *Selector) permute(t ir.Type, lanes []lane) value {
+func (s *laneMoves) permute(t ir.Type, lanes []lane) value {
 	from, bytes := lanes[0].of, uint64(1)<<laneSize(t)
 	rotated := true
-	var table [2]uint64
+	var table [16]byte // for each byte of the result, the one that it comes from
 	for i, l := range lanes {
 		rotated = rotated && uint64(l.index) == (uint64(lanes[0].index)+uint64(i))%(16/bytes)
-		at := uint64(i) * bytes
-		table[at/8] |= (0x0706050403020100 + 0x0101010101010101*uint64(l.index)*bytes) & ones(8*bytes) << (at % 8 * 8)
+		for k := range bytes {
+			table[uint64(i)*bytes+k] = byte(uint64(l.index)*bytes + k)
+		}
 	}
 	switch result := s.shapeOf(t); {
 	case rotated:
@@ -185,40 +177,7 @@ func (s *Selector) permute(t ir.Type, lanes []lane) value {
 	case len(lanes) == 2 && lanes[0].index == 1 && lanes[1].index == 0:
 		return s.op(asm.VRev64, asm.S2, result, from)
 	default:
-		return s.op(asm.VTbl, sizeOf(t), result, from, s.literal(mach.Literal{Base: mach.Nowhere, Type: result.Type, Low: table[0], High: table[1]}))
+		low, high := binary.LittleEndian.Uint64(table[:8]), binary.LittleEndian.Uint64(table[8:])
+		return s.op(asm.VTbl, sizeOf(t), result, from, s.literal(mach.Literal{Base: mach.Nowhere, Type: result.Type, Low: low, High: high}))
 	}
-}
-
-// vectorPart selects construct, extract, update or shuffle on a vector that lives in a register.
-func (s *Selector) vectorPart(op ir.Op, t ir.Type, args []ir.Value) value {
-	var buffer [4]lane
-	if op == ir.OpConstruct || op == ir.OpShuffle {
-		return s.assemble(t, s.lanesOf(op, args, buffer[:0]))
-	}
-	whole := s.src.Type(args[0])
-	at, constant := s.clampConstant(args[1], whole.Lanes())
-	switch {
-	case !constant:
-		return s.laneAtRunTime(op, whole, args)
-	case op == ir.OpExtract:
-		return s.element(args[0], at)
-	}
-	for i := range whole.Lanes() {
-		buffer[i] = s.laneOf(args[0], i)
-	}
-	buffer[at] = s.laneOf(args[2], 0)
-	return s.assemble(t, buffer[:whole.Lanes()])
-}
-
-// laneAtRunTime goes through a slot.
-func (s *Selector) laneAtRunTime(op ir.Op, t ir.Type, args []ir.Value) value {
-	at := s.allocate(ir.Vec(ir.I32, 4))
-	s.store(&at, t, s.value(args[0]))
-	element := s.follow(at, t, args[1:2])
-	if op == ir.OpExtract {
-		return s.load(element, t.Scalar())
-	}
-	s.put(&element, args[2])
-	at.base = element.base
-	return s.load(at, t)
 }

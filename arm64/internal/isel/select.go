@@ -10,15 +10,10 @@
 package isel
 
 import (
-	"math"
-	"slices"
-
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
-	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/opaque"
-	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -39,120 +34,65 @@ type Options struct {
 
 // Selector holds memory that is reused from function to function. The zero Selector is ready for use.
 type Selector struct {
-	src     *ir.Func
-	types   *ir.Types
-	options Options
-	tree    dom.Tree
-	out     mach.Func
+	values
+	// Each of these parts calls only those above it.
+	integers   integers
+	conditions conditions
+	lanes      laneMoves
+	floats     floats
+	vectors    vectors
+	memory     memory
+	calls      calls
 
-	known     []fact   // by source value
-	upper     []uint64 // by value: a bound on its whole integer register
-	addresses []address
-	products  [4]product // the latest
-	literals  map[mach.Literal]value
-	data      map[string]value
-
-	block ir.Block
-	in    *ir.Instr
-	err   error
-	flags condition // the latest, while nothing has spoilt it
-	caller
-	sweeper
-	ranger
-}
-
-// fact is what is known of a source value.
-type fact struct {
-	value   value
-	uses    int32
-	address int32 // 1 + index in addresses, for a pointer
-	clamp   clamp
+	sweeper sweeper
 }
 
 // Select selects instructions for f, which must be simplified for Target. The result is valid until the next call.
 func (s *Selector) Select(f *ir.Func, options Options) (*mach.Func, error) {
-	s.options = options
-	s.begin(f)
+	s.reset(f, mach.Classify(f, options.Apple, nil))
+	s.connectParts(options)
+	s.memory.forget()
 	for _, b := range s.tree.Order {
-		s.block, s.flags = b, condition{}
-		start := int32(len(s.out.Instrs))
-		s.in = &f.Code(b)[0]
-		s.enterRanges()
-		if b == ir.Entry {
-			s.receive()
-		} else {
-			s.declareParams()
-		}
-		for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End && s.err == nil; i++ {
-			s.in = &f.Instrs[i]
-			if result := s.instr(); s.in.Result != ir.None && s.err == nil {
-				s.define(s.in.Result, result)
-				s.defineRange()
-			}
-		}
+		s.selectBlock(b)
 		if s.err != nil {
 			return nil, s.err
 		}
-		s.out.Blocks[b].Instrs = ir.Span{Start: start, End: int32(len(s.out.Instrs))}
 	}
-	s.sweep()
+	s.sweeper.sweep(&s.out)
 	return &s.out, nil
 }
 
-func (s *Selector) begin(f *ir.Func) {
-	s.src, s.types, s.err = f, f.Module.Types, nil
-	s.tree.Compute(f)
-	old, n := &s.out, 3*len(f.Instrs)/2+len(f.Values)/4 // about how many instructions and values there will be
-	s.out = mach.Func{
-		Func: ir.Func{
-			Module: f.Module, Index: f.Index, Name: f.Name, File: f.File, Pos: f.Pos, Names: f.Names, Incoming: f.Incoming,
-			Blocks: append(old.Blocks[:0], f.Blocks...), Edges: append(old.Edges[:0], f.Edges...),
-			Values: append(slices.Grow(old.Values[:0], n+len(f.Values)/4), ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}), Instrs: slices.Grow(old.Instrs[:0], n), Operands: slices.Grow(old.Operands[:0], len(f.Operands)+n),
-		},
-		Selected: slices.Grow(old.Selected[:0], n), Classes: append(old.Classes[:0], mach.Condition, mach.Condition), Literals: old.Literals[:0],
-		Fixed: append(old.Fixed[:0], mach.Nowhere), Arrivals: old.Arrivals[:0], Signature: mach.Classify(f, s.options.Apple, nil), Tree: &s.tree,
-	}
-	s.upper, s.addresses = append(slices.Grow(s.upper[:0], n), 0, 0), s.addresses[:0]
-	s.literals, s.data = scratch.Emptied(s.literals), scratch.Emptied(s.data)
-	clear(s.products[:])
-	s.known = scratch.Zeroed(s.known, len(f.Values))
-	for i := range f.Instrs {
-		for _, arg := range f.Args(&f.Instrs[i]) {
-			s.known[arg].uses++
+func (s *Selector) connectParts(options Options) {
+	v := &s.values
+	s.integers = integers{v}
+	s.conditions = conditions{v, &s.integers}
+	s.lanes = laneMoves{v, &s.conditions}
+	s.floats = floats{v, &s.lanes}
+	s.vectors = vectors{v, &s.lanes, &s.floats}
+	s.memory.values, s.memory.lanes, s.memory.conditions, s.memory.keepNil = v, &s.lanes, &s.conditions, options.KeepNil
+	s.calls.values, s.calls.memory, s.calls.apple = v, &s.memory, options.Apple
+}
+
+func (s *Selector) selectBlock(b ir.Block) {
+	code := s.src.Code(b)
+	s.block, s.in = b, &code[0]
+	s.open()
+	s.ranges.Enter(b)
+	if b == ir.Entry {
+		s.calls.receive()
+	} else {
+		for _, param := range s.src.Params(b) {
+			s.define(param, s.param(s.shapeOf(s.src.Type(param))))
 		}
 	}
-	for e := range f.Edges {
-		for _, arg := range f.EdgeArgs(&f.Edges[e]) {
-			s.known[arg].uses++
+	for i := 0; i < len(code) && s.err == nil; i++ {
+		s.in = &code[i]
+		if result := s.instr(); s.in.Result != ir.None && s.err == nil {
+			s.define(s.in.Result, result)
+			s.defineRange()
 		}
-		s.out.Edges[e].Args = ir.Span{}
 	}
-	for b := range s.out.Blocks {
-		s.out.Blocks[b].Params, s.out.Blocks[b].Instrs = ir.Span{}, ir.Span{}
-	}
-}
-
-func (s *Selector) declareParams() {
-	s.out.Blocks[s.block].Params = ir.Span{Start: int32(len(s.out.Operands)), End: int32(len(s.out.Operands))}
-	for _, param := range s.src.Params(s.block) {
-		s.define(param, s.param(s.shapeOf(s.src.Type(param))))
-	}
-}
-
-// param adds a parameter to the block, before any of its instructions.
-func (s *Selector) param(result shape) value {
-	params := &s.out.Blocks[s.block].Params
-	v := s.newValue(result, ir.Param, int32(params.Len()))
-	s.out.Operands = append(s.out.Operands, ir.Value(v))
-	params.End++
-	return v
-}
-
-func (s *Selector) define(source ir.Value, v value) {
-	s.known[source].value = v
-	if def := &s.out.Values[v]; def.ID == 0 {
-		def.ID, def.Hint = uint32(source), s.src.Values[source].Hint
-	}
+	s.close()
 }
 
 func (s *Selector) instr() value {
@@ -160,190 +100,111 @@ func (s *Selector) instr() value {
 	args, t := s.src.Args(in), s.src.Type(in.Result)
 	switch op := in.Op; {
 	case op == ir.OpCopy:
-		return s.value(args[0])
+		return s.memory.anyValue(args[0])
 	case op == ir.OpSelect:
 		return s.choose(t, args[0], args[1], args[2])
 	case op.Is(ir.Composes):
-		return s.composite(op, t, args)
+		return s.memory.composite(op, t, args)
 	case op.Is(ir.Converts), op == ir.OpBitcast:
-		return s.convert(op, t, args[0])
+		return s.vectors.convert(op, t, args[0])
 	case op.Is(ir.Memory) && op != ir.OpBarrier:
-		return s.memory(op, t, args)
+		return s.memory.instr(op, t, args)
 	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Cast:
-		return s.cast(args[0])
+		return s.memory.cast(args[0])
 	case op == ir.OpCall:
-		return s.call(args)
+		return s.calls.call(args)
 	case op.IsTerminator():
 		s.terminate(op, args)
 		return none
 	case op == ir.OpAny || op == ir.OpAll:
-		return s.reduce(op, args[0])
+		return s.vectors.reduce(op, args[0])
 	case len(args) == 0 || !op.IsArithmetic():
 	case decl.IsShortVector(t):
-		return s.lanewise(op, t, args)
+		return s.vectors.lanewise(op, t, args)
 	case t == ir.Bool:
 		return s.boolean(op, args)
 	case t >= ir.I8 && t <= ir.I64:
 		return s.integer(op, t, args)
 	case t == ir.F32 || t == ir.F64:
-		return s.float(op, t, args)
+		return s.floats.float(op, t, args)
 	}
 	return s.refuse()
 }
 
-func (s *Selector) refuse() value {
-	name := s.in.Op.String()
-	if s.in.Op == ir.OpOpaque {
-		name += " " + s.src.Names[s.in.Sym]
+func (s *Selector) integer(op ir.Op, t ir.Type, args []ir.Value) value {
+	size, first := intSize(t), value(len(s.upper))
+	x, y := args[0], args[len(args)-1]
+	var v value
+	switch op {
+	case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
+		v = s.conditions.extreme(op, size, x, y)
+	default:
+		v = s.integers.arithmetic(op, size, x, y)
 	}
-	return s.fail("arm64 cannot compile %s", name)
-}
-
-func (s *Selector) fail(format string, args ...any) value {
-	if s.err == nil {
-		s.err = s.src.Errorf(s.in.Pos, format, args...)
+	if v >= first && !s.out.IsLiteral(ir.Value(v)) {
+		s.upper[v] = min(s.bound(op, size, x, y), ones(widthOf(size)))
 	}
-	return undefined
-}
-
-// shape is the type of a value in the selected function.
-type shape struct {
-	ir.Type
-	class mach.Class
-}
-
-var (
-	nothing = shape{ir.Void, mach.Condition}
-	word    = shape{ir.I64, mach.Int}
-	status  = shape{ir.Bool, mach.Condition}
-	single  = shape{ir.F32, mach.Vector}
-	double  = shape{ir.F64, mach.Vector}
-	quad    = shape{ir.Vec(ir.F32, 4), mach.Vector}
-)
-
-// vectorShape returns the shape that holds so many bytes of a vector register.
-func vectorShape(bytes int) shape {
-	switch {
-	case bytes <= 4:
-		return single
-	case bytes <= 8:
-		return double
-	}
-	return quad
-}
-
-func (s *Selector) classOf(t ir.Type) mach.Class { return mach.ClassOf(s.types, t) }
-
-func (s *Selector) shapeOf(t ir.Type) shape {
-	switch s.classOf(t) {
-	case mach.Int:
-		return word
-	case mach.Vector:
-		return vectorShape(mach.RegisterBytes(t))
-	}
-	return s.slotShape(t)
-}
-
-func (s *Selector) slotShape(t ir.Type) shape {
-	info := s.types.Info(t)
-	if info.Kind == ir.OpaqueKind && info.Size == 0 {
-		s.fail("arm64 cannot hold %s, whose size is unknown", s.types.String(t))
-	}
-	return shape{info.Shape, mach.Memory}
-}
-
-func (s *Selector) newValue(of shape, kind ir.ValueKind, index int32) value {
-	def := scratch.Push(&s.out.Values)
-	def.Type, def.Class = of.Type, uint16(of.class)
-	def.Kind, def.Block, def.Index = kind, s.block, index
-	s.out.Classes, s.upper = append(s.out.Classes, of.class), append(s.upper, math.MaxUint64)
-	return value(len(s.upper) - 1)
-}
-
-// emit adds an instruction whose R is filled in.
-func (s *Selector) emit(in *mach.Instr, result shape, args ...value) value {
-	out := &s.out
-	index, start := int32(len(out.Instrs)), int32(len(out.Operands))
-	for _, arg := range args {
-		out.Operands = append(out.Operands, ir.Value(arg))
-	}
-	v, op := none, ir.OpOpaque
-	if result != nothing {
-		v = s.newValue(result, ir.Result, index)
-	}
-	switch {
-	case in.Tied:
-		op = ir.OpUpdate
-	case in.Kind >= mach.Jump:
-		op = s.in.Op
-	}
-	if in.SpoilsFlags() {
-		s.flags = condition{}
-	}
-	out.Selected = append(out.Selected, *in)
-	skeleton := scratch.Push(&out.Instrs)
-	skeleton.Op, skeleton.Result, skeleton.Sym, skeleton.Pos = op, ir.Value(v), index, s.in.Pos
-	skeleton.Args.Start, skeleton.Args.End = start, start+int32(len(args))
 	return v
 }
 
-// operands gathers the operands of an instruction.
-type operands struct {
-	values [mach.MaxOperands]value
-	count  int
-}
-
-// add returns what stands for v in an instruction's R.
-func (o *operands) add(v value) asm.Reg {
-	if v == zr {
-		return asm.ZR
+func (s *Selector) boolean(op ir.Op, args []ir.Value) value {
+	switch {
+	case s.conditions.inFlags(s.in.Result):
+		return s.bounded(s.conditions.set(asm.Cset, s.conditions.condition(s.in.Result)), 1)
+	case op == ir.OpNot:
+		return s.bounded(s.immediate(asm.EorImm, asm.W, s.value(args[0]), 1), s.upperOf(args[0])|1)
+	case op == ir.OpAnd, op == ir.OpOr, op == ir.OpXor:
+		return s.integer(op, ir.Bool, args)
 	}
-	o.values[o.count] = v
-	o.count++
-	return mach.Operand + asm.Reg(o.count-1)
+	return s.refuse()
 }
 
-func (o *operands) list() []value { return o.values[:o.count] }
-
-// inst adds a single instruction. Args are the registers that it reads, in the order of the assembly, and then any flags.
-func (s *Selector) inst(in asm.Inst, result shape, args ...value) value {
-	selected := mach.Instr{Inst: in}
-	var read operands
-	for i, operand := range in.Op.Operands() {
-		if operand.Role&asm.Read != 0 {
-			selected.R[i], args = read.add(args[0]), args[1:]
+func (s *Selector) choose(t ir.Type, by, x, y ir.Value) value {
+	switch result := s.shapeOf(t); {
+	case result.class == mach.Memory && s.src.Type(by) != ir.Bool:
+		return s.refuse()
+	case result.class == mach.Memory:
+		return s.memory.chooseAggregate(t, by, x, y)
+	case result.class == mach.Int:
+		size := intSize(t)
+		v := s.conditions.chooseInt(s.conditions.condition(by), size, x, y)
+		return s.bounded(v, pick(t == ir.Bool || t >= ir.I32, max(s.upperOf(x), s.upperOf(y)), ones(widthOf(size))))
+	case s.src.Type(by) != ir.Bool:
+		mask := s.value(by)
+		if t.Bits() == 64 {
+			mask = s.op(asm.VSxtl, asm.S2, quad, mask)
 		}
-		if operand.Role&asm.Written != 0 {
-			selected.R[i], selected.Tied = mach.Result, operand.Role&asm.Read != 0
-		}
+		return s.vectors.blend(t, mask, s.value(x), s.value(y))
+	case result == quad:
+		return s.vectors.blend(t, s.op(asm.VDup, asm.S4, quad, s.conditions.mask(by)), s.value(x), s.value(y))
+	default:
+		c := s.conditions.condition(by)
+		return s.inst(asm.Inst{Op: asm.Fcsel, Size: pick(result == single, asm.S, asm.D), Mod: c.holds}, result, s.value(x), s.value(y), c.flags)
 	}
-	for _, flags := range args {
-		read.add(flags)
-	}
-	if in.Op.Is(asm.Branches) {
-		selected.Kind = mach.Branch
-	}
-	return s.emit(&selected, result, read.list()...)
 }
 
-// op is inst for an instruction that has nothing but registers.
-func (s *Selector) op(op asm.Op, size asm.Size, result shape, args ...value) value {
-	return s.inst(asm.Inst{Op: op, Size: size}, result, args...)
+func (s *Selector) terminate(op ir.Op, args []ir.Value) {
+	s.calls.passArguments()
+	switch op {
+	case ir.OpJump:
+		s.emit(&mach.Instr{Kind: mach.Jump}, nothing)
+	case ir.OpBr:
+		s.conditions.branch(args[0])
+	case ir.OpSwitch:
+		in := mach.Instr{Kind: mach.Switch, Inst: asm.Inst{Size: intSize(s.src.Type(args[0])), R: [4]asm.Reg{mach.Operand}}}
+		s.emit(&in, nothing, s.comparable(args[0], false))
+	case ir.OpRet:
+		s.calls.ret(args)
+	case ir.OpUnreachable:
+		s.emit(&mach.Instr{Kind: mach.Trap}, nothing)
+	default:
+		s.refuse()
+	}
 }
 
-// local returns the operands of v if it is the result of op in the block at hand.
-// Absorbing an instruction from elsewhere might draw it into a loop.
-func (s *Selector) local(v ir.Value, op ir.Op) []ir.Value {
-	if def := &s.src.Values[v]; def.Kind == ir.Result && def.Block == s.block && s.src.Instrs[def.Index].Op == op {
-		return s.src.Args(&s.src.Instrs[def.Index])
+func pick[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
 	}
-	return nil
-}
-
-// sole is local for a value with no other use, whose instruction goes once it is absorbed.
-func (s *Selector) sole(v ir.Value, op ir.Op) []ir.Value {
-	if s.known[v].uses != 1 {
-		return nil
-	}
-	return s.local(v, op)
+	return no
 }

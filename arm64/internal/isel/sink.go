@@ -19,23 +19,21 @@ const maxSink = 16
 //	jump loop(%x.1, %y.1)
 //
 // the add goes after the mul, and the edge needs no move.
-func (s *Selector) sinkArguments(b ir.Block) {
-	f := &s.out
+func sinkArguments(f *mach.Func, b ir.Block) {
 	for _, edge := range f.Out(b) {
-		if !s.tree.Dominates(edge.To, b) {
+		if !f.Tree.Dominates(edge.To, b) {
 			continue
 		}
 		for i, arg := range f.EdgeArgs(&edge) {
 			if def := &f.Values[arg]; def.Kind == ir.Result && def.Block == b {
-				s.sink(def.Index, min(def.Index+1+maxSink, f.Blocks[b].Instrs.End-1), f.Params(edge.To)[i])
+				sink(f, def.Index, min(def.Index+1+maxSink, f.Blocks[b].Instrs.End-1), f.Params(edge.To)[i])
 			}
 		}
 	}
 }
 
 // sink moves an instruction past the reads of param that follow it before end, if its own result is not read first.
-func (s *Selector) sink(from, end int32, param ir.Value) {
-	f := &s.out
+func sink(f *mach.Func, from, end int32, param ir.Value) {
 	moved, to := f.Instrs[from], from
 	if in := f.Instr(&moved); in.Kind != mach.Plain || in.Op.Is(asm.ReadsFlags|asm.Loads) {
 		return

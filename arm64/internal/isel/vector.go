@@ -6,11 +6,15 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// laneSize returns the size of a lane of a vector that lives in a register.
-func laneSize(t ir.Type) asm.Size { return pick(t.Bits() == 64, asm.D, asm.S) }
+// vectors selects the other operations on vectors in registers, and conversions.
+type vectors struct {
+	*values
+	lanes  *laneMoves
+	floats *floats
+}
 
 // lanewise selects an operation whose result is a vector in a register.
-func (s *Selector) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
+func (s *vectors) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 	size, result := sizeOf(t), s.shapeOf(t)
 	bytes := asm.Vector(asm.B, size.Bytes())
 	x, y := args[0], args[len(args)-1]
@@ -18,7 +22,7 @@ func (s *Selector) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 	case op.Is(ir.Compares):
 		return s.compareLanes(op, x, y)
 	case t.IsFloat():
-		return s.float(op, t, args)
+		return s.floats.float(op, t, args)
 	case op == ir.OpShl, op == ir.OpLShr, op == ir.OpAShr:
 		return s.shiftLanes(op, t, x, y)
 	case op == ir.OpPopCount:
@@ -32,7 +36,7 @@ func (s *Selector) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 	if inverted := s.sole(y, ir.OpNot); inverted != nil && op == ir.OpAnd {
 		return s.op(asm.VBic, size, result, s.value(x), s.value(inverted[0]))
 	}
-	return s.directly(op, t, s.value(x), s.value(y))
+	return s.floats.directly(op, t, s.value(x), s.value(y))
 }
 
 // laneComparisons gives for each comparison its instruction, that for a zero on the right, and whether the operands change places.
@@ -58,7 +62,7 @@ var laneComparisons = [ir.NumOps]struct {
 	ir.OpFGe: {asm.VFcmge, asm.VFcmgeZero, false},
 }
 
-func (s *Selector) compareLanes(op ir.Op, x, y ir.Value) (mask value) {
+func (s *vectors) compareLanes(op ir.Op, x, y ir.Value) (mask value) {
 	t, how := s.src.Type(x), laneComparisons[op]
 	size, result := sizeOf(t), s.shapeOf(t)
 	switch {
@@ -78,7 +82,7 @@ func (s *Selector) compareLanes(op ir.Op, x, y ir.Value) (mask value) {
 	return mask
 }
 
-func (s *Selector) shiftLanes(op ir.Op, t ir.Type, x, count ir.Value) value {
+func (s *vectors) shiftLanes(op ir.Op, t ir.Type, x, count ir.Value) value {
 	size, result, mask := sizeOf(t), s.shapeOf(t), uint64(t.Bits()-1)
 	if n, ok := s.constant(count); ok {
 		if n&mask == 0 {
@@ -92,23 +96,24 @@ func (s *Selector) shiftLanes(op ir.Op, t ir.Type, x, count ir.Value) value {
 	} else {
 		var lanes [4]lane
 		for i := range t.Lanes() {
-			lanes[i].of = s.element(count, i)
+			lanes[i].of = s.lanes.element(count, i)
 		}
-		by = s.assemble(t, lanes[:t.Lanes()])
+		by = s.lanes.assemble(t, lanes[:t.Lanes()])
 	}
-	if by = s.op(asm.VAnd, size, result, by, s.splatLiteral(t, mask)); op != ir.OpShl {
+	by = s.op(asm.VAnd, size, result, by, s.splatLiteral(t, mask))
+	if op != ir.OpShl {
 		by = s.op(asm.VNeg, size, result, by)
 	}
 	return s.op(pick(op == ir.OpAShr, asm.VSshl, asm.VUshl), size, result, s.value(x), by)
 }
 
-func (s *Selector) blend(t ir.Type, mask, x, y value) value {
+func (s *vectors) blend(t ir.Type, mask, x, y value) value {
 	in := mach.Instr{Kind: mach.Blend, Inst: asm.Inst{Size: sizeOf(t), R: [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1, mach.Operand + 2}}}
 	return s.emit(&in, s.shapeOf(t), mask, x, y)
 }
 
 // reduce selects any or all.
-func (s *Selector) reduce(op ir.Op, v ir.Value) value {
+func (s *vectors) reduce(op ir.Op, v ir.Value) value {
 	x, all := s.value(v), op == ir.OpAll
 	switch s.src.Type(v).Lanes() {
 	case 1:
@@ -121,5 +126,5 @@ func (s *Selector) reduce(op ir.Op, v ir.Value) value {
 	default:
 		x = s.op(pick(all, asm.VUminv, asm.VUmaxv), asm.S4, single, x)
 	}
-	return s.scalar(ir.Bool, lane{of: x})
+	return s.lanes.scalar(ir.Bool, lane{of: x})
 }
