@@ -149,11 +149,11 @@ func (p *parts) name(val Val) string {
 	next, _ := slices.BinarySearch(p.first, int32(val)+1)
 	v := regalloc.Value(next - 1)
 	name, index, perReg := p.f.DescribeValue(v), int32(val)-p.first[v], p.cells.perReg
-	switch {
-	case int32(len(p.of(v))) <= perReg:
-		return name
-	case p.f.Machine.Classes[p.f.Values[v].Class].Halves:
-		return fmt.Sprintf("half %d of %s", index, name)
+	if int32(len(p.of(v))) > perReg {
+		name = fmt.Sprintf("register %d of %s", index/perReg, name)
 	}
-	return fmt.Sprintf("register %d of %s", index/perReg, name)
+	if index%perReg != 0 {
+		name = "the upper half of " + name
+	}
+	return name
 }

@@ -139,10 +139,11 @@ func (w *witness) place(o regalloc.Operand, id regalloc.ClassID) (regalloc.Opera
 		needs = early | late | spoiled
 	}
 	roll := w.IntN(10)
-	if roll == 0 {
+	switch roll {
+	case 0:
 		id = w.likeClass(id)
 		o = o.In(id)
-	} else if roll == 1 {
+	case 1:
 		o = o.OrSlot()
 	}
 	class, fixed := &w.m.Classes[id], roll == 2 || roll == 3

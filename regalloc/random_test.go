@@ -1,0 +1,68 @@
+package regalloc_test
+
+import (
+	"context"
+	"flag"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/test/machgen"
+	"github.com/coalesce/coalesce/internal/test/wave"
+	"github.com/coalesce/coalesce/regalloc"
+	"github.com/coalesce/coalesce/regalloc/mir"
+)
+
+var (
+	randomCount = flag.Uint64("random", 400, "how many random functions each test allocates")
+	firstSeed   = flag.Uint64("seed", 0, "the seed of the first")
+)
+
+// judge allocates f, and has both the checker and the simulator look at the result.
+func judge(ctx context.Context, c *regalloc.Context, f *regalloc.Func, seed uint64) error {
+	options := regalloc.Options{Names: coalesce.NamePolicy(seed / 8 % 3)}
+	r, err := c.Allocate(ctx, f, options)
+	if err != nil {
+		return err
+	}
+	if err := check.Allocation(r); err != nil {
+		return err
+	}
+	return wave.Run(r, seed)
+}
+
+func judgeAll(t *testing.T, generate func(seed uint64) *regalloc.Func) {
+	var c regalloc.Context
+	for seed := *firstSeed; seed < *firstSeed+*randomCount; seed++ {
+		f := generate(seed)
+		if err := judge(t.Context(), &c, f, seed); err != nil {
+			require.NoError(t, err, "seed %d:\n%s", seed, mir.Text(mir.Named(f)))
+		}
+	}
+}
+
+func TestRandomMachines(t *testing.T) { judgeAll(t, machgen.Mixed) }
+
+func TestRandomDivergentPrograms(t *testing.T) { judgeAll(t, divergent) }
+
+func divergent(seed uint64) *regalloc.Func {
+	return machgen.Random(seed, machgen.Config{Divergent: true, Tuples: true, Halves: seed%2 == 0, Roomy: seed%3 == 0, Blocks: 16})
+}
+
+func FuzzRandomMachines(f *testing.F) {
+	f.Add(uint64(1), uint8(12), true, false, false)
+	f.Fuzz(func(t *testing.T, seed uint64, blocks uint8, tuples, halves, roomy bool) {
+		fn := machgen.Random(seed, machgen.Config{Tuples: tuples, Halves: halves, Roomy: roomy, Blocks: int(blocks)})
+		require.NoError(t, judge(t.Context(), new(regalloc.Context), fn, seed))
+	})
+}
+
+func FuzzDivergentPrograms(f *testing.F) {
+	f.Add(uint64(1), uint8(12), true, false)
+	f.Fuzz(func(t *testing.T, seed uint64, blocks uint8, halves, roomy bool) {
+		fn := machgen.Random(seed, machgen.Config{Divergent: true, Tuples: true, Halves: halves, Roomy: roomy, Blocks: int(blocks)})
+		require.NoError(t, judge(t.Context(), new(regalloc.Context), fn, seed))
+	})
+}
