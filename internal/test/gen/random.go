@@ -18,6 +18,7 @@ type Config struct {
 	Instrs   int  // the most operations in a block; 0 means 6
 	Observed int  // the most values that a return reads; 0 means 24
 	IntsOnly bool // no types but i32 and bool
+	Scalars  bool // no composites, and no f16
 	NoCalls  bool
 	NoNames  bool
 	// Qualified adds flags, classes and block frequencies.
@@ -54,6 +55,9 @@ func Random(seed uint64, config Config) *ir.Module {
 				ir.Mat(ir.F32, 4, 4), ir.Mat(ir.F32, 2, 3), ir.Mat(ir.F64, 3, 2), must(m.Types.Array(ir.Bool, 5)), must(m.Types.Array(ir.I8, 7)),
 				must(m.Types.Array(ir.Vec(ir.F32, 3), 6)), must(m.Types.Struct("Padded", ir.Bool, ir.F64, ir.Vec(ir.I16, 3))),
 			}
+		}
+		if config.Scalars {
+			rare = []ir.Type{ir.F32, ir.F64, ir.Bool, ir.I8, ir.I16, ir.I64}
 		}
 		for range r.IntN(5) {
 			palette = append(palette, pick(r, rare))
