@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/internal/app/outfile"
 	"github.com/coalesce/coalesce/internal/app/report"
@@ -21,6 +22,7 @@ import (
 type compilation struct {
 	driver.Options
 	output, stats, header string
+	scopeGiven            bool
 
 	sources []driver.Source
 	paths   []string // by source: its file in the output directory; nil if there is one output for all
@@ -51,12 +53,13 @@ The exit status is 0 when done, 1 for bad input and 2 for bad usage.`,
 					return usagef("there is no file or command %q; did you mean %s?", args[0], near[0])
 				}
 			}
+			c.scopeGiven = cmd.Flags().Changed("scope")
 			return c.run(cmd.Context(), args)
 		},
 		SuggestionsMinimumDistance: 2,
 	}
 	flags := cmd.Flags()
-	driver.Choice(flags, &c.Emit, "emit", "what to write", driver.IR, driver.SSA, driver.SPIRV, driver.ARM64, driver.GoAsm, driver.Vec4, driver.HTML)
+	driver.Choice(flags, &c.Emit, "emit", "what to write", driver.IR, driver.SSA, driver.SPIRV, driver.ARM64, driver.GoAsm, driver.Vec4, driver.Alloc, driver.HTML)
 	flags.StringVarP(&c.output, "output", "o", "", "write to the file or directory `OUT`")
 	c.BindCoalescing(flags)
 	flags.BoolVar(&c.Check, "check", false, "prove the result of every stage right")
@@ -113,6 +116,10 @@ func (c *compilation) validate() error {
 	switch {
 	case c.Vec4Registers != 0 && c.Emit != driver.Vec4:
 		return usagef("a number of --registers is for --emit vec4; arm64 takes a list such as x9-x11,v16-v18")
+	case len(c.Budget) > 0 && c.Emit != driver.Alloc:
+		return usagef("--budget is for --emit alloc")
+	case c.scopeGiven && c.Scope != coalesce.ScopeAll && slices.Contains([]driver.Format{driver.ARM64, driver.GoAsm, driver.Vec4, driver.Alloc}, c.Emit):
+		return usagef("--emit %s gives every value a place, so its --scope is all", c.Emit)
 	case c.Inline && c.Emit != driver.Vec4:
 		return usagef("--inline is for --emit vec4")
 	case !usesARM64 && (c.ARM64.Registers != 0 || c.ARM64.FixedHomes || c.Prefix != ""):

@@ -41,6 +41,9 @@ func (o *Output) Append(more *Output) {
 // Compile runs the stages that o.Emit needs, and no others.
 func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 	defer guard.Recover(&err, "compiling "+in.Name)
+	if in.Machine != nil || o.Emit == Alloc {
+		return compileMachine(ctx, in, o)
+	}
 	funcs, root := in.Bodies(), (*ir.Func)(nil)
 	if o.Func != "" {
 		if root, err = in.Func(o.Func); err != nil {

@@ -34,6 +34,9 @@ func decode(name string, data []byte, spec map[string]string) (*Input, error) {
 		return nil, fileErrorf(name, "the file is empty; check the step that wrote it, or put text IR or SPIR-V in it")
 	}
 	m, err := ir.Parse(name, text)
+	if err != nil && declaresMachine(text) {
+		return decodeMachine(name, text, spec)
+	}
 	if err != nil || len(m.Funcs) == 0 {
 		if verdict := whatItIs(name, text); verdict != "" {
 			return nil, fileErrorf(name, "%s", strings.ReplaceAll(verdict, "FILE", name))

@@ -19,16 +19,22 @@ func (in *Input) Func(name string) (*ir.Func, error) {
 		f = m.Funcs[m.Entries[i].Func]
 	}
 	switch {
+	case in.Machine != nil:
+		return nil, fileErrorf(in.Name, "the file holds machine functions, whose operations have no meaning; they are for --emit alloc")
 	case f == nil:
 		var names []string
 		for _, f := range in.Bodies() {
 			names = append(names, "@"+Printable(f.Name))
 		}
-		return nil, &ir.Error{File: in.Name, Msg: "there is no function @" + Printable(bare) + Suggest("@"+bare, names)}
+		return nil, in.noFunc(bare, names)
 	case len(f.Blocks) == 0:
 		return nil, f.Errorf(f.Pos, "the function is only declared")
 	}
 	return f, nil
+}
+
+func (in *Input) noFunc(name string, names []string) error {
+	return fileErrorf(in.Name, "there is no function @%s%s", Printable(name), Suggest("@"+name, names))
 }
 
 // Bodies lists the functions that have one.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/coalesce/coalesce/gossa"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc/mir"
 	"github.com/coalesce/coalesce/spirv"
 )
 
@@ -25,6 +26,8 @@ type Input struct {
 	Module *ir.Module
 	binary *spirv.Module // nil unless it was SPIR-V
 	data   []byte        // what binary was read from
+
+	Machine []*mir.Func // nil unless the text held machine functions; Module is then empty
 }
 
 // Load reads the one input that an argument stands for.

@@ -27,6 +27,7 @@ const (
 	GoAsm Format = "goasm"
 	Vec4  Format = "vec4"
 	HTML  Format = "html"
+	Alloc Format = "alloc"
 )
 
 // Extension returns the ending for a file of this format.
@@ -64,6 +65,7 @@ type Options struct {
 	// Progress, if set, is told of each share of one input's work as it is done, from any goroutine.
 	Progress func(share float64)
 
+	Budget        map[string]int // for alloc, by the name of a file
 	Vec4Registers int
 	Inline        bool // for vec4
 	ARM64         arm64.Options
@@ -88,6 +90,7 @@ func (o *Options) BindStages(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.ARM64.FixedHomes, "fixed-homes", false, "arm64: keep each value in one register or slot for life")
 	Choice(flags, &o.Target, "target", "arm64: the object format and calling convention", "linux", "apple")
 	flags.StringVar(&o.Prefix, "prefix", "", "arm64: put `TEXT` before each function's name")
+	o.BindBudget(flags)
 }
 
 // BindSpec defines the flag that sets specialisation constants.

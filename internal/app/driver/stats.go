@@ -13,6 +13,7 @@ import (
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/regalloc"
 	"github.com/coalesce/coalesce/vec4"
 )
 
@@ -22,11 +23,18 @@ type Count struct {
 	N   int64
 }
 
+// The figures about a machine's files have one of these before the file's name. In JSON each is an object.
+const (
+	registersOf = "files."
+	peakOf      = "peaks."
+	stepOf      = "steps."
+)
+
 // Counts are figures in the order in which they are printed.
 type Counts []Count
 
 type stageStats interface {
-	coalesce.Stats | phielim.Stats | arm64.Stats | vec4.Stats
+	coalesce.Stats | phielim.Stats | arm64.Stats | vec4.Stats | regalloc.Stats
 }
 
 // withCounts sets a figure for each integer field of stats, under its JSON name.
@@ -64,12 +72,24 @@ type Stats []FuncStats
 // Total adds up the functions' figures.
 func (s Stats) Total() Counts {
 	total := Counts{{Key: "values"}, {Key: "registers"}, {Key: "copies"}, {Key: "cost"}}
+	if s.ofMachine() {
+		total = nil
+	}
 	for _, f := range s {
 		for _, count := range f.Counts {
 			*total.at(count.Key) += count.N
 		}
 	}
 	return total
+}
+
+// ofMachine reports whether the functions are machine functions, which have no copies and no lower bound.
+func (s Stats) ofMachine() bool {
+	return len(s) > 0 && !slices.ContainsFunc(s, func(f FuncStats) bool { return !f.ofMachine() })
+}
+
+func (c Counts) ofMachine() bool {
+	return slices.ContainsFunc(c, func(count Count) bool { return strings.HasPrefix(count.Key, registersOf) })
 }
 
 func (s Stats) provenFuncs() (n int) {
@@ -83,7 +103,10 @@ func (s Stats) provenFuncs() (n int) {
 
 // JSON returns {"total": {…}, "functions": [{…}]}, with a line for each function.
 func (s Stats) JSON() []byte {
-	out := fmt.Appendf(nil, "{\n  \"total\": {\"functions\": %d, \"proven_functions\": %d", len(s), s.provenFuncs())
+	out := fmt.Appendf(nil, "{\n  \"total\": {\"functions\": %d", len(s))
+	if !s.ofMachine() {
+		out = fmt.Appendf(out, `, "proven_functions": %d`, s.provenFuncs())
+	}
 	out = append(s.Total().appendJSON(out), ",\n  \"functions\": ["...)
 	for i, f := range s {
 		if i > 0 {
@@ -98,9 +121,24 @@ func (s Stats) JSON() []byte {
 
 func (c Counts) appendJSON(out []byte) []byte {
 	for _, count := range c {
-		out = fmt.Appendf(out, `, "%s": %d`, count.Key, count.N)
+		if !strings.Contains(count.Key, ".") {
+			out = fmt.Appendf(out, `, "%s": %d`, count.Key, count.N)
+		}
 	}
-	return fmt.Appendf(out, `, "proven": %t}`, c.proven())
+	if !c.ofMachine() {
+		return fmt.Appendf(out, `, "proven": %t}`, c.proven())
+	}
+	for _, prefix := range []string{registersOf, peakOf, stepOf} {
+		byFile := map[string]int64{}
+		for _, count := range c {
+			if file, ok := strings.CutPrefix(count.Key, prefix); ok {
+				byFile[file] = count.N
+			}
+		}
+		object, _ := json.Marshal(byFile)
+		out = fmt.Appendf(out, `, "%s": %s`, strings.TrimSuffix(prefix, "."), object)
+	}
+	return append(out, '}')
 }
 
 // Text returns a table with a row for each function, and a total if there are several.
@@ -108,14 +146,20 @@ func (s Stats) Text() []byte {
 	var out bytes.Buffer
 	table, total := tabwriter.NewWriter(&out, 0, 0, 2, ' ', tabwriter.AlignRight), s.Total()
 	for _, count := range total {
-		fmt.Fprintf(table, "%s\t", strings.TrimSuffix(count.Key, "_moves"))
+		fmt.Fprintf(table, "%s\t", Printable(strings.TrimPrefix(strings.TrimSuffix(count.Key, "_moves"), registersOf)))
 	}
-	fmt.Fprintln(table, "proven\t  function")
+	endRow := func(proven, name string) {
+		if !s.ofMachine() {
+			fmt.Fprintf(table, "%s\t", proven)
+		}
+		fmt.Fprintf(table, "  %s\n", name)
+	}
+	endRow("proven", "function")
 	row := func(counts Counts, proven, name string) {
 		for _, count := range total {
 			fmt.Fprintf(table, "%d\t", counts.Get(count.Key))
 		}
-		fmt.Fprintf(table, "%s\t  %s\n", proven, name)
+		endRow(proven, name)
 	}
 	manyFiles := len(s) > 0 && s[0].File != s[len(s)-1].File
 	for _, f := range s {

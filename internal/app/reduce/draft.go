@@ -66,7 +66,12 @@ func (b *block) terminate(op ir.Op, args []ir.Value, edges ...ir.Target) {
 // finish returns the function without its unreachable blocks, and without the parameters and instructions that were replaced.
 func (d *draft) finish() *ir.Func {
 	e := d.editor
-	for _, b := range d.reachable() {
+	order := reachable(len(d.blocks), func(b ir.Block, visit func(ir.Block)) {
+		for _, edge := range d.blocks[b].edges {
+			visit(edge.Block)
+		}
+	})
+	for _, b := range order {
 		at := &d.blocks[b]
 		e.Open(b, d.remaining(at.params, at.params)...)
 		for _, in := range at.code {
@@ -91,14 +96,15 @@ func (d *draft) remaining(values, params []ir.Value) (kept []ir.Value) {
 	return kept
 }
 
-func (d *draft) reachable() []ir.Block {
-	order, seen := []ir.Block{ir.Entry}, make([]bool, len(d.blocks))
+// reachable returns in ascending order the blocks that the first leads to.
+func reachable(blocks int, successors func(b ir.Block, visit func(ir.Block))) []ir.Block {
+	order, seen := []ir.Block{ir.Entry}, make([]bool, blocks)
 	for i := 0; i < len(order); i++ {
-		for _, edge := range d.blocks[order[i]].edges {
-			if !seen[edge.Block] {
-				seen[edge.Block], order = true, append(order, edge.Block)
+		successors(order[i], func(to ir.Block) {
+			if !seen[to] {
+				seen[to], order = true, append(order, to)
 			}
-		}
+		})
 	}
 	slices.Sort(order)
 	return order

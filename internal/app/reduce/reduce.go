@@ -1,4 +1,4 @@
-// Package reduce shrinks text IR while it keeps some property, such as making a command fail.
+// Package reduce shrinks text IR or machine functions while it keeps some property, such as making a command fail.
 //
 // Each pass knows one kind of edit and tries it on all its sites at once, then
 // on halves, and so on down to single sites (after Zeller and Hildebrandt
@@ -11,19 +11,28 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc/mir"
 )
 
 // Text returns a smallest found variant of text for which keeps is true. If
 // ctx ends first, it returns the best so far.
 func Text(ctx context.Context, text []byte, keeps func([]byte) bool) []byte {
 	r := reducer{ctx: ctx, best: text, keeps: keeps, tried: map[string]bool{string(text): true}}
-	r.module, _ = ir.Parse("", text) // text that does not parse is reduced by lines alone
+	r.parsed, _ = parse(text) // text that does not parse is reduced by lines alone
 	for shrunk := true; shrunk; {
 		before := r.best
 		if r.module != nil && !slices.ContainsFunc(r.module.Funcs, func(f *ir.Func) bool { return !f.IsSSA() }) {
 			r.pass(func(chosen func() bool) []byte { return dropFuncs(r.module, chosen) })
 			for _, change := range []reduction{returnEarly, takeEdge(0), takeEdge(1), dropCases, zeroResults, dropParams, forwardOperands, mergeBlocks, skipBlocks} {
 				r.pass(func(chosen func() bool) []byte { return editModule(r.module, change, chosen) })
+			}
+		}
+		if r.machine != nil {
+			r.pass(func(chosen func() bool) []byte {
+				return mir.Text(slices.DeleteFunc(slices.Clone(r.machine), func(*mir.Func) bool { return chosen() })...)
+			})
+			for _, change := range []machineReduction{dropEdges, dropInstrs, undefineParams, dropOperands, dropConstraints, absorbSuccessor} {
+				r.pass(func(chosen func() bool) []byte { return editMachine(r.machine, change, chosen) })
 			}
 		}
 		r.pass(func(chosen func() bool) []byte { return dropLines(r.best, chosen) })
@@ -33,11 +42,26 @@ func Text(ctx context.Context, text []byte, keeps func([]byte) bool) []byte {
 }
 
 type reducer struct {
-	ctx    context.Context
-	best   []byte
-	module *ir.Module // best, parsed
-	keeps  func([]byte) bool
-	tried  map[string]bool // so no variant is run twice, and edits cannot go round in circles
+	ctx  context.Context
+	best []byte
+	parsed
+	keeps func([]byte) bool
+	tried map[string]bool // so no variant is run twice, and edits cannot go round in circles
+}
+
+// parsed is the best text as what it holds. Both are nil if it is not valid.
+type parsed struct {
+	module  *ir.Module
+	machine []*mir.Func
+}
+
+func parse(text []byte) (p parsed, err error) {
+	if mir.Is(text) {
+		p.machine, err = mir.Parse("", text)
+	} else {
+		p.module, err = ir.Parse("", text)
+	}
+	return p, err
 }
 
 // pass runs apply, which calls chosen once for each site and edits those for which it is true.
@@ -62,11 +86,11 @@ func (r *reducer) try(text []byte) bool {
 		return false
 	}
 	r.tried[string(text)] = true
-	m, err := ir.Parse("", text)
-	if r.module != nil && err != nil || !r.keeps(text) {
+	p, err := parse(text)
+	if (r.module != nil || r.machine != nil) && err != nil || !r.keeps(text) {
 		return false
 	}
-	r.best, r.module = text, m
+	r.best, r.parsed = text, p
 	return true
 }
 
