@@ -158,7 +158,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	for cause, data := range map[string][]byte{
 		"the execution mode DenormFlushToZero":          assemble(t, controls),
 		"the execution mode RoundingModeRTZ":            assemble(t, rounding),
-		"the execution mode 9999":                       edited("OpName", "!0x30010 %main !9999\nOpName"),
+		"the execution mode 9999":                       edited("OpName", "OpExecutionMode %main !9999\nOpName"),
 		"the execution model TessellationControl":       build(t, "shared-patch.tesc"),
 		"the execution model Kernel, which is OpenCL's": edited("GLCompute", "Kernel"),
 		"the decoration CPacked":                        edited("OpDecorate", "OpDecorate %S CPacked\nOpDecorate"),

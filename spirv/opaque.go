@@ -76,5 +76,8 @@ func (r *funcReader) mayBeValue(id uint32) bool {
 		return true
 	}
 	in := r.inst(int(at))
+	if r.isDebug(in) && int(at) > r.body.start {
+		return true // to be refused: the writer may drop it
+	}
 	return in.Op().Info().Result == 2 && in.Op() != spv.OpFunction && r.typeAt(in[1]).value != ir.Void
 }

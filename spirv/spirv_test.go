@@ -15,6 +15,7 @@ import (
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 	"github.com/coalesce/coalesce/spirv"
+	"github.com/coalesce/coalesce/spirv/internal/text"
 )
 
 var seeds = flag.Uint64("seeds", 3, "modules of random control flow to try")
@@ -28,7 +29,7 @@ OpCapability Int64
 OpMemoryModel Logical GLSL450
 `
 
-// spirv-as numbers ids anew, so %3 is only a name, that of the constant 3.
+// The assembler numbers ids anew, so %3 is only a name, that of the constant 3.
 const types = `
 %bool = OpTypeBool
 %int = OpTypeInt 32 1
@@ -46,10 +47,9 @@ const types = `
 %fn = OpTypeFunction %int %int %int
 `
 
-func assemble(tb testing.TB, text string) []byte {
+func assemble(tb testing.TB, assembly string) []byte {
 	tb.Helper()
-	testenv.Tool(tb, "spirv-as")
-	data, err := tool.Assemble(tb.Context(), "spv1.3", text)
+	data, err := new(text.Assembler).Assemble(0x010300, assembly)
 	require.NoError(tb, err)
 	return data
 }
@@ -72,8 +72,9 @@ func disassemble(tb testing.TB, data []byte) string {
 
 func validate(tb testing.TB, data []byte) {
 	tb.Helper()
-	testenv.Tool(tb, "spirv-val")
-	require.NoError(tb, tool.Validate(tb.Context(), data))
+	if testenv.Has(tb, "spirv-val") {
+		require.NoError(tb, tool.Validate(tb.Context(), data))
+	}
 }
 
 func read(tb testing.TB, data []byte, options spirv.Options) *spirv.Module {
@@ -128,11 +129,11 @@ func TestRandomControlFlowSurvives(t *testing.T) {
 			}
 			// Scope composite leaves the scalars as phis.
 			phis := roundTrip(t, variables, coalesce.ScopeComposite)
-			require.Contains(t, disassemble(t, phis), "OpPhi")
+			require.Contains(t, listing(t, phis), "OpPhi")
 			for _, scope := range scopes {
 				require.Equal(t, want, results(t, roundTrip(t, phis, scope)), "from phis, scope %s", scope)
 			}
-			require.NotContains(t, disassemble(t, roundTrip(t, phis, coalesce.ScopePhi)), "OpPhi")
+			require.NotContains(t, listing(t, roundTrip(t, phis, coalesce.ScopePhi)), "OpPhi")
 		})
 	}
 }

@@ -190,13 +190,13 @@ func TestCopyFromAnUntypedPointer(t *testing.T) {
 OpCopyMemory %x %buffer
 %value = OpLoad %int %x
 OpReturnValue %value`), "OpMemoryModel", "OpCapability UntypedPointersKHR\nOpExtension \"SPV_KHR_untyped_pointers\"\nOpMemoryModel", 1)
-	require.Contains(t, disassemble(t, roundTrip(t, assemble(t, text), coalesce.ScopeAll)), "OpCopyMemory")
+	require.Contains(t, listing(t, roundTrip(t, assemble(t, text), coalesce.ScopeAll)), "OpCopyMemory")
 }
 
 func TestVolatileAccessesStay(t *testing.T) {
 	for _, code := range []string{"OpStore %x %a Volatile\n%y = OpLoad %int %x", "OpStore %x %a\n%y = OpLoad %int %x Volatile"} {
 		data := assemble(t, function("", "", "%x = OpVariable %pint Function\n"+code+"\nOpReturnValue %y"))
-		require.Contains(t, disassemble(t, roundTrip(t, data, coalesce.ScopePhi)), "Volatile")
+		require.Contains(t, listing(t, roundTrip(t, data, coalesce.ScopePhi)), "Volatile")
 	}
 }
 
@@ -206,7 +206,7 @@ func TestSpecialisedIndicesStay(t *testing.T) {
 %part = OpAccessChain %pint %x %i
 %y = OpLoad %int %part
 OpReturnValue %y`))
-	require.Regexp(t, `OpAccessChain .* %i\n`, disassemble(t, roundTrip(t, data, coalesce.ScopePhi)))
+	require.Regexp(t, `OpAccessChain .* %i\n`, listing(t, roundTrip(t, data, coalesce.ScopePhi)))
 }
 
 // In scope all, an array has a register because of its uses alone.

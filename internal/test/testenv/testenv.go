@@ -19,6 +19,16 @@ func Tool(tb testing.TB, name string) string {
 	return path
 }
 
+// Has reports whether an outside program is there to give a test a second opinion. Under CI=true it must be.
+func Has(tb testing.TB, name string) bool {
+	tb.Helper()
+	_, err := exec.LookPath(name)
+	if err != nil && os.Getenv("CI") == "true" {
+		tb.Fatalf("needs %s", name)
+	}
+	return err == nil
+}
+
 // Missing skips the test for want of the named thing, or fails it under CI=true.
 func Missing(tb testing.TB, what string) {
 	tb.Helper()

@@ -7,7 +7,8 @@ import (
 )
 
 // cell is something that can be assigned in more than one node: a variable whose address goes
-// nowhere but to loads and stores, or an id that a new block defines for the use of other blocks.
+// nowhere but to loads, stores and callees that only read it,
+// or an id that a new block defines for the use of other blocks.
 type cell struct {
 	id       uint32
 	inOutput bool
@@ -72,7 +73,7 @@ func (p *prover) surveyOperands(m *module, b int32, inst spv.Inst) {
 	p.indices = m.operands(p.indices[:0], inst)
 	for _, i := range p.indices {
 		id := m.id(inst[i])
-		if id.root != 0 && !m.isPlainAccess(inst, i) {
+		if id.root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i) && !p.isLent(m, inst, i) {
 			m.ids[id.root].cell = 0
 		}
 		if m == p.out && id.block != b && id.block != 0 && id.cell == 0 && m.owns(inst[i]) && id.typ != 0 && p.isNew(m.function.blocks[id.block].label) {
@@ -81,17 +82,25 @@ func (p *prover) surveyOperands(m *module, b int32, inst spv.Inst) {
 	}
 }
 
-// isPlainAccess reports whether word i of an instruction is a pointer that it only loads, stores or extends.
-func (m *module) isPlainAccess(inst spv.Inst, i int) bool {
+// isPlainRead reports whether word i of an instruction is a pointer that it only loads or extends.
+func (m *module) isPlainRead(inst spv.Inst, i int) bool {
 	switch inst.Op() {
 	case spv.OpLoad:
 		return i == 3 && (len(inst) == 4 || inst[4]&spv.Volatile == 0)
+	case spv.OpCopyMemory:
+		return i == 2 && m.isPlainCopy(inst)
+	case spv.OpAccessChain, spv.OpInBoundsAccessChain, spv.OpCopyObject:
+		return i == 3 && m.ids[inst[2]].root != 0
+	}
+	return false
+}
+
+func (m *module) isPlainWrite(inst spv.Inst, i int) bool {
+	switch inst.Op() {
 	case spv.OpStore:
 		return i == 1 && (len(inst) == 3 || inst[3]&spv.Volatile == 0)
 	case spv.OpCopyMemory:
-		return m.isPlainCopy(inst)
-	case spv.OpAccessChain, spv.OpInBoundsAccessChain, spv.OpCopyObject:
-		return i == 3 && m.ids[inst[2]].root != 0
+		return i == 1 && m.isPlainCopy(inst)
 	}
 	return false
 }

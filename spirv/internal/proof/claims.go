@@ -141,7 +141,7 @@ func (p *prover) pursue(g int32) {
 }
 
 func (p *prover) blame(g int32, cause claim) {
-	if p.goals[g].cause.in == none {
+	if p.goals[g].cause.in == none && p.goals[g].rule != undefinedInput {
 		p.goals[g].cause = cause
 	}
 }

@@ -14,7 +14,7 @@ type executor struct {
 }
 
 func (p *prover) execute(phis lists) {
-	p.undo, p.reads = p.undo[:0], p.reads[:0]
+	p.undo, p.reads, p.lastWrite = p.undo[:0], p.reads[:0], map[uint32]moment{}
 	for _, p.node = range p.order {
 		p.rewind()
 		for c := range phis.of(p.node) {
@@ -28,7 +28,7 @@ func (p *prover) execute(phis lists) {
 		for _, b := range p.blocksOf(n.route) {
 			p.run(p.out, b)
 		}
-		if missing := p.nextStep(0); missing != nil {
+		if missing := p.nextStep(nil); missing != nil {
 			fail("%s is lost", p.in.describe(missing.at))
 		}
 	}

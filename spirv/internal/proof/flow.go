@@ -9,7 +9,7 @@ import (
 // flow is the graph that both functions run on. It is the input's, with a node on each
 // edge along which the output passes blocks of its own. Those may branch, as long as they
 // decide on the same value as the input's terminator, which tells the way that they take.
-// So one block of the output can be in several nodes.
+// So one block of the output can be in several nodes. A block of the input that only jumps on may have none.
 type flow struct {
 	nodes  []node
 	edges  []edge
@@ -101,7 +101,11 @@ func (p *prover) isNew(label uint32) bool { return p.in.block(label) == nil }
 func (p *prover) leave(n int32) {
 	origin := p.nodes[n].origin
 	head := span{start: int32(len(p.routes))}
-	last := p.out.mustBlock(origin.label)
+	last := p.out.block(origin.label)
+	if last == nil {
+		p.leaveDropped(n)
+		return
+	}
 	p.routes = append(p.routes, last)
 	for jump := p.out.inst(last.last); jump.Op() == spv.OpBranch && p.isNew(jump[1]); jump = p.out.inst(last.last) {
 		last = p.pass(jump[1], head.start)
@@ -119,6 +123,36 @@ func (p *prover) leave(n int32) {
 	}
 	p.nodes[n].route, p.nodes[n].edges = head, span{first, int32(len(p.edges))}
 	p.splitEdges(n)
+}
+
+// leaveDropped is leave for a block that the output does not have. Its edge has no parent there of its own.
+func (p *prover) leaveDropped(n int32) {
+	origin, first := p.nodes[n].origin, int32(len(p.edges))
+	p.addEdge(edge{from: n, to: p.nodeOf(p.in.inst(origin.last)[1]), inParent: origin.label}, first)
+	p.nodes[n].edges = span{first, first + 1}
+}
+
+// pastDropped returns the first block from a label on that the output has too.
+func (p *prover) pastDropped(label uint32) uint32 {
+	for passed := 0; p.out.block(label) == nil; passed++ {
+		b := p.in.mustBlock(label)
+		if p.in.inst(b.last).Op() != spv.OpBranch || b.merge != 0 || passed > len(p.in.function.blocks) {
+			fail("the output has no block %%%d", label)
+		}
+		label = p.in.inst(b.last)[1]
+	}
+	return label
+}
+
+// outParent returns the block that the output leaves on an edge, or 0 if a dropped block has several.
+func (f *flow) outParent(e *edge) uint32 {
+	for e.outParent == 0 {
+		e = &f.edges[f.nodes[e.from].lastIn-1]
+		if e.previousIn != 0 {
+			return 0
+		}
+	}
+	return e.outParent
 }
 
 // pass adds a new block to the route that began at start.
@@ -145,7 +179,7 @@ func (p *prover) follow(origin, from *block, ways branch, way int) (route span, 
 		}
 		next := turn.target(way) // a jump's stride is 0
 		if !p.isNew(next) {
-			if next != ways.target(way) {
+			if next != p.pastDropped(ways.target(way)) {
 				fail("%s leads to block %%%d, but the output goes to %%%d", p.in.describe(origin.last), ways.target(way), next)
 			}
 			route.end = int32(len(p.routes))
@@ -242,5 +276,5 @@ func (p *prover) leadsTo(from, to uint32) bool {
 		}
 		from = jump[1]
 	}
-	return from == to
+	return from == to && p.out.block(to) != nil
 }

@@ -16,7 +16,7 @@ const (
 	headerWords = 5
 	maxIDs      = 1<<22 - 1 // SPIR-V's universal limit
 
-	volatileDecoration = 21
+	physical32, physical64 = 1, 2 // addressing models
 )
 
 // module is the input or the output.
@@ -26,6 +26,8 @@ type module struct {
 	ids       []idInfo
 	globals   []int32 // the instructions outside functions
 	functions []function
+	// hasLogicalPointers means that a Function pointer can only come from a variable or a parameter.
+	hasLogicalPointers bool
 
 	function   *function // the one at hand
 	indexedPhi uint32
@@ -34,8 +36,8 @@ type module struct {
 type idInfo struct {
 	at    int32 // its definition, or 0
 	typ   uint32
-	block int32  // the block of its function that defines it
-	root  uint32 // the Function variable that it points into, or 0
+	block int32  // the block of its function that defines it; of a function, its index
+	root  uint32 // the Function variable or parameter that it points into, or 0
 	cell  int32  // 0 if it has none
 	value term
 	node  int32 // where it got that value
@@ -66,8 +68,10 @@ type span struct{ start, end int32 }
 
 type function struct {
 	span
-	id     uint32
-	blocks []block
+	id            uint32
+	blocks        []block
+	parameters    []uint32
+	takesPointers bool // to Function memory
 }
 
 type block struct {
@@ -145,7 +149,7 @@ func (m *module) index(at int32, inst spv.Inst) {
 		m.indexLocal(at, inst)
 	case inst.Op() == spv.OpFunction:
 		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2], blocks: make([]block, 0, m.count(spv.OpLabel, at))})
-		m.function = &m.functions[len(m.functions)-1]
+		m.function, m.ids[inst[2]].block = &m.functions[len(m.functions)-1], int32(len(m.functions)-1)
 	default:
 		m.globals = append(m.globals, at)
 		m.indexGlobal(inst)
@@ -154,6 +158,8 @@ func (m *module) index(at int32, inst spv.Inst) {
 
 func (m *module) indexGlobal(inst spv.Inst) {
 	switch inst.Op() {
+	case spv.OpMemoryModel:
+		m.hasLogicalPointers = inst[1] != physical32 && inst[1] != physical64
 	case spv.OpDecorate:
 		m.id(inst[1]).flags |= flagOf(inst[2])
 	case spv.OpGroupDecorate:
@@ -176,7 +182,7 @@ func flagOf(decoration uint32) flags {
 		return relaxed
 	case spv.NonUniform:
 		return nonUniform
-	case volatileDecoration:
+	case spv.VolatileDecoration:
 		return volatile
 	}
 	return 0
@@ -187,6 +193,11 @@ func (m *module) indexLocal(at int32, inst spv.Inst) {
 	switch op := inst.Op(); {
 	case op == spv.OpFunctionEnd:
 		f.end, m.function = end, nil
+	case op == spv.OpFunctionParameter:
+		f.parameters = append(f.parameters, inst[2])
+		if t := m.definition(inst[1]); t.Op() == spv.OpTypePointer && t[2] == spv.Function {
+			m.ids[inst[2]].root, f.takesPointers = inst[2], true
+		}
 	case op == spv.OpLabel && len(f.blocks) == 0:
 		f.blocks = append(f.blocks, block{span: span{f.start, end}, label: inst[1], last: at})
 	case op == spv.OpLabel:

@@ -50,6 +50,10 @@ func (p *placer) survey(m *module, b *block, n int32) {
 		switch inst.Op() {
 		case spv.OpLoad:
 			p.noteAccess(m.cellOf(inst[3]), n, false)
+		case spv.OpFunctionCall:
+			for _, argument := range inst[4:] {
+				p.noteAccess(m.cellOf(argument), n, false)
+			}
 		case spv.OpCopyMemory:
 			p.noteAccess(m.cellOf(inst[2]), n, false)
 			fallthrough

@@ -64,6 +64,7 @@ func Prove(input, output []byte) (failure *Failure) {
 	if len(p.in.functions) != len(p.out.functions) {
 		fail("the input has %d functions and the output %d", len(p.in.functions), len(p.out.functions))
 	}
+	p.findWrittenParameters()
 	for i := range p.in.functions {
 		p.in.function, p.out.function = &p.in.functions[i], &p.out.functions[i]
 		function = p.in.function.id

@@ -110,7 +110,7 @@ func (p *prover) before(x term, over *crossing) term {
 func (p *prover) phiOperand(phi termDef, e *edge) term {
 	m, parent := p.in, e.inParent
 	if phi.inOutput {
-		m, parent = p.out, e.outParent
+		m, parent = p.out, p.outParent(e)
 	}
 	if c := m.ids[phi.id].cell; c != 0 {
 		return p.contentAfter(c, e.from)
@@ -130,7 +130,7 @@ func (m *module) phiOperand(id, parent uint32) uint32 {
 			}
 		}
 	}
-	if b := m.block(parent); b.phi == id {
+	if b := m.block(parent); b != nil && b.phi == id {
 		return b.phiOperand
 	}
 	return 0

@@ -11,6 +11,9 @@ type stepper struct {
 	steps    []step
 	operands []operand
 	taken    int
+
+	written   map[uint32]bool   // the pointer parameters that are not only read
+	lastWrite map[uint32]moment // by memoryClass
 }
 
 type step struct {
@@ -25,6 +28,9 @@ type operand struct {
 	value      term
 	typ        uint32
 	nonUniform bool
+	// An argument that is lent from a cell has its contents as the value. Memory at alsoIn may be known to hold the same.
+	isContents bool
+	alsoIn     term
 }
 
 // step returns the result of an instruction that is not plumbing.
@@ -35,23 +41,45 @@ func (p *prover) step(m *module, at int32, inst spv.Inst) term {
 	s := step{inst: inst, at: at, operands: span{start: int32(len(p.operands))}}
 	p.indices = m.operands(p.indices[:0], inst)
 	for _, i := range p.indices {
-		id := &m.ids[inst[i]]
-		p.operands = appendDoubling(p.operands, operand{int32(i), p.value(m, inst[i]), id.typ, id.flags&nonUniform != 0})
+		p.operands = appendDoubling(p.operands, p.operand(m, inst, i))
 	}
 	s.operands.end = int32(len(p.operands))
 	if inst.Op().Info().Result != 0 {
-		s.result = p.add(termDef{kind: leafTerm, id: resultOf(inst), depth: 2*p.nodes[p.node].pre + 2})
+		s.result = p.add(termDef{kind: leafTerm, id: resultOf(inst), number: uint32(len(p.steps)), depth: p.stepDepth()})
 	}
 	p.steps = appendDoubling(p.steps, s)
+	operands := p.operands[s.operands.start:]
+	p.noteWrites(inst, operands) // first, as a call may write through one argument what it reads through another
+	for i, o := range operands {
+		if o.isContents {
+			operands[i].alsoIn = p.stillIn(o.value)
+		}
+	}
 	return s.result
 }
 
-// nextStep returns the input's next step, or nil. It passes over those that have no effect, unless they define the given id.
-func (p *prover) nextStep(id uint32) *step {
+func (p *prover) stepDepth() int32 { return 2*p.nodes[p.node].pre + 2 }
+
+func (p *prover) operand(m *module, inst spv.Inst, word int) operand {
+	id := &m.ids[inst[word]]
+	o := operand{word: int32(word), typ: id.typ, nonUniform: id.flags&nonUniform != 0, isContents: id.root != 0 && m.cellOf(inst[word]) != 0}
+	if o.isContents {
+		o.value = p.load(m, inst[word])
+	} else {
+		o.value = p.value(m, inst[word])
+	}
+	return o
+}
+
+// nextStep returns the input's next step, or nil. It passes over those that have no effect, unless they are the output's given one.
+func (p *prover) nextStep(out spv.Inst) *step {
 	for p.taken < len(p.steps) {
 		s := &p.steps[p.taken]
 		p.taken++
-		if !isPure(s.inst.Op()) || s.inst[2] == id {
+		if !isPure(s.inst.Op()) && !p.in.isLocalLoad(s.inst) {
+			return s
+		}
+		if out != nil && out.Op() == s.inst.Op() && (out[2] == s.inst[2] || (out[2] == 0 || s.inst[2] == 0) && out[3] == s.inst[3]) {
 			return s
 		}
 	}
@@ -65,7 +93,7 @@ func isPure(op spv.Op) bool {
 }
 
 func (p *prover) matchStep(at int32, inst spv.Inst) term {
-	want := p.nextStep(resultOf(inst))
+	want := p.nextStep(inst)
 	if want == nil {
 		fail("%s is not in the input at that place", p.out.describe(at))
 	}
@@ -77,16 +105,25 @@ func (p *prover) matchStep(at int32, inst spv.Inst) term {
 		fail("%s has other decorations than in the input", p.out.describe(at))
 	}
 	for _, o := range operands {
-		r := read{at: at, in: want.inst[o.word], out: inst[o.word]}
-		switch id := &p.out.ids[r.out]; {
-		case id.typ != o.typ:
-			fail("%s reads %%%d, whose type is not that of the input's %%%d", p.out.describe(at), r.out, r.in)
-		case o.nonUniform && id.flags&nonUniform == 0 && id.kind == localID:
-			fail("%s reads %%%d, which is not NonUniform as the input's %%%d is", p.out.describe(at), r.out, r.in)
-		}
-		p.require(o.value, p.value(p.out, r.out), r)
+		p.matchOperand(o, p.operand(p.out, inst, int(o.word)), read{at: at, in: want.inst[o.word], out: inst[o.word]})
 	}
 	return want.result
+}
+
+func (p *prover) matchOperand(in, out operand, r read) {
+	switch {
+	case in.typ != out.typ:
+		fail("%s reads %%%d, whose type is not that of the input's %%%d", p.out.describe(r.at), r.out, r.in)
+	case in.nonUniform && !out.nonUniform && p.out.isLocal(r.out):
+		fail("%s reads %%%d, which is not NonUniform as the input's %%%d is", p.out.describe(r.at), r.out, r.in)
+	case in.isContents == out.isContents:
+		p.require(in.value, out.value, r)
+	case in.alsoIn != none:
+		p.require(in.alsoIn, out.value, r)
+	case in.isContents && in.value == anything:
+	default:
+		fail("%s is passed %%%d, which is not proven to hold what the input's %%%d does for the whole call", p.out.describe(r.at), r.out, r.in)
+	}
 }
 
 // isSameOperation reports whether two instructions differ only in their operands. The load
