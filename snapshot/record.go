@@ -5,49 +5,71 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-	"github.com/spf13/pflag"
 	"golang.org/x/tools/txtar"
 
 	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/internal/app/outfile"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/spirv"
+)
+
+// The sections that every snapshot has, and the one that names the input's file.
+const (
+	optionsSection = "options"
+	inputSection   = "input"
+	statsSection   = "stats"
+	fileSection    = "file"
 )
 
 const statsLine = "values %d, registers %d, copies %d, cost %d"
 
-// compare records the snapshot at path anew, and reports or saves what differs.
-func compare(ctx context.Context, path string, options Options) (updated *Mismatch, err error) {
-	defer guard.Recover(&err, "the snapshot runner")
-	old, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) && !options.Update {
-		return nil, errors.New("the snapshot does not exist yet; an update records it")
+// listings are the sections that hold an output of the command, under the name that --emit has for it.
+func listings() []string { return []string{"ir", "spirv", "arm64", "vec4"} }
+
+// run records the snapshot at path anew, and reports or saves what differs. The module may be nil.
+func run(ctx context.Context, path string, m *ir.Module, options Options) (result Result) {
+	result.Path = path
+	defer guard.Recover(&result.Err, "the snapshot runner")
+	r := recording{path: path, Options: options, module: m, names: newNamer()}
+	result.Updated, result.Err = r.compare(ctx)
+	return result
+}
+
+func (r *recording) compare(ctx context.Context) (updated *Mismatch, err error) {
+	text, err := os.ReadFile(r.path)
+	if errors.Is(err, fs.ErrNotExist) && !r.Update {
+		return nil, ErrNotRecorded
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	r := recording{Archive: txtar.Parse(plainLines(old)), path: path}
-	old = txtar.Format(r.Archive)
+	old := txtar.Parse(plainLines(text))
+	r.Archive = &txtar.Archive{Comment: old.Comment, Files: slices.Clone(old.Files)}
 	mismatch := &Mismatch{Before: r.totals()}
 	if err := r.record(ctx); err != nil {
 		return nil, err
 	}
-	now := txtar.Format(r.Archive)
-	if bytes.Equal(old, now) {
+	text = txtar.Format(r.Archive)
+	if bytes.Equal(text, txtar.Format(old)) {
 		return nil, nil
 	}
-	mismatch.After, mismatch.Diff = r.totals(), udiff.Unified(path, path, string(old), string(now))
-	if !options.Update {
+	mismatch.After = r.totals()
+	if err := mismatch.describe(r.path, old, txtar.Parse(text)); err != nil {
+		return nil, err
+	}
+	if !r.Update {
 		return nil, mismatch
 	}
-	return mismatch, outfile.Write(outfile.File{Path: path, Data: now})
+	if err := os.MkdirAll(filepath.Dir(r.path), 0o777); err != nil {
+		return nil, err
+	}
+	return mismatch, outfile.Write(outfile.File{Path: r.path, Data: text})
 }
 
 // plainLines undoes what editors and checkouts on Windows do to text.
@@ -57,9 +79,15 @@ func plainLines(text []byte) []byte {
 
 type recording struct {
 	*txtar.Archive
-	path    string
-	options driver.Options
-	input   *driver.Input
+	Options
+	path   string
+	module *ir.Module // the caller's, or nil
+	names  *namer
+
+	flags  driver.Options
+	file   string        // beside the snapshot, or ""
+	input  *driver.Input // read from the section
+	binary *driver.Input // read from the file, if that is SPIR-V
 }
 
 func (r *recording) index(name string) int {
@@ -81,81 +109,86 @@ func (r *recording) record(ctx context.Context) error {
 	if err := r.readInput(ctx); err != nil {
 		return err
 	}
-	if len(r.Files) == 2 {
-		for _, name := range []string{"ir", "stats", "arm64"} {
-			r.section(name)
-		}
+	if err := r.addSections(); err != nil {
+		return err
 	}
-	r.section("stats")
 	for i := range r.Files {
-		var err error
-		switch f := &r.Files[i]; {
-		case r.index(f.Name) != i:
-			err = fmt.Errorf("there are two sections %q", f.Name)
-		case f.Name == "stats":
-			f.Data, err = r.stats(ctx)
-		case f.Name == "ir" || f.Name == "arm64" || f.Name == "vec4":
-			f.Data, err = r.code(ctx, driver.Format(f.Name))
-		case f.Name != "options" && f.Name != "input":
-			err = fmt.Errorf("the section %q is not one of options, input, ir, stats, arm64 and vec4", f.Name)
+		f := &r.Files[i]
+		if r.index(f.Name) != i {
+			return fmt.Errorf("there are two sections %q", f.Name)
 		}
+		text, err := r.contents(ctx, f)
 		if err != nil {
 			return err
 		}
+		f.Data = text
 	}
 	return r.checkRuns(ctx)
 }
 
-func (r *recording) readOptions() error {
-	flags := pflag.NewFlagSet("options", pflag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	r.options.BindCoalescing(flags)
-	r.options.BindStages(flags)
-	if r.index("options") < 0 {
-		defaults := fmt.Appendf(nil, "--scope %s --names %s --effort %s\n", r.options.Scope, r.options.Names, r.options.Effort)
-		r.Files = slices.Insert(r.Files, 0, txtar.File{Name: "options", Data: defaults})
+func isBuiltIn(section string) bool {
+	return slices.Contains(append(listings(), optionsSection, inputSection, statsSection, fileSection), section)
+}
+
+// addSections adds those that are missing, empty but for the file's.
+func (r *recording) addSections() error {
+	if len(r.Files) == 2 && len(r.Record) == 0 {
+		r.Record = []string{"ir", statsSection, "arm64"}
 	}
-	if err := flags.Parse(strings.Fields(string(*r.section("options")))); err != nil {
-		return fmt.Errorf("in the options: %w", err)
+	for _, name := range r.Record {
+		if name != statsSection && !slices.Contains(listings(), name) {
+			return fmt.Errorf("cannot record %q: the choices are %s", name, strings.Join(listings(), ", "))
+		}
+		r.section(name)
 	}
-	if flags.NArg() > 0 {
-		return fmt.Errorf("in the options: %q is not a flag", flags.Arg(0))
+	r.section(statsSection)
+	for _, own := range r.Sections {
+		if own.Name == "" || isBuiltIn(own.Name) || own.Name != strings.Join(strings.Fields(own.Name), " ") || own.Emit == nil {
+			return fmt.Errorf("the section %q of Options.Sections needs an Emit, and a plain name that is not built in", own.Name)
+		}
+		r.section(own.Name)
 	}
-	r.options.Check = true
+	if r.file != "" {
+		*r.section(fileSection) = []byte(filepath.Base(r.file) + "\n")
+	}
 	return nil
 }
 
-func (r *recording) readInput(ctx context.Context) (err error) {
-	source := ""
-	for _, ext := range driver.Extensions() {
-		path := strings.TrimSuffix(r.path, extension) + ext
-		if _, err := os.Stat(path); err != nil {
-			continue
-		}
-		if source != "" {
-			return fmt.Errorf("both %s and %s could be the input; rename one", source, path)
-		}
-		source = path
+func (r *recording) contents(ctx context.Context, f *txtar.File) ([]byte, error) {
+	own := slices.IndexFunc(r.Sections, func(s Section) bool { return s.Name == f.Name })
+	switch {
+	case own >= 0:
+		return r.emit(ctx, r.Sections[own])
+	case f.Name == statsSection:
+		return r.stats(ctx)
+	case slices.Contains(listings(), f.Name):
+		return r.code(ctx, driver.Format(f.Name))
+	case isBuiltIn(f.Name):
+		return f.Data, nil
 	}
-	name := "input"
-	if source != "" {
-		text, err := driver.LoadAsText(ctx, source)
-		if err != nil {
-			return err
-		}
-		*r.section("input"), name = plainLines(text), filepath.Base(source)
+	return nil, fmt.Errorf("the section %q is not one of options, input, file, stats, %s, nor one that a Go test has passed in Options.Sections",
+		f.Name, strings.Join(listings(), ", "))
+}
+
+func (r *recording) emit(ctx context.Context, s Section) ([]byte, error) {
+	text, err := s.Emit(ctx, r.input.Module, r.flags.Options)
+	if err != nil {
+		return nil, fmt.Errorf("in the section %q: %w", s.Name, err)
 	}
-	if r.index("input") < 0 {
-		return errors.New("there is no section -- input --, and no file of the same name to take it from")
+	text = plainLines(text)
+	if inner := txtar.Parse(text).Files; len(inner) > 0 {
+		return nil, fmt.Errorf("the section %q has the line \"-- %s --\", which would start another", s.Name, inner[0].Name)
 	}
-	r.input, err = driver.Decode(name, *r.section("input"))
-	return err
+	return text, nil
 }
 
 // code returns a listing. A back end's refusal is recorded like any other output, but a failed check is not.
 func (r *recording) code(ctx context.Context, format driver.Format) ([]byte, error) {
-	options := r.options
+	options := r.flags
 	options.Emit = format
+	if format == driver.SPIRV {
+		return r.spirv(ctx, options)
+	}
 	out, err := driver.Compile(ctx, r.input, options)
 	if refusal, ok := errors.AsType[*ir.Error](err); ok && format != driver.IR {
 		return fmt.Appendf(nil, "refused %v\n", &ir.Error{Func: refusal.Func, Msg: refusal.Msg}), nil
@@ -163,12 +196,24 @@ func (r *recording) code(ctx context.Context, format driver.Format) ([]byte, err
 	if err != nil {
 		return nil, err
 	}
-	return out.Code, nil
+	return r.names.rename(string(format), out.Code), nil
+}
+
+func (r *recording) spirv(ctx context.Context, options driver.Options) ([]byte, error) {
+	if r.binary == nil {
+		return nil, errors.New("the section spirv needs a SPIR-V file beside the snapshot as its input")
+	}
+	out, err := driver.Compile(ctx, r.binary, options)
+	if err != nil {
+		return nil, err
+	}
+	text, err := spirv.Text(out.Code)
+	return r.names.rename(string(driver.SPIRV), text), err
 }
 
 // stats gives each function a line without padding, so that one change moves no other line.
 func (r *recording) stats(ctx context.Context) (text []byte, err error) {
-	options := r.options
+	options := r.flags
 	options.Emit, options.NoCode, options.Stats = driver.IR, true, true
 	out, err := driver.Compile(ctx, r.input, options)
 	if err != nil {
@@ -181,10 +226,10 @@ func (r *recording) stats(ctx context.Context) (text []byte, err error) {
 }
 
 func (r *recording) totals() (sum Totals) {
-	if r.index("stats") < 0 {
+	if r.index(statsSection) < 0 {
 		return sum
 	}
-	for line := range strings.Lines(string(*r.section("stats"))) {
+	for line := range strings.Lines(string(*r.section(statsSection))) {
 		var values, registers, copies, cost int64
 		if _, err := fmt.Sscanf(line[strings.LastIndex(line, ":")+1:], " "+statsLine, &values, &registers, &copies, &cost); err == nil {
 			sum = Totals{sum.Copies + copies, sum.Cost + cost, sum.Registers + registers}

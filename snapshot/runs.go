@@ -16,7 +16,7 @@ func (r *recording) checkRuns(ctx context.Context) error {
 	if r.index("vec4") >= 0 {
 		stages = append(stages, driver.StageVec4)
 	}
-	for line := range strings.Lines(string(*r.section("input"))) {
+	for line := range strings.Lines(string(*r.section(inputSection))) {
 		comment, isComment := strings.CutPrefix(strings.TrimSpace(line), ";")
 		if run, isRun := strings.CutPrefix(strings.TrimSpace(comment), "run:"); isComment && isRun {
 			if err := r.checkRun(ctx, run, stages); err != nil {
@@ -46,7 +46,7 @@ func (r *recording) checkRun(ctx context.Context, run string, stages []driver.St
 		return err
 	}
 	for _, stage := range stages {
-		got, err := driver.Run(ctx, f, args, driver.RunOptions{Options: r.options, Stage: stage})
+		got, err := driver.Run(ctx, f, args, driver.RunOptions{Options: r.flags, Stage: stage})
 		if err != nil {
 			return err
 		}

@@ -23,7 +23,9 @@
 //		snapshot.Test(t, "testdata", snapshot.Options{Update: *update})
 //	}
 //
-// The command coalesce test does the same without Go. docs/snapshots.md describes the sections.
+// [TestModule] takes the input from a front end instead, and [Options.Sections] add
+// the output of a caller's own emitter. The command coalesce test does the same
+// without Go. docs/snapshots.md describes the sections.
 package snapshot
 
 import (
@@ -36,8 +38,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/internal/parallel"
+	"github.com/coalesce/coalesce/ir"
 )
 
 const extension = ".txtar"
@@ -47,6 +51,22 @@ type Options struct {
 	// Update records what differs instead of failing on it. A wrong "; run:"
 	// line and a failed check are still errors, and leave the file as it is.
 	Update bool
+	// Flags, if set, are each snapshot's options, such as "--scope all".
+	Flags string
+	// Record lists built-in sections that each snapshot must have, such as "spirv".
+	// A new snapshot gets these in place of the usual ones.
+	Record []string
+	// Sections are the caller's own, which each snapshot must have.
+	Sections []Section
+}
+
+// Section is a part of a snapshot that the caller makes.
+type Section struct {
+	Name string
+	// Emit returns the text for a module, given the snapshot's options. The module is
+	// read from the snapshot's input, so its values have the names that they have
+	// there. Emit may be called for several snapshots at once, and must not change the module.
+	Emit func(ctx context.Context, m *ir.Module, options coalesce.Options) ([]byte, error)
 }
 
 // Result is the outcome for one snapshot.
@@ -63,6 +83,7 @@ type Totals struct{ Copies, Cost, Registers int64 }
 type Mismatch struct {
 	Diff          string // unified, from the file as it is to the file as an update would write it
 	Before, After Totals
+	Funcs         []string // the functions that have a line in Diff, without their @
 }
 
 // Change returns the change in the totals, such as "copies 2 -> 3 (+1), cost 16 -> 24 (+8), registers 3".
@@ -77,9 +98,22 @@ func (m *Mismatch) Change() string {
 		figure(m.Before.Copies, m.After.Copies), figure(m.Before.Cost, m.After.Cost), figure(m.Before.Registers, m.After.Registers))
 }
 
-// Error returns the change in the totals and the diff.
+// Error returns the change in the totals, the diff, and the functions that changed.
 func (m *Mismatch) Error() string {
-	return "the output differs: " + m.Change() + "\n" + strings.TrimSuffix(m.Diff, "\n")
+	text := "the output differs: " + m.Change() + "\n" + strings.TrimSuffix(m.Diff, "\n")
+	if len(m.Funcs) > 0 {
+		text += "\nchanged: " + driver.Printable("@"+strings.Join(m.Funcs, ", @"))
+	}
+	return text
+}
+
+// ErrNotRecorded is the error for an input that has no snapshot yet.
+var ErrNotRecorded = errors.New("the snapshot does not exist yet")
+
+// NeedsUpdate reports whether the snapshot failed in a way that an update would accept.
+func (r Result) NeedsUpdate() bool {
+	_, differs := errors.AsType[*Mismatch](r.Err)
+	return differs || errors.Is(r.Err, ErrNotRecorded)
 }
 
 // T is the part of *testing.T that Test uses.
@@ -97,16 +131,41 @@ func Test(t T, path string, options Options) {
 		t.Errorf("%v", err)
 	}
 	for _, result := range results {
-		if result.Err != nil {
-			t.Errorf("%s: %v", result.Path, result.Err)
-		}
+		report(t, result)
 	}
+}
+
+// TestModule is RunModule for a Go test.
+func TestModule(t T, path string, m *ir.Module, options Options) {
+	t.Helper()
+	report(t, RunModule(t.Context(), path, m, options))
+}
+
+func report(t T, result Result) {
+	t.Helper()
+	if result.NeedsUpdate() {
+		t.Errorf("%s: %v\nif that is as it should be, run the test with Options.Update set, as by go test -update", result.Path, result.Err)
+	} else if result.Err != nil {
+		t.Errorf("%s: %v", result.Path, result.Err)
+	}
+}
+
+// RunModule checks the snapshot at path, whose name must end in .txtar, with m as its input.
+func RunModule(ctx context.Context, path string, m *ir.Module, options Options) Result {
+	switch {
+	case filepath.Ext(path) != extension:
+		return Result{Path: path, Err: fmt.Errorf("a snapshot's name ends in %s", extension)}
+	case m == nil:
+		return Result{Path: path, Err: errors.New("the module is nil")}
+	}
+	return run(ctx, path, m, options)
 }
 
 // Run checks, in parallel, the snapshot at path or every snapshot below it.
 // The results are sorted by path. It is an error if there is none.
 //
-// A file NAME.ir or NAME.spv is the input of the snapshot NAME.txtar beside it, which an update creates.
+// A file NAME.ir or NAME.spv is the input of the snapshot NAME.txtar beside it, which an
+// update creates. The snapshot fails if that file is gone.
 func Run(ctx context.Context, path string, options Options) ([]Result, error) {
 	paths, err := find(path)
 	if err != nil {
@@ -114,8 +173,7 @@ func Run(ctx context.Context, path string, options Options) ([]Result, error) {
 	}
 	results := make([]Result, len(paths))
 	err = parallel.Each(ctx, len(paths), func(_ *struct{}, i int) error {
-		results[i].Path = paths[i]
-		results[i].Updated, results[i].Err = compare(ctx, paths[i], options)
+		results[i] = run(ctx, paths[i], nil, options)
 		return nil
 	})
 	if err != nil {

@@ -37,7 +37,7 @@ func completeFunc(cmd *cobra.Command, args []string, _ string) (names []cobra.Co
 		return nil, cobra.ShellCompDirectiveDefault
 	}
 	if len(args) == 1 && args[0] != driver.Stdin {
-		if in, err := driver.Load(cmd.Context(), args[0]); err == nil {
+		if in, err := driver.OneSource(args[0], nil).Load(cmd.Context(), loadGo); err == nil {
 			for _, f := range in.Bodies() {
 				names = append(names, f.Name)
 			}

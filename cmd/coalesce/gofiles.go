@@ -2,12 +2,20 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"go/build"
 	"io/fs"
 	"os"
+
+	"github.com/coalesce/coalesce/gossa"
+	"github.com/coalesce/coalesce/ir"
 )
+
+func loadGo(ctx context.Context, dir string, patterns []string) (*ir.Module, error) {
+	return gossa.Load(ctx, gossa.Options{Dir: dir}, patterns...)
+}
 
 // packageOf returns the name of the Go package in dir when that is built for arm64, or main.
 func packageOf(dir string) string {

@@ -56,7 +56,7 @@ smallest so far.`,
 }
 
 func (r *reduction) run(ctx context.Context, path string) error {
-	text, err := driver.LoadAsText(ctx, path)
+	text, _, err := driver.OneSource(path, nil).LoadAsText(ctx, loadGo)
 	if err != nil {
 		return err
 	}

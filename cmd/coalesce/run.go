@@ -73,7 +73,7 @@ func validateRun(o driver.RunOptions) error {
 }
 
 func loadFunc(ctx context.Context, path, name string, spec map[string]string) (*ir.Func, error) {
-	in, err := driver.LoadSpecialised(ctx, path, spec)
+	in, err := driver.OneSource(path, spec).Load(ctx, loadGo)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,14 +35,15 @@ To start, put text IR or SPIR-V files in DIR and run with --update.`,
 				}
 				results = append(results, found...)
 			}
-			return printResults(results)
+			return printResults(results, args, options)
 		},
 	}
 	cmd.Flags().BoolVar(&options.Update, "update", false, "record what differs instead of failing on it")
+	cmd.Flags().StringSliceVar(&options.Record, "record", nil, "`SECTIONS` that each snapshot must have, such as ir,spirv (default ir,arm64 for a new one)")
 	return cmd
 }
 
-func printResults(results []snapshot.Result) error {
+func printResults(results []snapshot.Result, dirs []string, options snapshot.Options) error {
 	var passed, updated, failed int
 	for _, result := range results {
 		switch {
@@ -53,6 +56,12 @@ func printResults(results []snapshot.Result) error {
 		default:
 			passed++
 		}
+	}
+	if slices.ContainsFunc(results, snapshot.Result.NeedsUpdate) {
+		if len(options.Record) > 0 {
+			dirs = append(dirs, "--record", strings.Join(options.Record, ","))
+		}
+		fmt.Fprintf(os.Stderr, "to record today's output: coalesce test %s --update\n", strings.Join(dirs, " "))
 	}
 	fmt.Printf("%d passed, %d updated, %d failed\n", passed, updated, failed)
 	if failed > 0 {

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/coalesce/coalesce/gossa"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/regalloc/mir"
 	"github.com/coalesce/coalesce/spirv"
@@ -30,51 +29,38 @@ type Input struct {
 	Machine []*mir.Func // nil unless the text held machine functions; Module is then empty
 }
 
-// Load reads the one input that an argument stands for.
-func Load(ctx context.Context, arg string) (*Input, error) {
-	return LoadSpecialised(ctx, arg, nil)
-}
+// GoLoader imports the Go packages that some patterns name in a directory. The command
+// passes one in, so that the snapshot runner does not bring the Go tools into its users' tests.
+type GoLoader func(ctx context.Context, dir string, patterns []string) (*ir.Module, error)
 
-// LoadSpecialised is Load with specialisation constants.
-func LoadSpecialised(ctx context.Context, arg string, spec map[string]string) (*Input, error) {
-	s, err := oneSource(arg)
-	if err != nil {
-		return nil, err
-	}
-	s.Spec = spec
-	return s.Load(ctx)
-}
-
-func oneSource(arg string) (Source, error) {
+// OneSource returns the one input that an argument stands for, with its specialisation constants.
+func OneSource(arg string, spec map[string]string) Source {
 	sources, fromDir := Sources([]string{arg}, "")
 	if fromDir {
-		return Source{}, fileErrorf(arg, "this is a directory; name one of its files")
+		return Source{err: fileErrorf(arg, "this is a directory; name one of its files")}
 	}
-	return sources[0], sources[0].err
+	sources[0].Spec = spec
+	return sources[0]
 }
 
-// LoadAsText returns an input as text IR: text as it is, even if it is not valid, and anything else as imported.
-func LoadAsText(ctx context.Context, arg string) ([]byte, error) {
-	s, err := oneSource(arg)
-	if err != nil {
-		return nil, err
-	}
-	var in *Input
-	if s.isGo {
-		in, err = s.loadGo(ctx)
+// LoadAsText returns an input as text IR: text as it is, even if it is not valid, and
+// anything else as imported. It also returns what it has imported.
+func (s Source) LoadAsText(ctx context.Context, loadGo GoLoader) (text []byte, imported *Input, err error) {
+	if s.isGo || s.err != nil {
+		imported, err = s.Load(ctx, loadGo)
 	} else if data, readErr := s.read(); readErr != nil || !spirv.HasMagic(data) {
-		return toUTF8(data), readErr
+		return toUTF8(data), nil, readErr
 	} else {
-		in, err = Decode(s.name(), data)
+		imported, err = decode(s.name(), data, s.Spec)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return in.Module.Text(), nil
+	return imported.Module.Text(), imported, nil
 }
 
-// Load reads the input.
-func (s Source) Load(ctx context.Context) (*Input, error) {
+// Load reads the input. A file that is not Go needs no loadGo.
+func (s Source) Load(ctx context.Context, loadGo GoLoader) (*Input, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
@@ -82,7 +68,7 @@ func (s Source) Load(ctx context.Context) (*Input, error) {
 		return nil, errNoSpec(s.Path)
 	}
 	if s.isGo {
-		return s.loadGo(ctx)
+		return s.importGo(ctx, loadGo)
 	}
 	data, err := s.read()
 	if err != nil {
@@ -102,8 +88,8 @@ func (s Source) name() string {
 	return s.Path
 }
 
-// loadGo runs the go command where the code is, so that the code's own module applies.
-func (s Source) loadGo(ctx context.Context) (*Input, error) {
+// importGo runs the go command where the code is, so that the code's own module applies.
+func (s Source) importGo(ctx context.Context, loadGo GoLoader) (*Input, error) {
 	dir, patterns := "", []string{s.Path}
 	root, recursive := strings.CutSuffix(s.Path, "/...")
 	switch _, missing := os.Stat(root); {
@@ -114,7 +100,7 @@ func (s Source) loadGo(ctx context.Context) (*Input, error) {
 	case missing == nil:
 		dir, patterns = root, []string{"."}
 	}
-	m, err := gossa.Load(ctx, gossa.Options{Dir: dir}, patterns...)
+	m, err := loadGo(ctx, dir, patterns)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func browse(t *testing.T, in *driver.Input, script string) map[string]string {
 }
 
 func TestClicks(t *testing.T) {
-	in, err := driver.Load(t.Context(), testenv.Path(t, "testdata", "cases", "lost-copy.ir"))
+	in, err := driver.OneSource(testenv.Path(t, "testdata", "cases", "lost-copy.ir"), nil).Load(t.Context(), nil)
 	require.NoError(t, err)
 	got := browse(t, in, `
 		click(named("#ssa span", "%x.1"));
