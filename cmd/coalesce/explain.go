@@ -25,7 +25,7 @@ func explainCommand() *cobra.Command {
 			if len(args) != 2 && len(args) != 4 {
 				return expected(cmd)
 			}
-			in, err := driver.LoadSpecialised(cmd.Context(), args[0], options.Spec)
+			in, err := driver.OneSource(args[0], options.Spec).Load(cmd.Context(), loadGo)
 			switch {
 			case err != nil:
 				return err
