@@ -75,9 +75,20 @@ entry:
 	}
 }
 
+func TestTooManyLaidOutFieldsAreRefused(t *testing.T) {
+	text := "type T0 = struct { i32 at 4 }\ntype S0 = struct { i32 }\n"
+	for i := range 20 {
+		text += fmt.Sprintf("type T%d = struct { T%d at 0, T%[2]d at %d }\ntype S%[1]d = struct { S%[2]d, S%[2]d }\n", i+1, i, 8<<i)
+	}
+	text += "func @f(%p: ptr<T20>) {\nentry:\nstore %p, S20 zero\nret\n}"
+	_, err := backEnd{}.lower(t, testenv.Parse(t, text))
+	assert.ErrorContains(t, err, "store: the type is past the limit of 65536 separately laid-out fields")
+}
+
 func TestInliningIsBounded(t *testing.T) {
 	for calls, levels := range map[int]int{1: 3000, 2: 60} {
 		text := "func @f0(%x: i32) -> i32 {\nentry:\n%y: i32 = opaque \"effect\" %x\nret %y\n}\nentry main Fragment @f" + fmt.Sprintln(levels)
+		text += "func @large() {\nentry:\n%p: ptr<[4000000]i32> = local\nret\n}\n" // which earns the others no room
 		for i := 1; i <= levels; i++ {
 			text += fmt.Sprintf("func @f%d(%%x: i32) -> i32 {\nentry:\n%s%%y: i32 = call @f%d(%%x)\nret %%y\n}\n",
 				i, strings.Repeat(fmt.Sprintf("%%z: i32 = call @f%d(%%x)\n", i-1), calls-1), i-1)
@@ -87,7 +98,7 @@ func TestInliningIsBounded(t *testing.T) {
 			for _, f := range lowered(t, testenv.Parse(t, text), backEnd{policy: policy}).Funcs {
 				size += len(f.Instrs)
 			}
-			assert.Less(t, size, 1<<19)
+			assert.Less(t, size, 1<<16)
 		}
 	}
 }

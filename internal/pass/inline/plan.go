@@ -14,9 +14,9 @@ import (
 const (
 	smallCallee  = 32
 	largeCallee  = 2000    // the most for one that is passed a variable or has a single caller
-	callerGrowth = 8       // times its own size, plus baseGrowth
+	callerGrowth = 8       // times its own code, plus baseGrowth
 	baseGrowth   = 8000    // what even a tiny caller may gain
-	moduleGrowth = 1 << 16 // what the whole module may gain besides callerGrowth times its size
+	moduleGrowth = 1 << 16 // what the whole module may gain besides callerGrowth times its code
 	maxDepth     = 256
 )
 
@@ -27,6 +27,7 @@ var maxPromoted = [...]int{Small: 256, All: 1 << 16, None: 256}
 // summary is the plan for one function, made after those of its callees.
 type summary struct {
 	size          int // with what is inlined
+	room          int // what it may still gain under the policy Small
 	depth         int // of inlining
 	callers       int
 	calls, locals []int32    // indices of instructions
@@ -88,8 +89,10 @@ func (p *plan) survey(f *ir.Func) {
 			s.locals = append(s.locals, int32(i))
 		}
 	}
-	s.size = measure(f)
-	p.budget += callerGrowth * s.size
+	code, data := measure(f)
+	s.size = code + data
+	s.room = baseGrowth + callerGrowth*code
+	p.budget += callerGrowth * code
 }
 
 func (p *plan) decide(f *ir.Func) {
@@ -110,11 +113,10 @@ func (p *plan) decide(f *ir.Func) {
 }
 
 func (p *plan) chooseCalls(f *ir.Func, s *summary) {
-	room := baseGrowth + callerGrowth*s.size
 	for _, i := range s.calls {
 		callee := &p.summaries[f.Instrs[i].Sym]
 		possible := callee.planned && callee.depth < maxDepth && callee.size <= p.budget
-		desirable := p.policy == All || p.policy == Small && callee.size <= room && p.pays(f, &f.Instrs[i])
+		desirable := p.policy == All || p.policy == Small && callee.size <= s.room && p.pays(f, &f.Instrs[i])
 		if !possible || !desirable {
 			s.keepsCalls = true
 			continue
@@ -126,7 +128,7 @@ func (p *plan) chooseCalls(f *ir.Func, s *summary) {
 		s.keepsCalls = s.keepsCalls || callee.keepsCalls
 		s.depth = max(s.depth, callee.depth+1)
 		s.size += callee.size
-		room -= callee.size
+		s.room -= callee.size
 		p.budget -= callee.size
 	}
 }

@@ -12,19 +12,21 @@ const (
 	bytesPerInstr    = 256
 )
 
-// measure returns the size of a copy of f. The copies in one caller share their
-// literals, but each counts in full, as a listing spells them out at every use.
-func measure(f *ir.Func) int {
-	code := len(f.Instrs)
+// measure returns the size of f's code, and what its types add to that in a copy: the memory of locals, and the pieces
+// of laid-out loads and stores. The copies in one caller share their literals, but each counts in full, as
+// a listing spells them out at every use.
+func measure(f *ir.Func) (code, data int) {
+	code = len(f.Instrs)
 	for i := range f.Instrs {
 		switch in := &f.Instrs[i]; {
 		case in.Op.Is(ir.Derived):
 			code += expandedWeight
+		case data > ir.MaxValues: // it cannot be inlined, and counting pieces takes time
 		case in.Op == ir.OpLocal:
-			code += f.Module.Types.Info(f.Info(in.Result).Elem).Size / bytesPerInstr
-		default:
-			code += relayout.Growth(f, in)
+			data += f.Module.Types.Info(f.Info(in.Result).Elem).Size / bytesPerInstr
+		case in.Op.Is(ir.Memory):
+			data += relayout.Growth(f, in)
 		}
 	}
-	return max(code, len(f.Edges), len(f.Operands)/operandsPerInstr)
+	return max(code, len(f.Edges), len(f.Operands)/operandsPerInstr), data
 }
