@@ -4,32 +4,28 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
 )
 
-func (c *Context) checkBlockLanes() error {
-	if c.bound <= DefaultRegisters {
-		return nil
-	}
-	f, lanes := c.f, 0
-	for i := range c.bundles {
-		v := c.bundles[i].value
-		size := int(c.layout(v).filled)
+func (l *lowered) checkBlockLanes() error {
+	f, lanes := l.f, 0
+	for i := range l.bundles {
+		v := l.bundles[i].value
+		size := int(l.layout(v).filled)
 		if size <= 4*DefaultRegisters {
 			continue
 		}
 		if def := &f.Values[v]; def.Kind == ir.Param {
 			for _, e := range f.In(def.Block) {
-				if !c.together(v, f.EdgeArgs(&f.Edges[e])[def.Index]) {
+				if !l.together(v, f.EdgeArgs(&f.Edges[e])[def.Index]) {
 					lanes += size
 				}
 			}
-		} else if c.copiesBase(f.Def(v)) {
+		} else if l.copiesBase(f.Def(v)) {
 			lanes += size
 		}
-		if c.members(v)[0] == v {
+		if l.groups.members(v)[0] == v {
 			lanes += size
 		}
 		if lanes > MaxBlockLanes {
@@ -41,67 +37,28 @@ func (c *Context) checkBlockLanes() error {
 
 // placeBlocks gives consecutive registers to each of the coalescer's groups of
 // blocks, the largest first. Blocks share no atoms, so the groups hold as they are.
-func (c *Context) placeBlocks(blocks []int32) {
-	sizes, sorted := c.ranks, true // the ranks have served
-	for i, b := range blocks {
-		sizes[b] = c.layout(c.bundles[b].value).size
-		sorted = sorted && (i == 0 || sizes[b] <= sizes[blocks[i-1]])
-	}
-	if !sorted {
-		slices.SortStableFunc(blocks, func(a, b int32) int { return cmp.Compare(sizes[b], sizes[a]) })
-	}
+func (p *packer) placeBlocks(blocks []int32) {
+	size := func(b int32) int32 { return p.layout(p.bundles[b].value).size }
+	slices.SortStableFunc(blocks, func(a, b int32) int { return cmp.Compare(size(b), size(a)) })
 	for _, b := range blocks {
-		if c.placed(&c.bundles[b]) {
-			continue
-		}
-		v, registers := c.bundles[b].value, (sizes[b]+3)/4
-		live := c.groupLive(v)
-		first, ok := c.findRun(0, registers, live)
-		if !ok {
-			if first, ok = c.findRun(c.cursor, registers, live); !ok {
-				first = c.top
-				c.cursor = (c.cursor + nearBanks) % (c.top/bankRegisters + 1)
-			}
-		}
-		c.settleBlock(v, At(int(first), 0), live)
-	}
-}
-
-// findRun looks for n registers in a row that are free where a block is live.
-// How far it looks is in proportion to n.
-func (c *Context) findRun(bank, n int32, live []reach.Interval) (first int32, ok bool) {
-	first = bank * bankRegisters
-	for limit := first + nearBanks*(bankRegisters+n); first < limit; bank++ {
-		taken := c.file.taken(bank, live)
-		for r := bank * bankRegisters; r < (bank+1)*bankRegisters; r++ {
-			if taken&15 != 0 {
-				first = r + 1
-			} else if r+1-first == n {
-				return first, true
-			}
-			taken >>= 4
+		if !p.placed(&p.bundles[b]) {
+			v := p.bundles[b].value
+			live := p.groupLive(v)
+			p.settleBlock(v, At(int(p.file.searchRun((size(b)+3)/4, live)), 0), live)
 		}
 	}
-	return 0, false
-}
-
-func (c *Context) members(v ir.Value) []ir.Value {
-	if group := c.groups.RegOf[v]; group != coalesce.NoReg {
-		return c.groups.Registers[group].Members
-	}
-	return []ir.Value{v}
 }
 
 // groupLive returns where a member of v's group is live. It is good until the next call.
-func (c *Context) groupLive(v ir.Value) []reach.Interval {
-	live := c.ahead[0][:0]
-	for _, member := range c.members(v) {
-		for _, a := range part(c.lanes, c.homes[member]) {
-			live = appendIntervals(live, c.live.Intervals(int32(a)))
+func (p *packer) groupLive(v ir.Value) []reach.Interval {
+	live := p.blockLive[:0]
+	for _, member := range p.groups.members(v) {
+		for _, a := range part(p.lanes, p.homes[member]) {
+			live = appendIntervals(live, p.live.Intervals(int32(a)))
 		}
 	}
-	c.ahead[0] = live
-	banks := int(c.layout(v).size) / bankLanes
+	p.blockLive = live
+	banks := int(p.layout(v).size) / bankLanes
 	if banks <= nearBanks {
 		return live
 	}
@@ -139,22 +96,22 @@ func appendIntervals(list, more []reach.Interval) []reach.Interval {
 	return list
 }
 
-func (c *Context) settleBlock(v ir.Value, first Lane, live []reach.Interval) {
-	last := first + Lane(c.layout(v).size) - 1
+func (p *packer) settleBlock(v ir.Value, first Lane, live []reach.Interval) {
+	last := first + Lane(p.layout(v).size) - 1
 	var lanes uint64
 	for lane := first; lane <= last; lane++ {
-		if !c.isPadding(c.f.Type(v), int32(lane-first)) {
+		if !p.isPadding(p.f.Type(v), int32(lane-first)) {
 			lanes |= bitOf(lane)
 		}
 		if lane == last || bankOf(lane+1) != bankOf(lane) {
-			c.file.take(bankOf(lane), lanes, live)
+			p.file.take(bankOf(lane), lanes, live)
 			lanes = 0
 		}
 	}
-	c.top = max(c.top, int32(last.Register())+1)
-	for _, member := range c.members(v) {
-		for _, a := range part(c.lanes, c.homes[member]) {
-			c.atoms[a].lane = first
+	p.file.top = max(p.file.top, int32(last.Register())+1)
+	for _, member := range p.groups.members(v) {
+		for _, a := range part(p.lanes, p.homes[member]) {
+			p.atoms[a].lane = first
 		}
 	}
 }

@@ -106,7 +106,8 @@ func (t *tracer) valsOf(v ir.Value) []check.Val {
 		}
 		return vals
 	}
-	t.next, t.numbered = max(t.next, t.firstComputed()), append(t.numbered, v)
+	t.next = max(t.next, t.firstComputed())
+	t.numbered = append(t.numbered, v)
 	for i := range vals {
 		vals[i] = t.next
 		t.next++
@@ -129,7 +130,8 @@ func (t *tracer) passed(b ir.Block, values []ir.Value) (vals []check.Val) {
 
 func (t *tracer) block(b ir.Block) {
 	f, code := t.f, t.fn.Code(b)
-	if t.at(f.Blocks[b].Pos); b == ir.Entry {
+	t.at(f.Blocks[b].Pos)
+	if b == ir.Entry {
 		t.trace.Block(int(b))
 		for _, param := range f.Params(b) {
 			t.define(t.fn.Home(param), false)
@@ -139,7 +141,8 @@ func (t *tracer) block(b ir.Block) {
 	}
 	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
 		in := &f.Instrs[i]
-		if t.at(in.Pos); len(code) > 0 && code[0].Source == i {
+		t.at(in.Pos)
+		if len(code) > 0 && code[0].Source == i {
 			t.instr(in, &code[0])
 			code = code[1:]
 		} else {

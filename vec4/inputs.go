@@ -20,6 +20,9 @@ type pin struct {
 // pinInputs lists the pinned inputs of f. If globals are among them, it returns
 // a copy of f that starts by loading those, and has the same values otherwise.
 func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
+	if len(f.Blocks) == 0 {
+		return f, nil, nil
+	}
 	var pins []pin
 	params := options.Params[f.Name]
 	if len(params) > len(f.ParamTypes) {
@@ -79,40 +82,42 @@ func arrivedPart(f *ir.Func, in *ir.Instr, arrived []ir.Value) (input ir.Value, 
 }
 
 // checkPins refuses inputs that the file cannot hold where they are pinned.
-func (c *Context) checkPins(file int) error {
-	f := c.f
-	slices.SortStableFunc(c.pins, func(a, b pin) int { return cmp.Compare(a.first, b.first) })
-	for i, p := range c.pins {
-		switch lay, index := c.layout(p.value), p.first.Index(); {
+func (m *model) checkPins(pins []pin, file int) error {
+	f := m.f
+	slices.SortStableFunc(pins, func(a, b pin) int { return cmp.Compare(a.first, b.first) })
+	for i, p := range pins {
+		switch lay, index := m.layout(p.value), p.first.Index(); {
 		case p.first < 0 || int(p.first)+int(lay.size) > 4*file:
 			return f.Errorf(f.Pos, "input %s is pinned outside the file of %d registers", p.name, file)
 		case index != 0 && (!lay.isVector() || index+int(lay.size) > 4 || lay.paired != 0 && index != 2):
 			return f.Errorf(f.Pos, "input %s cannot start at %s: only a vector may start within a register, and not so that it or a 64-bit scalar is split", p.name, p.first)
-		case i+1 < len(c.pins) && c.pins[i+1].first < p.first+Lane(lay.size):
-			return f.Errorf(f.Pos, "inputs %s and %s are both pinned to %s", p.name, c.pins[i+1].name, c.pins[i+1].first)
+		case i+1 < len(pins) && pins[i+1].first < p.first+Lane(lay.size):
+			return f.Errorf(f.Pos, "inputs %s and %s are both pinned to %s", p.name, pins[i+1].name, pins[i+1].first)
 		}
 	}
 	return nil
 }
 
 // placePins comes before all other placement, so nothing is in its way.
-func (c *Context) placePins() {
-	for _, p := range c.pins {
-		lay := c.layout(p.value)
-		c.top = max(c.top, (int32(p.first)+lay.size+3)/4)
-		if lay.block && c.wanted[p.value] != 0 {
-			c.settleBlock(p.value, p.first, c.groupLive(p.value))
+func (p *packer) placePins(pins []pin) {
+	for _, pinned := range pins {
+		lay := p.layout(pinned.value)
+		p.file.top = max(p.file.top, (int32(pinned.first)+lay.size+3)/4)
+		if lay.block && p.wanted[pinned.value] != 0 {
+			p.settleBlock(pinned.value, pinned.first, p.groupLive(pinned.value))
 			continue
 		}
 		var r request
-		for k, a := range c.lanesOf(p.value) {
+		for k, a := range p.lanesOf(pinned.value) {
 			if a == NoLane {
 				continue
 			}
-			b := &c.bundles[c.atoms[a].bundle]
-			if r.lanes[int32(a)-b.first] = p.first + Lane(k); int32(a)-b.first == int32(b.n)-1 {
-				c.ask(&r, b)
-				c.settleBundle(b, &r)
+			b := &p.bundles[p.atoms[a].bundle]
+			i := int32(a) - b.first
+			r.lanes[i] = pinned.first + Lane(k)
+			if i == int32(b.n)-1 {
+				p.ask(&r, b)
+				p.settle(b, &r)
 			}
 		}
 	}

@@ -32,7 +32,8 @@ func (m *model) describe(f *ir.Func, order []ir.Block) {
 	m.reset(f.Module.Types)
 	m.f, m.indexed, m.roots = f, m.indexed[:0], scratch.Sized(m.roots, len(f.Values))
 	for v := range f.Values {
-		if m.roots[v] = ir.None; f.Values[v].IsLiteral() {
+		m.roots[v] = ir.None
+		if f.Values[v].IsLiteral() {
 			m.roots[v] = ir.Value(v)
 		}
 	}
@@ -59,7 +60,8 @@ func (m *model) classify(in *ir.Instr) {
 		}
 	case ir.OpExtract, ir.OpUpdate:
 		if t := f.Type(f.Args(in)[0]); !t.IsVector() && !m.of(t).block && !allLiteral(f, indices(f, in)) {
-			m.of(t).block, m.indexed = true, append(m.indexed, t)
+			m.of(t).block = true
+			m.indexed = append(m.indexed, t)
 		}
 	}
 }

@@ -109,11 +109,13 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 		p.moves(p.fn.EdgeMoves(int(edges.Start)))
 	}
 	scalars := p.maskOrder(in, placed.Dst)
-	if p.text("  "); placed.Dst.Value != ir.None {
+	p.text("  ")
+	if placed.Dst.Value != ir.None {
 		p.masked(placed.Dst, scalars)
 		p.text(" = ")
 	}
-	switch p.text(in.Op.String()); in.Op {
+	p.text(in.Op.String())
+	switch in.Op {
 	case ir.OpOpaque:
 		p.printf(" %q", f.Names[in.Sym])
 	case ir.OpCall:
@@ -126,7 +128,8 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 		p.masked(arg, scalars)
 	}
 	for e := edges.Start; e < edges.End && in.Op.IsTerminator(); e++ {
-		if p.list(len(args)+int(e-edges.Start), " "); in.Op == ir.OpSwitch && e > edges.Start {
+		p.list(len(args)+int(e-edges.Start), " ")
+		if in.Op == ir.OpSwitch && e > edges.Start {
 			p.out = append(ir.AppendScalar(p.out, f.Type(args[0].Value), f.Edges[e].Case), ": "...)
 		}
 		p.text(p.target(e))
@@ -181,7 +184,8 @@ func (p *printer) moves(moves []Move) {
 		}
 		p.text([...]string{Copy: "  ", Swap: "  swap ", Undef: "  "}[m.Kind])
 		p.vector(to)
-		if p.text([...]string{Copy: " = move ", Swap: ", ", Undef: " = undef"}[m.Kind]); m.Kind != Undef {
+		p.text([...]string{Copy: " = move ", Swap: ", ", Undef: " = undef"}[m.Kind])
+		if m.Kind != Undef {
 			p.vector(from)
 		}
 		p.text("\n")

@@ -98,7 +98,8 @@ func (p *Program) stack(ctx context.Context, f *ir.Func, options Options) error 
 			if in.Op != ir.OpCall {
 				continue
 			}
-			if needs = max(needs, own+p.needs[in.Sym]); needs > p.file {
+			needs = max(needs, own+p.needs[in.Sym])
+			if needs > p.file {
 				live, err := liveAfter(ctx, f, options, b, placed.Source)
 				return cmp.Or(err, f.Errorf(in.Pos, "the call of @%s needs %d registers and the file has %d; the caller holds %d of them, and after it these are live: %s",
 					p.Module.Funcs[in.Sym].Name, needs, p.file, own, live))

@@ -81,7 +81,8 @@ func (s *Simulator) move(moves []Move) {
 			if src == NoLane || m.Kind == Undef {
 				continue
 			}
-			if from[i] = s.load(src); m.Kind == Swap {
+			from[i] = s.load(src)
+			if m.Kind == Swap {
 				to[i] = s.load(At(int(m.Register), i))
 			}
 		}
@@ -89,7 +90,8 @@ func (s *Simulator) move(moves []Move) {
 			if src == NoLane {
 				continue
 			}
-			if s.store(At(int(m.Register), i), from[i]); m.Kind == Swap {
+			s.store(At(int(m.Register), i), from[i])
+			if m.Kind == Swap {
 				s.store(src, to[i])
 			}
 		}
@@ -141,7 +143,8 @@ func (s *Simulator) scatter(v interp.Value, place func(int32) Lane) {
 	words := v.Bits
 	s.steps += int64(len(words) / 16)
 	s.eachWord(v.Type, 0, func(lane int32, wide bool) {
-		if s.store(place(lane), uint32(words[0])); wide {
+		s.store(place(lane), uint32(words[0]))
+		if wide {
 			s.store(place(lane+1), uint32(words[0]>>32))
 		}
 		words = words[1:]

@@ -89,7 +89,8 @@ func (s *Simulator) Run(ctx context.Context, f *ir.Func, args ...interp.Value) (
 		if n%1024 == 0 && ctx.Err() != nil {
 			return interp.Value{}, ctx.Err()
 		}
-		if result = s.execute(placed); s.steps > s.options.MaxSteps {
+		result = s.execute(placed)
+		if s.steps > s.options.MaxSteps {
 			s.trap(fmt.Errorf("the run is past the step limit of %d", s.options.MaxSteps))
 		}
 		if s.fault != nil {
@@ -197,7 +198,8 @@ func (s *Simulator) leave() (result interp.Value) {
 		result = s.args[0]
 	}
 	s.file = s.file[:scratch.Pop(&s.frames).base]
-	if clear(s.file[:4]); len(s.frames) > 0 {
+	clear(s.file[:4])
+	if len(s.frames) > 0 {
 		s.complete(result)
 		return interp.Value{}
 	}
@@ -253,7 +255,8 @@ func (s *Simulator) askHost(name string, t ir.Type) (result interp.Value) {
 		return result
 	}
 	result, err := s.options.Host(name, t, s.args)
-	if s.note(err); t != ir.Void && !s.fits(result, t) {
+	s.note(err)
+	if t != ir.Void && !s.fits(result, t) {
 		s.trap(fmt.Errorf("the host's result for %q is not a value of type %s", name, s.types.String(t)))
 	}
 	return result

@@ -77,17 +77,13 @@ func (o Options) fileSize() (int, error) {
 // Context holds the memory that allocation needs, so that a compiler can reuse
 // it from function to function. The zero Context is ready for use. Give each goroutine its own.
 type Context struct {
-	core   coalesce.Context
-	groups *coalesce.Allocation
-
-	pins     []pin
-	arrivals int32 // the leading instructions that load pinned inputs
-
-	model
-	demands
-	lowering
-	packer
-	mover
+	groups  groups
+	model   model
+	demands demands
+	lowered lowered
+	lowerer lowerer
+	packer  packer
+	mover   mover
 }
 
 // Allocate gives lanes to the values of f, which must be valid SSA. If they do
@@ -106,81 +102,75 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if err := f.Module.Runnable(f); err != nil {
 		return nil, err
 	}
-	if len(f.Blocks) > 0 {
-		given := len(f.Instrs)
-		if f, c.pins, err = pinInputs(f, options); err != nil {
-			return nil, err
-		}
-		c.arrivals = int32(len(f.Instrs) - given)
-	}
-	if err := c.findGroups(ctx, f, options); err != nil {
+	given := len(f.Instrs)
+	f, pins, err := pinInputs(f, options)
+	if err != nil {
 		return nil, err
 	}
-	c.describe(f, c.core.Tree.Order)
-	if err := c.checkPins(file); err != nil {
+	tree, err := c.groups.find(ctx, f, options)
+	if err != nil {
 		return nil, err
 	}
-	fn := c.newFunc()
-	c.findDemands()
-	if err := c.lower(fn); err != nil {
+	c.model.describe(f, tree.Order)
+	if err := c.model.checkPins(pins, file); err != nil {
 		return nil, err
 	}
-	c.placeExports()
-	peak, peakAt := c.findPeak()
+	c.demands.find(&c.model, tree)
+	l := &c.lowered
+	l.demands, l.groups = &c.demands, &c.groups
+	if err := c.lowerer.lower(l, int32(len(f.Instrs)-given)); err != nil {
+		return nil, err
+	}
+	l.placeExports()
+	peak, err := c.pack(ctx, pins, file)
+	if err != nil {
+		return nil, err
+	}
+	c.mover.run(l, &c.packer.file)
+	return c.publish(peak), nil
+}
+
+// pack returns the most lanes that are live at once.
+func (c *Context) pack(ctx context.Context, pins []pin, file int) (int, error) {
+	l := &c.lowered
+	peak, at := l.peak()
 	bound := (peak + 3) / 4
 	if bound > max(file, maxCounted) {
-		return nil, c.overflow(peakAt, "at least "+strconv.Itoa(bound), file)
+		return 0, l.overflow(at, "at least "+strconv.Itoa(bound), file)
 	}
-	c.bound = int32(bound)
-	if err := cmp.Or(ctx.Err(), c.checkBlockLanes()); err != nil {
-		return nil, err
+	if bound > DefaultRegisters {
+		if err := cmp.Or(ctx.Err(), l.checkBlockLanes()); err != nil {
+			return 0, err
+		}
 	}
-	if c.pack(); int(c.top) > file {
+	c.packer.pack(l, bound, pins)
+	if needs := int(c.packer.file.top); needs > file {
 		if bound <= file {
-			peakAt = c.firstBeyond(file)
+			at = l.firstBeyond(file)
 		}
-		return nil, c.overflow(peakAt, strconv.Itoa(int(c.top)), file)
+		return 0, l.overflow(at, strconv.Itoa(needs), file)
 	}
-	c.makeMoves(fn)
-	c.publish(fn, peak)
-	return fn, nil
+	return peak, nil
 }
 
-// findGroups coalesces f. Without a phi or an update there is nothing to group
-// in any scope, and scope phi finds that out at once.
-func (c *Context) findGroups(ctx context.Context, f *ir.Func, options Options) (err error) {
-	scope := coalesce.ScopePhi
-	if slices.ContainsFunc(f.Edges, func(e ir.Edge) bool { return e.Args.Len() > 0 }) ||
-		slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpUpdate }) {
-		scope = coalesce.ScopeAll
+func (c *Context) publish(peak int) *Func {
+	l := &c.lowered
+	fn := &Func{
+		Source: l.f, Order: slices.Clone(l.tree.Order), Coalesced: c.groups.allocation.Stats,
+		code: l.code, edges: c.mover.edges, homes: l.homes,
+		instrs: handOver(&l.instrs), operands: handOver(&l.operands), lanes: handOver(&l.lanes), moves: handOver(&c.mover.moves),
 	}
-	c.groups, err = c.core.Allocate(ctx, f, coalesce.Options{Scope: scope, Names: options.Names, Effort: options.Effort, KeepGroups: true})
-	if err == nil && !c.core.Analysed {
-		c.core.Tree.Compute(f)
-	}
-	return err
-}
-
-func (c *Context) newFunc() *Func {
-	f, coalesced := c.f, c.groups.Stats
-	coalesced.Registers = 0
-	spans := make([]ir.Span, len(f.Blocks)+len(f.Edges)+len(f.Values))
-	return &Func{
-		Source: f, Order: slices.Clone(c.core.Tree.Order), Coalesced: coalesced,
-		code: spans[:len(f.Blocks)], edges: spans[len(f.Blocks):][:len(f.Edges)], homes: spans[len(f.Blocks)+len(f.Edges):],
-	}
-}
-
-func (c *Context) publish(fn *Func, peak int) {
-	fn.instrs, fn.operands, fn.lanes, fn.moves = handOver(&c.instrs), handOver(&c.operands), handOver(&c.lanes), handOver(&c.moves)
-	for _, b := range c.byRank.Of(0) {
-		if t := c.f.Type(c.bundles[b].value); len(fn.blocks) == 0 || fn.blocks[len(fn.blocks)-1] != t {
-			fn.blocks = append(fn.blocks, t)
-		}
+	for _, b := range c.packer.byRank.Of(0) {
+		fn.blocks = append(fn.blocks, l.f.Type(l.bundles[b].value))
 	}
 	slices.Sort(fn.blocks)
 	fn.blocks = slices.Compact(fn.blocks)
-	fn.Stats = Stats{Registers: int(c.top), PeakLanes: peak, Moves: c.unrenamed + moveCost(fn.moves)}
+	fn.Coalesced.Registers = 0
+	fn.Stats = Stats{Registers: int(c.packer.file.top), PeakLanes: peak, Moves: moveCost(fn.moves)}
+	for i := range fn.instrs {
+		fn.Stats.Moves += nativeMoves(l.f, &l.f.Instrs[fn.instrs[i].Source])
+	}
+	return fn
 }
 
 // handOver returns a copy of a list, or gives away one so long that touching as much new memory would show.
