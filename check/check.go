@@ -25,8 +25,9 @@ import (
 )
 
 // Func proves that rewritten, a phi-free form of source, runs the same
-// instructions and that each reads the values it read in source. A register's
-// declaration counts as erasing it. A fault is returned as a *Error, and a
+// instructions and that each reads the values it read in source. Copies may come
+// and go, since a copy is the value that it copies. A register's declaration counts as
+// erasing it. A fault is returned as a *Error, and a
 // source that is not valid or has no body as an *ir.Error.
 func Func(source, rewritten *ir.Func) (err error) {
 	defer guard.Recover(&err, "the checker")
@@ -46,7 +47,7 @@ func Func(source, rewritten *ir.Func) (err error) {
 		source: source, out: rewritten, literals: map[string]Val{},
 		partner: scratch.Filled(nil, len(source.Blocks), ir.NoBlock), claimed: make([]bool, len(rewritten.Blocks)),
 		declared: make([][]Loc, len(rewritten.Blocks)), blocks: len(source.Blocks),
-		standsFor: make([]ir.Value, len(rewritten.Values)),
+		standsFor: make([]ir.Value, len(rewritten.Values)), origins: make([]ir.Value, len(source.Values)),
 	}
 	m.trace.events = make([]event, 0, len(rewritten.Instrs)+len(rewritten.Operands))
 	m.trace.origins = make([]origin, len(source.Values))
@@ -78,6 +79,7 @@ type matcher struct {
 	declared [][]Loc    // by rewritten block
 	// standsFor gives, for a value that is still assigned once, the source's. Reading it needs no proof.
 	standsFor []ir.Value
+	origins   []ir.Value // by source value, once asked for: what it is a copy of
 	queue     []ir.Block
 	blocks    int // in the trace: the source's, then one per edge that needs it
 	literals  map[string]Val
@@ -121,6 +123,9 @@ func (m *matcher) block(b ir.Block) {
 			m.fail(in.Pos, "the source is not SSA")
 			return
 		}
+		if isMove(source, in) {
+			continue
+		}
 		if code = m.moves(code); len(code) == 0 || !m.instr(in, &code[0]) {
 			m.fail(in.Pos, "this %s is missing or changed", in.Op)
 			return
@@ -150,7 +155,7 @@ func (m *matcher) declare(out ir.Block) {
 
 // moves traces the moves that code starts with and returns the rest.
 func (m *matcher) moves(code []ir.Instr) []ir.Instr {
-	for ; len(code) > 0 && code[0].Op == ir.OpMove; code = code[1:] {
+	for ; len(code) > 0 && isMove(m.out, &code[0]); code = code[1:] {
 		m.trace.At(code[0].Pos)
 		m.move(Loc(code[0].Result), m.out.Args(&code[0])[0])
 	}
@@ -175,7 +180,7 @@ func (m *matcher) instr(in, out *ir.Instr) bool {
 	m.trace.At(in.Pos)
 	for i, arg := range m.source.Args(in) {
 		switch read, meant := m.out.Args(out)[i], m.value(arg); {
-		case m.standsFor[read] == arg:
+		case m.standsFor[read] == m.origin(arg):
 		case !m.out.Values[read].IsLiteral():
 			m.trace.Use(Loc(read), meant)
 		case meant != Undef && meant != m.literal(m.out, read):

@@ -6,8 +6,30 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
+// isMove reports whether an instruction only hands a value on.
+func isMove(f *ir.Func, in *ir.Instr) bool {
+	return in.Op == ir.OpMove || in.Op == ir.OpCopy && f.Type(in.Result) == f.Type(f.Args(in)[0])
+}
+
+// origin returns the value of the source that v is a copy of, through any number of copies, or else v.
+func (m *matcher) origin(v ir.Value) ir.Value {
+	f, first := m.source, v
+	for m.origins[first] == ir.None {
+		if in := f.Def(first); in != nil && isMove(f, in) {
+			first = f.Args(in)[0]
+		} else {
+			m.origins[first] = first
+		}
+	}
+	for ; v != first; v = f.Args(f.Def(v))[0] {
+		m.origins[v] = m.origins[first]
+	}
+	return m.origins[first]
+}
+
 // value returns the Val of a value of the source. Literals are numbered after the others.
 func (m *matcher) value(v ir.Value) Val {
+	v = m.origin(v)
 	switch {
 	case m.source.IsUndef(v):
 		return Undef

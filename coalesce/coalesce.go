@@ -2,8 +2,8 @@
 // possible remain when the phis go. Most callers want package phielim, which
 // calls this one and also orders the moves.
 //
-// An edge argument has an affinity for its parameter, and the base of an update
-// for its result. In
+// An edge argument has an affinity for its parameter, and the operand of an
+// update or a copy for its result. In
 //
 //	  jump loop(0)
 //	loop(%i: i32):
@@ -50,22 +50,37 @@ func KeyOf(def *ir.ValueDef) Key {
 type Register struct {
 	Key
 	Name    ir.Name    // a hint of its members, in the function's Names; not unique, and may be empty
-	Members []ir.Value // in the order of the walk
+	Members []ir.Value // in the order of the walk; two are live together only if one is a copy of the other
+	// Variable is the source variable that the register is, if that stays, and else 0.
+	Variable int32
 }
 
 // Allocation is the result for one function.
 type Allocation struct {
+	// Func is the function that was given or, under Options.Split, one with the same ids and more copies.
 	Func *ir.Func
-	// RegOf gives each value's register. Literals, undef, dead parameters, values
-	// out of scope and values in unreachable blocks have NoReg.
+	// RegOf gives each value's register. Literals, undef, dead parameters and assignments,
+	// values out of scope and values in unreachable blocks have NoReg.
 	RegOf     []Reg
 	Registers []Register
 	Stats     Stats
+
+	origins []ir.Value
 }
 
-// Stats counts what an allocation left. A copy is an edge argument, or the base
-// of an update, that has a register other than that of its destination. It
-// costs its size in words times the weight of its place (see dom.Tree.EdgeWeight).
+// Origin returns the value to read for v. That is v, unless it is an assignment that was left
+// without a register: then it is the literal or the value out of scope that was assigned.
+func (a *Allocation) Origin(v ir.Value) ir.Value {
+	if a.origins != nil && a.origins[v] != ir.None {
+		return a.origins[v]
+	}
+	return v
+}
+
+// Stats counts what an allocation left. A copy is an edge argument, the base of an update
+// or the operand of a copy instruction, that has a register other than that of its destination.
+// It costs its size in words times the weight of its place (see dom.Tree.EdgeWeight).
+// Copies and Cost are those of the function as given, before Options.Split saves any.
 type Stats struct {
 	Values     int   `json:"values"` // parameters and results
 	Registers  int   `json:"registers"`
@@ -74,7 +89,8 @@ type Stats struct {
 	LowerBound int64 `json:"lower_bound"` // no way to give each value one register costs less
 }
 
-// Proven reports whether the cost is known to be the optimum.
+// Proven reports whether Cost is known to be the least among the ways to give each value one
+// register that the name policy allows. It says nothing of cycles, which cost more, or of splitting, which saves.
 func (s Stats) Proven() bool { return s.Cost == s.LowerBound }
 
 // Context holds the memory that allocation needs, so that a compiler can reuse
@@ -83,20 +99,20 @@ func (s Stats) Proven() bool { return s.Cost == s.LowerBound }
 // function, until the next call of Allocate.
 type Context struct {
 	// Analysed is false, and Tree and Live are stale, if the scope was not
-	// ScopeAll and the function had no phi, update or addressed value.
+	// ScopeAll and the function had no phi, update, variable or addressed value.
 	Analysed   bool
 	Tree       dom.Tree
 	Live       reach.Liveness // of the values that have registers
 	Affinities []Affinity
 
-	f       *ir.Func
-	options Options
-	wanted  []bool // by value
-	updates []ir.Value
-	order   []ir.Value // the values that get registers, in pre-order; a node is an index here
-	nodeOf  []int32    // by value, for those
-	grouper
-	placer
+	problem  problem
+	webs     webs
+	cycles   cycles
+	groups   groups
+	splitter splitter
+	placer   placer
+	bound    int64 // on the cost of the copies
+	moveCost int64 // of the groups' copies, and of breaking their cycles
 }
 
 // Allocate gives registers to the values of f, which must be valid SSA.
@@ -116,30 +132,67 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	case len(f.Blocks) == 0:
 		return nil, f.Errorf(f.Pos, "the function has no body")
 	}
-	c.f, c.options = f, options
-	result := &Allocation{Func: f}
-	needed, err := c.chooseValues(&result.Stats)
-	if err != nil {
+	if err := c.group(ctx, f, options); err != nil {
 		return nil, err
 	}
-	c.Affinities, result.RegOf = c.Affinities[:0], slices.Repeat([]Reg{NoReg}, len(f.Values))
-	if c.Analysed = needed || options.Scope == ScopeAll; !c.Analysed {
-		return result, nil
+	stats := Stats{Values: c.problem.values}
+	if !c.Analysed {
+		return &Allocation{Func: f, RegOf: slices.Repeat([]Reg{NoReg}, len(f.Values)), Stats: stats}, nil
 	}
-	c.Tree.Compute(f)
-	if err := c.Live.Compute(f, &c.Tree, c.wanted); err != nil {
-		return nil, err
-	}
-	c.collect()
-	if result.Stats.LowerBound, err = c.group(ctx); err != nil {
-		return nil, err
-	}
-	c.place(result)
-	for _, a := range c.Affinities {
-		if result.RegOf[a.Src] != result.RegOf[a.Dst] {
-			result.Stats.Copies++
-			result.Stats.Cost += a.Cost
+	stats.LowerBound = c.bound
+	stats.Copies, stats.Cost = c.groups.copies(&c.problem)
+	if options.Split {
+		if err := c.split(ctx); err != nil {
+			return nil, err
 		}
 	}
+	p := &c.problem
+	result := &Allocation{Func: p.f, RegOf: slices.Repeat([]Reg{NoReg}, len(p.f.Values)), Stats: stats, origins: p.chains.origins(p.wanted)}
+	c.placer.place(p, &c.groups, result)
 	return result, nil
 }
+
+// group analyses f and makes its groups.
+func (c *Context) group(ctx context.Context, f *ir.Func, options Options) (err error) {
+	p := &c.problem
+	if err := p.choose(f, options); err != nil {
+		return err
+	}
+	c.Analysed, c.Affinities = p.needed, c.Affinities[:0]
+	if !c.Analysed {
+		return nil
+	}
+	p.tree, p.live = &c.Tree, &c.Live
+	c.Tree.Compute(f)
+	if err := p.findLiveness(); err != nil {
+		return err
+	}
+	p.collect()
+	c.Affinities = p.affinities
+	if c.bound, err = c.webs.split(ctx, p); err != nil {
+		return err
+	}
+	var parts []int32
+	parts, c.moveCost = c.cycles.settle(p, c.webs.part, c.webs.given)
+	c.groups.form(&c.webs, parts)
+	return nil
+}
+
+// split groups the function again with some live ranges split, and goes back if that saves nothing.
+func (c *Context) split(ctx context.Context) error {
+	whole, options, cost := c.problem.f, c.problem.options, c.moveCost
+	if cost == 0 {
+		return nil
+	}
+	c.splitter.find(&c.problem, &c.groups)
+	if len(c.splitter.splits) == 0 {
+		return nil
+	}
+	if err := c.group(ctx, c.splitter.apply(), options); err != nil || c.moveCost < cost {
+		return err
+	}
+	return c.group(ctx, whole, options)
+}
+
+// Intervals returns the points, in ascending order, where a member of r is live.
+func (c *Context) Intervals(r Reg) []reach.Interval { return c.placer.intervalsOf(r) }

@@ -14,25 +14,25 @@ const otherNames mixture = 1 << 31
 
 // addName names a group after its first named phi, which is the source
 // variable being assigned, or else after its first named member.
-func (c *Context) addName(g *group, def *ir.ValueDef) {
-	if g.name != 0 && g.name != def.Hint {
-		g.mixture |= c.bitOf(g.name) | c.bitOf(def.Hint)
+func (g *groups) addName(to *group, def *ir.ValueDef) {
+	if to.name != 0 && to.name != def.Hint {
+		to.mixture |= g.bitOf(to.name) | g.bitOf(def.Hint)
 	}
-	if phi := def.Kind == ir.Param && def.Block != ir.Entry; g.name == 0 || phi && !g.namedByPhi {
-		g.name, g.namedByPhi = def.Hint, phi
+	if phi := def.Kind == ir.Param && def.Block != ir.Entry; to.name == 0 || phi && !to.namedByPhi {
+		to.name, to.namedByPhi = def.Hint, phi
 	}
 }
 
-func (c *Context) bitOf(name ir.Name) mixture {
-	bit := slices.Index(c.mixedNames, name)
+func (g *groups) bitOf(name ir.Name) mixture {
+	bit := slices.Index(g.mixedNames, name)
 	switch {
 	case bit >= 0:
 		return 1 << bit
-	case 1<<len(c.mixedNames) == otherNames:
+	case 1<<len(g.mixedNames) == otherNames:
 		return otherNames
 	}
-	c.mixedNames = append(c.mixedNames, name)
-	return 1 << (len(c.mixedNames) - 1)
+	g.mixedNames = append(g.mixedNames, name)
+	return 1 << (len(g.mixedNames) - 1)
 }
 
 // admits reports whether one of two mixtures with a name in common holds the

@@ -12,11 +12,16 @@ type Options struct {
 	Names  NamePolicy
 	Effort Effort
 	// KeepGroups lets values share a register only where that removes a copy.
-	// Further sharing saves variables in emitted source, but ties a back end's hands.
+	// Further sharing saves variables in emitted source, but ties a back end's hands,
+	// as would the source's variables, which then need not stay. No two members of a register are live together.
 	KeepGroups bool
+	// Split lets a copy on an edge be made earlier, where that saves moves. Allocation.Func may
+	// then have more copy instructions than the function given, so it is for a caller that emits from there.
+	Split bool
 }
 
-// Scope says which values get registers.
+// Scope says which values get registers, besides those of the variables that stay.
+// A variable of a type that is out of scope stays, whatever its name.
 type Scope uint8
 
 // The scopes.
@@ -26,13 +31,13 @@ const (
 	ScopeAll                    // every value
 )
 
-// NamePolicy says how name hints bear on sharing.
+// NamePolicy says how named variables and name hints bear on sharing.
 type NamePolicy uint8
 
 // The name policies.
 const (
-	NamesPrefer   NamePolicy = iota // one name shares where it can; two names only where that removes a copy
-	NamesSeparate                   // two names never share
+	NamesPrefer   NamePolicy = iota // a named variable stays; one hint shares where it can, two only where that removes a copy
+	NamesSeparate                   // a named variable stays; two hints never share
 	NamesIgnore                     // fewest copies, then fewest registers
 )
 

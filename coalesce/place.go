@@ -18,6 +18,8 @@ const (
 // placer walks the points in order, which is the dominator tree's pre-order,
 // and puts each group into a register when its first member is defined.
 type placer struct {
+	*problem
+	*groups
 	registers []register
 	pools     []pool
 	poolTable []int32 // open addressing: 1 + an index in pools
@@ -32,7 +34,9 @@ type register struct {
 	pool         int32
 	next         Reg // in a list of its pool or of release
 	name         ir.Name
+	variable     int32
 	mixture      mixture
+	traffic      traffic
 	members      int32
 	flat         ir.Span
 }
@@ -45,111 +49,118 @@ type pool struct {
 	free   Reg // list of those that are not
 }
 
-func (c *Context) place(result *Allocation) {
-	c.registers, c.flattened = c.registers[:0], false
-	if c.options.KeepGroups {
-		c.registers = scratch.Empty(c.registers, len(c.order))
+func (p *placer) place(problem *problem, groups *groups, result *Allocation) {
+	p.problem, p.groups = problem, groups
+	p.registers, p.flattened = p.registers[:0], false
+	if p.options.KeepGroups {
+		p.registers = scratch.Empty(p.registers, len(p.order))
 	} else {
-		c.pools, c.poolTable = c.pools[:0], scratch.Zeroed(c.poolTable, 1<<bits.Len(uint(len(c.order)+len(c.order)/4)))
-		c.release = scratch.Filled(c.release, c.Live.Points()+1, NoReg)
+		p.pools, p.poolTable = p.pools[:0], scratch.Zeroed(p.poolTable, 1<<bits.Len(uint(len(p.order)+len(p.order)/4)))
+		p.release = scratch.Filled(p.release, p.live.Points()+1, NoReg)
 	}
 	point := 0
-	for node, v := range c.order {
-		r, g := result.RegOf[c.order[c.leader[node]]], &c.groups[node]
+	for node, v := range p.order {
+		r, g := result.RegOf[p.order[p.leader[node]]], &p.of[node]
 		switch {
 		case r != NoReg:
-		case c.options.KeepGroups:
-			r = c.newRegister(g, 0)
+		case p.standsAlone(g):
+			r = p.newRegister(g, 0)
 		default:
-			for release := c.release[:c.links[g.head].from+1]; point < len(release); point++ {
+			for release := p.release[:p.links[g.head].from+1]; point < len(release); point++ {
 				if release[point] != NoReg {
-					c.releaseAt(int32(point))
+					p.releaseAt(int32(point))
 				}
 			}
-			r = c.placeGroup(g, KeyOf(&c.f.Values[v]))
+			r = p.placeGroup(g, p.key(v))
 		}
 		result.RegOf[v] = r
-		c.registers[r].members++
+		p.registers[r].members++
 	}
-	c.publish(result)
+	p.publish(result)
 }
 
-func (c *Context) newRegister(g *group, pool int32) Reg {
-	c.registers = scratch.Append(c.registers, register{head: g.head, pool: pool, name: g.name, mixture: g.mixture})
-	return Reg(len(c.registers) - 1)
+// standsAlone reports whether a group gets a register that no other will share.
+func (p *placer) standsAlone(g *group) bool {
+	exclusive := g.exclusive && g.name == 0 && p.options.Scope != ScopeAll && p.options.Names != NamesIgnore
+	return exclusive || g.variable != 0 || p.options.KeepGroups
 }
 
-func (c *Context) placeGroup(g *group, key Key) Reg {
+func (p *placer) newRegister(g *group, pool int32) Reg {
+	p.registers = scratch.Append(p.registers, register{head: g.head, pool: pool, name: g.name, variable: g.variable, mixture: g.mixture, traffic: g.traffic})
+	return Reg(len(p.registers) - 1)
+}
+
+func (p *placer) placeGroup(g *group, key Key) Reg {
 	name := g.name
-	if c.options.Names == NamesIgnore {
+	if p.options.Names == NamesIgnore {
 		name = 0
 	}
-	p := c.findPool(key, name)
-	r := c.takeFitting(&c.pools[p].paused, g)
+	pool := p.findPool(key, name)
+	r := p.takeFitting(&p.pools[pool].paused, g)
 	if r == NoReg {
-		r = c.takeFitting(&c.pools[p].free, g)
+		r = p.takeFitting(&p.pools[pool].free, g)
 	}
 	if r == NoReg {
-		r = c.newRegister(g, p)
+		r = p.newRegister(g, pool)
 	} else {
-		c.merge(&c.registers[r], g)
+		p.merge(&p.registers[r], g)
 	}
-	c.hold(r, c.links[g.head].to)
+	p.hold(r, p.links[g.head].to)
 	return r
 }
 
-func (c *Context) findPool(key Key, name ir.Name) int32 {
+func (p *placer) findPool(key Key, name ir.Name) int32 {
 	hash := (uint64(key.Type)<<32 ^ uint64(key.Class)<<48 ^ uint64(key.Flags)<<28 ^ uint64(name)) * 0x9e3779b97f4a7c15
-	mask := len(c.poolTable) - 1
+	mask := len(p.poolTable) - 1
 	for i := int(hash >> bits.LeadingZeros64(uint64(mask))); ; i = (i + 1) & mask {
-		if c.poolTable[i] == 0 {
-			c.pools = append(c.pools, pool{key, name, NoReg, NoReg})
-			c.poolTable[i] = int32(len(c.pools))
+		if p.poolTable[i] == 0 {
+			p.pools = append(p.pools, pool{key, name, NoReg, NoReg})
+			p.poolTable[i] = int32(len(p.pools))
 		}
-		if p := c.poolTable[i] - 1; c.pools[p].key == key && c.pools[p].name == name {
-			return p
+		if found := p.poolTable[i] - 1; p.pools[found].key == key && p.pools[found].name == name {
+			return found
 		}
 	}
 }
 
-func (c *Context) hold(r Reg, until int32) {
-	c.registers[r].next, c.release[until] = c.release[until], r
+func (p *placer) hold(r Reg, until int32) {
+	p.registers[r].next, p.release[until] = p.release[until], r
 }
 
-func (c *Context) releaseAt(point int32) {
-	for r := c.release[point]; r != NoReg; {
-		reg := &c.registers[r]
-		next, list := reg.next, &c.pools[reg.pool].paused
-		if c.advance(reg, point) == 0 {
-			list = &c.pools[reg.pool].free
+func (p *placer) releaseAt(point int32) {
+	for r := p.release[point]; r != NoReg; {
+		reg := &p.registers[r]
+		next, list := reg.next, &p.pools[reg.pool].paused
+		if p.advance(reg, point) == 0 {
+			list = &p.pools[reg.pool].free
 		}
 		reg.next, *list, r = *list, r, next
 	}
 }
 
 // advance returns the first interval of reg that is not over at point, or 0.
-func (c *Context) advance(reg *register, point int32) int32 {
+func (p *placer) advance(reg *register, point int32) int32 {
 	at := reg.head
 	if reg.passed != 0 {
-		at = c.links[reg.passed].next
+		at = p.links[reg.passed].next
 	}
-	for at != 0 && c.links[at].to <= point {
-		reg.passed, at = at, c.links[at].next
+	for at != 0 && p.links[at].to <= point {
+		reg.passed, at = at, p.links[at].next
 	}
 	return at
 }
 
 // takeFitting unlinks and returns the first register of the list that has room for g.
-func (c *Context) takeFitting(list *Reg, g *group) Reg {
-	point := c.links[g.head].from
+func (p *placer) takeFitting(list *Reg, g *group) Reg {
+	point := p.links[g.head].from
 	for misfits := 0; *list != NoReg && misfits < maxMisfits; {
 		r := *list
-		reg := &c.registers[r]
-		switch ahead := c.advance(reg, point); {
-		case ahead != 0 && c.links[ahead].from <= point:
+		reg := &p.registers[r]
+		switch ahead := p.advance(reg, point); {
+		case ahead != 0 && p.links[ahead].from <= point:
 			*list = reg.next
-			c.hold(r, c.links[ahead].to)
-		case (c.options.Names == NamesIgnore || reg.mixture.admits(g.mixture)) && c.disjoint(ahead, g.head):
+			p.hold(r, p.links[ahead].to)
+		case p.suits(reg, g) && p.disjoint(ahead, g.head):
 			*list = reg.next
 			return r
 		default:
@@ -160,9 +171,13 @@ func (c *Context) takeFitting(list *Reg, g *group) Reg {
 	return NoReg
 }
 
-func (c *Context) disjoint(ofRegister, ofGroup int32) bool {
+func (p *placer) suits(reg *register, g *group) bool {
+	return !reg.traffic.crosses(g.traffic) && (p.options.Names == NamesIgnore || reg.mixture.admits(g.mixture))
+}
+
+func (p *placer) disjoint(ofRegister, ofGroup int32) bool {
 	for steps := maxFitSteps; ofRegister != 0 && ofGroup != 0; steps-- {
-		switch r, g := &c.links[ofRegister], &c.links[ofGroup]; {
+		switch r, g := &p.links[ofRegister], &p.links[ofGroup]; {
 		case g.to <= r.from:
 			ofGroup, steps = g.next, maxFitSteps
 		case r.to <= g.from && steps > 0:
@@ -175,48 +190,47 @@ func (c *Context) disjoint(ofRegister, ofGroup int32) bool {
 }
 
 // merge splices g's intervals into those of reg, which has been advanced to g's start.
-func (c *Context) merge(reg *register, g *group) {
+func (p *placer) merge(reg *register, g *group) {
 	before := reg.passed
-	for rest := g.head; rest != 0; before = c.links[before].next {
-		if next := c.links[before].next; next == 0 || c.links[rest].from < c.links[next].from {
-			c.links[before].next, rest = rest, next
+	for rest := g.head; rest != 0; before = p.links[before].next {
+		if next := p.links[before].next; next == 0 || p.links[rest].from < p.links[next].from {
+			p.links[before].next, rest = rest, next
 		}
 	}
-	if reg.mixture |= g.mixture; reg.name != 0 && g.name != 0 && reg.name != g.name {
+	reg.traffic.reads |= g.traffic.reads
+	reg.traffic.writes |= g.traffic.writes
+	reg.mixture |= g.mixture
+	if reg.name != 0 && g.name != 0 && reg.name != g.name {
 		reg.mixture = otherNames
 	}
 	reg.name = max(reg.name, g.name)
 }
 
-func (c *Context) publish(result *Allocation) {
-	result.Registers = make([]Register, len(c.registers))
-	members := make([]ir.Value, len(c.order))
-	for r := range c.registers {
-		reg, out := &c.registers[r], &result.Registers[r]
+func (p *placer) publish(result *Allocation) {
+	result.Registers = make([]Register, len(p.registers))
+	members := make([]ir.Value, len(p.order))
+	for r := range p.registers {
+		reg, out := &p.registers[r], &result.Registers[r]
 		out.Members, members = members[:0:reg.members], members[reg.members:]
-		if reg.mixture == 0 || c.options.Names != NamesIgnore {
+		out.Variable = reg.variable
+		if reg.mixture == 0 || p.options.Names != NamesIgnore {
 			out.Name = reg.name
 		}
 	}
-	for _, v := range c.order {
+	for _, v := range p.order {
 		out := &result.Registers[result.RegOf[v]]
-		out.Key, out.Members = KeyOf(&c.f.Values[v]), append(out.Members, v)
+		out.Key, out.Members = p.key(v), append(out.Members, v)
 	}
-	result.Stats.Registers = len(c.registers)
+	result.Stats.Registers = len(p.registers)
 }
 
-// Intervals returns the points, in ascending order, where a member of r is live.
-func (c *Context) Intervals(r Reg) []reach.Interval {
-	if !c.flattened {
-		c.flattened, c.intervals = true, c.intervals[:0]
-		for i := range c.registers {
-			reg := &c.registers[i]
-			reg.flat.Start = int32(len(c.intervals))
-			for at := reg.head; at != 0; at = c.links[at].next {
-				c.intervals = append(c.intervals, reach.Interval{From: reach.Point(c.links[at].from), To: reach.Point(c.links[at].to)})
-			}
-			reg.flat.End = int32(len(c.intervals))
+func (p *placer) intervalsOf(r Reg) []reach.Interval {
+	if !p.flattened {
+		p.flattened, p.intervals = true, p.intervals[:0]
+		for i := range p.registers {
+			reg := &p.registers[i]
+			p.intervals, reg.flat = p.flatten(p.intervals, reg.head)
 		}
 	}
-	return c.intervals[c.registers[r].flat.Start:c.registers[r].flat.End]
+	return p.intervals[p.registers[r].flat.Start:p.registers[r].flat.End]
 }

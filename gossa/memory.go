@@ -26,6 +26,7 @@ func (fn *function) definePlace(address ssa.Value) bool {
 		}
 		whole := fn.typeOf(pointee(address))
 		fn.places[address] = place{variable: fn.b.Declare(whole, hint(address.Comment)), whole: whole}
+		fn.b.VariableDef(fn.places[address].variable).Variable = 0 // a hint only, like the names of the values that go/ssa promotes
 		fn.b.Set(fn.places[address].variable, fn.b.Zero(whole))
 		return true
 	case *ssa.FieldAddr:

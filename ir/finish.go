@@ -61,7 +61,7 @@ func (b *Builder) resolve() {
 		}
 	}
 	for _, a := range b.aliases {
-		if def := &b.f.Values[b.Actual(a.from)]; def.Hint == 0 && !def.IsLiteral() {
+		if def := &b.f.Values[b.Actual(a.from)]; def.Hint == 0 && def.Variable == 0 && !def.IsLiteral() {
 			def.Hint = b.f.Values[a.from].Hint
 		}
 	}

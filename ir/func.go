@@ -72,6 +72,7 @@ const (
 	NonUniform                   // differs between invocations where that must be declared
 	Pinned                       // gets no register in any scope; a pinned parameter stays a phi
 	Addressed                    // is in scope wherever a phi of its type is
+	Exclusive                    // if it has no name, shares a register only where that removes a copy
 )
 
 // ValueDef describes a value.
@@ -85,7 +86,10 @@ type ValueDef struct {
 	Hint  Name   // the source variable that the value belongs to
 	Name  Name   // its exact spelling in text IR; the printer makes one up if this is empty
 	ID    uint32 // the front end's own id; literals with different ids never count as equal
-	Bits  uint64
+	// Variable is the source variable that was assigned the value, from 1, or else 0. All
+	// values of a variable have its name as their hint; one with no name is a compiler's temporary.
+	Variable int32
+	Bits     uint64
 }
 
 // IsLiteral reports whether the value is a constant, undef or the address of a global.
@@ -187,6 +191,11 @@ func (f *Func) DefPos(v Value) Pos {
 func (f *Func) IsUndef(v Value) bool {
 	d := &f.Values[v]
 	return d.Kind == Undef || d.Kind == Result && f.Instrs[d.Index].Op == OpUndef
+}
+
+// IsAssignment reports whether in is a copy that gives a variable a value made elsewhere.
+func (f *Func) IsAssignment(in *Instr) bool {
+	return in.Op == OpCopy && f.Values[in.Result].Variable != 0 && f.Type(in.Result) == f.Type(f.Operands[in.Args.Start])
 }
 
 // Int returns the sign-extended value of v if it is a scalar integer literal.

@@ -17,6 +17,8 @@ type body struct {
 	b        *Builder     // until the closing brace
 	mentions []int32      // by value: the offset where it is defined, or else first used
 	callees  []lex.Extent // by Instr.Sym of a call
+
+	variables map[variableName]int32
 }
 
 func (p *parser) parseFunc(pos lex.Pos) {
@@ -196,15 +198,40 @@ func (fn *body) parseDefinition() Value {
 			def.Class = uint16(fn.Count("a class", math.MaxUint16))
 			continue
 		}
+		if fn.AcceptWord("var") {
+			def.Variable = fn.parseVariable(def.Hint)
+			continue
+		}
 		flag := Relaxed
 		for !fn.AcceptWord(flagName(flag)) {
-			if flag <<= 1; flag > Addressed {
+			if flag <<= 1; flag > Exclusive {
 				fn.Expected(`"=" or a qualifier`)
 			}
 		}
 		def.Flags |= flag
 	}
 	return v
+}
+
+// variableName is how text tells a variable: the nth of its name.
+type variableName struct {
+	hint    Name
+	ordinal int
+}
+
+// parseVariable reads what follows the qualifier var.
+func (fn *body) parseVariable(hint Name) int32 {
+	name := variableName{hint, 1}
+	if fn.Tok.Kind == lex.Number {
+		name.ordinal = int(fn.Count("a variable's number", MaxValues))
+	}
+	if fn.variables == nil {
+		fn.variables = map[variableName]int32{}
+	}
+	if fn.variables[name] == 0 {
+		fn.variables[name] = int32(len(fn.variables)) + 1
+	}
+	return fn.variables[name]
 }
 
 // parseValue reads the name of a value or register, which need not be defined yet.

@@ -173,13 +173,19 @@ func (s *Spelling) AppendHeader(out []byte, b Block) []byte {
 func (s *Spelling) AppendDefinition(out []byte, v Value) []byte {
 	def := &s.f.Values[v]
 	out = s.types.append(append(s.AppendValue(out, v), ": "...), def.Type)
-	for flag := Relaxed; flag <= min(def.Flags, Addressed); flag <<= 1 {
+	for flag := Relaxed; flag <= min(def.Flags, Exclusive); flag <<= 1 {
 		if def.Flags&flag != 0 {
 			out = append(append(out, ' '), flagName(flag)...)
 		}
 	}
 	if def.Class != 0 {
 		out = strconv.AppendUint(append(out, " class "...), uint64(def.Class), 10)
+	}
+	if def.Variable != 0 && int(def.Variable) < len(s.ordinals) {
+		out = append(out, " var"...)
+		if ordinal := s.ordinals[def.Variable]; ordinal > 1 {
+			out = strconv.AppendInt(append(out, ' '), int64(ordinal), 10)
+		}
 	}
 	return out
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func flagName(flag Flags) string {
-	return [...]string{Relaxed: "relaxed", NonUniform: "nonuniform", Pinned: "pinned", Addressed: "addressed"}[flag]
+	return [...]string{Relaxed: "relaxed", NonUniform: "nonuniform", Pinned: "pinned", Addressed: "addressed", Exclusive: "exclusive"}[flag]
 }
 
 // Label returns the label of b for messages. It need not be unique.
@@ -51,6 +51,8 @@ type Spelling struct {
 	stems  []string // by Name: the quoted hint, filled when first needed
 	suffix []int32  // by value
 	labels []string
+	// ordinals tells variables of one name apart. It is by variable, and counts from 1.
+	ordinals []int32
 }
 
 // Spelling names f's values and blocks.
@@ -75,6 +77,7 @@ func (f *Func) spelling(types typePrinter) *Spelling {
 			plain = append(plain, v)
 		}
 	}
+	s.numberVariables(plain)
 	s.number(plain, false)
 	s.number(registers, true)
 	s.labels = make([]string, len(f.Blocks))
@@ -113,6 +116,26 @@ func (s *Spelling) number(values []Value, registers bool) {
 			if text = s.AppendValue(text[:0], v); !taken.Has(string(text[1:])) {
 				break
 			}
+		}
+	}
+}
+
+func (s *Spelling) numberVariables(values []Value) {
+	var count []int32 // by hint
+	for _, v := range values {
+		def := &s.f.Values[v]
+		if def.Variable == 0 {
+			continue
+		}
+		if count == nil {
+			count = make([]int32, len(s.f.Names))
+		}
+		for int(def.Variable) >= len(s.ordinals) {
+			s.ordinals = append(s.ordinals, 0)
+		}
+		if s.ordinals[def.Variable] == 0 {
+			count[def.Hint]++
+			s.ordinals[def.Variable] = count[def.Hint]
 		}
 	}
 }

@@ -19,14 +19,25 @@ type access struct {
 	block    Block
 	value    Value
 	set      bool
+	tracked  bool  // the variable keeps its assignments, and the block can still take a copy
+	at       int32 // how many instructions came before
+	pos      Pos
 }
 
 // Declare returns a new variable, which is undef until it is set. Finish places
 // the block parameters that it needs and no others, in any control flow. They
 // follow those of AddParam, take name as their hint, and get their arguments by themselves.
+//
+// A variable with a name stays one: see ValueDef.Variable. For that, Finish adds a
+// copy for each Set whose value was not computed just before it and for it alone,
+// and one for each Get whose result is used in another block or after the next Set.
 func (b *Builder) Declare(t Type, name string) Variable {
-	b.variables = append(b.variables, variable{def: ValueDef{Type: t, Hint: b.intern(name)}, block: NoBlock})
-	return Variable(len(b.variables) - 1)
+	x, def := Variable(len(b.variables)), ValueDef{Type: t, Hint: b.intern(name)}
+	if name != "" {
+		def.Variable = int32(x) + 1
+	}
+	b.variables = append(b.variables, variable{def: def, block: NoBlock})
+	return x
 }
 
 // GrowVariables makes room for that many more variables, and calls of Get and Set.
@@ -34,8 +45,9 @@ func (b *Builder) GrowVariables(variables, accesses int) {
 	b.variables, b.accesses = slices.Grow(b.variables, max(0, variables)), slices.Grow(b.accesses, max(0, accesses))
 }
 
-// VariableDef returns the description that x's parameters will have, so that its
-// Flags, Class and ID can be set. The pointer is good until the next Declare.
+// VariableDef returns the description that x's values will have, so that its Flags, Class
+// and ID can be set before it is used. With Variable set to 0, x only places parameters, and
+// its name is only a hint. The pointer is good until the next Declare.
 func (b *Builder) VariableDef(x Variable) *ValueDef {
 	if !b.isVariable(x) {
 		return &ValueDef{}
@@ -43,7 +55,7 @@ func (b *Builder) VariableDef(x Variable) *ValueDef {
 	return &b.variables[x].def
 }
 
-// Set assigns v to x at the end of the current block so far. If v has no hint, it takes x's name.
+// Set assigns v to x at the end of the current block so far.
 func (b *Builder) Set(x Variable, v Value) {
 	if !b.isVariable(x) || !b.isValue(v) {
 		return
@@ -52,14 +64,18 @@ func (b *Builder) Set(x Variable, v Value) {
 	if types := b.f.Module.Types; def.Type != state.def.Type {
 		b.fail("variable %q holds %s, not %s", b.f.Names[state.def.Hint], types.String(state.def.Type), types.String(def.Type))
 	}
-	if def.Hint == 0 && !def.IsLiteral() {
+	if state.def.Variable != 0 {
+		b.record(x, v, true)
+		return
+	}
+	if def.Hint == 0 && def.Variable == 0 && !def.IsLiteral() {
 		def.Hint = state.def.Hint
 	}
 	if state.block == b.block && state.lastSet >= 0 {
 		b.accesses[state.lastSet].value = v
 	} else {
 		state.block, state.lastSet = b.block, int32(len(b.accesses))
-		b.accesses = append(b.accesses, access{x, b.block, v, true})
+		b.record(x, v, true)
 	}
 	state.current = v
 }
@@ -71,11 +87,18 @@ func (b *Builder) Get(x Variable) Value {
 		return None
 	}
 	state := &b.variables[x]
-	if state.block != b.block {
+	if state.block != b.block || state.def.Variable != 0 {
 		state.block, state.lastSet, state.current = b.block, -1, b.add(state.def)
-		b.accesses = append(b.accesses, access{x, b.block, state.current, false})
+		b.record(x, state.current, false)
 	}
 	return state.current
+}
+
+func (b *Builder) record(x Variable, v Value, set bool) {
+	if b.isOpen() {
+		tracked := b.variables[x].def.Variable != 0 && !b.closed[b.block]
+		b.accesses = append(b.accesses, access{x, b.block, v, set, tracked, int32(len(b.f.Instrs)), b.pos})
+	}
 }
 
 func (b *Builder) isVariable(x Variable) bool {

@@ -43,8 +43,8 @@ func TestGetSeesTheLatestSet(t *testing.T) {
 		for range blocks - 1 {
 			b.NewBlock("")
 		}
-		for range variables {
-			b.Declare(ir.I32, "x")
+		for x := range variables {
+			b.Declare(ir.I32, []string{"x", ""}[(seed>>x)%2])
 		}
 		steps := make([][]step, blocks)
 		for range random.IntN(3 * blocks) {
@@ -72,9 +72,14 @@ func TestGetSeesTheLatestSet(t *testing.T) {
 		var holds [variables]int
 		contents, block := map[ir.Value]int{}, ir.Entry
 		for tick := range 200 {
+			code := f.Code(block)
 			for i, s := range steps[block] {
+				for ; (!s.set || s.from >= variables) && code[0].Op == ir.OpCopy; code = code[1:] {
+					contents[code[0].Result] = contents[f.Args(&code[0])[0]]
+				}
 				switch {
 				case !s.set:
+					code = code[1:]
 					if contents[b.Actual(s.value)] != holds[s.variable] {
 						t.Fatalf("seed %d: a Get in block %d is wrong", seed, block)
 					}
@@ -82,8 +87,11 @@ func TestGetSeesTheLatestSet(t *testing.T) {
 					holds[s.variable] = holds[s.from]
 				default:
 					holds[s.variable] = 1 + 100*tick + i
-					contents[s.value] = holds[s.variable]
+					contents[s.value], code = holds[s.variable], code[1:]
 				}
+			}
+			for _, in := range code[:len(code)-1] {
+				contents[in.Result] = contents[f.Args(&in)[0]]
 			}
 			edge := &f.Out(block)[random.IntN(2)]
 			var args []int
@@ -102,7 +110,7 @@ func TestVariablesGetNoNeedlessParameters(t *testing.T) {
 	f := ir.NewModule().Declare("f", ir.I32, ir.Bool, ir.I32)
 	b := ir.NewBuilder(f)
 	loop, done := b.NewBlock("loop"), b.NewBlock("done")
-	dead, trivial := b.Declare(ir.I32, "dead"), b.Declare(ir.I32, "trivial")
+	dead, trivial := b.Declare(ir.I32, ""), b.Declare(ir.I32, "")
 	b.Set(trivial, b.Arg(1))
 	b.Jump(loop)
 	b.SetBlock(loop)
@@ -199,4 +207,28 @@ func TestQuadraticNeedForArgumentsIsRefused(t *testing.T) {
 	}
 	b.Ret(ir.None)
 	require.ErrorContains(t, b.Finish(), "limit of 8388608 arguments")
+}
+
+func TestNamedVariablesKeepTheirAssignments(t *testing.T) {
+	f := ir.NewModule().Declare("f", ir.I32, ir.I32)
+	b := ir.NewBuilder(f)
+	n, prev, other := b.Declare(ir.I32, "n"), b.Declare(ir.I32, "prev"), b.Declare(ir.I32, "n")
+	b.Set(n, b.Arg(0))
+	b.Set(prev, b.Get(n))
+	old := b.Get(n)
+	b.Set(n, b.Op(ir.OpSub, ir.I32, old, b.Int(ir.I32, 1)))
+	b.Set(other, b.Int(ir.I32, 7))
+	b.Ret(b.Op(ir.OpAdd, ir.I32, old, b.Get(n)))
+	require.NoError(t, b.Finish())
+	require.Equal(t, `func @f(%0: i32) -> i32 {
+entry:
+  %n: i32 var = copy %0
+  %prev: i32 var = copy %n
+  %1: i32 = copy %n
+  %n.1: i32 var = sub %1, 1
+  %n.2: i32 var 2 = copy 7
+  %2: i32 = add %1, %n.1
+  ret %2
+}
+`, f.String())
 }

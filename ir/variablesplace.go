@@ -3,6 +3,7 @@ package ir
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -68,6 +69,7 @@ func (b *Builder) placePhis() *phiPlacer {
 	}
 	var byVariable graph.Lists
 	byVariable.Group(len(b.variables), keys)
+	b.placeAssignments(&byVariable)
 	levels := scratch.Filled(keys, len(b.variables), -1)
 	for x := range levels {
 		if p.scan(Variable(x), byVariable.Of(int32(x))); len(p.gets) > 0 {
@@ -190,12 +192,9 @@ func (p *phiPlacer) atEnd(block Block) Value {
 	if block == NoBlock || !p.reachable(block) {
 		return p.unset()
 	}
-	// A binary search with no branch to mispredict.
-	pre, at := p.dominators.Nodes[block].Pre, 0
-	for n := len(p.ranges); n > 1; n -= n / 2 {
-		at += n / 2 &^ int((pre-p.ranges[at+n/2].from)>>31)
-	}
-	switch nearest := p.ranges[at].block; {
+	pre := p.dominators.Nodes[block].Pre
+	after := sort.Search(len(p.ranges), func(i int) bool { return p.ranges[i].from > pre })
+	switch nearest := p.ranges[after-1].block; {
 	case nearest == NoBlock:
 		return p.unset()
 	case p.sites[nearest].last != None:
@@ -217,7 +216,7 @@ func (p *phiPlacer) paramOf(block Block) Value {
 func (p *phiPlacer) unset() Value {
 	if p.undef == None {
 		def := p.variables[p.variable].def
-		def.Kind, def.Hint, def.Flags = Undef, 0, 0
+		def.Kind, def.Hint, def.Flags, def.Variable = Undef, 0, 0, 0
 		p.undef = p.add(def)
 	}
 	return p.undef

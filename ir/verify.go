@@ -131,6 +131,10 @@ func (v *verifier) checkValue(value Value) error {
 	switch {
 	case def.Flags&Pinned != 0 && def.Flags&Addressed != 0:
 		return fmt.Errorf("%s is both pinned and addressed", v.Describe(value))
+	case def.Variable < 0 || def.Variable > MaxValues:
+		return fmt.Errorf("%s belongs to variable %d, which is not from 1 to %d", v.Describe(value), def.Variable, MaxValues)
+	case def.Variable != 0 && def.Kind == Register:
+		return fmt.Errorf("%s is a register, and only an SSA value can be marked var", v.Describe(value))
 	case def.Kind == Const && def.Type.Lanes() == 0:
 		return fmt.Errorf("a number cannot have type %s", v.Module.Types.String(def.Type))
 	case def.Kind != Composite:

@@ -61,9 +61,12 @@ func (c *Context) findEntering(b ir.Block) {
 	}
 }
 
+// same is Func.Same for what two values stand for.
+func (c *Context) same(a, b ir.Value) bool { return c.f.Same(c.plan.Origin(a), c.plan.Origin(b)) }
+
 // needsMove reports whether arg has to be brought into dst.
 func (c *Context) needsMove(dst coalesce.Reg, arg ir.Value) bool {
-	return dst != coalesce.NoReg && c.plan.RegOf[arg] != dst && !c.f.IsUndef(arg)
+	return dst != coalesce.NoReg && c.plan.RegOf[arg] != dst && !c.f.IsUndef(c.plan.Origin(arg))
 }
 
 // gatherEdge lists the moves of edge e that are common to all edges into its target, or else the others.
@@ -71,7 +74,7 @@ func (c *Context) gatherEdge(e int32, common bool) ir.Span {
 	f, regOf, edge := c.f, c.plan.RegOf, &c.f.Edges[e]
 	start, args := int32(len(c.pending)), f.EdgeArgs(edge)
 	for i, param := range f.Params(edge.To) {
-		switch dst, arg := regOf[param], args[i]; {
+		switch dst, arg := regOf[param], c.plan.Origin(args[i]); {
 		case c.common[i] != common || !c.needsMove(dst, arg):
 		case !common && c.alreadyHolds(dst, arg, edge.From):
 			c.plan.Totals.Dropped++
@@ -94,7 +97,7 @@ func (c *Context) findCommon(b ir.Block) {
 		arg := first[i]
 		c.common[i] = c.needsMove(regOf[param], arg) && !slices.ContainsFunc(c.entering[1:], func(e int32) bool {
 			other := f.EdgeArgs(&f.Edges[e])[i]
-			return regOf[other] != regOf[arg] || regOf[arg] == coalesce.NoReg && !f.Same(arg, other)
+			return regOf[other] != regOf[arg] || regOf[arg] == coalesce.NoReg && !c.same(arg, other)
 		})
 		found = found || c.common[i]
 	}

@@ -40,6 +40,7 @@ import (
 //   - a value with a register is written there, and read from there;
 //   - an update with a register writes in place, after a copy of its base if
 //     that is elsewhere and not undef;
+//   - a copy is a move, and is left out if it is Dead or stays in one register;
 //   - a parameter with no register is dropped if it is Dead, and else stays a phi,
 //     whose arguments are read before the moves of their edge.
 //
@@ -93,12 +94,16 @@ type BlockPlan struct {
 // Stats counts the moves of a plan. They are apart from coalesce.Stats: these
 // include moves of constants, and reflect what placement saved.
 type Stats struct {
-	Moves      int `json:"moves"`         // all moves on edges and before updates
+	// MoveCost is the cost of every move from register to register that is made, those that break cycles too.
+	MoveCost int64 `json:"move_cost"`
+
+	Moves      int `json:"moves"`         // all moves into registers: on edges, before updates and for copies
 	CycleMoves int `json:"cycle_moves"`   // those of them that break a cycle
 	Splits     int `json:"split_edges"`   // new blocks
 	Shared     int `json:"shared_moves"`  // saved by making a move once in the target, or once for several cases
 	Dropped    int `json:"dropped_moves"` // saved because the destination held the value already
 	Cold       int `json:"cold_moves"`    // kept on the colder side of a branch although they could precede it
+	Early      int `json:"early_moves"`   // copies that Options.Split made before their edges, to save others
 }
 
 // Moves returns the moves of edge e in the order to make them.
@@ -108,7 +113,7 @@ func (p *Plan) Moves(e int) []Move { return p.slice(p.Edges[e].moves) }
 // once, at b's start, after those of whichever edge was taken.
 func (p *Plan) SharedMoves(b ir.Block) []Move { return p.slice(p.Blocks[b].shared) }
 
-// Dead reports whether v is a phi that nothing reads, even through other parameters.
+// Dead reports whether v is a phi, or an assignment to a variable, that nothing reads, even through others of those.
 func (p *Plan) Dead(v ir.Value) bool {
 	_, found := slices.BinarySearch(p.dead, v)
 	return found
@@ -169,8 +174,11 @@ func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Op
 	if err != nil {
 		return nil, err
 	}
+	early := len(allocation.Func.Values) - len(f.Values)
+	f = allocation.Func
 	c.f = f
 	c.plan = &Plan{Allocation: allocation, Edges: make([]EdgePlan, len(f.Edges)), Blocks: make([]BlockPlan, len(f.Blocks))}
+	c.plan.Totals.Early = early
 	for e := range c.plan.Edges {
 		c.plan.Edges[e].Leader = int32(e)
 	}
@@ -180,7 +188,8 @@ func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Op
 	}
 	c.phiBlocks = c.phiBlocks[:0]
 	for _, b := range c.Coalescer.Tree.Order {
-		if c.plan.Blocks[b].Reachable = true; b != ir.Entry && f.Blocks[b].Params.Len() > 0 {
+		c.plan.Blocks[b].Reachable = true
+		if b != ir.Entry && f.Blocks[b].Params.Len() > 0 {
 			c.phiBlocks = append(c.phiBlocks, b)
 		}
 	}
@@ -188,6 +197,7 @@ func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Op
 	if len(allocation.Registers) > 0 {
 		c.gather()
 		c.placeMoves()
+		c.countInstrMoves()
 		c.declare()
 	}
 	return c.plan, nil
@@ -214,6 +224,11 @@ func (c *Context) findDead() {
 			if c.plan.RegOf[param] == coalesce.NoReg && !c.Coalescer.Live.Read(param) {
 				c.dead = append(c.dead, param)
 			}
+		}
+	}
+	for i := range f.Instrs {
+		if in := &f.Instrs[i]; f.IsAssignment(in) && !c.Coalescer.Live.Read(in.Result) {
+			c.dead = append(c.dead, in.Result)
 		}
 	}
 	if len(c.dead) > 0 {

@@ -85,12 +85,12 @@ func TestPlacement(t *testing.T) {
 		"a copy out of a cycle breaks it for nothing": {
 			body:   "jump loop(1, 2, 3) | loop(%x: i32, %y: i32, %z: i32): | opaque \"use\" %x, %y, %z | jump loop(%y, %x, %x)",
 			want:   "var $x: i32 | var $y: i32 | var $z: i32 | $x = 1 | $y = 2 | $z = 3 | jump loop | loop: | opaque \"use\" $x, $y, $z | $z = $x | $x = $y | $y = $z | jump loop",
-			totals: phielim.Stats{Moves: 6},
+			totals: phielim.Stats{MoveCost: 24, Moves: 6},
 		},
 		"a relaxed copy cannot break a cycle": {
 			body:   "jump loop(1, 2, 3) | loop(%x: i32, %y: i32, %z: i32 relaxed): | opaque \"use\" %x, %y, %z | jump loop(%y, %x, %x)",
 			want:   "var $x: i32 | var $y: i32 | var $z: i32 relaxed | $x = 1 | $y = 2 | $z = 3 | jump loop | loop: | var $tmp: i32 | opaque \"use\" $x, $y, $z | $z = $x | $tmp = $y | $y = $x | $x = $tmp | jump loop",
-			totals: phielim.Stats{Moves: 7, CycleMoves: 1},
+			totals: phielim.Stats{MoveCost: 32, Moves: 7, CycleMoves: 1},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -19,7 +19,7 @@ func (c *Context) placeMoves() {
 	c.tempOf = scratch.Emptied(c.tempOf)
 	c.ordered, c.temps = c.ordered[:0], c.temps[:0]
 	for _, b := range c.phiBlocks {
-		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b)
+		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b, c.Coalescer.Tree.BlockWeight(b))
 		c.findEntering(b)
 		for i, e := range c.entering {
 			switch {
@@ -37,9 +37,20 @@ func (c *Context) placeMoves() {
 		plan.moves[i] = Move{m.Dst, m.Src, ir.Value(m.Tag)}
 	}
 	plan.Totals.Moves = len(plan.moves)
-	for i := range c.f.Instrs {
-		if in := &c.f.Instrs[i]; in.Op == ir.OpUpdate && c.needsMove(plan.RegOf[in.Result], c.f.Args(in)[0]) {
+}
+
+// countInstrMoves adds to the totals the moves of updates and copies.
+func (c *Context) countInstrMoves() {
+	f, plan := c.f, c.plan
+	for _, v := range c.Coalescer.Live.Values {
+		in := f.Def(v)
+		if in != nil && (in.Op == ir.OpUpdate || in.Op == ir.OpCopy) && c.needsMove(plan.RegOf[v], f.Args(in)[0]) {
 			plan.Totals.Moves++
+		}
+	}
+	for _, a := range c.Coalescer.Affinities {
+		if a.Edge < 0 && plan.RegOf[a.Src] != plan.RegOf[a.Dst] {
+			plan.Totals.MoveCost += a.Cost
 		}
 	}
 }
@@ -48,27 +59,28 @@ func (c *Context) sameSplit(earlier, e int32) bool {
 	f := c.f
 	x, y := &f.Edges[earlier], &f.Edges[e]
 	return c.plan.Edges[earlier].Place == OwnBlock && x.From == y.From &&
-		slices.EqualFunc(f.EdgeArgs(x), f.EdgeArgs(y), func(a, b ir.Value) bool { return a == b || f.Same(a, b) })
+		slices.EqualFunc(f.EdgeArgs(x), f.EdgeArgs(y), func(a, b ir.Value) bool { return a == b || c.same(a, b) })
 }
 
 func (c *Context) placeEdge(e int32) {
 	edge, place := &c.f.Edges[e], OwnBlock
-	block := edge.From
+	block, weight := edge.From, c.Coalescer.Tree.EdgeWeight(edge)
 	switch {
 	case c.f.Terminator(edge.From).Op == ir.OpJump:
 		place = SourceEnd
 	case len(c.entering) == 1:
 		place, block = TargetStart, edge.To
 	case !c.canPrecedeBranch(e):
-	case 2*c.Coalescer.Tree.EdgeWeight(edge) < c.Coalescer.Tree.BlockWeight(edge.From):
+	case 2*weight < c.Coalescer.Tree.BlockWeight(edge.From):
 		c.plan.Totals.Cold += c.ofEdge[e].Len()
 	default:
-		place, c.pinned[edge.From] = SourceEnd, true
+		place, weight = SourceEnd, c.Coalescer.Tree.BlockWeight(edge.From)
+		c.pinned[edge.From] = true
 	}
 	if place == OwnBlock {
 		c.plan.Totals.Splits++
 	}
-	c.plan.Edges[e] = EdgePlan{place, e, c.sequence(c.ofEdge[e], block)}
+	c.plan.Edges[e] = EdgePlan{place, e, c.sequence(c.ofEdge[e], block, weight)}
 }
 
 // canPrecedeBranch reports whether neither the branch nor its other edges could tell if the moves of e came first.
@@ -112,7 +124,8 @@ type cycleBreaker struct {
 	block ir.Block
 }
 
-func (c *Context) sequence(parallel ir.Span, block ir.Block) ir.Span {
+// sequence orders moves that are made in a block, as often as weight says.
+func (c *Context) sequence(parallel ir.Span, block ir.Block, weight int64) ir.Span {
 	start, extra := int32(len(c.ordered)), 0
 	if pending := c.pending[parallel.Start:parallel.End]; len(pending) < 2 {
 		c.ordered = append(c.ordered, pending...)
@@ -121,6 +134,11 @@ func (c *Context) sequence(parallel ir.Span, block ir.Block) ir.Span {
 		c.ordered, extra = c.sequencer.Append(c.ordered, pending, &c.breaker)
 	}
 	c.plan.Totals.CycleMoves += extra
+	for _, m := range c.ordered[start:] {
+		if m.Src != coalesce.NoReg {
+			c.plan.Totals.MoveCost += weight * int64(c.f.Info(ir.Value(m.Tag)).Words)
+		}
+	}
 	return ir.Span{Start: start, End: int32(len(c.ordered))}
 }
 

@@ -21,7 +21,7 @@ var modules = flag.Uint64("modules", 1500, "how many random modules TestRandomFu
 func everyPolicy() (all []coalesce.Options) {
 	for scope := range coalesce.ScopeAll + 1 {
 		for names := range coalesce.NamesIgnore + 1 {
-			all = append(all, coalesce.Options{Scope: scope, Names: names})
+			all = append(all, coalesce.Options{Scope: scope, Names: names, Split: (int(scope)+int(names))%2 == 0})
 		}
 	}
 	return append(all, coalesce.Options{Scope: coalesce.ScopeAll, KeepGroups: true})
@@ -44,7 +44,7 @@ func TestRandomFunctionsPassTheChecker(t *testing.T) {
 	var c phielim.Context
 	functions, policies := 0, everyPolicy()
 	for seed := range *modules {
-		config := gen.Config{Undef: seed%2 == 0, Qualified: seed%3 == 0, IntsOnly: seed%5 == 0, NoNames: seed%7 == 0, Observed: 1 + int(seed%11)}
+		config := gen.Config{Undef: seed%2 == 0, Qualified: seed%3 == 0, IntsOnly: seed%5 == 0, NoNames: seed%7 == 0, Copies: seed%4 == 1, Observed: 1 + int(seed%11)}
 		for _, f := range gen.Random(seed, config).Funcs {
 			functions++
 			for _, options := range policies {
@@ -108,7 +108,7 @@ func TestCasesGiveTheirResults(t *testing.T) {
 func TestRandomFunctionsRunAlike(t *testing.T) {
 	policies := everyPolicy()
 	for seed := range uint64(1000) {
-		m := gen.Random(seed, gen.Config{Qualified: seed%3 == 0})
+		m := gen.Random(seed, gen.Config{Qualified: seed%3 == 0, Copies: seed%4 == 1})
 		runsAlike(t, m, policies[seed%uint64(len(policies))], strconv.Itoa(int(seed%7)), "-2", "5")
 	}
 }
@@ -117,7 +117,7 @@ func FuzzPipeline(f *testing.F) {
 	f.Add([]byte{3, 0, 1, 0, 2, 1, 2, 2, 1, 2, 3}, uint64(1), uint8(0), int32(4))
 	f.Add([]byte{5, 0, 1, 1, 2, 1, 3, 2, 1, 3, 4, 3, 5, 4, 5, 4, 0}, uint64(2), uint8(255), int32(-1))
 	f.Fuzz(func(t *testing.T, graph []byte, seed uint64, shape uint8, arg int32) {
-		config := gen.Config{NoNames: shape&1 != 0, Qualified: shape&2 != 0, IntsOnly: shape&4 != 0, Observed: 1 + int(shape>>4)}
+		config := gen.Config{NoNames: shape&1 != 0, Qualified: shape&2 != 0, IntsOnly: shape&4 != 0, Copies: seed%2 == 0, Observed: 1 + int(shape>>4)}
 		m := gen.Random(seed, config)
 		config.Undef = true
 		arbitrary := gen.GraphOf(graph).Fill(seed, config)

@@ -57,7 +57,7 @@ func (c *Context) isGiven(phi, arg ir.Value) bool {
 		return false
 	}
 	in := f.In(def.Block)
-	return len(in) <= maxProofEdges && slices.ContainsFunc(in, func(e int32) bool { return f.Same(f.EdgeArgs(&f.Edges[e])[def.Index], arg) })
+	return len(in) <= maxProofEdges && slices.ContainsFunc(in, func(e int32) bool { return c.same(f.EdgeArgs(&f.Edges[e])[def.Index], arg) })
 }
 
 // reduce replaces a fact by facts about its block's predecessors, or reports that it cannot.
@@ -85,11 +85,11 @@ func (c *Context) reduce(r coalesce.Reg, claim fact, budget *int) bool {
 		}
 		before := fact{edge.From, claim.value}
 		if local {
-			before.value = f.EdgeArgs(edge)[def.Index]
+			before.value = c.plan.Origin(f.EdgeArgs(edge)[def.Index])
 		}
 		if last != ir.None {
 			arg := f.EdgeArgs(edge)[f.Values[last].Index]
-			if f.Same(arg, before.value) {
+			if c.same(arg, before.value) {
 				continue
 			}
 			if c.plan.RegOf[arg] != r {

@@ -1,6 +1,8 @@
 package phielim
 
 import (
+	"cmp"
+
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/ir"
@@ -27,7 +29,10 @@ func (p *Plan) Rewrite() *ir.Func {
 	f := p.Func
 	w := rewriter{Plan: p, Editor: edit.New(f), splitID: make([]ir.Block, len(f.Edges))}
 	w.Begin(p.Totals.Moves + p.Totals.Splits + len(p.Registers)/2)
-	w.Out.Source = f
+	w.Out.Source = cmp.Or(f.Source, f)
+	for v := range w.Out.Values {
+		w.Out.Values[v].Variable = 0
+	}
 	w.addRegisters()
 	for b := range ir.Block(len(f.Blocks)) {
 		if p.Blocks[b].Reachable {
@@ -106,7 +111,7 @@ func (w *rewriter) home(v ir.Value) ir.Value {
 	if r := w.RegOf[v]; r != coalesce.NoReg {
 		return w.RegisterValue(r)
 	}
-	return v
+	return w.Origin(v)
 }
 
 func (w *rewriter) staysPhi(param ir.Value) bool {
@@ -134,16 +139,33 @@ func (w *rewriter) block(b ir.Block) {
 	w.emitMoves(w.SharedMoves(b), def.Pos)
 	code := f.Code(b)
 	for i := range code[:len(code)-1] {
-		w.instr(code[i])
+		if code[i].Op == ir.OpCopy {
+			w.copy(code[i])
+		} else {
+			w.instr(code[i])
+		}
 	}
 	w.terminate(b)
+}
+
+// copy writes a copy into a register as the move that it is, and leaves out one that does nothing.
+func (w *rewriter) copy(in ir.Instr) {
+	f, v := w.Func, in.Result
+	operand := f.Args(&in)[0]
+	switch dst, src := w.home(v), w.home(operand); {
+	case w.Dead(v) || dst == src:
+	case w.RegOf[v] == coalesce.NoReg || f.Type(v) != f.Type(operand):
+		w.instr(in)
+	case !f.IsUndef(w.Origin(operand)):
+		w.move(dst, src, in.Pos)
+	}
 }
 
 func (w *rewriter) instr(in ir.Instr) {
 	args := w.Func.Args(&in)
 	inPlace := in.Op == ir.OpUpdate && w.RegOf[in.Result] != coalesce.NoReg
 	in.Result = w.home(in.Result)
-	if inPlace && w.home(args[0]) != in.Result && !w.Func.IsUndef(args[0]) {
+	if inPlace && w.home(args[0]) != in.Result && !w.Func.IsUndef(w.Origin(args[0])) {
 		w.move(in.Result, w.home(args[0]), in.Pos)
 	}
 	w.args = w.args[:0]

@@ -47,9 +47,10 @@ func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
 	return l, nil
 }
 
-// Compute finds the live points of the values v with wanted[v]. Dead parameters,
-// literals, and values in unreachable blocks have none. The error is that of Solve.
-func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) error {
+// Compute finds the live points of the values v with wanted[v]. Dead parameters and
+// assignments, literals, and values in unreachable blocks have none. The observed values
+// count as read. The error is that of Solve.
+func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool, observed ...ir.Value) error {
 	count := 0
 	for _, is := range wanted {
 		if is {
@@ -62,10 +63,13 @@ func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) error {
 	for i, b := range tree.Order {
 		l.scanBlock(int32(i), b, wanted)
 	}
-	l.scanEdges()
+	for _, v := range observed {
+		l.read[v] = true
+	}
+	l.scanPassedOn()
 	live := l.Values[:0]
 	for _, v := range l.Values {
-		if l.read[v] || f.Values[v].Kind != ir.Param {
+		if l.read[v] || !passesOn(f, v) {
 			live = append(live, v)
 		} else {
 			l.number[v] = 0
@@ -96,8 +100,13 @@ func (l *Liveness) scanBlock(index int32, b ir.Block, wanted []bool) {
 	for i := range code {
 		in := &code[i]
 		at++
-		for _, arg := range operands[in.Args.Start:in.Args.End] {
-			if read[arg] = true; number[arg] != 0 {
+		args := operands[in.Args.Start:in.Args.End]
+		if f.IsAssignment(in) {
+			l.stack, args = scratch.Append(l.stack, in.Result), nil
+		}
+		for _, arg := range args {
+			read[arg] = true
+			if number[arg] != 0 {
 				l.use(number[arg], index, at)
 			}
 		}
@@ -107,37 +116,51 @@ func (l *Liveness) scanBlock(index int32, b ir.Block, wanted []bool) {
 	}
 }
 
-// scanEdges starts with every phi on the stack. It counts an argument as read only
-// if its parameter is, so that parameters that feed nothing but each other are dead together.
-func (l *Liveness) scanEdges() {
+// passesOn reports whether v is a parameter or an assignment, which only hands on another value.
+func passesOn(f *ir.Func, v ir.Value) bool {
+	def := &f.Values[v]
+	return def.Kind == ir.Param || def.Variable != 0 && def.Kind == ir.Result && f.IsAssignment(&f.Instrs[def.Index])
+}
+
+// scanPassedOn starts with every phi and assignment on the stack. It counts an operand of
+// one as read only if the result is, so that those that feed nothing but each other are dead together.
+func (l *Liveness) scanPassedOn() {
 	f := l.f
 	live := l.stack[:0]
-	for _, param := range l.stack {
-		if l.read[param] || f.Values[param].Flags&ir.Pinned != 0 {
-			l.read[param], live = true, append(live, param)
+	for _, v := range l.stack {
+		if l.read[v] || f.Values[v].Flags&ir.Pinned != 0 {
+			l.read[v], live = true, append(live, v)
 		}
 	}
 	for l.stack = live; len(l.stack) > 0; {
-		param := &f.Values[scratch.Pop(&l.stack)]
-		for _, e := range f.In(param.Block) {
+		def := &f.Values[scratch.Pop(&l.stack)]
+		if def.Kind == ir.Result {
+			block := l.tree.Index(def.Block)
+			at := l.start[block] + 1 + Point(def.Index-f.Blocks[def.Block].Instrs.Start)
+			l.markRead(f.Args(&f.Instrs[def.Index])[0], block, at)
+			continue
+		}
+		for _, e := range f.In(def.Block) {
 			edge := &f.Edges[e]
-			from, arg := l.tree.Index(edge.From), f.Operands[edge.Args.Start+param.Index]
-			if from < 0 {
-				continue
+			if from := l.tree.Index(edge.From); from >= 0 {
+				l.markRead(f.Operands[edge.Args.Start+def.Index], from, l.start[from+1]-1)
 			}
-			if l.number[arg] != 0 {
-				l.use(l.number[arg], from, l.start[from+1]-1)
-			}
-			if !l.read[arg] && f.Values[arg].Kind == ir.Param {
-				l.stack = append(l.stack, arg)
-			}
-			l.read[arg] = true
 		}
 	}
 }
 
-// Read reports whether a reachable instruction reads v, directly or through
-// parameters. A parameter that is not read is dead.
+func (l *Liveness) markRead(v ir.Value, block int32, at Point) {
+	if l.number[v] != 0 {
+		l.use(l.number[v], block, at)
+	}
+	if !l.read[v] && passesOn(l.f, v) {
+		l.stack = append(l.stack, v)
+	}
+	l.read[v] = true
+}
+
+// Read reports whether a reachable instruction reads v, directly or through parameters
+// and assignments. One of those that is not read is dead.
 func (l *Liveness) Read(v ir.Value) bool { return l.read[v] }
 
 // Of returns the points where v is live, ascending and apart. The first is its definition.
@@ -146,7 +169,8 @@ func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(l.number[v]) }
 // LiveAt reports whether v is live at p.
 func (l *Liveness) LiveAt(v ir.Value, p Point) bool { return Contains(l.Of(v), p) }
 
-// Interfere reports whether two different values are live at one point, and so cannot share a register.
+// Interfere reports whether two different values are live at one point, and so can
+// share a register only if one is a copy of the other.
 func (l *Liveness) Interfere(a, b ir.Value) bool {
 	x, y := l.Of(a), l.Of(b)
 	if a == b || len(x) == 0 || len(y) == 0 {

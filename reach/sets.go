@@ -171,10 +171,7 @@ func (s *Sets) solve(v int32, budget *int) bool {
 		return false
 	}
 	first := len(s.intervals)
-	if cap(s.intervals)-first < len(w.found) {
-		s.intervals = slices.Grow(s.intervals, first+len(w.found)) // doubling leaves less garbage than append
-	}
-	s.intervals = w.appendFound(s.intervals)
+	s.intervals = w.appendFound(scratch.Grown(s.intervals, len(w.found)))
 	// Every path to a use leaves the defining block, so the first interval starts with that block.
 	s.intervals[first].From = s.intervals[v].From
 	info.ranges = ir.Span{Start: int32(first), End: int32(len(s.intervals))}

@@ -37,7 +37,9 @@ func (r *funcReader) phi(in spv.Inst) {
 	if r.b.Block() == ir.Entry || len(in)%2 == 0 {
 		r.fail("a phi takes pairs of a value and a parent, and cannot be in the entry block")
 	}
-	r.b.BindParam(r.b.Block(), r.result(in))
+	param := r.result(in)
+	r.b.Def(param).Flags |= ir.Exclusive
+	r.b.BindParam(r.b.Block(), param)
 }
 
 // terminateBlocks sorts the phis' operands by parent, so that each terminator finds its own at once.

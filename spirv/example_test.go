@@ -33,9 +33,9 @@ func Example() {
 	}
 	fmt.Println(spirv.HasMagic(out))
 	// Output:
-	// variable i
-	// variable b
 	// variable a
+	// variable b
+	// variable i
 	// variable sum
 	// true
 }

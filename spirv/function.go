@@ -20,9 +20,7 @@ type funcReader struct {
 
 	numbers    [16]ir.Value // the small i32 literals
 	aliases    []uint32     // the ids that stand for another's value
-	stored     []ir.Value   // the values that promotion should keep in a variable
 	extracts   []ir.Value   // the results of loads from parts of locals
-	uses       []uint8      // by value: 0, 1, or 2 for more
 	firstLocal int
 	args       []ir.Value
 	indices    []int
@@ -39,13 +37,14 @@ type funcReader struct {
 func (r *funcReader) read(f *ir.Func) {
 	r.f, r.body, r.owner, r.function = f, &r.bodies[f.Index], f.Index+1, f.Name
 	r.numbers, r.firstLocal = [16]ir.Value{}, len(r.locals)
-	r.aliases, r.stored, r.extracts = r.aliases[:0], r.stored[:0], r.extracts[:0]
+	r.aliases, r.extracts, r.body.firstLocal = r.aliases[:0], r.extracts[:0], r.firstLocal
 	size := r.survey()
 	if len(r.body.blocks) == 0 {
 		r.check(f.Verify())
 		return
 	}
 	r.b = ir.NewBuilder(f)
+	r.body.locals = len(r.locals) - r.firstLocal
 	r.declareLocals()
 	r.grow(size)
 	r.makeBlocks()
@@ -82,7 +81,7 @@ func (r *funcReader) grow(s size) {
 		}
 	}
 	blocks, literals := len(r.body.blocks), min(len(r.constants)+len(r.IR.Globals), s.operands/2)
-	r.b.Grow(s.results+literals+blocks/2, s.instructions-len(r.phis)-pointers-wholes+wholes/16, s.operands-wholes, blocks)
+	r.b.Grow(s.results+literals+blocks/2+parts, s.instructions-len(r.phis)-pointers-wholes+wholes/4, s.operands-wholes, blocks)
 	r.b.GrowVariables(0, wholes+2*parts)
 	r.aliases = slices.Grow(r.aliases, wholes)
 }

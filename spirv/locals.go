@@ -7,21 +7,17 @@ import (
 
 // local is a Function variable that may be promoted.
 type local struct {
-	id        uint32
-	typ       *typeInfo
-	variable  ir.Variable
-	declare   int32 // the offset of its DebugDeclare, or 0
-	lastWrite int32 // the offset of its last store or edit
-	flags     ir.Flags
-	escapes   bool
+	id       uint32
+	typ      *typeInfo
+	variable ir.Variable
+	declare  int32 // the offset of its DebugDeclare, or 0
+	flags    ir.Flags
+	escapes  bool
 
 	pointers         int32 // instructions that yield one into it
 	loads, stores    int32 // of the whole
 	partLoads, edits int32
 }
-
-// changes reports whether the local is edited, or assigned more than once.
-func (l *local) changes() bool { return l.edits > 0 || l.stores > 1 }
 
 // path is a pointer to a local or to a part of one.
 type path struct {
@@ -165,7 +161,7 @@ func (r *funcReader) noteStore(pointer, value uint32) {
 	if l == nil {
 		return
 	}
-	if l.lastWrite = int32(r.at); isWhole {
+	if isWhole {
 		l.stores++
 	} else {
 		l.edits++
@@ -211,8 +207,7 @@ func (r *funcReader) declareLocals() {
 	r.b.GrowVariables(len(r.locals)-r.firstLocal, 0)
 	for i := r.firstLocal; i < len(r.locals); i++ {
 		if l := &r.locals[i]; !l.escapes {
-			l.variable = r.b.Declare(l.typ.value, r.nameOf(l.id))
-			r.qualify(r.b.VariableDef(l.variable), l.typ, l.flags)
+			r.declareVariable(l, i-r.firstLocal)
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (r *funcReader) memory(in spv.Inst) bool {
 		if !r.isAddress(in[1]) || !r.onlyConstantsFrom(3, in) {
 			return false
 		}
-		r.store(in[1], r.value(in[2]), in[2], r.vetOperands(in))
+		r.store(in[1], r.value(in[2]), r.vetOperands(in))
 	case spv.OpCopyMemory:
 		return r.copyMemory(in)
 	case spv.OpArrayLength:
@@ -98,14 +98,14 @@ func (r *funcReader) variable(in spv.Inst) bool {
 		if kind := r.kind(in[4]); kind != constantID && kind != globalID {
 			r.fail("the initialiser %%%d is neither a constant nor a global", in[4])
 		}
-		r.store(in[2], r.value(in[4]), in[4], 0)
+		r.store(in[2], r.value(in[4]), 0)
 	}
 	return true
 }
 
-func (r *funcReader) store(pointer uint32, v ir.Value, from, operands uint32) {
+func (r *funcReader) store(pointer uint32, v ir.Value, operands uint32) {
 	if p := r.promoted(pointer); p != nil {
-		r.storePath(p, v, from)
+		r.storePath(p, v)
 	} else {
 		r.b.Op(r.transferOp(ir.OpStore, pointer, operands), ir.Void, r.raw(pointer), v)
 	}
@@ -157,7 +157,7 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 	default:
 		return false
 	}
-	r.store(in[1], v, in[2], operands)
+	r.store(in[1], v, operands)
 	return true
 }
 

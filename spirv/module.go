@@ -69,7 +69,6 @@ const (
 	rounded  marks = 1 << iota // a conversion with FPRoundingMode or SaturatedConversion
 	volatile                   // a pointer into a variable or a member that is decorated so
 	relaid                     // a pointer whose IR type has a layout that its SPIR-V type does not tell
-	assigned                   // an array that a local has been given
 )
 
 type idKind uint8
@@ -94,6 +93,8 @@ type body struct {
 	lastVariable int // the offset of the entry block's last variable, or else of its label
 	strayDebug   int // the offset of a DebugFunctionDefinition outside the entry block, or 0
 	labels       int
+	locals       int
+	firstLocal   int // in locals: that of the function's variable 1
 	blocks       []block
 }
 

@@ -2,10 +2,36 @@ package spirv
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
+
+// declareVariable gives a local that does not escape its variable of the builder, which is the nth of the function.
+func (r *funcReader) declareVariable(l *local, n int) {
+	name := r.nameOf(l.id)
+	if isTemporary(name) {
+		name = ""
+	}
+	l.variable = r.b.Declare(l.typ.value, name)
+	def := r.b.VariableDef(l.variable)
+	r.qualify(def, l.typ, l.flags)
+	def.Variable = int32(n) + 1
+	// These are stored where the input stores them, and not at each of the edges and updates that come to need them.
+	if def.Flags&ir.Pinned == 0 && (l.edits > 0 || l.stores > 1 && l.typ.traits&holdsArray != 0) {
+		def.Flags |= ir.Addressed
+	}
+}
+
+// isTemporary reports whether a variable's name is one that glslang or DXC gives to its own.
+func isTemporary(name string) bool {
+	switch name {
+	case "param", "indexable", "tempArg", "tempReturn", "swizzleTemp", "flattenTemp":
+		return true
+	}
+	return strings.HasPrefix(name, "param.var.") || strings.HasPrefix(name, "temp.var.") || strings.HasPrefix(name, "@")
+}
 
 // pathArgs returns what a local holds, and then the indices of p.
 func (r *funcReader) pathArgs(p *path) []ir.Value {
@@ -30,84 +56,14 @@ func (r *funcReader) loadPath(in spv.Inst, p *path) {
 	}
 }
 
-// storePath turns a store into an update or an assignment. From is the id of v, or the pointer of an OpCopyMemory.
-func (r *funcReader) storePath(p *path, v ir.Value, from uint32) {
+// storePath turns a store into an assignment, of an update if it is to a part.
+func (r *funcReader) storePath(p *path, v ir.Value) {
 	l := &r.locals[p.local]
-	switch {
-	case p.parent >= 0:
+	if p.parent >= 0 {
 		r.args = append(r.pathArgs(p), v)
 		v = r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)
-	case l.typ.traits&holdsArray != 0:
-		v = r.assignArray(l, v, from)
-	case l.edits > 0:
-		v = r.settle(l, v, false)
 	}
 	r.b.Set(l.variable, v)
-}
-
-// assignArray returns the value that an assignment gives a local that holds an array.
-// The input's own variables stay a possible allocation, so the best one copies no more than they do.
-func (r *funcReader) assignArray(l *local, v ir.Value, from uint32) ir.Value {
-	switch source := r.sourceOf(from); {
-	case source != nil && source != l && r.needsAnchor(l, source, from):
-		return r.anchor(l, v)
-	case !l.changes():
-		return v
-	case source != nil:
-		return r.settle(l, v, false)
-	}
-	taken := r.ids[from].marks&assigned != 0
-	r.ids[from].marks |= assigned
-	return r.settle(l, v, taken)
-}
-
-// needsAnchor reports whether one of two arrays may change while the other is still
-// needed. It goes by the order of the text; either answer is correct.
-func (r *funcReader) needsAnchor(to, source *local, from uint32) bool {
-	return to.edits > 0 || source.changes() && (to.changes() || source.lastWrite > r.ids[from].at)
-}
-
-// sourceOf returns the local that an id points to or is loaded from as a whole, or nil.
-func (r *funcReader) sourceOf(id uint32) *local {
-	if in := r.words[r.ids[id].at:]; spv.Op(in[0]) == spv.OpLoad {
-		id = in[3]
-	}
-	if p := r.pathAt(id); p != nil && p.parent < 0 {
-		return &r.locals[p.local]
-	}
-	return nil
-}
-
-// settle sends a local's new value to a register at once, in every scope, and not
-// at each of the edges and updates that come to need it. That takes a copy if the
-// value is a literal, is taken by another local, or cannot share this one's register.
-func (r *funcReader) settle(l *local, v ir.Value, taken bool) ir.Value {
-	def := &r.f.Values[v]
-	if def.Kind == ir.Undef {
-		return v
-	}
-	if taken || def.IsLiteral() || def.Flags != l.flags {
-		v = r.derive(ir.OpCopy, l.typ, l.flags, v)
-	}
-	r.stored = append(r.stored, v)
-	return v
-}
-
-// anchor returns an update of v that changes nothing. If two arrays cannot share
-// a register, the copy can then stay where the input has it, instead of moving to each of the edits.
-func (r *funcReader) anchor(l *local, v ir.Value) ir.Value {
-	args, t := []ir.Value{v}, l.typ
-	for ; len(t.parts) > 0; t = r.partType(t, 0) {
-		args = append(args, r.number(0))
-	}
-	part := r.pin(r.derive(ir.OpExtract, t, 0, args...))
-	return r.derive(ir.OpUpdate, l.typ, l.flags, append(args, part)...)
-}
-
-// isAnchorPart reports whether v is the part that an anchor takes out and puts back.
-func isAnchorPart(f *ir.Func, v ir.Value) bool {
-	in := f.Def(v)
-	return in != nil && in.Op == ir.OpExtract && f.Values[v].ID == 0 && f.Values[v].Flags&ir.Pinned != 0
 }
 
 // touchesLocal reports whether an instruction loads or stores a promoted variable.

@@ -96,7 +96,28 @@ func write(tb testing.TB, m *spirv.Module, options coalesce.Options) []byte {
 // roundTrip returns a module without its phis, which must be valid.
 func roundTrip(tb testing.TB, data []byte, scope coalesce.Scope) []byte {
 	tb.Helper()
-	out := write(tb, read(tb, data, spirv.Options{}), coalesce.Options{Scope: scope})
+	return roundTripWith(tb, data, coalesce.Options{Scope: scope, Split: true})
+}
+
+// withPhis returns a module with phis for its scalar variables, which scope composite leaves once they are mere values.
+func withPhis(tb testing.TB, data []byte) []byte {
+	tb.Helper()
+	m := read(tb, data, spirv.Options{})
+	for _, f := range m.IR.Funcs {
+		for v := range f.Values {
+			if f.Type(ir.Value(v)).IsScalar() {
+				f.Values[v].Variable = 0
+			}
+		}
+	}
+	out := write(tb, m, coalesce.Options{Scope: coalesce.ScopeComposite})
+	require.NoError(tb, spirv.Check(data, out))
+	return out
+}
+
+func roundTripWith(tb testing.TB, data []byte, options coalesce.Options) []byte {
+	tb.Helper()
+	out := write(tb, read(tb, data, spirv.Options{}), options)
 	require.NoError(tb, spirv.Check(data, out))
 	validate(tb, out)
 	return out
@@ -127,8 +148,7 @@ func TestRandomControlFlowSurvives(t *testing.T) {
 			for _, scope := range scopes {
 				require.Equal(t, want, results(t, roundTrip(t, variables, scope)), "scope %s", scope)
 			}
-			// Scope composite leaves the scalars as phis.
-			phis := roundTrip(t, variables, coalesce.ScopeComposite)
+			phis := withPhis(t, variables)
 			require.Contains(t, listing(t, phis), "OpPhi")
 			for _, scope := range scopes {
 				require.Equal(t, want, results(t, roundTrip(t, phis, scope)), "from phis, scope %s", scope)

@@ -99,11 +99,15 @@ func (r *funcReader) forward(in spv.Inst, v ir.Value, significant ir.Flags) {
 	}
 	id.kind, id.value, id.owner = valueID, v, r.owner
 	r.aliases = append(r.aliases, in[2])
-	if id.name != 0 && r.f.Values[v].Hint == 0 && !r.f.Values[v].IsLiteral() {
+	if id.name != 0 && r.f.Values[v].Hint == 0 && r.f.Values[v].Variable == 0 && !r.f.Values[v].IsLiteral() {
 		r.b.SetHint(v, r.nameOf(in[2]))
 	}
 }
 
 func (r *funcReader) emit(op ir.Op, in spv.Inst, args ...ir.Value) {
-	r.b.Emit(op, r.result(in), 0, args...)
+	result := r.result(in)
+	if op == ir.OpUpdate {
+		r.b.Def(result).Flags |= ir.Exclusive
+	}
+	r.b.Emit(op, result, 0, args...)
 }

@@ -31,7 +31,7 @@ func (m *Module) Write(plans []*phielim.Plan) (_ []byte, err error) {
 		if plan == nil {
 			continue
 		}
-		if plan.Func != m.IR.Funcs[i] {
+		if plan.Func != m.IR.Funcs[i] && plan.Func.Source != m.IR.Funcs[i] {
 			return nil, fmt.Errorf("plan %d is not for function @%s of %s", i, m.IR.Funcs[i].Name, m.file)
 		}
 		functions.code = append(functions.code, m.words[at:m.bodies[i].start]...)

@@ -15,6 +15,15 @@ import (
 	"github.com/coalesce/coalesce/spirv"
 )
 
+var ignoreNames = coalesce.Options{Names: coalesce.NamesIgnore}
+
+func everySetting() (all []coalesce.Options) {
+	for _, scope := range scopes {
+		all = append(all, coalesce.Options{Scope: scope, Split: true}, coalesce.Options{Scope: scope, Names: coalesce.NamesIgnore, Split: true})
+	}
+	return all
+}
+
 func fragment(statements string) string {
 	return `#version 450
 layout(location = 0) flat in int n;
@@ -54,9 +63,9 @@ func TestArraysAreNotCopiedMoreThanInTheInput(t *testing.T) {
 	} {
 		data := compile(t, "frag", fragment(statements))
 		before := wholeAccesses(data)
-		for _, scope := range scopes {
-			after := wholeAccesses(roundTrip(t, data, scope))
-			require.True(t, after[0] <= before[0] && after[1] <= before[1], "%s, scope %s: %v loads and stores became %v", name, scope, before, after)
+		for _, options := range everySetting() {
+			after := wholeAccesses(roundTripWith(t, data, options))
+			require.True(t, after[0] <= before[0] && after[1] <= before[1], "%s, %+v: %v loads and stores became %v", name, options, before, after)
 		}
 	}
 }
@@ -65,32 +74,32 @@ func TestIndicesOutOfRangeStayVariables(t *testing.T) {
 	for _, index := range []string{"-1", "8"} {
 		data := compile(t, "frag", fragment("int i = "+index+`; float a[8]; a[n] = 1; vec4 v = vec4(n);
 if (i >= 0 && i < 4) { a[i] = weights[i]; v[i] = (v * v)[i]; result = a[i] + v[n]; }`))
-		for _, scope := range scopes {
-			text := disassemble(t, roundTrip(t, data, scope))
-			require.NotRegexp(t, `(AccessChain|Dynamic) .* %int_(n1|8)\n`, text, "index %s, scope %s", index, scope)
+		for _, options := range everySetting() {
+			text := disassemble(t, roundTripWith(t, data, options))
+			require.NotRegexp(t, `(AccessChain|Dynamic) .* %int_(n1|8)\n`, text, "index %s, %+v", index, options)
 		}
 	}
 }
 
 func TestMeshCountsStayVariables(t *testing.T) {
-	roundTrip(t, compile(t, "mesh", `#version 460
+	roundTripWith(t, compile(t, "mesh", `#version 460
 #extension GL_EXT_mesh_shader : require
 layout(triangles, max_vertices = 3, max_primitives = 1) out;
-void main() { uint n = 9; if (n <= 3) SetMeshOutputsEXT(n, 1); }`, "--target-env", "vulkan1.3"), coalesce.ScopePhi)
+void main() { uint n = 9; if (n <= 3) SetMeshOutputsEXT(n, 1); }`, "--target-env", "vulkan1.3"), ignoreNames)
 }
 
 func TestCopyOfAFinishedArrayCostsNothing(t *testing.T) {
-	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
+	text := disassemble(t, roundTripWith(t, compile(t, "frag", fragment(`
 float a[8];
-for (int i = 0; i < n; i++) { a[i] = i; float b[8] = a; result += b[n]; }`)), coalesce.ScopePhi))
+for (int i = 0; i < n; i++) { a[i] = i; float b[8] = a; result += b[n]; }`)), ignoreNames))
 	require.NotContains(t, text, "OpLoad %_arr")
 }
 
 func TestSwappingArraysCostsNothing(t *testing.T) {
-	text := disassemble(t, roundTrip(t, compile(t, "frag", fragment(`
+	text := disassemble(t, roundTripWith(t, compile(t, "frag", fragment(`
 float a[8], b[8]; a[n] = 1; b[n] = 2;
 float t[8] = a; a = b; b = t;
-a[1] = 3; result = a[n] + b[n];`)), coalesce.ScopePhi))
+a[1] = 3; result = a[n] + b[n];`)), ignoreNames))
 	require.NotContains(t, text, "OpLoad %_arr")
 }
 
@@ -99,10 +108,10 @@ func TestNamesSurvive(t *testing.T) {
 float sum = 0, scale = n > 3 ? sin(n) : cos(n);
 for (int i = 0; i < n; i++) { float term = i * scale; sum += term * term; }
 result = sum;`)), coalesce.ScopePhi))
-	for _, name := range []string{"sum", "scale", "i"} {
+	for _, name := range []string{"sum", "scale", "i", "term"} {
 		require.Contains(t, text, "%"+name+" = OpVariable")
 	}
-	require.Contains(t, text, "%term = OpFMul")
+	require.Equal(t, 4, count(`OpVariable .* Function`, text))
 }
 
 func TestAssignmentsStayWhereTheyAre(t *testing.T) {
@@ -113,11 +122,16 @@ result += sum;`)), coalesce.ScopePhi))
 	require.Regexp(t, `= OpFAdd .*\nOpStore %sum `, text)
 }
 
-func TestDebugDeclareBecomesValues(t *testing.T) {
+func TestDebugDeclareStaysOrBecomesValues(t *testing.T) {
 	data := compile(t, "frag", fragment("vec2 v = vec2(n); for (int i = 0; i < n; i++) v.y += i; result = v.y;"), "-gVS")
 	require.Equal(t, 2, count(`DebugDeclare`, disassemble(t, data)))
 	for _, scope := range scopes {
 		text := disassemble(t, roundTrip(t, data, scope))
+		require.Equal(t, []int{2, 0}, []int{count(`DebugDeclare`, text), count(`DebugValue`, text)})
+		if scope == coalesce.ScopeComposite {
+			continue // i stays whatever the names
+		}
+		text = disassemble(t, roundTripWith(t, data, coalesce.Options{Scope: scope, Names: coalesce.NamesIgnore}))
 		require.Equal(t, []int{0, 4, 0}, []int{count(`DebugDeclare`, text), count(`DebugValue`, text), count(`OpUndef`, text)})
 		require.Equal(t, count(`DebugLine`, disassemble(t, data)), count(`DebugLine`, text))
 	}

@@ -19,7 +19,11 @@ const (
 // that they change no allocation, and the values that they name may be dead.
 func (w *funcWriter) debug(in spv.Inst) {
 	if in[debugNumber] == spv.DebugDeclare && len(in) >= debugIndices {
-		if p := w.pathAt(in[debugOperand]); p != nil {
+		if p := w.pathAt(in[debugOperand]); p != nil && w.isKept(p) {
+			w.code = append(w.code, in...)
+			w.code[len(w.code)-len(in)+debugOperand] = w.locals[p.local].id
+			return
+		} else if p != nil {
 			w.gone[in[2]] = true
 			if variable := w.inst(int(w.ids[w.locals[p.local].id].at)); len(variable) > 4 {
 				w.debugValue(in, variable[4], nil)
@@ -37,7 +41,7 @@ func (w *funcWriter) debug(in spv.Inst) {
 // debugStore tells a debugger what a store to a promoted variable would have shown it.
 func (w *funcWriter) debugStore(p *path, value uint32) {
 	declare := w.locals[p.local].declare
-	if declare == 0 {
+	if declare == 0 || w.isKept(p) {
 		return
 	}
 	w.pathIDs = w.pathIndices(w.pathIDs[:0], p)

@@ -27,6 +27,7 @@ type funcWriter struct {
 	variables section
 	registers []register
 	regOf     []coalesce.Reg      // the plan's, less the loose arrays
+	stays     []bool              // by variable: its declaration is kept
 	loaded    []uint32            // by value: the result of the latest load from its register
 	newIDs    map[ir.Value]uint32 // of the values that have none in the input
 	tables    map[uint32]uint32   // by constant: the variable that holds it
@@ -40,6 +41,7 @@ func (w *funcWriter) write(plan *phielim.Plan) {
 	w.f, w.plan, w.body = plan.Func, plan, &w.bodies[plan.Func.Index]
 	w.loaded = scratch.Zeroed(w.loaded, len(w.f.Values))
 	w.newIDs, w.tables = map[ir.Value]uint32{}, map[uint32]uint32{}
+	w.pending = nil
 	w.releaseLooseArrays()
 	w.declareRegisters()
 	w.beginEdges()
@@ -68,9 +70,7 @@ func (w *funcWriter) prologue() {
 		w.keepResult(param)
 	}
 	for _, in := range w.take(w.body.lastVariable) {
-		at, _ := in.Pos.Word()
-		r := w.regOf[in.Result]
-		if spv.Op(w.words[at]) == spv.OpVariable && w.pathAt(w.words[at+2]) != nil && (r == coalesce.NoReg || w.plan.Registers[r].Members[0] != in.Result) {
+		if in.Op == ir.OpCopy && (!w.hasRegister(in.Result) || w.registers[w.regOf[in.Result]].initial != in.Result) {
 			w.spell(&in)
 		}
 	}
@@ -87,7 +87,28 @@ func (w *funcWriter) take(at int) []ir.Instr {
 	return taken
 }
 
+// splitBefore writes the copies that split a live range just before an instruction.
+func (w *funcWriter) splitBefore(at int, in spv.Inst) {
+	if at <= w.body.lastVariable || w.touchesLocal(in) {
+		return // those write their own
+	}
+	passed := w.pending
+	if isTerminator(in.Op()) {
+		w.pending = nil
+	} else {
+		passed = w.take(at)
+	}
+	for i := range passed {
+		if int(passed[i].Result) >= len(w.f.Source.Values) {
+			w.spell(&passed[i])
+		}
+	}
+}
+
 func (w *funcWriter) instruction(at int, in spv.Inst) {
+	if w.f.Source != nil {
+		w.splitBefore(at, in)
+	}
 	switch op := in.Op(); {
 	case op == spv.OpLabel:
 		w.block = ir.Block(w.ids[in[1]].index)
@@ -106,6 +127,8 @@ func (w *funcWriter) instruction(at int, in spv.Inst) {
 		w.debug(in)
 	case op == spv.OpSetMeshOutputsEXT:
 		w.setMeshOutputs(in)
+	case op == spv.OpVariable && w.pathAt(in[2]) != nil && w.isKept(w.pathAt(in[2])):
+		w.code = append(w.code, in...)
 	case op.Info().Result != 2:
 		in = w.readOperands(in)
 		w.code = append(w.code, in...)

@@ -10,7 +10,7 @@ import (
 func (w *funcWriter) spell(in *ir.Instr) {
 	args := w.f.Args(in)
 	switch v := in.Result; {
-	case in.Op == ir.OpExtract && !isAnchorPart(w.f, v):
+	case in.Op == ir.OpExtract:
 		w.extract(in)
 	case in.Op == ir.OpUpdate:
 		w.update(in)
@@ -22,8 +22,23 @@ func (w *funcWriter) spell(in *ir.Instr) {
 	case in.Op == ir.OpCopy && w.f.Values[v].ID != 0:
 		w.code.add(spv.OpCopyObject, w.typeID(v), w.own(v), w.read(args[0]))
 		w.keepResult(v)
-	case in.Op == ir.OpCopy && w.hasRegister(v):
-		w.assign(v, w.read(args[0]))
+	case in.Op == ir.OpCopy:
+		w.copy(v, args[0])
+	}
+}
+
+// copy writes a copy that the input has no instruction for. Without a register, it is a load or only a name.
+func (w *funcWriter) copy(v, from ir.Value) {
+	switch r := w.regOf[v]; {
+	case w.plan.Dead(v) || w.plan.Origin(v) != v:
+	case r == coalesce.NoReg:
+		w.newIDs[v] = w.read(from)
+	case r == w.regOf[from]:
+		w.registers[r].holds = v
+	case w.f.Values[from].Variable == 0 && w.own(from) != 0:
+		w.assign(v, w.own(from))
+	default:
+		w.assign(v, w.read(from))
 	}
 }
 
@@ -34,19 +49,17 @@ func (w *funcWriter) update(in *ir.Instr) {
 		return
 	}
 	base, part := args[0], args[len(args)-1]
-	if w.regOf[base] != r && !w.f.IsUndef(base) {
+	if w.regOf[base] != r && !w.f.IsUndef(w.plan.Origin(base)) {
 		w.code.add(spv.OpStore, w.registers[r].variable, w.read(base))
 	}
-	if !isAnchorPart(w.f, part) {
-		element := w.read(part)
-		w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[:len(args)-1]), element)
-	}
+	element := w.read(part)
+	w.code.add(spv.OpStore, w.chain(w.registers[r].variable, part, args[:len(args)-1]), element)
 	w.registers[r].holds = in.Result
 }
 
 func (w *funcWriter) extract(in *ir.Instr) {
 	args, v := w.f.Args(in), in.Result
-	switch base := args[0]; {
+	switch base := w.plan.Origin(args[0]); {
 	case w.hasRegister(base):
 		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.registers[w.regOf[base]].variable, v, args))
 	case w.f.IsUndef(base) || !w.plan.Blocks[w.block].Reachable:
@@ -58,7 +71,7 @@ func (w *funcWriter) extract(in *ir.Instr) {
 		}
 		w.code.addWith(w.operands, spv.OpCompositeExtract, w.typeID(v), w.own(v), w.read(base))
 	default:
-		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.table(w.typeOf(&w.f.Values[base]), w.own(base), w.sourceName(in)), v, args))
+		w.code.add(spv.OpLoad, w.typeID(v), w.own(v), w.chain(w.table(w.typeOf(&w.f.Values[base]), w.read(base), w.sourceName(in)), v, args))
 	}
 	w.keepResult(v)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -11,6 +12,7 @@ import (
 type register struct {
 	variable uint32
 	typ      *typeInfo
+	initial  ir.Value // the value that the variable's declaration gives it
 	holds    ir.Value // the value last written to it, in the block of that value
 }
 
@@ -21,55 +23,75 @@ func (w *funcWriter) hasRegister(v ir.Value) bool { return w.regOf[v] != coalesc
 func (w *funcWriter) releaseLooseArrays() {
 	f := w.f
 	w.regOf = w.plan.RegOf
-	var loose []ir.Value
-	for _, reg := range w.plan.Registers {
-		if w.typeOf(&ir.ValueDef{Type: reg.Type, Class: reg.Class}).traits&holdsArray == 0 {
-			continue
-		}
-		for _, v := range reg.Members {
-			def, in := &f.Values[v], f.Def(v)
-			if def.Flags&ir.Addressed == 0 && (in == nil && def.Block == ir.Entry || in != nil && in.Op != ir.OpUpdate) {
-				loose = append(loose, v)
-			}
-		}
+	mayRelease := func(reg coalesce.Register) bool {
+		return reg.Variable == 0 && w.typeOfKey(reg.Key).traits&holdsArray != 0
 	}
-	if len(loose) == 0 {
+	if !slices.ContainsFunc(w.plan.Registers, mayRelease) {
 		return
 	}
 	w.regOf = slices.Clone(w.regOf)
-	for _, v := range loose {
-		w.regOf[v] = coalesce.NoReg
-	}
+	passed := make([]bool, len(f.Values))
 	for e := range f.Edges {
 		for _, v := range f.EdgeArgs(&f.Edges[e]) {
-			w.regOf[v] = w.plan.RegOf[v]
+			passed[v] = true
+		}
+	}
+	release := func(v ir.Value) {
+		if w.hasRegister(v) && mayRelease(w.plan.Registers[w.regOf[v]]) && f.Values[v].Flags&ir.Addressed == 0 && !passed[v] {
+			w.regOf[v] = coalesce.NoReg
+		}
+	}
+	for _, param := range f.Params(ir.Entry) {
+		release(param)
+	}
+	for i := range f.Instrs {
+		in := &f.Instrs[i]
+		if in.Op != ir.OpUpdate && (!f.IsAssignment(in) || !w.hasRegister(f.Args(in)[0])) {
+			release(in.Result)
 		}
 	}
 }
+
+func (w *funcWriter) typeOfKey(key coalesce.Key) *typeInfo {
+	return w.typeOf(&ir.ValueDef{Type: key.Type, Class: key.Class})
+}
+
+// isKept reports whether a path leads into a local that stays a variable.
+func (w *funcWriter) isKept(p *path) bool { return w.stays[int(p.local)-w.body.firstLocal+1] }
 
 func (w *funcWriter) declareRegisters() {
 	w.variables, w.registers = w.variables[:0], w.registers[:0]
-	for r, reg := range w.plan.Registers {
-		t := w.typeOf(&ir.ValueDef{Type: reg.Type, Class: reg.Class})
-		id := uint32(0)
-		if slices.ContainsFunc(reg.Members, w.hasRegister) || len(reg.Members) == 0 {
-			id = w.variable(t, w.initialiser(coalesce.Reg(r)), w.f.Names[reg.Name])
-			w.decorate(id, reg.Flags)
+	w.stays = scratch.Zeroed(w.stays, w.body.locals+1)
+	for _, reg := range w.plan.Registers {
+		out := register{typ: w.typeOfKey(reg.Key)}
+		initial, declaration := w.initialiser(&reg)
+		switch {
+		case reg.Variable != 0 && !w.stays[reg.Variable]:
+			out.variable, w.stays[reg.Variable] = w.locals[w.body.firstLocal+int(reg.Variable)-1].id, true
+			if initial != 0 && declaration == out.variable {
+				out.initial = reg.Members[0]
+			}
+		case len(reg.Members) == 0 || slices.ContainsFunc(reg.Members, w.hasRegister):
+			out.variable = w.variable(out.typ, initial, w.f.Names[reg.Name])
+			w.decorate(out.variable, reg.Flags)
+			if initial != 0 {
+				out.initial = reg.Members[0]
+			}
 		}
-		w.registers = append(w.registers, register{variable: id, typ: t})
+		w.registers = append(w.registers, out)
 	}
 }
 
-// initialiser returns the id of the initialiser that a register's first value is a copy of, or 0.
-func (w *funcWriter) initialiser(r coalesce.Reg) uint32 {
-	if members := w.plan.Registers[r].Members; len(members) > 0 {
-		if in := w.f.Def(members[0]); in != nil && in.Op == ir.OpCopy {
+// initialiser returns the ids of the initialiser that a register's first value is a copy of, and of its variable, or 0.
+func (w *funcWriter) initialiser(reg *coalesce.Register) (value, variable uint32) {
+	if len(reg.Members) > 0 {
+		if in := w.f.Def(reg.Members[0]); in != nil && w.f.IsAssignment(in) {
 			if at, _ := in.Pos.Word(); spv.Op(w.words[at]) == spv.OpVariable {
-				return w.words[at+4]
+				return w.words[at+4], w.words[at+2]
 			}
 		}
 	}
-	return 0
+	return 0, 0
 }
 
 func (w *funcWriter) variable(t *typeInfo, initialiser uint32, name string) uint32 {

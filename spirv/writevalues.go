@@ -10,6 +10,7 @@ func (w *funcWriter) typeID(v ir.Value) uint32 { return w.typeOf(&w.f.Values[v])
 
 // own returns the id that defines v in the output, or 0 if v is only ever in a register, or nowhere.
 func (w *funcWriter) own(v ir.Value) uint32 {
+	v = w.plan.Origin(v)
 	def := &w.f.Values[v]
 	switch def.Kind {
 	case ir.Reserved:
@@ -20,8 +21,10 @@ func (w *funcWriter) own(v ir.Value) uint32 {
 		}
 	case ir.Result:
 		switch in := w.f.Def(v); {
-		case in.Op == ir.OpUpdate && (def.ID == 0 || w.hasRegister(v)), in.Op == ir.OpCopy && def.ID == 0:
+		case in.Op == ir.OpUpdate && (def.ID == 0 || w.hasRegister(v)):
 			return 0
+		case in.Op == ir.OpCopy && def.ID == 0:
+			return w.newIDs[v]
 		case in.Op == ir.OpOpaque && w.f.Names[in.Sym] == layoutCast:
 			return w.own(w.f.Args(in)[0])
 		}
@@ -51,7 +54,7 @@ func (w *funcWriter) staysPhi(param ir.Value) bool {
 // read returns an id for v, which must be live here or this block unreachable. It may write a load.
 func (w *funcWriter) read(v ir.Value) uint32 {
 	r := w.regOf[v]
-	if r == coalesce.NoReg || w.registers[r].typ.traits&holdsArray != 0 {
+	if r == coalesce.NoReg || w.registers[r].typ.traits&holdsArray != 0 && w.plan.Registers[r].Variable == 0 {
 		if id := w.own(v); id != 0 {
 			return id
 		}
@@ -78,7 +81,7 @@ func (w *funcWriter) keepResult(v ir.Value) {
 	case v == ir.None:
 	case w.hasRegister(v):
 		w.assign(v, w.own(v))
-	case def.Hint != 0 && w.ids[def.ID].name == 0:
+	case def.Hint != 0 && w.ids[def.ID].name == 0 && !w.stays[def.Variable]:
 		w.name(w.own(v), w.f.Hint(v))
 	}
 }

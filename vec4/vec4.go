@@ -103,7 +103,7 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 		return nil, err
 	}
 	given := len(f.Instrs)
-	f, pins, err := pinInputs(f, options)
+	f, pins, err := pinInputs(forwardCopies(f), options)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package multicut
 
 import (
 	"math"
+	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -20,7 +21,24 @@ type joiner struct {
 
 type part struct{ set, size, label int32 }
 
-// try joins along the edges with the most slack first, and keeps the result if it is the best so far.
+// tryGiven makes the known solution, if there is one, the answer to beat.
+func (s *Solver) tryGiven() {
+	s.Given = s.Given[:0]
+	if !slices.ContainsFunc(s.Edges, func(e Edge) bool { return e.Given }) {
+		return
+	}
+	for _, edge := range s.Edges {
+		key := magnitude(edge.Weight)
+		if edge.Given {
+			key |= 1 << 16
+		}
+		s.sorter.Add(^key)
+	}
+	s.joinInOrder(s.sorter.Sort())
+	s.Given = append(s.Given, s.best...)
+}
+
+// try joins along the edges with the most slack first.
 func (s *Solver) try() {
 	for e, edge := range s.Edges {
 		key := magnitude(s.slack[e])<<17 | magnitude(edge.Weight)<<1
@@ -29,9 +47,14 @@ func (s *Solver) try() {
 		}
 		s.sorter.Add(^key)
 	}
+	s.joinInOrder(s.sorter.Sort())
+}
+
+// joinInOrder keeps its result if that is the best so far.
+func (s *Solver) joinInOrder(edges []int32) {
 	s.separate()
 	cost := int64(0)
-	for _, e := range s.sorter.Sort() {
+	for _, e := range edges {
 		if edge := &s.Edges[e]; !s.join(edge.A, edge.B) {
 			cost += edge.Weight
 		}
@@ -50,7 +73,7 @@ func (s *Solver) separate() {
 	s.parent, s.parts = graph.Singletons(s.parent, len(s.Labels)), scratch.Zeroed(s.parts, len(s.Labels))
 	s.sets.nodes = scratch.Sized(s.sets.nodes, len(s.Spans)+1)
 	for i, span := range s.Spans {
-		s.sets.nodes[i+1] = treapNode{from: span.From, to: span.To}
+		s.sets.nodes[i+1] = treapNode{from: span.From, to: span.To, contents: s.contents(span.Node)}
 		p := &s.parts[span.Node]
 		*p = part{s.sets.union(p.set, int32(i+1)), p.size + 1, s.Labels[span.Node]}
 	}
@@ -73,13 +96,19 @@ func (s *Solver) join(x, y int32) bool {
 	if LabelsClash(large.label, small.label) || small.size >= longRefusal && s.refused[pair] {
 		return false
 	}
-	if s.sets.overlap(small.set, large.set) {
+	switch s.sets.compare(small.set, large.set) {
+	case conflicting:
 		if small.size >= longRefusal {
 			s.refused[pair] = true
 		}
 		return false
+	case overlapping:
+		large.set = s.sets.absorb(large.set, small.set)
+	case apart:
+		large.set = s.sets.union(large.set, small.set)
 	}
-	*large = part{s.sets.union(large.set, small.set), large.size + small.size, max(large.label, small.label)}
+	large.size += small.size
+	large.label = max(large.label, small.label)
 	s.parent[b] = a
 	return true
 }

@@ -25,28 +25,33 @@ type Edge struct {
 	A, B   int32
 	Weight int64
 	Favour bool // kept before other edges of its weight
+	Given  bool // kept by a solution that is known already, and that stands unless another is cheaper
 }
 
-// Span is a stretch [From, To) that a node occupies. Nodes whose spans meet conflict.
+// Span is a stretch [From, To) that a node occupies. Nodes whose spans meet conflict, unless they are equal.
 type Span struct{ From, To, Node int32 }
 
 // LabelsClash reports whether nodes with these labels conflict.
 func LabelsClash(a, b int32) bool { return a != b && a != 0 && b != 0 }
 
 // Solver holds a problem and scratch memory. Fill Labels and Spans and call
-// Prepare; if there is anything to solve, fill Edges and call Solve. Nodes are numbered in the order of their first spans, and as in SSA,
-// where two nodes meet at all, they meet at the start of the later one.
+// Prepare; if there is anything to solve, fill Edges and call Solve. Nodes are numbered
+// in the order of their first spans, and as in SSA, where two nodes meet at all, they
+// meet at the start of the later one.
 type Solver struct {
 	Labels []int32 // by node; two nodes with different non-zero labels conflict
+	Equals []int32 // by node, or empty: nodes with the same number may overlap
 	Spans  []Span  // node by node
 	Edges  []Edge  // between nodes that do not conflict
+	// Given is, after Solve, the forest that keeps the Given edges and then what else it can. It is empty if there are none.
+	Given []int32
 
 	joiner
 	pathFinder
 	hitter   hitter
 	sorter   radix.Sorter
 	unsorted []Span
-	given    []Edge
+	unmerged []Edge
 	latest   []int32 // by node: the last edge of which it is end A
 	best     []int32 // the forest of the best cut so far
 	cost     int64   // its weight
@@ -64,13 +69,25 @@ func (s *Solver) Prepare() (conflict bool) {
 			s.Spans[at] = s.unsorted[i]
 		}
 	}
-	for i := 1; i < len(s.Spans); i++ {
-		if s.Spans[i-1].To > s.Spans[i].From {
+	var longest Span // all that reach as far as it does are equal
+	for _, span := range s.Spans {
+		if longest.To > span.From && s.contents(longest.Node) != s.contents(span.Node) {
 			return true
+		}
+		if span.To > longest.To {
+			longest = span
 		}
 	}
 	some := slices.Max(s.Labels)
 	return slices.ContainsFunc(s.Labels, func(label int32) bool { return LabelsClash(label, some) })
+}
+
+// contents returns a number that equal nodes have in common.
+func (s *Solver) contents(node int32) int32 {
+	if len(s.Equals) == 0 {
+		return node
+	}
+	return s.Equals[node]
 }
 
 // Solve returns a union-find forest of the parts, and a lower bound on the
@@ -86,8 +103,11 @@ func (s *Solver) Solve(exact bool) (forest []int32, bound int64) {
 	if exact {
 		s.steps = exactSteps
 	}
+	s.tryGiven()
 	bound = s.pack()
-	s.try()
+	if bound != s.cost {
+		s.try()
+	}
 	if bound < s.cost && (exact || len(s.Edges) <= fastEdges) {
 		bound = max(bound, s.search())
 	}
@@ -107,13 +127,14 @@ func (s *Solver) mergeParallel() {
 	for _, e := range s.Edges {
 		s.sorter.Add(uint32(max(e.A, e.B)))
 	}
-	s.Edges, s.given = scratch.Empty(s.given, len(s.Edges)), s.Edges
+	s.Edges, s.unmerged = scratch.Empty(s.unmerged, len(s.Edges)), s.Edges
 	s.latest = scratch.Filled(s.latest, len(s.Labels), -1)
 	for _, i := range s.sorter.Sort() {
-		e := s.given[i]
+		e := s.unmerged[i]
 		e.A, e.B = min(e.A, e.B), max(e.A, e.B)
 		if twin := s.latest[e.A]; twin >= 0 && s.Edges[twin].B == e.B {
 			s.Edges[twin].Weight += e.Weight
+			s.Edges[twin].Given = s.Edges[twin].Given || e.Given
 		} else {
 			s.latest[e.A], s.Edges = int32(len(s.Edges)), append(s.Edges, e)
 		}

@@ -58,9 +58,11 @@ func (s *Solver) findRivals(limit int) {
 			for at, found := len(active)-1, 0; at >= 0 && found < limit; at-- {
 				if last := len(active) - 1; active[at].To <= span.From {
 					active[at], active = active[last], active[:last]
-				} else {
+					continue
+				}
+				found++
+				if s.contents(active[at].Node) != s.contents(span.Node) {
 					s.rivals.Add(active[at].Node)
-					found++
 				}
 			}
 			s.rivals.Close()

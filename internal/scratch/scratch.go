@@ -45,6 +45,14 @@ func Append[T any](s []T, v T) []T {
 	return append(s, v)
 }
 
+// Grown returns s with room for n more elements. Like Append, it at least doubles the capacity.
+func Grown[T any](s []T, n int) []T {
+	if cap(s)-len(s) < n {
+		return slices.Grow(s, len(s)+n)
+	}
+	return s
+}
+
 // Pop removes and returns the last element of a stack.
 func Pop[T any](stack *[]T) T {
 	last := len(*stack) - 1

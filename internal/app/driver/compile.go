@@ -56,6 +56,7 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 	if i := slices.IndexFunc(funcs, isPhiFree); i >= 0 && (o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == HTML) {
 		return nil, funcs[i].Errorf(funcs[i].Pos, "the function is phi-free already, and --emit %s needs SSA; pass the input that it was made from", o.Emit)
 	}
+	o.Split = true
 	j := &job{Options: o, in: in, root: root, funcs: funcs}
 	switch o.Emit {
 	case SSA:

@@ -30,6 +30,7 @@ type RunOptions struct {
 
 // Run takes f and what it calls as far as the given stage, and executes that.
 func Run(ctx context.Context, f *ir.Func, args []interp.Value, o RunOptions) (interp.Value, error) {
+	o.Split = true
 	m, j := f.Module, &job{Options: o.Options, funcs: withCallees(f)}
 	switch o.Stage {
 	case StageCoalesced:

@@ -27,22 +27,26 @@ type Analysis struct {
 
 	options    coalesce.Options
 	affinities []coalesce.Affinity
+	original   []ir.Value // by value: what it is an exact copy of, or else itself
 	groups
 	uses
 }
 
 // New allocates f and analyses the result.
 func New(ctx context.Context, f *ir.Func, options coalesce.Options) (*Analysis, error) {
+	options.Split = true
 	c := new(phielim.Context)
 	plan, err := c.Eliminate(ctx, f, options)
 	if err != nil {
 		return nil, err
 	}
+	f = plan.Func
 	a := &Analysis{Plan: plan, PhiFree: plan.Rewrite(), Tree: dom.New(f), Names: f.Spelling(), options: options, affinities: c.Coalescer.Affinities}
 	if a.Live, err = reach.New(f, a.Tree); err != nil {
 		return nil, err
 	}
 	a.PhiFreeNames = a.PhiFree.Spelling()
+	a.findOriginals()
 	a.findGroups()
 	a.findUses()
 	return a, nil
@@ -59,15 +63,17 @@ type Copy struct {
 // Copies lists the remaining copies, the costliest first.
 func (a *Analysis) Copies() []Copy {
 	var copies []Copy
-	for _, affinity := range a.affinities {
-		if a.RegOf[affinity.Src] != a.RegOf[affinity.Dst] {
-			c := Copy{Affinity: affinity, Pos: a.position(affinity), Title: "copy of " + a.describe(affinity)}
-			c.Reasons = append(a.apart(c.Src, c.Dst), a.cost(affinity))
-			copies = append(copies, c)
-		}
+	for _, affinity := range a.remaining() {
+		c := Copy{Affinity: affinity, Pos: a.position(affinity), Title: "copy of " + a.describe(affinity)}
+		c.Reasons = append(a.apart(c.Src, c.Dst), a.cost(affinity))
+		copies = append(copies, c)
 	}
 	slices.SortStableFunc(copies, func(x, y Copy) int { return cmp.Compare(y.Cost, x.Cost) })
 	return copies
+}
+
+func (a *Analysis) remaining() []coalesce.Affinity {
+	return slices.DeleteFunc(slices.Clone(a.affinities), func(c coalesce.Affinity) bool { return a.RegOf[c.Src] == a.RegOf[c.Dst] })
 }
 
 // Summary gives the totals, and what is known of the optimum.
@@ -79,13 +85,38 @@ func (a *Analysis) Summary() string {
 	if !a.Stats.Proven() {
 		optimum = fmt.Sprintf("the optimum is at least %d", a.Stats.LowerBound)
 	}
+	if a.Totals.Early > 0 {
+		return fmt.Sprintf("%s in scope %s after splitting live ranges; without that, %d at cost %d (%s)",
+			count(len(a.remaining()), "copy", "copies"), a.options.Scope, a.Stats.Copies, a.Stats.Cost, optimum)
+	}
 	return fmt.Sprintf("%s in scope %s, cost %d (%s)", count(a.Stats.Copies, "copy", "copies"), a.options.Scope, a.Stats.Cost, optimum)
+}
+
+// caveats say what the optimum is the least of, and how the moves that are made differ from the copies.
+func (a *Analysis) caveats() []string {
+	if a.Stats.Copies == 0 {
+		return nil
+	}
+	optimum := "the optimum is the least cost of the copies with one register for each value"
+	if slices.ContainsFunc(a.Registers, func(r coalesce.Register) bool { return r.Variable != 0 }) {
+		optimum += " and the source's variables kept"
+	}
+	if a.options.Names == coalesce.NamesSeparate {
+		optimum += " and names apart"
+	}
+	switch moves := fmt.Sprintf("the moves that are made cost %d", a.Totals.MoveCost); {
+	case a.Totals.CycleMoves > 0:
+		return []string{optimum, fmt.Sprintf("%s, with %s that the optimum does not cover", moves, count(a.Totals.CycleMoves, "to break a cycle", "to break cycles"))}
+	case a.Totals.MoveCost != a.Stats.Cost:
+		return []string{optimum, moves}
+	}
+	return []string{optimum}
 }
 
 // Text is the summary and every copy.
 func (a *Analysis) Text() string {
 	var out strings.Builder
-	fmt.Fprintln(&out, strings.TrimPrefix((&ir.Error{Func: a.Func.Name, Msg: a.Summary()}).Error(), "in "))
+	out.WriteString(paragraph(strings.TrimPrefix((&ir.Error{Func: a.Func.Name, Msg: a.Summary()}).Error(), "in "), a.caveats()))
 	for _, c := range a.Copies() {
 		out.WriteString("\n" + paragraph((&ir.Error{File: a.Func.File, Pos: c.Pos, Msg: c.Title}).Error(), c.Reasons))
 	}
@@ -107,7 +138,7 @@ func (a *Analysis) Pair(x, y ir.Value) string {
 			reasons = append(reasons, a.name(v)+" has no register: "+a.Homeless(v))
 		}
 	}
-	if reasons == nil || a.Live.Interfere(x, y) {
+	if reasons == nil || a.interfere(x, y) {
 		reasons = append(reasons, a.apart(x, y)...)
 	}
 	for _, affinity := range a.affinities {
@@ -130,16 +161,23 @@ func (a *Analysis) Homeless(v ir.Value) string {
 		return "it is undef"
 	case def.Flags&ir.Pinned != 0:
 		return "it is pinned"
-	case def.Kind == ir.Param && !a.Live.Read(v):
+	case (def.Kind == ir.Param || def.Variable != 0) && !a.Live.Read(v):
 		return "nothing reads it"
+	case a.Origin(v) != v:
+		return "it is only another name for " + a.name(a.Origin(v))
 	}
 	return "it is outside scope " + a.options.Scope.String()
 }
 
 func (a *Analysis) describe(affinity coalesce.Affinity) string {
-	where := "before the update in " + a.Names.Block(a.Func.Values[affinity.Dst].Block)
-	if affinity.Edge >= 0 {
+	where := "in " + a.Names.Block(a.Func.Values[affinity.Dst].Block)
+	switch source := a.Func.Source; {
+	case affinity.Edge >= 0:
 		where = "on the edge " + a.edgeName(affinity.Edge)
+	case a.Func.Def(affinity.Dst).Op == ir.OpUpdate:
+		where = "before the update " + where
+	case source != nil && int(affinity.Dst) >= len(source.Values):
+		where += ", which is cheaper than on the edges that pass it"
 	}
 	return fmt.Sprintf("%s to %s %s", a.name(affinity.Src), a.name(affinity.Dst), where)
 }
@@ -171,7 +209,7 @@ func joins(affinity coalesce.Affinity, x, y ir.Value) bool {
 }
 
 func paragraph(title string, reasons []string) string {
-	return title + "\n  " + strings.Join(reasons, "\n  ") + "\n"
+	return strings.Join(append([]string{title}, reasons...), "\n  ") + "\n"
 }
 
 func count(n int, one, many string) string {

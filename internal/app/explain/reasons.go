@@ -85,6 +85,12 @@ func otherEnd(affinity coalesce.Affinity, v ir.Value) ir.Value {
 // together says why x and y have one register.
 func (a *Analysis) together(x, y ir.Value) []string {
 	reasons := []string{"they are never live together"}
+	if a.Live.Interfere(x, y) {
+		reasons[0] = "they are live together, but hold the same value"
+	}
+	if a.keptVariable(x) != "" && a.Func.Values[x].Variable == a.Func.Values[y].Variable {
+		return append(reasons, "both are values of "+a.keptVariable(x))
+	}
 	if a.groupOf[x] != a.groupOf[y] {
 		why := "the register was free"
 		if hint := a.Func.Hint(x); hint != "" && hint == a.Func.Hint(y) {
@@ -102,13 +108,16 @@ func (a *Analysis) together(x, y ir.Value) []string {
 
 // apart says why x and y, which interfere or both have registers, are not in the same one.
 func (a *Analysis) apart(x, y ir.Value) []string {
-	if a.Live.Interfere(x, y) {
+	if a.interfere(x, y) {
 		return a.interference(x, y)
 	}
 	f := a.Func
 	if coalesce.KeyOf(&f.Values[x]) != coalesce.KeyOf(&f.Values[y]) {
 		return []string{fmt.Sprintf("a register has one type and one set of qualifiers, and these differ: %s and %s",
 			a.Names.AppendDefinition(nil, x), a.Names.AppendDefinition(nil, y))}
+	}
+	if reason := a.variablesApart(x, y); reason != "" {
+		return []string{reason}
 	}
 	if p, q := a.groupClash(x, y); p != ir.None {
 		return a.throughOthers(x, p, y, q, "to save other copies")
@@ -120,11 +129,11 @@ func (a *Analysis) apart(x, y ir.Value) []string {
 		return slices.Concat(a.sharing(x, p, "to save other copies"), a.sharing(y, q, "to save other copies"),
 			[]string{fmt.Sprintf("%s and %s have different names, which --names separate keeps apart", a.name(p), a.name(q))})
 	case a.linked[a.groupPair(x, y)]:
-		return []string{"they could share, but the search ran out of steps before it found that"}
+		return []string{"they could share, but that would close a cycle of moves, or the search ran out of steps"}
 	case f.Hint(p) != f.Hint(q) && a.options.Names != coalesce.NamesIgnore:
 		return []string{"they are never live together, but their names differ and sharing would remove no copy"}
 	}
-	if p, q := clash(a.spansOf(a.Registers[a.RegOf[x]].Members...), a.spansOf(a.Registers[a.RegOf[y]].Members...)); p != ir.None {
+	if p, q := a.clash(a.spansOf(a.Registers[a.RegOf[x]].Members...), a.spansOf(a.Registers[a.RegOf[y]].Members...)); p != ir.None {
 		return a.throughOthers(x, p, y, q, "to save registers")
 	}
 	return []string{"they are never live together, but sharing would remove no copy"}
@@ -154,15 +163,15 @@ func (a *Analysis) sharing(v, with ir.Value, purpose string) []string {
 func (a *Analysis) groupClash(x, y ir.Value) (p, q ir.Value) {
 	key := [2]int32{a.groupOf[x], a.groupOf[y]}
 	xs, ys := a.all[key[0]].spans, a.all[key[1]].spans
-	if p, q := clash(a.spansOf(x), ys); p != ir.None {
+	if p, q := a.clash(a.spansOf(x), ys); p != ir.None {
 		return p, q
 	}
-	if p, q := clash(xs, a.spansOf(y)); p != ir.None {
+	if p, q := a.clash(xs, a.spansOf(y)); p != ir.None {
 		return p, q
 	}
 	pair, known := a.clashes[key]
 	if !known {
-		pair[0], pair[1] = clash(xs, ys)
+		pair[0], pair[1] = a.clash(xs, ys)
 		a.clashes[key] = pair
 	}
 	return pair[0], pair[1]
@@ -177,19 +186,26 @@ func (a *Analysis) spansOf(values ...ir.Value) []span {
 		}
 	}
 	slices.SortFunc(spans, func(s, t span) int { return cmp.Compare(s.From, t.From) })
-	return spans
+	end := reach.Point(0)
+	return slices.DeleteFunc(spans, func(s span) bool {
+		covered := s.To <= end // by an equal value
+		end = max(end, s.To)
+		return covered
+	})
 }
 
 // clash finds a value of each list such that the two interfere. Its time goes by the shorter list.
-func clash(xs, ys []span) (p, q ir.Value) {
+func (a *Analysis) clash(xs, ys []span) (p, q ir.Value) {
 	if len(xs) > len(ys) {
-		q, p = clash(ys, xs)
+		q, p = a.clash(ys, xs)
 		return p, q
 	}
 	for _, x := range xs {
 		i := sort.Search(len(ys), func(i int) bool { return ys[i].To > x.From })
-		if i < len(ys) && ys[i].From < x.To {
-			return x.value, ys[i].value
+		for ; i < len(ys) && ys[i].From < x.To; i++ {
+			if a.original[x.value] != a.original[ys[i].value] {
+				return x.value, ys[i].value
+			}
 		}
 	}
 	return ir.None, ir.None

@@ -20,6 +20,7 @@ type Place struct {
 // Declare returns a new variable, whose name is only a hint for its values.
 func Declare(b *ir.Builder, t ir.Type, name string, initial ir.Value) Place {
 	p := Place{variable: b.Declare(t, name), typ: t}
+	b.VariableDef(p.variable).Variable = 0 // the name is only a hint
 	p.Store(b, initial)
 	return p
 }

@@ -21,6 +21,8 @@ type Config struct {
 	Scalars  bool // no composites, and no f16
 	NoCalls  bool
 	NoNames  bool
+	// Copies makes many operations copies.
+	Copies bool
 	// Qualified adds flags, classes and block frequencies.
 	Qualified bool
 	// Bulky makes most values aggregates too large for registers, some as large as one of their parts.
@@ -138,12 +140,19 @@ func (g *random) fill() {
 			g.Func().Blocks[b].Frequency = 1 << g.r.IntN(10)
 		}
 		for range g.r.IntN(g.Instrs + 1) {
-			g.visible = append(g.visible, g.decorate(g.operation(pick(g.r, g.palette))))
+			g.visible = append(g.visible, g.decorate(g.instruction(pick(g.r, g.palette))))
 		}
 		g.terminate(g.succs[b])
 		visible[b], fuel[b] = g.visible, g.fuel
 	}
 	g.finish()
+}
+
+func (g *random) instruction(t ir.Type) ir.Value {
+	if g.Copies && g.r.IntN(2) == 0 {
+		return g.Op(ir.OpCopy, t, g.operand(t))
+	}
+	return g.operation(t)
 }
 
 // makeGraph gives each block forward edges, or one edge back and one forward.

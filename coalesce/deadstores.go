@@ -1,0 +1,41 @@
+package coalesce
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/ir"
+)
+
+// isDeadStore reports whether v is assigned to a variable and never read. An update has no other place to go.
+func (p *problem) isDeadStore(v ir.Value) bool {
+	def := &p.f.Values[v]
+	return def.Variable != 0 && def.Kind == ir.Result && !p.live.Read(v) && p.f.Def(v).Op != ir.OpUpdate
+}
+
+// loneDeadStores lists the dead stores to variables that stay which are all that an
+// arm or a loop's body does. Without them, emitted source would have an empty block.
+func (p *problem) loneDeadStores() (stores []ir.Value) {
+	f := p.f
+	for _, b := range p.tree.Order {
+		if len(f.In(b)) != 1 || f.Terminator(b).Op != ir.OpJump {
+			continue
+		}
+		code := f.Code(b)
+		if store := p.loneDeadStore(code[:len(code)-1]); store != ir.None {
+			stores = append(stores, store)
+		}
+	}
+	return stores
+}
+
+func (p *problem) loneDeadStore(code []ir.Instr) (store ir.Value) {
+	for _, in := range slices.Backward(code) {
+		switch v := in.Result; {
+		case in.Op.HasEffects() || p.wanted[v] && !p.isDeadStore(v):
+			return ir.None
+		case store == ir.None && p.wanted[v] && p.keeps(&p.f.Values[v]):
+			store = v
+		}
+	}
+	return store
+}
