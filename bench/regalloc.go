@@ -67,7 +67,7 @@ func (b *bench) allocation(ctx context.Context, set *functions) error {
 		return err
 	}
 	each, eachFive, eachAll := t[0]/time.Duration(ours), five/time.Duration(theirs), t[1]/time.Duration(theirs)
-	ns := func(d time.Duration) string { return grouped(int(d)) + " ns" }
+	ns := func(d time.Duration) string { return grouped(int64(d)) + " ns" }
 	b.row(set.name, ours, theirs, ns(each), ns(eachFive), ratio(each, eachFive), ns(eachAll), ratio(eachAll, each))
 	return nil
 }

@@ -1,6 +1,8 @@
 package regalloc
 
 import (
+	"math/bits"
+
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 )
@@ -17,6 +19,7 @@ type chooser struct {
 	claim      []part  // by register: a group
 	claimed    set     // the registers with a claim
 	headerHeld set     // those that the header of the loop at hand claims
+	claimant   *loop   // whose claims all still stand
 	unsaved    set     // the callee-saved registers that are still unwritten, and so cost a save and a restore
 	unclaimed  set
 }
@@ -24,7 +27,7 @@ type chooser struct {
 func (c *chooser) reset(s *side) {
 	c.cursor, c.regs, c.hazards = &s.cursor, &s.regs, &s.hazards
 	c.last, c.member = scratch.Zeroed(c.last, len(s.parts)), scratch.Zeroed(c.member, len(s.parts))
-	c.claim = scratch.Zeroed(c.claim, len(s.layout.locs))
+	c.claim, c.claimant = scratch.Zeroed(c.claim, len(s.layout.locs)), nil
 	c.claimed, c.headerHeld, c.unclaimed = s.sets.empty(), s.sets.empty(), s.sets.empty()
 	c.unsaved = s.sets.clone(s.layout.calleeSaved)
 }
@@ -39,19 +42,29 @@ func (c *chooser) assign(p part, r place) {
 }
 
 // claimAll has each group of a state claim the register that it has there.
-func (c *chooser) claimAll(state []binding, ofHeader bool) {
-	if ofHeader {
-		clear(c.headerHeld)
-	}
+func (c *chooser) claimAll(state []binding) {
 	for _, b := range state {
-		if g := c.parts[b.part].group; g != noPart {
-			c.claim[b.reg], c.last[g] = g, b.reg
+		if g := c.parts[b.part].group; g != noPart && (c.claim[b.reg] != g || c.last[g] != b.reg) {
+			c.claim[b.reg], c.last[g], c.claimant = g, b.reg, nil
 			c.claimed.add(b.reg)
-			if ofHeader {
-				c.headerHeld.add(b.reg)
-			}
 		}
 	}
+}
+
+// claimForLoop renews the claims of the header of the loop at hand.
+func (c *chooser) claimForLoop() {
+	if c.claimant == c.loop {
+		return
+	}
+	state := c.regs.entryOf(c.order[c.loop.first])
+	c.claimAll(state)
+	clear(c.headerHeld)
+	for _, b := range state {
+		if c.parts[b.part].group != noPart {
+			c.headerHeld.add(b.reg)
+		}
+	}
+	c.claimant = c.loop
 }
 
 // hazard returns the registers that p had better keep out of, or nil.
@@ -79,6 +92,30 @@ func (c *chooser) hint(p part, among set) place {
 	return nowhere
 }
 
+// isIndifferent reports whether any register is as good for p as any other, as is mostly so.
+func (c *chooser) isIndifferent(p part) bool {
+	info := &c.parts[p]
+	return c.last[info.group] == nowhere && info.feeds == noPart && info.wish == nowhere && c.groups[info.group].hazard == 0
+}
+
+// firstFree is a short cut for choose. It returns the lowest free register of those allowed, or nowhere if that might not be the choice.
+func (c *chooser) firstFree(p part, allowed set) place {
+	if !c.isIndifferent(p) || c.layout.files[c.parts[p].file].order != nil {
+		return nowhere
+	}
+	first := nowhere
+	for i, word := range allowed {
+		word &^= c.regs.held[i] | c.unsaved[i]
+		if word&c.claimed[i] != 0 {
+			return nowhere
+		}
+		if word != 0 && first == nowhere {
+			first = place(64*i + bits.TrailingZeros64(word))
+		}
+	}
+	return first
+}
+
 // choose returns the best for p of some free registers, and uses the set up.
 func (c *chooser) choose(p part, free set) place {
 	if hazard := c.hazard(p); hazard != nil {
@@ -97,7 +134,10 @@ func (c *chooser) choose(p part, free set) place {
 
 // tightestFit returns the claimed register that p leaves just before it is wanted, so that the others stay free for longer lives.
 func (c *chooser) tightestFit(p part, free set, file *fileLayout) place {
-	life := distance(c.end(p) - c.now)
+	life := distance(max(c.lastUse(p), c.now) - c.now)
+	if g := c.parts[p].group; g != noPart {
+		life = max(life, distance(c.groups[g].end-c.now))
+	}
 	best, bestWait := nowhere, never
 	if c.unclaimed.difference(free, c.claimed) {
 		best = file.best(c.unclaimed)
@@ -110,17 +150,6 @@ func (c *chooser) tightestFit(p part, free set, file *fileLayout) place {
 		}
 	}
 	return best
-}
-
-// end returns when p and the parts that will follow it into its register are last used.
-func (c *chooser) end(p part) moment {
-	switch info := &c.parts[p]; {
-	case info.group != noPart:
-		return c.groups[info.group].end
-	case info.uses.Len() > 0:
-		return c.uses.uses[info.uses.End-1].at
-	}
-	return c.now
 }
 
 // wantedIn returns how soon the group that claims r will come back for it.
@@ -145,7 +174,7 @@ func (c *chooser) wantedIn(r place) distance {
 		wait = min(wait, distance(c.loop.end-c.now)-2) // sooner than anything that the back edge passes ends
 	}
 	if wait >= loopExit || c.last[g] != r {
-		c.claim[r] = noPart
+		c.claim[r], c.claimant = noPart, nil
 		c.claimed.remove(r)
 		return never
 	}

@@ -67,7 +67,7 @@ func (c *cleaner) scan(span Span, read set, final bool) {
 	for i := span.End - 1; i >= span.Start; i-- {
 		s := &c.trace.steps[i]
 		switch {
-		case s.kind == droppedStep:
+		case s.kind == droppedStep || s.kind == loadStep:
 		case s.kind == runStep:
 			reads, writes := c.trace.setsOf(s)
 			read.removeAll(writes)

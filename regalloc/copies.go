@@ -140,7 +140,8 @@ func (c *copier) comesEarlier(src, dst part) bool {
 func (c *copier) remakeAs(dst part, like *partInfo, offset uint8) {
 	to := &c.parts[dst]
 	to.remakes, to.remakesOffset = like.remakes, like.remakesOffset+offset-like.offset
-	to.kind, to.traits = like.kind, like.traits&isCheap
+	to.kind = like.kind
+	to.traits |= like.traits & isCheap
 	to.defined, to.block = -1, -1
 }
 
@@ -188,6 +189,9 @@ func (c *copier) cross(index int, src, dst part, sources []part, aligned bool) p
 			}
 		}
 		return part(write.size)
+	}
+	if read.size == 1 {
+		read.read = from.alias
 	}
 	read.readAt, write.writeAt = c.spareLoc(dst), c.spareLoc(dst)+1
 	if c.concerns(from.file) {

@@ -53,6 +53,7 @@ type edge struct {
 type loop struct {
 	first, blocks int32 // its run of the order
 	placed        int32
+	parent        *loop
 	start, end    moment
 	height        int32 // 0 for an innermost loop
 
@@ -101,6 +102,7 @@ func (fl *flow) orderBlocks(f *Func) {
 	for id, inner := range tree.Loops {
 		if inner.Parent != dom.NoLoop {
 			outer := &fl.loops[inner.Parent]
+			fl.loops[id].parent = outer
 			outer.blocks += fl.loops[id].blocks
 			outer.height = max(outer.height, fl.loops[id].height+1)
 		}
@@ -224,8 +226,8 @@ func (l *loop) noteCall(at moment, weight float32, clobber *clobberLayout) {
 // passCallsOutwards gives each loop the calls of those within it.
 func (fl *flow) passCallsOutwards() {
 	for id := range fl.loops {
-		if inner, parent := &fl.loops[id], fl.tree.Loops[id].Parent; parent != dom.NoLoop && inner.widest != nil {
-			fl.loops[parent].noteCall(inner.firstCall, inner.calls, inner.widest)
+		if inner := &fl.loops[id]; inner.parent != nil && inner.widest != nil {
+			inner.parent.noteCall(inner.firstCall, inner.calls, inner.widest)
 		}
 	}
 }

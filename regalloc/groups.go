@@ -14,7 +14,7 @@ import (
 // a chain of tied operands. It has one slot, its home, and its members visit registers as they are needed.
 type group struct {
 	next   part   // by member, not only by leader: the member after it
-	end    moment // its last use
+	end    moment // its last use, if it has several members
 	hazard int32  // index in side.hazards.sets
 }
 
@@ -63,7 +63,11 @@ func (g *grouper) group(ctx context.Context, l *lowerer, options Options) error 
 	if err := g.shareAddresses(fn, l.slotBases); err != nil {
 		return err
 	}
-	fn.sortUses()
+	fn.listUses()
+	for _, p := range l.tracked {
+		g := &fn.groups[fn.parts[p].group]
+		g.end = max(g.end, fn.lastUse(p))
+	}
 	return nil
 }
 
@@ -96,10 +100,9 @@ const maxHazards = 8
 // hazards finds the registers that each group had better keep out of: those that are spoilt
 // or asked for while it is live, and those in which one of its operands cannot be.
 type hazards struct {
-	sets   []set // the first is empty
-	arena  setArena
-	sites  []hazardSite
-	before []int32 // by point: the number of sites before it
+	sets  []set // the first is empty
+	arena setArena
+	sites []hazardSite
 }
 
 // hazardSite is a clobber, or a register that an operand is fixed to.
@@ -110,36 +113,32 @@ type hazardSite struct {
 	owner   part // the group of that operand
 }
 
-func (h *hazards) find(fn *function) {
+func (h *hazards) find(fn *function, constrained []instrAt) {
 	h.arena.reset(fn.layout.words)
 	h.sets, h.sites = append(h.sets[:0], h.arena.empty()), h.sites[:0]
-	restricted := slices.ContainsFunc(fn.layout.shapes, func(s shape) bool { return s.restricted && s.size == 1 })
-	for _, b := range fn.tree.Order {
-		early := fn.blocks[b].firstEarly()
-		for i := fn.f.Blocks[b].Instrs.Start; i < fn.f.Blocks[b].Instrs.End; i++ {
-			if restricted || !fn.instrs[i].plain {
-				h.scan(fn, i, early)
-			}
-			early += pointsPerInstr
-		}
+	for _, in := range constrained {
+		h.scan(fn, in.instr, in.early)
 	}
 	if len(h.sites) == 0 {
 		return
 	}
 	slices.SortStableFunc(h.sites, func(a, b hazardSite) int { return cmp.Compare(a.at, b.at) })
-	h.before = scratch.Sized(h.before, fn.live.Points()+1)
-	passed := 0
-	for at := range h.before {
-		for passed < len(h.sites) && int(h.sites[passed].at) < at {
-			passed++
-		}
-		h.before[at] = int32(passed)
-	}
+	next := 0
 	for _, p := range fn.defs {
-		if info := &fn.parts[p]; info.group != noPart && info.file != noFile && h.before[info.death] > h.before[info.birth] {
+		info := &fn.parts[p]
+		// The walk's order is nearly that of the points, so the search is seldom needed.
+		if next > 0 && h.sites[next-1].at >= info.birth || next < len(h.sites) && h.sites[next].at < info.birth {
+			next = h.firstFrom(info.birth)
+		}
+		if next < len(h.sites) && h.sites[next].at < info.death && info.group != noPart && info.file != noFile {
 			h.cross(fn, p)
 		}
 	}
+}
+
+func (h *hazards) firstFrom(at reach.Point) int {
+	first, _ := slices.BinarySearchFunc(h.sites, at, func(s hazardSite, at reach.Point) int { return cmp.Compare(s.at, at) })
+	return first
 }
 
 func (h *hazards) scan(fn *function, instr int32, early reach.Point) {
@@ -174,10 +173,11 @@ func (h *hazards) scan(fn *function, instr int32, early reach.Point) {
 
 func (h *hazards) cross(fn *function, p part) {
 	info := &fn.parts[p]
-	for _, live := range fn.live.Intervals(int32(p)) {
-		sites := h.sites[h.before[live.From]:h.before[live.To]]
+	for _, live := range fn.intervals(p) {
+		sites := h.sites[h.firstFrom(live.From):]
 		for _, site := range sites[:min(len(sites), maxHazards)] {
 			switch {
+			case site.at >= live.To:
 			case site.clobber == nil:
 				if site.owner != info.group {
 					h.of(fn, info.group).add(site.reg)

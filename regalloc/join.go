@@ -26,6 +26,8 @@ type joiner struct {
 	ranks       []rank
 	counts      []int   // by file
 	winner      []int32 // by register: the candidate with the most votes for it
+	walked      []int32 // the edges into the block that the walk has been over
+	agreed      set     // the registers in which those all have the same part
 	won, free   set
 }
 
@@ -47,31 +49,43 @@ func (j *joiner) reset(s *side) {
 	j.cursor, j.regs, j.limits, j.chooser, j.spiller = &s.cursor, &s.regs, &s.limits, &s.chooser, &s.spiller
 	j.candidateOf = scratch.Zeroed(j.candidateOf, len(s.parts))
 	j.winner = scratch.Sized(j.winner, len(s.layout.locs))
-	j.won, j.free = s.sets.empty(), s.sets.empty()
+	j.agreed, j.won, j.free = s.sets.empty(), s.sets.empty(), s.sets.empty()
 }
 
 // join fills the registers for the start of the block at hand.
 func (j *joiner) join() {
 	b, regs := j.block, j.regs
 	j.header = j.headed(b)
-	regs.entry[b].Start = int32(len(regs.bindings))
 	if j.loop != nil && j.header == nil {
-		j.chooser.claimAll(regs.entryOf(j.order[j.loop.first]), true)
+		j.chooser.claimForLoop()
 	}
 	if j.inherits(b) {
-		for _, held := range regs.exitOf(j.graph.Edges[j.graph.In(b)[0]].From) {
-			if j.worthKeeping(held.part) {
-				regs.bind(held.part, held.reg)
-			}
-		}
-	} else {
-		j.nominate()
-		j.dropSurplus()
-		j.assignAll()
+		j.inherit(j.graph.Edges[j.graph.In(b)[0]].From)
+		return
 	}
+	regs.releaseAll()
+	regs.entry[b].Start = int32(len(regs.bindings))
+	j.nominate()
+	j.dropSurplus()
+	j.assignAll()
 	regs.entry[b] = regs.snapshot()
 	if j.header != nil {
-		j.chooser.claimAll(regs.entryOf(b), true)
+		j.chooser.claimForLoop()
+	}
+}
+
+// inherit starts a block as its one predecessor ends. The two share that state, so it may list parts that are dead here.
+func (j *joiner) inherit(from Block) {
+	regs := j.regs
+	regs.entry[j.block] = regs.exit[from]
+	if regs.left != from {
+		regs.releaseAll()
+		regs.restore(regs.exitOf(from))
+	}
+	for _, held := range regs.exitOf(from) {
+		if held.part != noPart && !j.worthKeeping(held.part) {
+			regs.release(held.part)
+		}
 	}
 }
 
@@ -88,12 +102,18 @@ func (j *joiner) nominate() {
 			}
 		}
 	}
-	walked := int32(0)
+	j.walked = j.walked[:0]
 	for _, e := range j.graph.In(j.block) {
 		if from := j.blocks[j.graph.Edges[e].From].index; from >= 0 && from < j.blocks[j.block].index {
-			j.poll(e)
-			walked++
+			j.walked = append(j.walked, e)
 		}
+	}
+	clear(j.agreed)
+	if j.header == nil && len(j.walked) > 0 {
+		j.keepAgreed()
+	}
+	for _, e := range j.walked {
+		j.poll(e)
 	}
 	if j.header != nil && tuning.On(tuning.HoistReloads) {
 		j.nominateInvariants()
@@ -101,11 +121,32 @@ func (j *joiner) nominate() {
 	kept := j.candidates[:0]
 	for _, c := range j.candidates {
 		j.candidateOf[c.part] = 0
-		if j.header != nil || c.edges == walked || j.worthFetching(&c) {
+		if j.header != nil || int(c.edges) == len(j.walked) || j.worthFetching(&c) {
 			kept = append(kept, c)
 		}
 	}
 	j.candidates = kept
+}
+
+// keepAgreed leaves in place what all edges have in one register, which is most, and spares that the vote.
+func (j *joiner) keepAgreed() {
+	first := j.regs.exitOf(j.graph.Edges[j.walked[0]].From)
+	copy(j.agreed, j.limits.usable)
+	for _, e := range j.walked[1:] {
+		other := j.regs.exitOf(j.graph.Edges[e].From)
+		for _, held := range first {
+			var p part
+			if p, other = heldAt(other, held.reg); p != held.part {
+				j.agreed.remove(held.reg)
+			}
+		}
+	}
+	for _, held := range first {
+		if j.agreed.has(held.reg) && j.worthKeeping(held.part) {
+			j.regs.bind(held.part, held.reg)
+		}
+	}
+	copy(j.agreed, j.regs.held)
 }
 
 // worthFetching reports whether a candidate should be loaded on those edges of a join that lack it.
@@ -128,24 +169,23 @@ func (j *joiner) candidate(p part) *candidate {
 func (j *joiner) poll(e int32) {
 	exit, weight := j.regs.exitOf(j.graph.Edges[e].From), j.edges[e].weight
 	for _, held := range exit {
-		if p := held.part; j.candidateOf[p] != 0 && j.parts[p].block != j.block || j.worthKeeping(p) {
+		if p := held.part; !j.agreed.has(held.reg) && (j.candidateOf[p] != 0 && j.parts[p].block != j.block || j.worthKeeping(p)) {
 			j.vote(p, held.reg, weight)
 		}
 	}
 	if j.passesOf[e].Len() == 0 {
 		return
 	}
-	j.regs.restore(exit)
+	j.regs.index(exit)
 	for _, pass := range slice(j.passes, j.passesOf[e]) {
-		switch {
+		switch reg := j.regs.find(exit, pass.arg); {
 		case j.candidateOf[pass.param] == 0:
-		case j.regs.at[pass.arg] != nowhere:
-			j.vote(pass.param, j.regs.at[pass.arg], weight)
+		case reg != nowhere:
+			j.vote(pass.param, reg, weight)
 		case j.parts[pass.arg].group != j.parts[pass.param].group:
 			j.candidate(pass.param).edges++
 		}
 	}
-	j.regs.releaseAll()
 }
 
 // vote is a step of Boyer and Moore's majority vote. A register that p has claimed wins a tie.
@@ -195,9 +235,23 @@ func (j *joiner) dropSurplus() {
 		j.counts[j.parts[j.candidates[i].part].file]++
 	}
 	for file, count := range j.counts {
-		if room := j.limits.files[file].places; count > room {
+		if count == 0 {
+			continue
+		}
+		j.free.intersection(j.agreed, j.limits.ofFile(FileID(file)))
+		if room := j.limits.files[file].places; count+j.free.count() > room {
+			j.reopen(j.free)
 			j.dropFurthest(FileID(file), room)
 		}
+	}
+}
+
+// reopen makes candidates of what the edges agree on in some registers.
+func (j *joiner) reopen(agreed set) {
+	for r := range agreed.all {
+		p := j.regs.holder[r]
+		j.regs.release(p)
+		j.candidates = append(j.candidates, candidate{part: p, reg: r, lead: j.weight(j.block)})
 	}
 }
 
@@ -252,7 +306,7 @@ func (j *joiner) assignAll() {
 
 func (j *joiner) mayKeep(p part, r place) bool {
 	if j.header == nil || j.header.widest == nil && j.chooser.hazard(p) == nil {
-		return j.limits.usable.has(r)
+		return j.limits.usable.has(r) && !j.regs.held.has(r)
 	}
 	return j.findFree(p) && j.free.has(r)
 }

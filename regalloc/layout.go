@@ -32,7 +32,10 @@ type fileLayout struct {
 type shape struct {
 	file        FileID
 	size, align int32
-	bytes       int32 // of each place
+	bytes       int32   // of each place
+	unit        ClassID // that of its file
+	halves      uint8   // of a register, in each place
+	plain       bool    // any one place will do
 	restricted  bool
 	starts      set // where an operand may start, and have only registers that are allocated
 	encodable   set // those, and where it has passing registers too
@@ -78,6 +81,9 @@ func newLayout(d *Description, halved bool) *layout {
 		file.unit = l.addShape(Class{File: FileID(i), Size: 1, Align: 1, Halves: file.scale == 2, Bytes: file.Bytes / int(file.scale)})
 		file.whole = l.addShape(Class{File: FileID(i), Size: 1, Align: 1, Bytes: file.Bytes})
 	}
+	for i := range l.shapes {
+		l.shapes[i].unit = l.files[l.shapes[i].file].unit
+	}
 	for _, clobber := range d.Clobbers {
 		l.addClobber(clobber)
 	}
@@ -110,7 +116,9 @@ func (l *layout) addShape(c Class) ClassID {
 	if !c.Halves && file.scale == 2 {
 		s.size, s.align, s.bytes = 2*s.size, 2*s.align, int32(file.Bytes/2)
 	}
+	s.halves = uint8(3 - file.scale)
 	s.restricted = len(c.Only) > 0 || s.align > 1
+	s.plain = s.size == 1 && !s.restricted
 	for start := file.first; start+place(s.size) <= file.end(); start += place(s.align) {
 		encodable := len(c.Only) == 0 || slices.Contains(c.Only, l.locs[start].Number())
 		allocatable := encodable

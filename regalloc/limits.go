@@ -95,7 +95,7 @@ func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
 	l.pressure = scratch.Zeroed(l.pressure, fn.live.Points()+2)
 	for _, p := range fn.defs {
 		if info := &fn.parts[p]; info.file == file && info.group != noPart {
-			for _, live := range fn.live.Intervals(int32(p)) {
+			for _, live := range fn.intervals(p) {
 				l.pressure[live.From]++
 				l.pressure[live.To]--
 			}

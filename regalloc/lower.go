@@ -1,6 +1,9 @@
 package regalloc
 
 import (
+	"math"
+	"slices"
+
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
@@ -8,7 +11,7 @@ import (
 
 // function is what the analyses find out about one side of a function. The walk only reads it.
 type function struct {
-	*partTable
+	partTable
 	flow
 	side EdgeKind // BothEdge if the lanes and the wave take the same edges
 
@@ -20,19 +23,29 @@ type function struct {
 	params   []part // the live parameters among them
 	tuples   bool   // an operand has several parts
 
-	live   reach.Sets
-	uses   useLists
-	groups []group // by the part that leads each
+	live     reach.Sets
+	interval [1]reach.Interval
+	uses     []use
+	groups   []group // by the part that leads each
 }
 
 type instr struct {
 	operands Span
-	plain    bool // it has no tuple, no clobber and no constraint but its classes, and at most one result, which is last
+	kind     instrKind
 }
+
+// instrKind says how much it takes to place an instruction.
+type instrKind uint8
+
+const (
+	plain       instrKind = iota // its operands are single, in any registers, and none but the last is a result
+	withSlots                    // some operands besides those live in slots, are their addresses, or are optional
+	constrained                  // anything else
+)
 
 // operand is an Operand in parts. Those that are read come first, and a tied result is in one operand with what it is tied to.
 type operand struct {
-	read, write     part  // the first of the parts of each, before aliases are followed; or noPart
+	read, write     part  // the first of the parts of each, or noPart; a single part that is read is no alias
 	readAt, writeAt int32 // in Result.Locs
 	fixed           place
 	shape           ClassID // Memory if it lives in a slot
@@ -60,7 +73,22 @@ func (fn *function) reading(o *operand, k uint8) part { return fn.parts[o.read+p
 // liveAt reports whether a part with a definition is live at a point, mostly without a search.
 func (fn *function) liveAt(p part, at reach.Point) bool {
 	info := &fn.parts[p]
-	return at < info.death && at >= info.birth && (at < info.firstGap || reach.Contains(fn.live.Intervals(int32(p)), at))
+	return at < info.death && at >= info.birth && (at < info.firstGap || fn.liveAfterGap(p, at))
+}
+
+//go:noinline
+func (fn *function) liveAfterGap(p part, at reach.Point) bool {
+	return reach.Contains(fn.live.Intervals(int32(p)), at)
+}
+
+// intervals returns the points where a part with a definition is live. The result is valid until the next call.
+func (fn *function) intervals(p part) []reach.Interval {
+	info := &fn.parts[p]
+	if info.is(isTracked) {
+		return fn.live.Intervals(int32(p))
+	}
+	fn.interval[0] = reach.Interval{From: info.birth, To: info.death}
+	return fn.interval[:]
 }
 
 // liveInto reports whether p is live on entry to b, and not one of its parameters.
@@ -76,10 +104,17 @@ type lowerer struct {
 	sinceCall moment
 	early     reach.Point
 
-	links     []coalesce.Link
-	slotBases []part // the addresses of slots that are read
-	work      []part
-	copier    copier
+	links         []coalesce.Link
+	slotBases     []part // the addresses of slots that are read
+	tracked, work []part
+	constrained   []instrAt
+	copier        copier
+}
+
+// instrAt is an instruction and its early point.
+type instrAt struct {
+	instr int32
+	early reach.Point
 }
 
 func (l *lowerer) lower(fn *function) error {
@@ -88,8 +123,7 @@ func (l *lowerer) lower(fn *function) error {
 	fn.operands = scratch.Empty(fn.operands, len(fn.f.Operands))
 	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
 	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), false
-	fn.params = fn.params[:0]
-	fn.uses.reset(len(fn.f.Operands))
+	fn.params, l.constrained, l.tracked = fn.params[:0], l.constrained[:0], l.tracked[:0]
 	fn.live.Begin(&fn.graph, &fn.tree, len(fn.parts))
 	l.copier.reset(l)
 	for _, b := range fn.order {
@@ -99,20 +133,42 @@ func (l *lowerer) lower(fn *function) error {
 	}
 	fn.passCallsOutwards()
 	l.followPasses()
-	if err := fn.live.Solve(); err != nil {
+	return l.solve()
+}
+
+// solve finds the intervals of the parts that are tracked.
+func (l *lowerer) solve() error {
+	for _, p := range l.tracked {
+		info := &l.parts[p]
+		l.live.Use(int32(p), info.block, info.death)
+	}
+	if err := l.live.Solve(); err != nil {
 		return err
 	}
-	for _, p := range fn.defs {
-		info, intervals := &fn.parts[p], fn.live.Intervals(int32(p))
-		info.birth, info.firstGap, info.death = intervals[0].From, intervals[0].To, intervals[len(intervals)-1].To
-		if !info.is(isParam) {
-			info.group = p
-		} else if info.is(isRead) {
-			info.group = p
-			fn.params = append(fn.params, p)
-		}
+	for _, p := range l.tracked {
+		info, intervals := &l.parts[p], l.live.Intervals(int32(p))
+		info.firstGap, info.death = intervals[0].To, intervals[len(intervals)-1].To
 	}
 	return nil
+}
+
+// track hands p over to package reach. Most parts stay in their block and have no link, and never need that.
+func (l *lowerer) track(p part) {
+	if info := &l.parts[p]; !info.is(isTracked) {
+		info.traits |= isTracked
+		l.tracked = append(l.tracked, p)
+		l.live.Define(int32(p), info.block, info.birth)
+	}
+}
+
+// readUntil notes that p, which has a definition, is live in block b up to a point.
+func (l *lowerer) readUntil(p part, b Block, end reach.Point) {
+	if info := &l.parts[p]; info.block == b {
+		info.death = max(info.death, end)
+	} else {
+		l.track(p)
+		l.live.Use(int32(p), b, end)
+	}
 }
 
 func (l *lowerer) lowerBlock(b Block) error {
@@ -129,11 +185,15 @@ func (l *lowerer) lowerBlock(b Block) error {
 		for p := l.first[param]; p < l.first[param+1]; p++ {
 			l.parts[p].traits |= isParam
 			l.define(p, info.point)
+			l.params = append(l.params, p)
 		}
 	}
 	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
 		l.now++
 		l.early += pointsPerInstr
+		if l.lowerPlain(i) {
+			continue
+		}
 		if err := l.lowerInstr(int(i)); err != nil {
 			return err
 		}
@@ -157,15 +217,20 @@ func (l *lowerer) declare(v Value) bool {
 }
 
 func (l *lowerer) define(p part, at reach.Point) {
-	l.parts[p].defined, l.parts[p].block = l.now, l.block
+	info := &l.parts[p]
+	info.group, info.defined, info.block = p, l.now, l.block
+	info.birth, info.firstGap, info.death = at, math.MaxInt32, at+1
 	l.defs = append(l.defs, p)
-	l.live.Define(int32(p), l.block, at)
 }
 
-// isAvailable reports whether v's definition, if it needs one, dominates the place at hand.
-func (l *lowerer) isAvailable(v Value) bool {
-	info := &l.parts[l.first[v]]
-	return info.defined < 0 || info.defined > 0 && (info.block == l.block || l.tree.Dominates(info.block, l.block))
+// isAvailable reports whether a part's definition, if it needs one, dominates the place at hand.
+func (l *lowerer) isAvailable(info *partInfo) bool {
+	return info.defined < 0 || info.defined > 0 && (info.block == l.block || l.isBelow(info.block))
+}
+
+//go:noinline
+func (l *lowerer) isBelow(b Block) bool {
+	return l.tree.Dominates(b, l.block)
 }
 
 func (l *lowerer) lowerInstr(index int) error {
@@ -180,13 +245,16 @@ func (l *lowerer) lowerInstr(index int) error {
 		return err
 	}
 	operands := l.operands[start:]
-	plain := in.Clobber == NoClobber
+	kind := plain
+	if in.Clobber != NoClobber {
+		kind = constrained
+	}
 	for i := range operands {
 		o := &operands[i]
 		if o.read != noPart {
 			l.noteRead(o, operands)
 		}
-		plain = plain && (o.shape == Memory || o.isPlain() && (o.write == noPart || i == len(operands)-1))
+		kind = max(kind, l.kindOf(o, i == len(operands)-1))
 	}
 	if in.Clobber != NoClobber {
 		if in.Clobber < 0 || int(in.Clobber) >= len(l.layout.clobbers) || in.IsCopy {
@@ -199,13 +267,70 @@ func (l *lowerer) lowerInstr(index int) error {
 			l.noteWrite(o)
 		}
 	}
-	l.instrs[index] = instr{Span{Start: int32(start), End: int32(len(l.operands))}, plain}
+	l.instrs[index] = instr{Span{Start: int32(start), End: int32(len(l.operands))}, kind}
+	if kind == constrained {
+		l.constrained = append(l.constrained, instrAt{int32(index), l.early})
+	}
 	return nil
 }
 
-func (o *operand) isPlain() bool {
-	free := o.constraint == AnyReg || o.constraint == InClass || o.constraint == Optional
-	return free && o.size == 1 && !o.lateRead && !o.earlyWrite && (o.read == noPart || o.write == noPart)
+func (l *lowerer) kindOf(o *operand, last bool) instrKind {
+	switch {
+	case o.shape == Memory:
+		return withSlots
+	case !l.layout.shapes[o.shape].plain || o.lateRead || o.earlyWrite || o.write != noPart && (o.read != noPart || !last):
+		return constrained
+	case o.constraint == Fixed || o.constraint == RegOrSlot:
+		return constrained
+	case o.constraint == Optional || l.parts[o.read].kind == SlotAddress:
+		return withSlots
+	}
+	return plain
+}
+
+// lowerPlain is a short cut for nine instructions in ten, which takes half the time of lowerInstr.
+// It does nothing, and says so, unless the instruction is plain and valid.
+func (l *lowerer) lowerPlain(index int32) bool {
+	in := &l.f.Instrs[index]
+	if in.IsCopy || in.Clobber != NoClobber {
+		return false
+	}
+	start, result := len(l.operands), operand{}
+	lowered := l.operands
+	for at := in.Operands.Start; at < in.Operands.End; at++ {
+		o := &l.f.Operands[at]
+		if o.Constraint != AnyReg || o.Writes != o.IsLate || !l.f.hasValue(o.Value) {
+			return false
+		}
+		switch info := &l.parts[l.first[o.Value]]; {
+		case !l.concerns(info.file):
+		case !info.is(isSingle):
+			return false
+		case !o.Writes && l.isAvailable(info):
+			lowered = append(lowered, operand{read: info.alias, readAt: at, shape: info.unit, size: 1})
+		case o.Writes && result.write == noPart && info.defined == 0 && l.now < l.blocks[l.block].end:
+			result = operand{write: info.alias, writeAt: at, shape: info.unit, size: 1}
+		default:
+			return false
+		}
+	}
+	for i := start; i < len(lowered); i++ {
+		info := &l.parts[lowered[i].read]
+		info.traits |= isRead | isRequired
+		info.uses.End++
+		if info.block == l.block {
+			info.death = l.early + 1
+		} else if info.defined > 0 {
+			l.readUntil(lowered[i].read, l.block, l.early+1)
+		}
+	}
+	if result.write != noPart {
+		lowered = append(lowered, result)
+		l.define(result.write, l.early+1)
+	}
+	l.operands = lowered
+	l.instrs[index] = instr{operands: Span{Start: int32(start), End: int32(len(lowered))}}
+	return true
 }
 
 func (l *lowerer) lowerOperands(index int) error {
@@ -224,6 +349,9 @@ func (l *lowerer) lowerOperands(index int) error {
 		}
 		out := l.addOperand(o)
 		out.read, out.readAt, out.lateRead = l.first[o.Value], first+int32(i), o.IsLate
+		if out.size == 1 {
+			out.read = l.parts[out.read].alias
+		}
 	}
 	for i := range operands {
 		o := &operands[i]
@@ -254,7 +382,7 @@ func findRead(operands []operand, at int32) *operand {
 
 func (l *lowerer) checkRead(index, i int) error {
 	o := &l.f.Operands[int(l.f.Instrs[index].Operands.Start)+i]
-	if info := &l.parts[l.first[o.Value]]; !l.isAvailable(o.Value) || info.file == noFile && info.kind == Undefined {
+	if info := &l.parts[l.first[o.Value]]; !l.isAvailable(info) || info.file == noFile && info.kind == Undefined {
 		return l.f.errorAt(index, []int{i}, "%s is not defined on every path that leads here", l.f.DescribeValue(o.Value))
 	}
 	if o.Constraint != AnyReg {
@@ -305,9 +433,9 @@ func (l *lowerer) noteRead(o *operand, all []operand) {
 		} else {
 			info.traits |= isRead | isRequired
 		}
-		l.uses.add(info, p, use{at: l.now})
+		info.uses.End++
 		if info.defined > 0 {
-			l.live.Use(int32(p), l.block, l.endOfRead(o, all))
+			l.readUntil(p, l.block, l.endOfRead(o, all))
 		}
 	}
 	l.tuples = l.tuples || o.size > 1
@@ -357,7 +485,7 @@ func (l *lowerer) noteWrite(o *operand) {
 		p := o.write + part(k)
 		if o.earlyWrite || o.read != noPart {
 			l.define(p, l.early)
-			l.live.Use(int32(p), l.block, l.early+2)
+			l.parts[p].death = l.early + 2
 		} else {
 			l.define(p, l.early+1)
 		}
@@ -377,6 +505,8 @@ func (l *lowerer) noteWrite(o *operand) {
 // link asks coalescing to join two parts, if they can have one slot.
 func (l *lowerer) link(src, dst part, weight int64) {
 	if a, b := &l.parts[src], &l.parts[dst]; a.defined > 0 && a.bytes == b.bytes {
+		l.track(src)
+		l.track(dst)
 		l.links = append(l.links, coalesce.Link{
 			A: int32(src), NameA: l.f.Values[a.value].Variable,
 			B: int32(dst), NameB: l.f.Values[b.value].Variable,
@@ -396,7 +526,7 @@ func (l *lowerer) lowerEdge(e int32) error {
 		if err := l.checkArgument(l.block, args[i], param); err != nil {
 			return err
 		}
-		if !l.isAvailable(args[i]) {
+		if !l.isAvailable(&l.parts[l.first[args[i]]]) {
 			return f.errorAt(f.terminator(l.block), nil, "it passes %s, which is not defined on every path that leads here", f.DescribeValue(args[i]))
 		}
 		for k := range l.first[param+1] - l.first[param] {
@@ -410,7 +540,7 @@ func (l *lowerer) lowerEdge(e int32) error {
 			l.parts[next.param].position = int32(len(l.passes)) - start
 			l.passes = append(l.passes, next)
 			if l.parts[next.arg].defined > 0 {
-				l.uses.add(&l.parts[next.arg], next.arg, use{l.now, next.param})
+				l.parts[next.arg].uses.End++
 			}
 		}
 	}
@@ -420,11 +550,8 @@ func (l *lowerer) lowerEdge(e int32) error {
 
 // followPasses counts an argument as read only if its parameter is, so that parameters that feed nothing but each other are dead together.
 func (l *lowerer) followPasses() {
-	if len(l.passes) == 0 {
-		return
-	}
-	for _, p := range l.defs {
-		if info := &l.parts[p]; info.is(isParam) && info.is(isRead) {
+	for _, p := range l.params {
+		if l.parts[p].is(isRead) {
 			l.work = append(l.work, p)
 		}
 	}
@@ -441,7 +568,7 @@ func (l *lowerer) followPasses() {
 			if info.defined <= 0 {
 				continue
 			}
-			l.live.Use(int32(arg), from, l.live.End(from)+1)
+			l.readUntil(arg, from, l.live.End(from)+1)
 			l.link(arg, param, l.tree.EdgeWeight(&l.graph.Edges[e]))
 			if info.is(isParam) && !info.is(isRead) {
 				l.work = append(l.work, arg)
@@ -449,6 +576,12 @@ func (l *lowerer) followPasses() {
 			info.traits |= isRead
 		}
 	}
+	l.params = slices.DeleteFunc(l.params, func(p part) bool {
+		if info := &l.parts[p]; !info.is(isRead) {
+			info.group = noPart
+		}
+		return l.parts[p].group == noPart
+	})
 }
 
 // argument returns the part that an edge passes to a parameter, or noPart if any contents will do.

@@ -121,7 +121,10 @@ func NewMachine(d Description) (*Machine, error) {
 			}
 		}
 	}
-	m.whole, m.halved = newLayout(&m.Description, false), newLayout(&m.Description, true)
+	m.whole = newLayout(&m.Description, false)
+	if slices.ContainsFunc(d.Classes, func(c Class) bool { return c.Halves }) {
+		m.halved = newLayout(&m.Description, true)
+	}
 	return m, nil
 }
 

@@ -22,7 +22,7 @@ type mover struct {
 }
 
 func (m *mover) reset(s *side) {
-	m.partTable, m.limits, m.trace, m.slots = s.partTable, &s.limits, &s.trace, &s.slots
+	m.partTable, m.limits, m.trace, m.slots = &s.partTable, &s.limits, &s.trace, &s.slots
 	m.parallel, m.cargo = m.parallel[:0], m.cargo[:0]
 	m.busy, m.spare = s.sets.empty(), s.sets.empty()
 }
@@ -39,10 +39,12 @@ func (m *mover) add(dst, src place, from, to part) {
 	m.cargo = append(m.cargo, pass{from, to})
 }
 
+func (m *mover) isEmpty() bool { return len(m.parallel) == 0 }
+
 // flush adds the moves gathered so far to the trace. It leaves the given registers alone,
 // and reports whether it wrote any other that is not a destination.
 func (m *mover) flush(occupied set) bool {
-	if len(m.parallel) == 0 {
+	if m.isEmpty() {
 		return false
 	}
 	m.borrowed = false

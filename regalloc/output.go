@@ -79,7 +79,7 @@ func (o *output) addStoresAfterDefinitions(s *side) {
 		info, spill := &o.parts[p], &s.spiller.spills[p]
 		if !info.is(isParam) && spill.storeIn == refTo(info.block) {
 			spill.storeIn = 0 // it may be listed again
-			o.addStep(s, &step{dst: o.home(p), src: s.trace.bornIn[p], from: p, to: p}, &o.Instrs[s.trace.bornAt[p]+1])
+			o.addStep(s, &step{dst: o.home(p), src: s.trace.births[p].reg, from: p, to: p}, &o.Instrs[s.trace.births[p].instr+1])
 		}
 	}
 }

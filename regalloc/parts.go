@@ -1,6 +1,8 @@
 package regalloc
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -22,7 +24,7 @@ type partInfo struct {
 
 	birth, firstGap, death reach.Point // where its live intervals start, where the first ends, and where the last does
 
-	uses  Span  // of useLists.uses
+	uses  Span  // of function.uses; until those are sorted, its end is their number
 	wish  place // a register in which an instruction wants it
 	feeds part  // a parameter, in another group, whose argument it is
 
@@ -31,6 +33,7 @@ type partInfo struct {
 
 	value         Value
 	bytes         int32
+	unit          ClassID // the shape of any one place of its file
 	file          FileID
 	offset        uint8 // in its value, in halves of a register
 	remakesOffset uint8
@@ -38,7 +41,7 @@ type partInfo struct {
 	traits        traits
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	isCheap    traits = 1 << iota // remade as cheaply as it is moved
@@ -48,6 +51,8 @@ const (
 	isOptional                    // read by an operand that can do without it
 	isRequired                    // read by one that cannot
 	isDirect                      // first read in its wish, in its own block and before any call
+	isSingle                      // all of its value, and any register will do for that
+	isTracked                     // package reach knows of it; any other is live from its birth to its death, in its own block
 	isInTuple                     // has a position in a tuple already
 )
 
@@ -64,47 +69,64 @@ type partTable struct {
 }
 
 func (t *partTable) build(f *Func) error {
-	m := f.Machine
-	t.f, t.layout = f, m.whole
-	for v := 1; v < len(f.Values); v++ {
-		if err := f.checkValue(Value(v)); err != nil {
-			return err
-		}
-		if class := f.Values[v].Class; class != Memory && m.Classes[class].Halves {
-			t.layout = m.halved
-		}
-	}
+	t.f, t.layout = f, f.Machine.layoutFor(f)
 	t.first = scratch.Sized(t.first, len(f.Values)+1)
-	t.first[None], t.first[1] = noPart, 1
+	first, shapes, next := t.first, t.layout.shapes[:len(f.Machine.Classes)], part(1)
 	for v := 1; v < len(f.Values); v++ {
-		t.first[v+1] = t.first[v] + part(t.shapeOf(Value(v)).size)
+		def := &f.Values[v]
+		if def.Kind > Remade || uint(def.Class) >= uint(len(shapes)) {
+			if err := f.checkValue(Value(v)); err != nil {
+				return err
+			}
+		}
+		first[v] = next
+		next++
+		if def.Class != Memory {
+			next += part(shapes[def.Class].size - 1)
+		}
 	}
-	t.parts = scratch.Zeroed(t.parts, int(t.first[len(f.Values)]))
-	for v := 1; v < len(f.Values); v++ {
-		t.describe(Value(v))
-	}
+	first[None], first[len(f.Values)] = noPart, next
+	t.parts = scratch.Zeroed(t.parts, int(next))
+	t.describe()
 	return nil
 }
 
-func (t *partTable) describe(v Value) {
-	def, shape := &t.f.Values[v], t.shapeOf(v)
-	for p := t.first[v]; p < t.first[v+1]; p++ {
-		info := &t.parts[p]
-		info.alias, info.value, info.kind = p, v, def.Kind
-		info.file, info.bytes = shape.file, shape.bytes
-		if shape.file == noFile {
-			info.bytes = def.Bytes
-		} else if p > t.first[v] {
-			info.offset = t.parts[p-1].offset + t.halves(p-1)
+func (t *partTable) describe() {
+	values, first, parts := t.f.Values, t.first, t.parts
+	for v := 1; v < len(values); v++ {
+		def, p := &values[v], first[v]
+		info, shape := &parts[p], &memoryShape
+		info.alias, info.value, info.kind, info.bytes = p, Value(v), def.Kind, def.Bytes
+		if def.Class != Memory {
+			shape = &t.layout.shapes[def.Class]
+			info.bytes = shape.bytes
+		}
+		info.file, info.unit = shape.file, shape.unit
+		if shape.plain && def.Kind != SlotAddress {
+			info.traits = isSingle
 		}
 		if def.Kind != Computed {
-			info.defined, info.block = -1, -1
-			info.remakes, info.remakesOffset = v, info.offset
+			info.defined, info.block, info.remakes = -1, -1, Value(v)
+			if def.Cheap {
+				info.traits |= isCheap
+			}
 		}
-		if def.Cheap {
-			info.traits = isCheap
+		for k := range part(shape.size - 1) {
+			next := &parts[p+k+1]
+			*next = parts[p+k]
+			next.alias++
+			next.offset += shape.halves
+			next.remakesOffset += shape.halves
 		}
 	}
+}
+
+// layoutFor halves files only for a function that has halves.
+func (m *Machine) layoutFor(f *Func) *layout {
+	if m.halved != nil && slices.ContainsFunc(f.Values[1:], func(def ValueDef) bool { return m.hasClass(def.Class) && m.Classes[def.Class].Halves }) {
+		return m.halved
+	}
+	return m.whole
 }
 
 var memoryShape = shape{file: noFile, size: 1}

@@ -35,7 +35,6 @@ import (
 // Context holds the memory that allocation needs, so that a compiler can reuse it from
 // function to function. The zero Context is ready for use. Give each goroutine its own.
 type Context struct {
-	table   partTable
 	side    side
 	out     output
 	reached []bool // by block: by the wave
@@ -43,14 +42,13 @@ type Context struct {
 
 // side allocates the files whose values live along one kind of edge.
 type side struct {
-	function
+	cursor
 	lowerer lowerer
 	grouper grouper
 	hazards hazards
 	limits  limits
 
 	sets    setArena
-	cursor  cursor
 	regs    registers
 	chooser chooser
 	spiller spiller
@@ -75,7 +73,7 @@ func (c *Context) Allocate(ctx context.Context, f *Func, options Options) (_ *Re
 	started := false
 	err = c.eachSide(f, func(s *side) error {
 		if !started {
-			c.out.reset(&c.table)
+			c.out.reset(&s.partTable)
 			started = true
 		}
 		return s.allocate(ctx, options, &c.out)
@@ -91,16 +89,16 @@ func (c *Context) eachSide(f *Func, do func(*side) error) error {
 	if err := f.checkStructure(); err != nil {
 		return err
 	}
-	if err := c.table.build(f); err != nil {
+	s := &c.side
+	if err := s.partTable.build(f); err != nil {
 		return err
 	}
 	sides := []EdgeKind{WaveEdge, LaneEdge}
 	if !slices.ContainsFunc(f.Edges, func(e Edge) bool { return e.Kind != BothEdge }) {
 		sides = []EdgeKind{BothEdge}
 	}
-	s := &c.side
 	for _, kind := range sides {
-		s.partTable, s.function.side = &c.table, kind
+		s.side = kind
 		s.flow.build(f, kind)
 		if err := c.checkReach(&s.function); err != nil {
 			return err
@@ -119,7 +117,7 @@ func (s *side) allocate(ctx context.Context, options Options, out *output) error
 	if err := s.grouper.group(ctx, &s.lowerer, options); err != nil {
 		return err
 	}
-	s.hazards.find(&s.function)
+	s.hazards.find(&s.function, s.lowerer.constrained)
 	s.limits.start(&s.function, options.Budget)
 	if err := s.walkLowestStep(ctx, &out.Result); err != nil {
 		return err
@@ -150,7 +148,7 @@ func (s *side) walkLowestStep(ctx context.Context, out *Result) error {
 func (s *side) walk(out *Result) error {
 	fn := &s.function
 	s.sets.reset(fn.layout.words)
-	s.cursor.reset(fn)
+	s.rewind()
 	s.regs.reset(fn, &s.sets)
 	s.trace.reset(fn, out.Locs, &s.sets)
 	s.slots.reset(fn, out)

@@ -1,11 +1,14 @@
 package regalloc
 
+import "cmp"
+
 // resolver completes the trace once stores and slots are decided. Each edge gets
 // the parallel move from the state at its start to that at its end.
 type resolver struct {
 	*spiller
 	mover *mover
 	slots *slotter
+	exit  []binding // at the start of the edge at hand
 	kept  set
 }
 
@@ -18,26 +21,36 @@ func (r *resolver) resolve(s *side) {
 		}
 	}
 	for _, b := range r.order {
-		if len(r.homed) > 0 {
+		if s.stores.storesAtStart[b] {
 			r.storeAtStart(b)
 		}
 		for e := r.graph.Blocks[b].Edges.Start; e < r.graph.Blocks[b].Edges.End; e++ {
 			if r.inherits(r.graph.Edges[e].To) {
 				continue
 			}
-			r.regs.restore(r.regs.exitOf(b))
+			r.exit = r.regs.exitOf(b)
+			r.regs.index(r.exit)
 			for ; len(sites) > 0 && sites[0].edge == e; sites = sites[1:] {
 				if p := sites[0].part; r.storesAtSites(p) {
 					r.add(r.home(p), p, p)
 				}
 			}
-			r.gatherEdge(e)
-			r.regs.releaseAll()
-			trace.onEdge[e].Start = trace.here()
-			r.mover.flush(r.kept)
-			trace.onEdge[e].End = trace.here()
+			r.gatherEdge(e, slice(s.stores.arrivals, s.stores.arrivalsOf[e]))
+			if !r.mover.isEmpty() {
+				r.flush(e)
+			}
 		}
 	}
+}
+
+func (r *resolver) flush(e int32) {
+	clear(r.kept)
+	for _, held := range r.regs.entryOf(r.graph.Edges[e].To) {
+		r.kept.add(held.reg)
+	}
+	r.trace.onEdge[e].Start = r.trace.here()
+	r.mover.flush(r.kept)
+	r.trace.onEdge[e].End = r.trace.here()
 }
 
 func (r *resolver) storeAtStart(b Block) {
@@ -51,28 +64,29 @@ func (r *resolver) storeAtStart(b Block) {
 }
 
 func (r *resolver) add(dst place, from, to part) {
-	r.mover.add(r.slots.actual(dst), r.slots.actual(r.regs.locate(r.partTable, from)), from, to)
+	src := cmp.Or(r.regs.find(r.exit, from), r.home(from))
+	r.mover.add(r.slots.actual(dst), r.slots.actual(src), from, to)
 }
 
-// gatherEdge expects the registers to be in the state at the start of the edge.
-func (r *resolver) gatherEdge(e int32) {
+func (r *resolver) gatherEdge(e int32, arrivals []binding) {
 	edge := &r.graph.Edges[e]
 	for _, pass := range slice(r.passes, r.passesOf[e]) {
 		switch {
 		case pass.arg == noPart || !r.spills[pass.param].atHome:
-		case r.parts[pass.arg].group != r.parts[pass.param].group,
-			r.storesAtSites(pass.arg) && r.endsUnstored(pass.arg, edge.From):
+		case r.parts[pass.arg].group != r.parts[pass.param].group:
 			r.add(r.home(pass.param), pass.arg, pass.param)
+		case r.storesAtSites(pass.arg):
+			if held := r.regs.lookUp(r.exit, pass.arg); held != nil && !held.stored {
+				r.add(r.home(pass.param), pass.arg, pass.param)
+			}
 		}
 	}
-	clear(r.kept)
-	for _, held := range r.regs.entryOf(edge.To) {
+	for _, held := range arrivals {
 		from := held.part
-		if from != noPart && r.parts[from].block == edge.To {
+		if r.parts[from].block == edge.To {
 			from = r.argument(e, held.part)
 		}
-		r.kept.add(held.reg)
-		if from != noPart && r.regs.at[from] != held.reg {
+		if from != noPart && r.regs.find(r.exit, from) != held.reg {
 			r.add(held.reg, from, held.part)
 		}
 	}

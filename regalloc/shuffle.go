@@ -92,7 +92,7 @@ func (s *shuffle) fetchToSlot(q *request) {
 func (s *shuffle) fetch(q *request) {
 	for k := range q.size {
 		r, p := q.base+place(k), s.reading(q.operand, k)
-		src := s.regs.locate(s.partTable, p)
+		src := s.regs.locate(&s.partTable, p)
 		if s.parts[p].defined < 0 && q.constraint == Fixed {
 			src = nowhere // this is not among its uses, so its register may yet be withdrawn
 		}

@@ -1,7 +1,6 @@
 package regalloc
 
 import (
-	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 )
@@ -51,6 +50,15 @@ func (s *spiller) isStored(p part) bool {
 	return info.storedIn != 0 && s.tree.Dominates(info.storedIn.block(), s.block) || info.atHome || s.parts[p].group == noPart
 }
 
+// markStored fills in a state at the end of the block at hand.
+func (s *spiller) markStored(exit []binding) {
+	for i := range exit {
+		if info := &s.spills[exit[i].part]; info.storedIn != 0 || info.atHome {
+			exit[i].stored = s.isStored(exit[i].part)
+		}
+	}
+}
+
 // noteReload records that p's home has been read here.
 func (s *spiller) noteReload(p part) { s.spills[p].storedIn = refTo(s.block) }
 
@@ -79,14 +87,12 @@ func (s *spiller) store(p part, from place) {
 // withdraw undoes the choice to keep p in a register through loops that do not
 // read it, and reports whether there are any. The edges into them become its sites.
 func (s *spiller) withdraw(p part) bool {
-	first, id := int32(-1), s.tree.LoopOf(s.block)
-	for seen := 0; id != dom.NoLoop && seen < maxLoopsSeen && tuning.On(tuning.HoistSpills); seen++ {
-		l := &s.loops[id]
+	first := int32(-1)
+	for l, seen := s.loop, 0; l != nil && seen < maxLoopsSeen && tuning.On(tuning.HoistSpills); l, seen = l.parent, seen+1 {
 		if s.parts[p].defined >= l.start || s.usedIn(p, l) {
 			break
 		}
 		first = l.first
-		id = s.tree.Loops[id].Parent
 	}
 	if first < 0 {
 		return false

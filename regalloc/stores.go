@@ -12,8 +12,12 @@ import (
 // of its group. And it is in a register there, or a site would lie before it.
 type storePlanner struct {
 	*spiller
-	edgeSites []edgeSite // in the order of the walk
-	work      []part
+	edgeSites     []edgeSite // in the order of the walk
+	arrivals      []binding  // what each edge has to bring to a register
+	arrivalsOf    []Span     // by edge
+	storesAtStart []bool     // by block
+	leaving       []binding
+	work          []part
 }
 
 // edgeSite is an edge that takes a live part out of the registers.
@@ -23,11 +27,12 @@ type edgeSite struct {
 }
 
 func (s *storePlanner) plan(spiller *spiller) {
-	s.spiller, s.edgeSites = spiller, s.edgeSites[:0]
+	s.spiller, s.edgeSites, s.arrivals = spiller, s.edgeSites[:0], s.arrivals[:0]
+	s.arrivalsOf, s.storesAtStart = scratch.Sized(s.arrivalsOf, len(s.edges)), scratch.Zeroed(s.storesAtStart, len(s.blocks))
 	for _, b := range s.order {
 		for e := s.graph.Blocks[b].Edges.Start; e < s.graph.Blocks[b].Edges.End; e++ {
 			if !s.inherits(s.graph.Edges[e].To) {
-				s.findEdgeSites(e)
+				s.compareStates(e)
 			}
 		}
 	}
@@ -44,6 +49,9 @@ func (s *storePlanner) plan(spiller *spiller) {
 	for _, p := range s.homed {
 		if info := &s.spills[p]; info.cost > 0 && !info.atHome {
 			info.storeIn = s.cheapestStore(p)
+			if info.storeIn != 0 {
+				s.storesAtStart[info.storeIn.block()] = true
+			}
 		}
 	}
 }
@@ -51,16 +59,34 @@ func (s *storePlanner) plan(spiller *spiller) {
 // storesAtSites reports whether each site of p has a store of its own.
 func (s *spiller) storesAtSites(p part) bool { return !s.spills[p].atHome && s.spills[p].storeIn == 0 }
 
-func (s *storePlanner) findEdgeSites(e int32) {
+// compareStates finds what an edge takes out of the registers and what it brings to them. Mostly the two states agree.
+func (s *storePlanner) compareStates(e int32) {
 	edge := &s.graph.Edges[e]
-	s.regs.restore(s.regs.entryOf(edge.To))
-	for _, b := range s.regs.exitOf(edge.From) {
-		if !b.stored && b.part != noPart && s.regs.at[b.part] == nowhere && s.liveInto(b.part, edge.To) {
+	entry, exit := s.regs.entryOf(edge.To), s.regs.exitOf(edge.From)
+	start, i := int32(len(s.arrivals)), 0
+	s.leaving = s.leaving[:0]
+	for _, after := range entry {
+		for ; i < len(exit) && exit[i].reg < after.reg; i++ {
+			s.leaving = append(s.leaving, exit[i])
+		}
+		stays := i < len(exit) && exit[i].reg == after.reg && exit[i].part == after.part
+		if stays {
+			i++
+		}
+		if after.part != noPart && (!stays || s.parts[after.part].block == edge.To) {
+			s.arrivals = append(s.arrivals, after)
+		}
+	}
+	s.leaving = append(s.leaving, exit[i:]...)
+	s.arrivalsOf[e] = Span{Start: start, End: int32(len(s.arrivals))}
+	arrivals := s.arrivals[start:]
+	s.regs.index(arrivals)
+	for _, b := range s.leaving {
+		if !b.stored && s.liveInto(b.part, edge.To) && s.regs.find(arrivals, b.part) == nowhere {
 			s.addSite(b.part, edge.From, s.edges[e].weight)
 			s.edgeSites = append(s.edgeSites, edgeSite{e, b.part})
 		}
 	}
-	s.regs.releaseAll()
 }
 
 // endsUnstored reports whether a block ends with p in a register, and not known to be stored.

@@ -15,6 +15,7 @@ type stepKind uint8
 const (
 	moveStep stepKind = iota
 	siteStep          // a store that is made only if its part is stored at its sites
+	loadStep          // into a register that is read at once, so that it can be part of a run
 	exchangeStep
 	runStep
 	droppedStep
@@ -25,8 +26,7 @@ type trace struct {
 	layout *layout
 	locs   []Loc // Result.Locs
 	inSlot []slotOperand
-	bornIn []place // by part: the register that it is written to, and bornAt is the instruction
-	bornAt []int32
+	births []birth // by part
 
 	steps   []step
 	inBlock []Span // by block, of steps
@@ -40,6 +40,12 @@ type trace struct {
 	used, changed set      // what any instruction names, and what any writes or spoils
 }
 
+// birth is where an instruction writes a part.
+type birth struct {
+	reg   place
+	instr int32
+}
+
 // slotOperand is an operand that is in the home of a group, which has no slot yet.
 type slotOperand struct {
 	at    int32
@@ -48,7 +54,7 @@ type slotOperand struct {
 
 func (t *trace) reset(fn *function, locs []Loc, sets *setArena) {
 	t.layout, t.locs, t.inSlot = fn.layout, locs, t.inSlot[:0]
-	t.bornIn, t.bornAt = scratch.Sized(t.bornIn, len(fn.parts)), scratch.Sized(t.bornAt, len(fn.parts))
+	t.births = scratch.Sized(t.births, len(fn.parts))
 	t.steps, t.runs = t.steps[:0], t.runs[:0]
 	t.inBlock, t.atStart = scratch.Sized(t.inBlock, len(fn.blocks)), scratch.Zeroed(t.atStart, len(fn.blocks))
 	t.onEdge = scratch.Zeroed(t.onEdge, len(fn.edges))
@@ -65,6 +71,11 @@ func (t *trace) add(s step) {
 
 func (t *trace) move(dst, src place, from, to part) {
 	t.add(step{dst: dst, src: src, from: from, to: to})
+}
+
+func (t *trace) load(dst, src place, p part) {
+	t.written.add(dst)
+	t.steps = scratch.Append(t.steps, step{kind: loadStep, instr: t.instr, dst: dst, src: src, from: p, to: p})
 }
 
 // forget takes back the moves of p from some step on.
@@ -96,8 +107,18 @@ func (t *trace) endRun() {
 	t.steps = scratch.Append(t.steps, step{kind: runStep, instr: int32(len(t.runs))})
 	t.runs = append(append(t.runs, t.read...), t.written...)
 	t.changed.addAll(t.written)
+	t.used.addAll(t.written)
+	t.used.addAll(t.read)
 	clear(t.read)
 	clear(t.written)
+}
+
+// spoil notes a clobber, whose registers do not count as used.
+func (t *trace) spoil(spoilt set) {
+	t.endRun()
+	t.steps = scratch.Append(t.steps, step{kind: runStep, instr: int32(len(t.runs))})
+	t.runs = append(append(t.runs, t.read...), spoilt...)
+	t.changed.addAll(spoilt)
 }
 
 // setsOf returns what a run reads first, and what it writes.
@@ -107,16 +128,18 @@ func (t *trace) setsOf(run *step) (read, written set) {
 }
 
 func (t *trace) reads(r place, of *partInfo) {
-	if !t.written.has(r) && of.kind != Undefined {
+	switch {
+	case t.written.has(r):
+	case of.kind == Undefined:
+		t.used.add(r)
+	default:
 		t.read.add(r)
 	}
-	t.used.add(r)
 }
 
 func (t *trace) writes(p part, r place, instr int32) {
 	t.written.add(r)
-	t.used.add(r)
-	t.bornIn[p], t.bornAt[p] = r, instr
+	t.births[p] = birth{r, instr}
 }
 
 // locate gives an operand a register.

@@ -3,7 +3,6 @@ package regalloc
 import (
 	"math"
 
-	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 )
@@ -18,64 +17,72 @@ const (
 	maxHops               = 3 // parameters that a search for a use follows
 )
 
-// useLists holds each part's uses in the order of the walk.
-type useLists struct {
-	uses     []use
-	unsorted []useOf
-}
-
 type use struct {
 	at    moment
 	param part // that it is the argument of, or noPart for an operand
 }
 
-type useOf struct {
-	use
-	part part
-}
-
-func (u *useLists) reset(expected int) { u.unsorted = scratch.Empty(u.unsorted, expected) }
-
-// add counts the use in the end of the part's span, until sortUses.
-func (u *useLists) add(info *partInfo, p part, at use) {
-	info.uses.End++
-	u.unsorted = append(u.unsorted, useOf{at, p})
-}
-
-// sortUses needs the groups. It leaves out what is passed to dead parameters.
-func (fn *function) sortUses() {
-	total := int32(0)
-	for p := range fn.parts {
-		if info := &fn.parts[p]; fn.concerns(info.file) {
+// listUses lists each part's uses in the order of the walk. It needs the groups, and leaves out what is passed to dead parameters.
+func (fn *function) listUses() {
+	total, parts := int32(0), fn.parts
+	for p := range parts {
+		if info := &parts[p]; fn.concerns(info.file) {
 			count := info.uses.End
 			info.uses = Span{Start: total, End: total}
 			total += count
 		}
 	}
-	uses := scratch.Sized(fn.uses.uses, int(total))
-	for _, u := range fn.uses.unsorted {
-		info := &fn.parts[fn.parts[u.part].alias]
-		if u.param != noPart {
-			group := fn.parts[u.param].group
-			if group == noPart {
-				continue
-			}
-			if group != info.group {
-				info.feeds = u.param
+	uses := scratch.Sized(fn.uses, int(total))
+	add := func(info *partInfo, u use) {
+		uses[info.uses.End] = u
+		info.uses.End++
+	}
+	for _, b := range fn.order {
+		now := fn.blocks[b].start
+		for _, in := range slice(fn.instrs, fn.f.Blocks[b].Instrs) {
+			now++
+			operands := fn.operands[in.operands.Start:in.operands.End]
+			for i := range operands {
+				switch o := &operands[i]; {
+				case o.read == noPart:
+				case in.kind == plain:
+					add(&parts[o.read], use{at: now})
+				default:
+					for k := range o.size {
+						if info := &parts[fn.reading(o, k)]; o.constraint != Fixed || info.defined > 0 {
+							add(info, use{at: now})
+						}
+					}
+				}
 			}
 		}
-		uses[info.uses.End] = u.use
-		info.uses.End++
-		fn.groups[info.group].end = u.at
+		for _, passes := range slice(fn.passesOf, fn.graph.Blocks[b].Edges) {
+			for _, pass := range slice(fn.passes, passes) {
+				if arg, group := &parts[pass.arg], parts[pass.param].group; arg.defined > 0 && group != noPart {
+					add(arg, use{now, pass.param})
+					if group != arg.group {
+						arg.feeds = pass.param
+					}
+				}
+			}
+		}
 	}
-	fn.uses.uses = uses
+	fn.uses = uses
 }
 
-// firstFrom returns the index of the first use in the span that is not before at, or the span's end.
-func (u *useLists) firstFrom(uses Span, at moment) int32 {
+// lastUse returns the moment of p's last use, or 0.
+func (fn *function) lastUse(p part) moment {
+	if uses := fn.parts[p].uses; uses.Len() > 0 {
+		return fn.uses[uses.End-1].at
+	}
+	return 0
+}
+
+// firstUseFrom returns the index of the first use in the span that is not before at, or the span's end.
+func (fn *function) firstUseFrom(uses Span, at moment) int32 {
 	low, high := uses.Start, uses.End
 	for low < high {
-		if middle := low + (high-low)/2; u.uses[middle].at < at {
+		if middle := low + (high-low)/2; fn.uses[middle].at < at {
 			low = middle + 1
 		} else {
 			high = middle
@@ -87,8 +94,8 @@ func (u *useLists) firstFrom(uses Span, at moment) int32 {
 // usedIn reports whether the loop holds a use of p.
 func (fn *function) usedIn(p part, l *loop) bool {
 	uses := fn.parts[p].uses
-	first := fn.uses.firstFrom(uses, l.start)
-	return first < uses.End && fn.uses.uses[first].at < l.end
+	first := fn.firstUseFrom(uses, l.start)
+	return first < uses.End && fn.uses[first].at < l.end
 }
 
 // due returns when a use needs a register. For an argument, that is when its parameter does.
@@ -99,7 +106,7 @@ func (fn *function) due(u use) distance {
 		if param.uses.Len() == 0 {
 			break
 		}
-		u = fn.uses.uses[param.uses.Start]
+		u = fn.uses[param.uses.Start]
 		due += distance(u.at - param.defined)
 	}
 	return due
@@ -107,22 +114,20 @@ func (fn *function) due(u use) distance {
 
 // cursor is where the walk is. It tells how far off uses are.
 type cursor struct {
-	*function
+	function
 	block  Block
 	loop   *loop // innermost around block, or nil
 	now    moment
 	passed []int32 // by part: how many of its uses are known to be behind
 }
 
-func (c *cursor) reset(fn *function) {
-	c.function, c.passed = fn, scratch.Zeroed(c.passed, len(fn.parts))
-}
+func (c *cursor) rewind() { c.passed = scratch.Zeroed(c.passed, len(c.parts)) }
 
 func (c *cursor) enter(b Block) { c.block, c.loop, c.now = b, c.loopOf(b), c.blocks[b].start }
 
 // nextUse returns how far off the next use of p is, after the instruction at hand.
 func (c *cursor) nextUse(p part) distance {
-	info, uses := &c.parts[p], c.uses.uses
+	info, uses := &c.parts[p], c.uses
 	next := info.uses.Start + c.passed[p]
 	for next < info.uses.End && uses[next].at < c.now {
 		next++
@@ -131,18 +136,16 @@ func (c *cursor) nextUse(p part) distance {
 	for next < info.uses.End && uses[next].at == c.now && uses[next].param == noPart {
 		next++
 	}
-	far, id := -distance(c.now), c.tree.LoopOf(c.block)
-	for seen := 0; id != dom.NoLoop && seen < maxLoopsSeen && tuning.On(tuning.LoopDistance); seen++ {
-		l := &c.loops[id]
+	far := -distance(c.now)
+	for l, seen := c.loop, 0; l != nil && seen < maxLoopsSeen && tuning.On(tuning.LoopDistance); l, seen = l.parent, seen+1 {
 		if next < info.uses.End && uses[next].at < l.end {
 			break
 		}
 		if info.defined < l.start && next > info.uses.Start && uses[next-1].at >= l.start {
-			first := c.uses.firstFrom(Span{Start: info.uses.Start, End: next}, l.start)
+			first := c.firstUseFrom(Span{Start: info.uses.Start, End: next}, l.start)
 			return far + distance(l.end-l.start) + c.due(uses[first])
 		}
 		far += loopExit
-		id = c.tree.Loops[id].Parent
 	}
 	if next == info.uses.End {
 		return never
@@ -152,11 +155,7 @@ func (c *cursor) nextUse(p part) distance {
 
 // isWanted reports whether a remade part is read again.
 func (c *cursor) isWanted(p part) bool {
-	info := &c.parts[p]
-	if info.uses.Len() == 0 || info.kind == Undefined {
-		return false
-	}
-	return c.uses.uses[info.uses.End-1].at > c.now || c.loop != nil && c.nextUse(p) < never
+	return c.parts[p].kind != Undefined && (c.lastUse(p) > c.now || c.loop != nil && c.nextUse(p) < never)
 }
 
 // worthKeeping reports whether a part that a predecessor holds is of use in the block at hand.

@@ -24,6 +24,8 @@ type walker struct {
 	read       set         // by it
 	free, safe set
 	none       set
+	dying      []part
+	others     []operand
 }
 
 func (w *walker) walk(s *side) error {
@@ -48,12 +50,13 @@ func (w *walker) walkBlock(b Block) error {
 	w.shuffle.forgetCopies()
 	w.after = w.blocks[b].point + 1
 	code := w.f.Blocks[b].Instrs
-	for w.instr = code.Start; w.instr < code.End; w.instr++ {
+	for i := code.Start; i < code.End; i++ {
 		w.now++
 		w.after += pointsPerInstr
-		w.trace.instr = w.instr
-		operands := w.operandsOf(w.instr)
-		if w.instrs[w.instr].plain && w.placePlain(operands) {
+		w.instr, w.trace.instr = i, i
+		in := &w.instrs[i]
+		operands := slice(w.operands, in.operands)
+		if len(operands) == 0 && in.kind == plain || in.kind != constrained && w.placePlain(operands, in.kind) {
 			continue
 		}
 		if err := w.placeConstrained(operands); err != nil {
@@ -62,66 +65,76 @@ func (w *walker) walkBlock(b Block) error {
 	}
 	w.trace.endRun()
 	w.trace.inBlock[b].End = w.trace.here()
-	w.regs.exit[b] = w.regs.snapshot()
+	w.regs.leave(b)
 	exit := w.regs.exitOf(b)
-	for i := range exit {
-		exit[i].stored = w.spiller.isStored(exit[i].part)
-	}
+	w.spiller.markStored(exit)
 	if out := w.graph.Out(b); len(out) == 1 && w.blocks[out[0].To].start > w.blocks[b].end+1 {
-		w.chooser.claimAll(exit, false) // the arms still to come should end as this one does
+		w.chooser.claimAll(exit) // the arms still to come should end as this one does
 	}
-	w.regs.releaseAll()
 	return nil
 }
 
 // placePlain places an instruction whose operands need only be loaded, one after the other, as nearly all do.
 // It gives up, with nothing to undo, if one is in a register that it cannot be read from or there is no room.
-func (w *walker) placePlain(operands []operand) bool {
-	var result *operand
-	reads := operands
-	if last := len(operands) - 1; last >= 0 && operands[last].write != noPart && operands[last].shape != Memory {
-		reads, result = operands[:last], &operands[last]
-		if w.limits.starts[result.shape].first() == nowhere {
+func (w *walker) placePlain(operands []operand, kind instrKind) bool {
+	reads, result := operands, &operands[len(operands)-1]
+	if result.write != noPart && result.shape != Memory {
+		reads = operands[:len(operands)-1]
+		if w.limits.files[w.parts[result.write].file].places == 0 {
 			return false
 		}
 	}
-	if !w.loadAll(reads) {
-		return false
-	}
-	w.placeInMemory(reads)
+	at, usable := w.regs.at, w.limits.usable
 	for i := range reads {
-		if o := &reads[i]; o.shape != Memory {
-			w.readHeld(o)
+		if !usable.has(at[reads[i].read]) {
+			if !w.loadAll(reads) {
+				return false
+			}
+			break
 		}
 	}
+	if kind == withSlots {
+		reads = w.placeSlotsAndOptions(reads)
+	}
+	trace, parts := w.trace, w.parts
+	w.dying = w.dying[:0]
 	for i := range reads {
-		if p := w.reading(&reads[i], 0); w.regs.at[p] != nowhere && !w.survives(p) {
-			w.regs.release(p)
+		p := reads[i].read
+		r, info := at[p], &parts[p]
+		trace.locate(reads[i].readAt, r)
+		trace.reads(r, info)
+		if w.after >= min(info.death, info.firstGap) && (info.defined > 0 && w.after >= info.death || !w.survives(p)) {
+			w.dying = append(w.dying, p)
 		}
 	}
-	if result != nil {
+	for _, p := range w.dying {
+		w.regs.release(p)
+	}
+	if result.write != noPart && result.shape != Memory {
 		w.writePlain(result)
 	}
 	return true
 }
 
+// placeSlotsAndOptions places the operands that take no register, and returns the others.
+func (w *walker) placeSlotsAndOptions(operands []operand) []operand {
+	w.placeInMemory(operands)
+	w.others = w.others[:0]
+	for _, o := range operands {
+		o.read = w.reading(&o, 0)
+		switch {
+		case o.shape == Memory:
+		case o.constraint == Optional && !w.limits.usable.has(w.regs.at[o.read]):
+			w.trace.locate(o.readAt, nowhere)
+		default:
+			w.others = append(w.others, o)
+		}
+	}
+	return w.others
+}
+
 // loadAll brings the operands of a plain instruction into registers.
 func (w *walker) loadAll(reads []operand) bool {
-	missing := false
-	for i := range reads {
-		o := &reads[i]
-		if o.shape == Memory || o.constraint == Optional {
-			continue
-		}
-		if r := w.regs.at[w.reading(o, 0)]; r == nowhere {
-			missing = true
-		} else if !w.limits.starts[o.shape].has(r) {
-			return false
-		}
-	}
-	if !missing {
-		return true
-	}
 	clear(w.read)
 	for i := range reads {
 		if r := w.regs.at[w.reading(&reads[i], 0)]; r != nowhere {
@@ -146,7 +159,7 @@ func (w *walker) load(o *operand) bool {
 	}
 	r := w.acquire(p, allowed, w.read)
 	if w.parts[p].kind != Undefined {
-		w.trace.move(r, w.home(p), p, p)
+		w.trace.load(r, w.home(p), p)
 	}
 	w.chooser.assign(p, r)
 	w.spiller.noteReload(p)
@@ -154,11 +167,11 @@ func (w *walker) load(o *operand) bool {
 	return true
 }
 
-// readHeld reads an operand where it is. An optional one may be nowhere.
-func (w *walker) readHeld(o *operand) {
+// readOptional reads an operand where it is, if that will do.
+func (w *walker) readOptional(o *operand) {
 	p := w.reading(o, 0)
 	r := w.regs.at[p]
-	if o.constraint == Optional && (o.size > 1 || o.lateRead || !w.limits.starts[o.shape].has(r)) {
+	if o.size > 1 || o.lateRead || !w.limits.starts[o.shape].has(r) {
 		w.trace.locate(o.readAt, nowhere)
 		return
 	}
@@ -168,7 +181,7 @@ func (w *walker) readHeld(o *operand) {
 
 func (w *walker) writePlain(o *operand) {
 	p, r := o.write, w.parts[o.write].wish
-	if !w.goesDirect(p, o) || w.regs.held.has(r) {
+	if r == nowhere || !w.goesDirect(p, o) || w.regs.held.has(r) {
 		r = w.acquire(p, w.limits.starts[o.shape], w.none)
 	}
 	w.trace.locate(o.writeAt, r)
@@ -178,9 +191,10 @@ func (w *walker) writePlain(o *operand) {
 // write notes that the instruction at hand leaves p in a register.
 func (w *walker) write(p part, r place) {
 	w.trace.writes(p, r, w.instr)
-	w.regs.holder[r] = p
 	if w.parts[p].uses.Len() > 0 {
 		w.chooser.assign(p, r)
+	} else {
+		w.regs.holder[r] = p
 	}
 }
 
@@ -206,12 +220,16 @@ func (w *walker) placeInMemory(operands []operand) {
 	}
 }
 
-// survives reports whether p is of use after the instruction at hand.
+// survives reports whether p, which the instruction at hand reads, is of use after it.
 func (w *walker) survives(p part) bool {
-	if w.parts[p].defined < 0 {
+	switch info := &w.parts[p]; {
+	case info.defined < 0:
 		return w.isWanted(p)
+	case w.after >= info.death:
+		return false
+	default:
+		return w.after < info.firstGap || w.liveAfterGap(p, w.after)
 	}
-	return w.liveAt(p, w.after)
 }
 
 // goesDirect reports whether a result is only passed on, in a passing register in which it can be made.
@@ -221,29 +239,31 @@ func (w *walker) goesDirect(p part, o *operand) bool {
 		w.layout.shapes[o.shape].encodable.has(info.wish) && tuning.On(tuning.FixedHints)
 }
 
-// acquire returns a free register for p that is allowed and not blocked, evicting a part if it must. There must be one to be had.
+// acquire returns a register for p among those allowed. If none is free it evicts a part, but not from those that are blocked.
 func (w *walker) acquire(p part, allowed, blocked set) place {
-	w.free.difference(allowed, blocked)
-	w.makeSafeRoom(p)
-	if w.free.within(w.regs.held) {
-		r, _ := w.spiller.victim(w.free)
-		w.spiller.evict(w.regs.holder[r])
+	if r := w.chooser.firstFree(p, allowed); r != nowhere {
 		return r
 	}
-	w.free.removeAll(w.regs.held)
-	return w.chooser.choose(p, w.free)
+	if w.loop != nil && w.loop.widest != nil && tuning.On(tuning.CallingLoops) {
+		w.free.difference(allowed, blocked)
+		w.makeSafeRoom(p)
+	}
+	if w.free.difference(allowed, w.regs.held) {
+		return w.chooser.choose(p, w.free)
+	}
+	w.free.difference(allowed, blocked)
+	r, _ := w.spiller.victim(w.free)
+	w.spiller.evict(w.regs.holder[r])
+	return r
 }
 
 // makeSafeRoom frees a register that survives calls for p, if a loop would otherwise store and reload p on each turn.
 func (w *walker) makeSafeRoom(p part) {
-	if w.loop == nil || !tuning.On(tuning.CallingLoops) {
-		return
-	}
 	hazard := w.chooser.hazard(p)
 	if hazard == nil || !w.free.meets(hazard) || !w.safe.difference(w.free, hazard) || !w.safe.within(w.regs.held) || w.spiller.needsNoStore(p) {
 		return
 	}
-	if r, _ := w.spiller.victim(w.safe); w.loop.widest != nil && w.spiller.needsNoStore(w.regs.holder[r]) {
+	if r, _ := w.spiller.victim(w.safe); w.spiller.needsNoStore(w.regs.holder[r]) {
 		w.spiller.evict(w.regs.holder[r])
 	}
 }
@@ -261,7 +281,7 @@ func (w *walker) placeConstrained(operands []operand) error {
 	w.shuffle.prepare(&w.solver)
 	for i := range operands {
 		if o := &operands[i]; o.constraint == Optional {
-			w.readHeld(o)
+			w.readOptional(o)
 		}
 	}
 	w.execute(w.solver.requests, clobber)
@@ -279,7 +299,7 @@ func (w *walker) execute(requests []request, clobber *clobberLayout) {
 		}
 	}
 	if clobber != nil {
-		w.trace.written.addAll(clobber.narrow)
+		w.trace.spoil(clobber.narrow)
 		w.shuffle.forgetCopies()
 	}
 	for i := range requests {
