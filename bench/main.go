@@ -38,6 +38,7 @@ func tables() []table {
 		{"regalloc", regallocTable},
 		{"executed", executedTable},
 		{"heuristics", heuristicsTable},
+		{"gpu", gpuTable},
 		{"vec4", vec4Table},
 		{"memory", memoryTable},
 		{"command", commandTable},

@@ -5,6 +5,7 @@
 package machgen
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -18,6 +19,7 @@ type Config struct {
 	Divergent bool // a uniform file, and structured control flow with divergent branches
 	Roomy     bool // no file is so small that most values spill
 	Blocks    int  // about the most; 0 means 12
+	Visible   int  // the most values that a block can read from those before it; 0 means 300, which overflows every file
 }
 
 // Mixed returns a function whose features depend on the seed.
@@ -28,9 +30,7 @@ func Mixed(seed uint64) *regalloc.Func {
 // Random returns a function for a machine of its own. It panics if what it built is refused.
 func Random(seed uint64, config Config) *regalloc.Func {
 	g := &generator{Config: config, Rand: rand.New(rand.NewPCG(seed, 0x6d616368))}
-	if g.Blocks == 0 {
-		g.Blocks = 12
-	}
+	g.Blocks, g.Visible = cmp.Or(g.Blocks, 12), cmp.Or(g.Visible, 300)
 	g.makeMachine()
 	if g.Divergent {
 		g.structuredGraph()

@@ -6,9 +6,6 @@ import (
 	"github.com/coalesce/coalesce/regalloc"
 )
 
-// maxVisible keeps a long function's cost linear, and still overflows every file.
-const maxVisible = 300
-
 func (g *generator) fill() (*regalloc.Func, error) {
 	g.b = regalloc.NewBuilder(g.m, "f")
 	f, dominators := g.b.Func(), g.dominators()
@@ -35,7 +32,7 @@ func (g *generator) fill() (*regalloc.Func, error) {
 			g.inherit(visible[g.blocks[b].scope], true)
 		}
 		g.fillBlock(regalloc.Block(b))
-		visible[b] = g.visible[max(0, len(g.visible)-maxVisible):]
+		visible[b] = g.visible[max(0, len(g.visible)-g.Visible):]
 		f.Blocks[b].Divergent = g.blocks[b].divergent
 		if frequencies {
 			f.Blocks[b].Frequency = 1 << g.IntN(10)
