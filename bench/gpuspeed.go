@@ -70,15 +70,6 @@ func timeMachineFuncs(ctx context.Context, b *bench, name string, funcs []*regal
 	return nil
 }
 
-func timeEach[T any](items []T, work func(T) error) timer {
-	return inProcess(func() (err error) {
-		for i := 0; i < len(items) && err == nil; i++ {
-			err = work(items[i])
-		}
-		return err
-	})
-}
-
 // sideOf returns the values of f that live along one kind of edge, as a function of opaque instructions.
 func sideOf(f *regalloc.Func, kind regalloc.EdgeKind) (*ir.Func, error) {
 	b := ir.NewBuilder(ir.NewModule().Declare(fmt.Sprint(f.Name, kind), ir.Void))

@@ -48,6 +48,16 @@ func inProcess(work func() error) timer {
 	}
 }
 
+// timeEach times work on all the items.
+func timeEach[T any](items []T, work func(T) error) timer {
+	return inProcess(func() (err error) {
+		for i := 0; i < len(items) && err == nil; i++ {
+			err = work(items[i])
+		}
+		return err
+	})
+}
+
 func cpuTime() time.Duration {
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now) // fails only for an unknown clock

@@ -182,19 +182,11 @@ func vec4Speed(ctx context.Context, b *bench) error {
 	for _, set := range sets {
 		var core coalesce.Context
 		var c vec4.Context
-		each := func(work func(*ir.Func) error) timer {
-			return inProcess(func() (err error) {
-				for i := 0; i < len(set.funcs) && err == nil; i++ {
-					err = work(set.funcs[i])
-				}
-				return err
-			})
-		}
-		coalescing := each(func(f *ir.Func) error {
+		coalescing := timeEach(set.funcs, func(f *ir.Func) error {
 			_, err := core.Allocate(ctx, f, coalesce.Options{Scope: coalesce.ScopeAll})
 			return err
 		})
-		t, err := fastest(3*speedRounds, coalescing, each(func(f *ir.Func) error {
+		t, err := fastest(3*speedRounds, coalescing, timeEach(set.funcs, func(f *ir.Func) error {
 			_, err := c.Allocate(ctx, f, vec4.Options{Registers: vec4.MaxRegisters})
 			return err
 		}))

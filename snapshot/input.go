@@ -14,6 +14,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/regalloc/mir"
 )
 
 func (r *recording) readOptions() error {
@@ -58,7 +59,11 @@ func (r *recording) readInput(ctx context.Context) error {
 			return err
 		}
 		r.binary = binary
-		*r.section(inputSection) = r.names.rename(inputSection, plainLines(text))
+		text = plainLines(text)
+		if !mir.Is(text) { // whose numbers are its compiler's ids, and whose registers may be named like labels
+			text = r.names.rename(inputSection, text)
+		}
+		*r.section(inputSection) = text
 		name = filepath.Base(r.file)
 	case r.index(inputSection) < 0:
 		return errors.New("there is no section -- input --, and no file of the same name to take it from")
@@ -69,7 +74,7 @@ func (r *recording) readInput(ctx context.Context) error {
 	text := *r.section(inputSection)
 	r.names.learn(text)
 	input, err := driver.Decode(name, text)
-	if err == nil && len(input.Bodies()) == 0 {
+	if err == nil && len(input.Bodies()) == 0 && input.Machine == nil {
 		return errors.New("the input has no function with a body, so there is nothing to test")
 	}
 	r.input = input

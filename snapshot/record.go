@@ -28,10 +28,13 @@ const (
 	fileSection    = "file"
 )
 
-const statsLine = "values %d, registers %d, copies %d, cost %d"
+const (
+	statsLine        = "values %d, registers %d, copies %d, cost %d"
+	machineStatsLine = "moves %d, spills %d, reloads %d, remakes %d, registers %d"
+)
 
 // listings are the sections that hold an output of the command, under the name that --emit has for it.
-func listings() []string { return []string{"ir", "spirv", "arm64", "vec4"} }
+func listings() []string { return []string{"ir", "spirv", "arm64", "vec4", "alloc"} }
 
 // run records the snapshot at path anew, and reports or saves what differs. The module may be nil.
 func run(ctx context.Context, path string, m *ir.Module, options Options) (result Result) {
@@ -134,6 +137,9 @@ func isBuiltIn(section string) bool {
 func (r *recording) addSections() error {
 	if len(r.Files) == 2 && len(r.Record) == 0 {
 		r.Record = []string{"ir", statsSection, "arm64"}
+		if r.input.Machine != nil {
+			r.Record = []string{"alloc"}
+		}
 	}
 	for _, name := range r.Record {
 		if name != statsSection && !slices.Contains(listings(), name) {
@@ -215,6 +221,9 @@ func (r *recording) spirv(ctx context.Context, options driver.Options) ([]byte, 
 func (r *recording) stats(ctx context.Context) (text []byte, err error) {
 	options := r.flags
 	options.Emit, options.NoCode, options.Stats = driver.IR, true, true
+	if r.input.Machine != nil {
+		return r.machineStats(ctx, options)
+	}
 	out, err := driver.Compile(ctx, r.input, options)
 	if err != nil {
 		return nil, err
@@ -225,15 +234,36 @@ func (r *recording) stats(ctx context.Context) (text []byte, err error) {
 	return text, nil
 }
 
+// machineStats are empty if the allocator refuses the input, which the section alloc records.
+func (r *recording) machineStats(ctx context.Context, options driver.Options) (text []byte, err error) {
+	options.Emit = driver.Alloc
+	out, err := driver.Compile(ctx, r.input, options)
+	if _, refused := errors.AsType[*ir.Error](err); refused && r.index("alloc") >= 0 {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range out.Stats {
+		text = fmt.Appendf(text, "%s: "+machineStatsLine+"\n", driver.Printable("@"+f.Name),
+			f.Get("moves")+f.Get("half_moves"), f.Get("spills"), f.Get("reloads"), f.Get("remakes"), f.MachineRegisters())
+	}
+	return text, nil
+}
+
 func (r *recording) totals() (sum Totals) {
 	if r.index(statsSection) < 0 {
 		return sum
 	}
 	for line := range strings.Lines(string(*r.section(statsSection))) {
-		var values, registers, copies, cost int64
-		if _, err := fmt.Sscanf(line[strings.LastIndex(line, ":")+1:], " "+statsLine, &values, &registers, &copies, &cost); err == nil {
-			sum = Totals{sum.Copies + copies, sum.Cost + cost, sum.Registers + registers}
+		var values, registers, copies, cost, spills, reloads, remakes int64
+		figures := line[strings.LastIndex(line, ":")+1:]
+		if _, err := fmt.Sscanf(figures, " "+machineStatsLine, &copies, &spills, &reloads, &remakes, &registers); err == nil {
+			cost = copies + spills + reloads + remakes
+		} else if _, err := fmt.Sscanf(figures, " "+statsLine, &values, &registers, &copies, &cost); err != nil {
+			continue
 		}
+		sum = Totals{sum.Copies + copies, sum.Cost + cost, sum.Registers + registers}
 	}
 	return sum
 }

@@ -76,7 +76,8 @@ type Result struct {
 	Err     error     // nil if it passed; a *Mismatch if only the recorded output differs
 }
 
-// Totals are the main figures of a snapshot, summed over its functions.
+// Totals are the main figures of a snapshot, summed over its functions. For machine
+// functions, Copies are the moves, Cost counts all edits, and Registers are those of all files.
 type Totals struct{ Copies, Cost, Registers int64 }
 
 // Mismatch is how today's output differs from a snapshot.

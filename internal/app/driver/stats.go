@@ -92,6 +92,16 @@ func (c Counts) ofMachine() bool {
 	return slices.ContainsFunc(c, func(count Count) bool { return strings.HasPrefix(count.Key, registersOf) })
 }
 
+// MachineRegisters returns the registers that a machine function uses in all its files.
+func (c Counts) MachineRegisters() (sum int64) {
+	for _, count := range c {
+		if strings.HasPrefix(count.Key, registersOf) {
+			sum += count.N
+		}
+	}
+	return sum
+}
+
 func (s Stats) provenFuncs() (n int) {
 	for _, f := range s {
 		if f.proven() {
