@@ -190,10 +190,10 @@ func (w *walker) summarise(block ir.Block) {
 	steps := w.run(limit)
 	if steps <= limit {
 		w.approach = w.appendFound(w.approach[:0])
-		if len(w.approach) == 1 {
-			w.link(b, w.furthest)
-		} else {
+		if len(w.approach) > 1 {
 			steps += w.delayLink(b, limit-steps)
+		} else {
+			w.link(b, w.furthest)
 		}
 	}
 	w.credit = max(0, w.credit+min(share-steps, 8))
