@@ -199,7 +199,7 @@ func (c *copier) cross(index int, src, dst part, sources []part, aligned bool) p
 	}
 	if c.concerns(to.file) {
 		c.operands = append(c.operands, write)
-		c.crossings = append(c.crossings, crossing{int32(index), from.alias, dst, write.size})
+		c.crossings = append(c.crossings, crossing{int32(index), src, dst, write.size})
 	}
 	return part(write.size)
 }

@@ -16,6 +16,7 @@ type output struct {
 	starts        []Loc        // by part, for live parameters
 	groups        int32
 	used, changed set
+	joiner        halfJoiner
 	incoming      []int32 // by block: how many edges enter it
 }
 
@@ -203,6 +204,9 @@ func (o *output) addValues(s *side) {
 func (o *output) finish() *Result {
 	o.Locs = o.Locs[:len(o.f.Operands)]
 	o.sortEdits()
+	if o.layout == o.f.Machine.halved {
+		o.joiner.join(&o.Result, o.layout)
+	}
 	o.placeEdges()
 	o.listArrivals()
 	o.LayOutSlots()

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	randomCount = flag.Uint64("random", 400, "how many random functions each test allocates")
+	randomCount = flag.Uint64("random", 600, "how many random functions each test allocates")
 	firstSeed   = flag.Uint64("seed", 0, "the seed of the first")
 )
 
