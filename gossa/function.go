@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/coalesce/coalesce/internal/pass/promote"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -18,7 +19,7 @@ type function struct {
 	*importer
 	b       *ir.Builder
 	values  map[ssa.Value]ir.Value
-	places  map[ssa.Value]place // addresses within the locals that became values
+	places  map[ssa.Value]promote.Place // addresses within the locals that became values
 	numbers map[number]ir.Value
 	blocks  []ir.Block
 	slots   map[edge]int // the place of an edge among its target's predecessors
@@ -34,7 +35,7 @@ type edge struct{ from, to *ssa.BasicBlock }
 func (im *importer) translate(source *ssa.Function) error {
 	fn := &function{
 		importer: im, b: ir.NewBuilder(im.funcs[source]), blocks: make([]ir.Block, len(source.Blocks)),
-		values: map[ssa.Value]ir.Value{}, places: map[ssa.Value]place{}, slots: map[edge]int{}, numbers: map[number]ir.Value{},
+		values: map[ssa.Value]ir.Value{}, places: map[ssa.Value]promote.Place{}, slots: map[edge]int{}, numbers: map[number]ir.Value{},
 	}
 	for i, input := range inputs(source) {
 		fn.values[input] = fn.name(fn.b.Arg(i), input.Name())

@@ -7,15 +7,9 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/coalesce/coalesce/internal/pass/promote"
 	"github.com/coalesce/coalesce/ir"
 )
-
-// place is a part of a local that became a value.
-type place struct {
-	variable ir.Variable
-	whole    ir.Type
-	path     []ir.Value
-}
 
 // definePlace reports whether the address is within a local that becomes a value.
 func (fn *function) definePlace(address ssa.Value) bool {
@@ -25,9 +19,7 @@ func (fn *function) definePlace(address ssa.Value) bool {
 			return false
 		}
 		whole := fn.typeOf(pointee(address))
-		fn.places[address] = place{variable: fn.b.Declare(whole, hint(address.Comment)), whole: whole}
-		fn.b.VariableDef(fn.places[address].variable).Variable = 0 // a hint only, like the names of the values that go/ssa promotes
-		fn.b.Set(fn.places[address].variable, fn.b.Zero(whole))
+		fn.places[address] = promote.Declare(fn.b, whole, hint(address.Comment), fn.b.Zero(whole))
 		return true
 	case *ssa.FieldAddr:
 		return fn.narrowPlace(address, address.X, func() ir.Value { return fn.field(address.Field) })
@@ -40,8 +32,7 @@ func (fn *function) definePlace(address ssa.Value) bool {
 func (fn *function) narrowPlace(address, base ssa.Value, index func() ir.Value) bool {
 	p, ok := fn.places[base]
 	if ok {
-		p.path = append(slices.Clip(p.path), index())
-		fn.places[address] = p
+		fn.places[address] = p.Part(fn.typeOf(pointee(address)), index())
 	}
 	return ok
 }
@@ -159,10 +150,8 @@ func (fn *function) extract(t ir.Type, whole ssa.Value, index ir.Value) ir.Value
 func (fn *function) load(t ir.Type, address ssa.Value) ir.Value {
 	p, promoted := fn.places[address]
 	switch {
-	case promoted && len(p.path) == 0:
-		return fn.b.Get(p.variable)
 	case promoted:
-		return fn.b.Op(ir.OpExtract, t, append([]ir.Value{fn.b.Get(p.variable)}, p.path...)...)
+		return p.Load(fn.b, t)
 	case fn.isPointer(address):
 		return fn.b.Op(ir.OpLoad, t, fn.value(address))
 	}
@@ -176,14 +165,11 @@ func (fn *function) store(in *ssa.Store) {
 		return
 	}
 	v := fn.valueAs(in.Val, fn.typeOf(pointee(in.Addr)))
-	if !promoted {
+	if promoted {
+		p.Store(fn.b, v)
+	} else {
 		fn.b.Op(ir.OpStore, ir.Void, fn.value(in.Addr), v)
-		return
 	}
-	if len(p.path) > 0 {
-		v = fn.b.Op(ir.OpUpdate, p.whole, slices.Concat([]ir.Value{fn.b.Get(p.variable)}, p.path, []ir.Value{v})...)
-	}
-	fn.b.Set(p.variable, v)
 }
 
 func (fn *function) isPointer(address ssa.Value) bool {

@@ -4,12 +4,9 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/prune"
 	"github.com/coalesce/coalesce/internal/scratch"
 )
-
-// maxTrivialSweeps keeps the search for trivial parameters linear. One that is
-// missed has only itself and one value for arguments, and coalesces for free.
-const maxTrivialSweeps = 4
 
 // bind makes parameters of the phis that are neither trivial nor dead. Aliases must be resolved.
 func (p *phiPlacer) bind() {
@@ -19,14 +16,13 @@ func (p *phiPlacer) bind() {
 	}
 	var lists graph.Lists
 	lists.Group(len(p.f.Blocks), keys)
-	for sweep, dropped := 0, true; dropped && sweep < maxTrivialSweeps; sweep++ {
-		slices.Reverse(lists.Items)
-		dropped = false
-		for _, i := range lists.Items {
-			dropped = p.dropIfTrivial(&p.phis[i]) || dropped
+	p.dropTrivial(lists.Items)
+	for i, live := range p.findLive() {
+		keys[i] = -1
+		if live {
+			keys[i] = int32(p.phis[i].block)
 		}
 	}
-	p.findLive(keys)
 	lists.Group(len(p.f.Blocks), keys)
 	p.params, p.paramBlock = slices.Grow(p.params, len(lists.Items)), slices.Grow(p.paramBlock, len(lists.Items))
 	for block := range Block(len(p.f.Blocks)) {
@@ -36,47 +32,43 @@ func (p *phiPlacer) bind() {
 	}
 }
 
-// dropIfTrivial replaces a phi that can only ever hold one value by that value.
-func (p *phiPlacer) dropIfTrivial(phi *phi) bool {
-	if p.Actual(phi.value) != phi.value {
-		return false
-	}
-	only := None
-	for i, pred := range p.dominators.Preds.Of(int32(phi.block)) {
-		switch arg := p.Actual(p.args[int(phi.args.Start)+i]); {
-		case arg == only || arg == phi.value || !p.reachable(Block(pred)):
-		case only != None:
-			return false
-		default:
-			only = arg
+// dropTrivial is given the phis in postorder. What an unreachable block passes does not count.
+func (p *phiPlacer) dropTrivial(postorder []int32) {
+	phis, args := make([]prune.Phi[Value], 0, len(p.phis)), make([]Value, 0, len(p.args))
+	for _, i := range slices.Backward(postorder) {
+		phi, start := &p.phis[i], len(args)
+		for n, pred := range p.dominators.Preds.Of(int32(phi.block)) {
+			if p.reachable(Block(pred)) {
+				args = append(args, p.args[int(phi.args.Start)+n])
+			}
 		}
+		phis = append(phis, prune.Phi[Value]{Value: phi.value, Args: args[start:]})
 	}
-	p.actual[phi.value] = int32(only)
-	return true
+	prune.TrivialPhis(phis, p.actual)
 }
 
-// findLive sets blocks[i] to the block of phi i if an operand depends on it, and else to -1.
+// findLive returns, by phi, whether an operand depends on it.
 // It puts the actual values in the operands and in the arguments of those phis.
-func (p *phiPlacer) findLive(blocks []int32) {
-	unseen := make([]int32, len(p.f.Values)) // by value: its phi, plus one
+func (p *phiPlacer) findLive() []bool {
+	phiOf := scratch.Filled([]int32(nil), len(p.f.Values), -1)
 	for i, phi := range p.phis {
-		unseen[phi.value], blocks[i] = int32(i)+1, -1
+		phiOf[phi.value] = int32(i)
 	}
-	var stack []int32
+	var used prune.Marker[int32]
+	used.Reset(len(p.phis))
 	use := func(values []Value) {
-		for i, v := range values {
-			v = p.Actual(v)
-			if values[i] = v; unseen[v] != 0 {
-				stack, unseen[v] = append(stack, unseen[v]-1), 0
+		for i := range values {
+			values[i] = p.Actual(values[i])
+			if phi := phiOf[values[i]]; phi >= 0 {
+				used.Mark(phi)
 			}
 		}
 	}
-	for use(p.f.Operands); len(stack) > 0; {
-		i := scratch.Pop(&stack)
-		phi := &p.phis[i]
-		blocks[i] = int32(phi.block)
-		use(p.args[phi.args.Start:phi.args.End])
+	use(p.f.Operands)
+	for i := range used.Pending() {
+		use(p.args[p.phis[i].args.Start:p.phis[i].args.End])
 	}
+	return used.Live
 }
 
 func (p *phiPlacer) bindBlock(block Block, phis []int32) {
