@@ -45,15 +45,17 @@ import (
 
 // Program is a compiled module.
 type Program struct {
-	Functions []*Function // in the order of the module
+	Functions []*Function // in the order of the module, and then those of dispatches
 	Stats     Stats       // summed over them
 	// Layout says where a shader finds its globals. It is nil if the module has no entry point.
 	Layout *shader.Layout
 	// Lowered is the module that instructions were selected for. Its functions keep their indices.
 	Lowered *ir.Module
 
-	code    asm.Program
-	options Options
+	code              asm.Program
+	options           Options
+	dispatchRegisters Registers
+	firstAdded        int32 // the index of the first function that the input does not have
 }
 
 // Compile compiles m, which must be valid SSA. An operation that the machine
@@ -72,6 +74,7 @@ type Context struct {
 // Compile is the function Compile.
 func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_ *Program, err error) {
 	defer guard.Recover(&err, "the arm64 stage")
+	dispatchRegisters := options.dispatchRegisters()
 	if err := options.complete(); err != nil {
 		return nil, err
 	}
@@ -82,8 +85,8 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	if err := refuse(m, roots); err != nil {
 		return nil, err
 	}
-	p := &Program{options: options, code: asm.Program{Protected: options.Target == Linux}}
-	p.Lowered, p.Layout, err = c.lower(ctx, m, roots)
+	p := &Program{options: options, dispatchRegisters: dispatchRegisters, firstAdded: int32(len(m.Funcs)), code: asm.Program{Protected: options.Target == Linux}}
+	roots, err = c.lower(ctx, p, m, roots)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +109,7 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	for _, f := range p.Functions {
 		p.Stats.add(f.Stats)
 	}
+	p.measureDispatches()
 	return p, nil
 }
 
@@ -162,7 +166,7 @@ func (p *Program) declare(roots []int32) {
 		public[i], p.code.Funcs[root].Local = funcs[root], false
 	}
 	for _, f := range walk.CalleesFirst(p.Lowered, public...) {
-		p.Functions = append(p.Functions, &Function{Name: f.Name, lowered: f, code: &p.code.Funcs[f.Index]})
+		p.Functions = append(p.Functions, &Function{Name: f.Name, lowered: f, registers: p.registersOf(f), code: &p.code.Funcs[f.Index]})
 	}
 	slices.SortFunc(p.Functions, func(a, b *Function) int { return cmp.Compare(a.lowered.Index, b.lowered.Index) })
 }

@@ -33,9 +33,9 @@ func (c *compiler) compile(ctx context.Context, p *Program, f *Function) (err er
 		return err
 	}
 	options := p.options
-	placed := mach.Placed{Func: selected, VectorScratch: mach.VectorScratch(mach.Set(options.Registers))}
+	placed := mach.Placed{Func: selected, VectorScratch: mach.VectorScratch(mach.Set(f.registers))}
 	if options.FixedHomes {
-		placed.Allocation, err = c.homes.Place(ctx, selected, described, mach.Set(options.Registers), coalesce.Options{Names: options.Names, Effort: options.Effort})
+		placed.Allocation, err = c.homes.Place(ctx, selected, described, mach.Set(f.registers), coalesce.Options{Names: options.Names, Effort: options.Effort})
 	} else {
 		placed.Allocation, err = c.allocator.Allocate(ctx, described, regalloc.Options{Names: options.Names, Effort: options.Effort})
 	}
@@ -57,7 +57,7 @@ func (c *compiler) compile(ctx context.Context, p *Program, f *Function) (err er
 
 // describe selects instructions for f, and describes them to the allocator.
 func (c *compiler) describe(p *Program, f *Function) (*mach.Func, *regalloc.Func, error) {
-	target, registers := p.options.Target, mach.Set(p.options.Registers)
+	target, registers := p.options.Target, mach.Set(f.registers)
 	selected, err := c.selector.Select(f.lowered, isel.Options{Apple: target == Apple, KeepNil: target == Go && p.Layout == nil})
 	if err != nil {
 		return nil, nil, err

@@ -15,9 +15,10 @@ type Function struct {
 	Name  string
 	Stats Stats
 
-	lowered *ir.Func
-	code    *asm.Func
-	origins []emit.Origin
+	lowered   *ir.Func
+	registers Registers
+	code      *asm.Func
+	origins   []emit.Origin
 }
 
 // Stats counts what is in the code, however often it runs.

@@ -12,7 +12,7 @@ import (
 
 // Options steer a compilation. The zero Options are the defaults.
 type Options struct {
-	// Registers are those in which virtual registers live. None at all means DefaultRegisters.
+	// Registers are those in which virtual registers live. None at all means DefaultRegisters, but AllRegisters for a dispatch.
 	Registers Registers
 	// FixedHomes keeps each virtual register in one register or slot for its whole life, for debuggers.
 	FixedHomes bool
@@ -23,6 +23,8 @@ type Options struct {
 	// Check proves that every instruction reads the values that it should.
 	Check  bool
 	Target Target
+	// Dispatch says how to compile the functions that run whole workgroups of a compute shader.
+	Dispatch Dispatching
 	// Funcs names the functions to make global symbols of; what they call comes
 	// with them. The default is the entry points, or all if there are none.
 	Funcs []string
@@ -126,6 +128,9 @@ func (r Registers) validate() error {
 func (o *Options) complete() error {
 	if o.Target > Go {
 		return fmt.Errorf("there is no target %d", o.Target)
+	}
+	if _, err := o.Dispatch.MarshalText(); err != nil {
+		return err
 	}
 	if o.Registers == 0 {
 		o.Registers = DefaultRegisters

@@ -38,7 +38,7 @@ func toMachineCode(ctx context.Context, modules ...*ir.Module) func() error {
 	var c arm64.Context
 	return func() error {
 		for _, m := range modules {
-			p, err := c.Compile(ctx, m, arm64.Options{})
+			p, err := c.Compile(ctx, m, arm64.Options{Dispatch: arm64.NoDispatch})
 			if err == nil {
 				_, err = p.MachineCode()
 			}
@@ -78,7 +78,7 @@ func (b *bench) codegen(ctx context.Context, set *functions) error {
 func linkForLLVM(ctx context.Context, modules []*ir.Module, path string) ([]*ir.Module, error) {
 	files, lowered := make([]string, len(modules)), make([]*ir.Module, len(modules))
 	err := parallel.Each(ctx, len(modules), func(_ *struct{}, i int) error {
-		p, err := arm64.Compile(ctx, modules[i], arm64.Options{})
+		p, err := arm64.Compile(ctx, modules[i], arm64.Options{Dispatch: arm64.NoDispatch})
 		if err != nil {
 			return err
 		}

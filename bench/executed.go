@@ -68,7 +68,7 @@ func asLLVM(ctx context.Context, m *ir.Module) ([]byte, error) {
 
 func llc(reserve string) compiler {
 	return func(ctx context.Context, m *ir.Module) ([]byte, *shader.Layout, error) {
-		p, err := arm64.Compile(ctx, m, arm64.Options{})
+		p, err := arm64.Compile(ctx, m, arm64.Options{Dispatch: arm64.NoDispatch})
 		if err != nil {
 			return nil, nil, err
 		}

@@ -75,7 +75,7 @@ func (b *bench) allocation(ctx context.Context, set *functions) error {
 // machineFuncs also counts their instructions and parameters.
 func machineFuncs(ctx context.Context, modules []*ir.Module) (all []*regalloc.Func, size int, err error) {
 	for _, m := range modules {
-		p, err := arm64.Compile(ctx, m, arm64.Options{Registers: arm64.AllRegisters})
+		p, err := arm64.Compile(ctx, m, arm64.Options{Registers: arm64.AllRegisters, Dispatch: arm64.NoDispatch})
 		if err != nil {
 			return nil, 0, err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/pass/uniform"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -15,6 +16,8 @@ type compiler struct {
 	queue  []*routine
 	r      *routine
 	origin int32
+	order  *uniform.Order   // nil unless the module has subgroup instructions
+	step   uniform.Step     // of the code at hand, in that order
 	cost   int64            // steps in the current block
 	splats map[uint64]int32 // four words of the same bits
 }
@@ -40,13 +43,16 @@ func (c *compiler) routineOf(f *ir.Func) *routine {
 func (c *compiler) compile(r *routine) {
 	f, size, constants := r.f, c.size, len(c.constants)
 	c.r, c.body, c.splats = r, body{f, scratch.Filled([]int32(nil), len(f.Values), -1)}, map[uint64]int32{}
-	r.start = int32(size)
+	r.start, c.order = int32(size), c.orderOf(f)
 	for _, param := range f.Params(ir.Entry) {
 		c.slot(param)
 	}
 	starts := make([]int32, len(f.Blocks))
 	for b := range ir.Block(len(f.Blocks)) {
 		starts[b], c.origin, c.cost = int32(len(r.code)), f.Blocks[b].Instrs.Start, 0
+		if c.order != nil {
+			c.step = c.order.Of(b)
+		}
 		c.emit(step{opcode: opCount})
 		for last := f.Blocks[b].Instrs.End - 1; c.origin < last && r.err == nil; c.origin++ {
 			c.instr(&f.Instrs[c.origin])
@@ -85,6 +91,9 @@ func (r *routine) link(starts []int32) {
 }
 
 func (c *compiler) emit(s step) {
+	if c.order != nil {
+		c.r.ranks = append(c.r.ranks, rank(c.step, len(c.r.code)))
+	}
 	c.r.code, c.r.origins = append(c.r.code, s), append(c.r.origins, c.origin)
 }
 
@@ -219,7 +228,7 @@ func (c *compiler) terminator(b ir.Block) {
 
 // target returns where to go in order to take e.
 func (c *compiler) target(e *ir.Edge) int32 {
-	if e.Args.Len() == 0 {
+	if e.Args.Len() == 0 && c.order == nil {
 		return ^int32(e.To)
 	}
 	start := int32(len(c.r.code))
@@ -240,6 +249,10 @@ func (c *compiler) edge(e *ir.Edge) {
 	}
 	for i, param := range params {
 		c.copyWords(c.slot(param), sources[i], c.widthOf(param))
+	}
+	if c.order != nil && c.order.Tree.Reachable(e.From) && c.order.Steps[c.order.Target(e)].Role == uniform.Latch {
+		c.meet(step{}, nil)
+		c.r.ranks[len(c.r.ranks)-1] = rank(c.order.Target(e), 0)
 	}
 	c.emit(step{opcode: opJump, a: ^int32(e.To)})
 }

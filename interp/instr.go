@@ -7,6 +7,7 @@ import (
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/pass/simplify"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -135,6 +136,10 @@ func (c *compiler) call(in *ir.Instr, dst int32) {
 	}
 	s.opcode, s.b = opHost, int32(len(c.r.requests))
 	c.r.requests = append(c.r.requests, call)
+	if c.order != nil && subgroup.Is(c.f, in) {
+		c.meet(s, in)
+		return
+	}
 	c.emit(s)
 }
 
@@ -224,6 +229,7 @@ func atomicUpdate(op ir.Op, t ir.Type) arith.Func {
 var atomicArithmetic = [ir.NumOps]ir.Op{
 	ir.OpAtomicAdd: ir.OpAdd, ir.OpAtomicSub: ir.OpSub, ir.OpAtomicAnd: ir.OpAnd, ir.OpAtomicOr: ir.OpOr, ir.OpAtomicXor: ir.OpXor,
 	ir.OpAtomicSMin: ir.OpSMin, ir.OpAtomicSMax: ir.OpSMax, ir.OpAtomicUMin: ir.OpUMin, ir.OpAtomicUMax: ir.OpUMax,
+	ir.OpAtomicFAdd: ir.OpFAdd, ir.OpAtomicFMin: ir.OpFMin, ir.OpAtomicFMax: ir.OpFMax,
 }
 
 func (c *compiler) transfer(op opcode, pointer ir.Value, words int32) {

@@ -74,7 +74,7 @@ func New(module *ir.Module, options Options) *Machine {
 	options.MaxSteps = cmp.Or(options.MaxSteps, DefaultMaxSteps)
 	options.MaxDepth = cmp.Or(options.MaxDepth, DefaultMaxDepth)
 	options.MaxMemory = cmp.Or(options.MaxMemory, DefaultMaxMemory)
-	return &Machine{module: module, types: module.Types, options: options, program: newProgram(), globals: make([][]byte, len(module.Globals))}
+	return &Machine{module: module, types: module.Types, options: options, program: newProgram(module), globals: make([][]byte, len(module.Globals))}
 }
 
 func errNoFunction() error { return &ir.Error{Msg: "there is no function to run"} }

@@ -1,7 +1,11 @@
 package interp
 
 import (
+	"slices"
+	"sync"
+
 	"github.com/coalesce/coalesce/internal/arith"
+	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -13,14 +17,16 @@ type program struct {
 	routines  map[*ir.Func]*routine
 	evals     map[string]*routine
 	kernels   map[string]*ir.Func
-	size      int        // words in a thread's file
-	constants []constant // the words that are not zero at the start
-	widths    []int32    // by type: its words, plus one; zero if not yet known
-	unsized   []bool     // by type; see isUnsized
+	size      int         // words in a thread's file
+	constants []constant  // the words that are not zero at the start
+	widths    []int32     // by type: its words, plus one; zero if not yet known
+	subgroups func() bool // whether the module has such instructions
+	unsized   []bool      // by type; see isUnsized
 }
 
-func newProgram() program {
-	return program{routines: map[*ir.Func]*routine{}, evals: map[string]*routine{}, kernels: map[string]*ir.Func{}}
+func newProgram(m *ir.Module) program {
+	subgroups := sync.OnceValue(func() bool { return slices.ContainsFunc(m.Funcs, subgroup.In) })
+	return program{subgroups: subgroups, routines: map[*ir.Func]*routine{}, evals: map[string]*routine{}, kernels: map[string]*ir.Func{}}
 }
 
 type constant struct {
@@ -39,7 +45,9 @@ type routine struct {
 	callees    []*routine
 	switches   [][]switchCase
 	requests   []request
-	err        error // why it cannot run
+	meetings   []meeting
+	ranks      []int64 // by step, if the module has subgroup instructions: see rank
+	err        error   // why it cannot run
 }
 
 type switchCase struct {
@@ -88,6 +96,7 @@ const (
 	opReturn                  // the n words at a
 	opDemote
 	opDemoted // [dst] = whether the invocation is
+	opMeet    // stops for the subgroup at meetings[c]; outside a dispatch, opHost
 	opBarrier
 	opDiscard
 	opUnreachable

@@ -110,7 +110,7 @@ func (t *thread) leave(result []uint64) {
 // stepsPerPoll is how often the context is looked at.
 const stepsPerPoll = 1 << 16
 
-// resume runs t until it ends or reaches a barrier.
+// resume runs t until it ends, reaches a barrier, or has to meet its subgroup.
 func (m *Machine) resume(ctx context.Context, t *thread) error {
 	for !t.done {
 		if err := ctx.Err(); err != nil {
@@ -132,6 +132,14 @@ func (m *Machine) resume(ctx context.Context, t *thread) error {
 			copy(t.words[callee.start:], t.words[s.a:s.a+s.n])
 		case opReturn:
 			t.leave(t.words[s.a : s.a+s.n])
+		case opMeet:
+			if t.own != nil {
+				return nil
+			}
+			if call.meetings[s.c].in == nil {
+				continue
+			}
+			fallthrough
 		case opHost:
 			if err := m.askHost(t, &call.requests[s.b], s, f, pos); err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -40,7 +41,7 @@ func (m *Machine) reset(memory [][]byte, spaces ...ir.Space) {
 
 // Dispatch runs a grid of workgroups of a compute shader, x fastest, and sets
 // the built-ins that number them and their invocations. The invocations of a
-// group take turns in order, each up to its next barrier.
+// group take turns in order, each up to its next barrier. A subgroup is four of them.
 func (m *Machine) Dispatch(ctx context.Context, entry ir.EntryPoint, groups [3]uint32) (err error) {
 	defer guard.Recover(&err, "the interpreter")
 	f := m.module.Funcs[entry.Func]
@@ -84,6 +85,10 @@ func grid(size [3]uint32) func(yield func([3]uint32) bool) {
 type place struct{ groups, size, group, local [3]uint32 }
 
 func (p place) builtIn(name string) (id [3]uint32, known bool) {
+	const all = 1<<subgroup.Size - 1
+	index := (p.local[2]*p.size[1]+p.local[1])*p.size[0] + p.local[0]
+	lane := index % subgroup.Size
+	below := uint32(1)<<lane - 1
 	switch name {
 	case "NumWorkgroups":
 		return p.groups, true
@@ -94,7 +99,25 @@ func (p place) builtIn(name string) (id [3]uint32, known bool) {
 	case "LocalInvocationId":
 		return p.local, true
 	case "LocalInvocationIndex":
-		return [3]uint32{(p.local[2]*p.size[1]+p.local[1])*p.size[0] + p.local[0]}, true
+		return [3]uint32{index}, true
+	case "SubgroupSize":
+		return [3]uint32{subgroup.Size}, true
+	case "NumSubgroups":
+		return [3]uint32{(p.size[0]*p.size[1]*p.size[2] + subgroup.Size - 1) / subgroup.Size}, true
+	case "SubgroupId":
+		return [3]uint32{index / subgroup.Size}, true
+	case "SubgroupLocalInvocationId":
+		return [3]uint32{lane}, true
+	case "SubgroupEqMask":
+		return [3]uint32{below + 1}, true
+	case "SubgroupLtMask":
+		return [3]uint32{below}, true
+	case "SubgroupLeMask":
+		return [3]uint32{2*below + 1}, true
+	case "SubgroupGeMask":
+		return [3]uint32{all - below}, true
+	case "SubgroupGtMask":
+		return [3]uint32{all - (2*below + 1)}, true
 	}
 	for axis := range id {
 		id[axis] = p.group[axis]*p.size[axis] + p.local[axis]
@@ -105,12 +128,12 @@ func (p place) builtIn(name string) (id [3]uint32, known bool) {
 func (m *Machine) runGroup(ctx context.Context, r *routine, at place) error {
 	m.reset(m.globals, ir.Workgroup)
 	m.steps = m.options.MaxSteps
+	if m.subgroups() {
+		return m.runSubgroups(ctx, r, at)
+	}
 	waiting := 0 // a thread that ends without a barrier is reused at once
 	for at.local = range grid(at.size) {
-		if waiting == len(m.group) {
-			m.group = append(m.group, thread{own: make([][]byte, len(m.globals))})
-		}
-		t := &m.group[waiting]
+		t := m.thread(waiting)
 		if err := m.launch(t, r, at); err != nil {
 			return err
 		}
@@ -121,13 +144,35 @@ func (m *Machine) runGroup(ctx context.Context, r *routine, at place) error {
 			waiting++
 		}
 	}
-	for busy := waiting > 0; busy; {
-		busy = false
-		for i := range m.group[:waiting] {
-			if err := m.takeTurn(ctx, &m.group[i]); err != nil {
+	return m.finishGroup(ctx, m.group[:waiting], 1)
+}
+
+func (m *Machine) runSubgroups(ctx context.Context, r *routine, at place) error {
+	n := 0
+	for at.local = range grid(at.size) {
+		if err := m.launch(m.thread(n), r, at); err != nil {
+			return err
+		}
+		n++
+	}
+	return m.finishGroup(ctx, m.group[:n], subgroup.Size)
+}
+
+// thread returns thread i of the workgroup, which may be the next new one.
+func (m *Machine) thread(i int) *thread {
+	if i == len(m.group) {
+		m.group = append(m.group, thread{own: make([][]byte, len(m.globals))})
+	}
+	return &m.group[i]
+}
+
+// finishGroup runs threads from barrier to barrier, so many together, until all have ended.
+func (m *Machine) finishGroup(ctx context.Context, threads []thread, together int) error {
+	for slices.ContainsFunc(threads, func(t thread) bool { return !t.done }) {
+		for lanes := range slices.Chunk(threads, together) {
+			if err := m.runSubgroup(ctx, lanes); err != nil {
 				return err
 			}
-			busy = busy || !m.group[i].done
 		}
 	}
 	return nil

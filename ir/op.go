@@ -204,6 +204,9 @@ const (
 	OpAtomicSMax
 	OpAtomicUMin
 	OpAtomicUMax
+	OpAtomicFAdd
+	OpAtomicFMin
+	OpAtomicFMax
 	OpFence
 	OpBarrier
 	OpDemote

@@ -17,7 +17,7 @@ func (r *funcReader) instruction(in spv.Inst) {
 		}
 		return
 	}
-	if !isTerminator(op) && !r.structural(in) && !r.composite(in) && !r.memory(in) {
+	if !isTerminator(op) && !r.structural(in) && !r.composite(in) && !r.memory(in) && !r.dot(in) {
 		r.opaque(in)
 	}
 }

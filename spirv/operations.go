@@ -118,6 +118,9 @@ var memoryOps = [...]ir.Op{
 	spv.OpAtomicUMax:                ir.OpAtomicUMax,
 	spv.OpAtomicAnd:                 ir.OpAtomicAnd,
 	spv.OpAtomicOr:                  ir.OpAtomicOr,
+	spv.OpAtomicFAddEXT:             ir.OpAtomicFAdd,
+	spv.OpAtomicFMinEXT:             ir.OpAtomicFMin,
+	spv.OpAtomicFMaxEXT:             ir.OpAtomicFMax,
 	spv.OpAtomicXor:                 ir.OpAtomicXor,
 }
 

@@ -222,7 +222,7 @@ func (r *rewriter) comesBefore(in *ir.Instr, start int32) bool {
 // writeInside writes an instruction of a run. One whose result the rest needs gets another, as that becomes a parameter.
 func (r *rewriter) writeInside(block ir.Block, in *ir.Instr, escapes bool) {
 	r.rename(r.drafted(in.Args))
-	if addressOperands(in) > 0 {
+	if addressOperands(r.In, in) > 0 {
 		address := r.addressAgain(block, r.In.Args(in)[0])
 		r.drafted(in.Args)[0] = address
 	}

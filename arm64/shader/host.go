@@ -32,7 +32,7 @@ type hostCall struct {
 
 // host returns the index of the function that does a barrier or an opaque operation.
 func (r *rewriter) host(in *ir.Instr) int32 {
-	h := Host{Symbol: "coalesce_barrier", Operation: "barrier", Result: ir.Void}
+	h := Host{Symbol: BarrierSymbol, Operation: "barrier", Result: ir.Void}
 	if in.Op == ir.OpOpaque {
 		if h.Operation = r.In.Names[in.Sym]; !isHosted(r.In, in) {
 			r.fail("arm64 cannot run the operation %q", h.Operation)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -15,27 +16,34 @@ import (
 //
 // Functions keep their indices. One that needs the struct takes its address as
 // its last parameter, and the host's functions are declared after them.
-func Lower(m *ir.Module) (_ *ir.Module, _ *Layout, err error) {
+//
+// Dispatches are for package arm64, which has built their range forms.
+func Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err error) {
 	defer guard.Recover(&err, "the shader convention")
-	if len(m.Entries) == 0 {
+	if len(m.Entries)+len(dispatches) == 0 {
 		return m, nil, nil
 	}
 	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}, leaks: findLeaks(m)}
-	if r.uses, err = findUsage(m, r.leaks); err != nil {
+	if r.uses, err = findUsage(m, r.leaks, dispatches); err != nil {
 		return nil, nil, err
 	}
 	if r.placement, r.layout, err = place(m, r.uses); err != nil {
 		return nil, nil, err
 	}
-	r.demotes = slices.ContainsFunc(r.uses, func(u usage) bool { return u.demotes })
+	r.layout.Dispatches = dispatches
+	demotes := slices.ContainsFunc(r.uses, func(u usage) bool { return u.demotes })
 	r.out.Globals, r.out.InBounds = nil, true
 	r.roots = make([]root, len(m.Globals))
 	for i, f := range m.Funcs {
 		if r.uses[i].needs {
+			r.demotes = demotes && !r.uses[i].dispatch
 			if err := r.rewrite(f); err != nil {
 				return nil, nil, err
 			}
 		}
+	}
+	if err := r.finishDispatches(); err != nil {
+		return nil, nil, err
 	}
 	return r.out, r.layout, nil
 }
@@ -47,7 +55,7 @@ type rewriter struct {
 	uses        []usage
 	hosts       map[hostCall]*ir.Func
 	leaks       leaks
-	demotes     bool // some function does
+	demotes     bool // some function does, and may run with the one at hand
 
 	// For the function at hand.
 	writer
@@ -68,7 +76,7 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 	use := &r.uses[f.Index]
 	r.origin = scratch.Zeroed(r.origin, len(f.Values))
 	r.guards.begin(f)
-	r.self = r.writer.begin(f, r.pointer, use.work)
+	r.self = r.writer.begin(f, r.pointer, use.dispatch, use.work)
 	r.Out.Module = r.out
 	if use.entry {
 		r.Out.Result = ir.I32
@@ -93,7 +101,7 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 	r.Pos = in.Pos
 	out := *in
-	r.operands(in.Args, addressOperands(in))
+	r.operands(in.Args, addressOperands(r.In, in))
 	args := r.drafted(in.Args)
 	switch in.Op {
 	case ir.OpAccess:
@@ -108,6 +116,9 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 		r.Replace(in, ir.OpCopy, r.arrayLength(in))
 		return
 	case ir.OpBarrier, ir.OpOpaque:
+		if opaque.IsCast(r.In, in) && r.uses[r.In.Index].dispatch {
+			break
+		}
 		r.args = append(append(r.args[:0], r.self), args...)
 		out.Op, out.Sym, args = ir.OpCall, r.host(in), r.args
 	case ir.OpCall:

@@ -68,7 +68,7 @@ func (r *rewriter) enter(use *usage) {
 			}
 			count := r.Op(divide, ir.I64, bytes, r.Int(ir.I64, int64(by)))
 			r.roots[g].count = r.Op(ir.OpNarrow, ir.I32, r.Op(ir.OpUMin, ir.I64, count, r.Int(ir.I64, math.MaxInt32)))
-			if r.inCallee[g] {
+			if r.inCallee[g] && !use.dispatch {
 				r.store(h.count, r.roots[g].count)
 			}
 		}

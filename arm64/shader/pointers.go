@@ -1,6 +1,7 @@
 package shader
 
 import (
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -26,7 +27,7 @@ func (t *tracer) begin(f *ir.Func) {
 func (t *tracer) trace(pointer ir.Value) provenance {
 	for t.known[pointer].root == ir.None {
 		t.known[pointer].root = pointer
-		if in := t.traced.Def(pointer); in != nil && in.Op == ir.OpAccess {
+		if in := t.traced.Def(pointer); in != nil && (in.Op == ir.OpAccess || opaque.IsCast(t.traced, in) && in.Args.Len() > 0) {
 			t.chain = append(t.chain, pointer)
 			pointer = t.traced.Args(in)[0]
 		}
@@ -34,12 +35,21 @@ func (t *tracer) trace(pointer ir.Value) provenance {
 	p := t.known[pointer]
 	for len(t.chain) > 0 {
 		access := scratch.Pop(&t.chain)
-		if unsizedIndex(t.traced, t.traced.Args(t.traced.Def(access))) > 0 {
+		in := t.traced.Def(access)
+		switch args := t.traced.Args(in); {
+		case in.Op == ir.OpAccess && unsizedIndex(t.traced, args) > 0:
 			p.element = access
+		case in.Op != ir.OpAccess && p.element == args[0] && t.endsInElement(args[0]):
+			p.element = ir.None // whoever casts an element's address has checked its index
 		}
 		t.known[access] = p
 	}
 	return p
+}
+
+func (t *tracer) endsInElement(access ir.Value) bool {
+	args := t.traced.Args(t.traced.Def(access))
+	return unsizedIndex(t.traced, args) == len(args)-1
 }
 
 // isPassed reports whether a root has come from elsewhere, so that it may point anywhere.
@@ -54,8 +64,8 @@ func (t *tracer) isStorage(root ir.Value) bool {
 }
 
 // addressOperands returns 1 if an instruction uses its first operand as an address, and else 0.
-func addressOperands(in *ir.Instr) int32 {
-	if in.Op.Is(ir.Memory) && in.Args.Len() > 0 {
+func addressOperands(f *ir.Func, in *ir.Instr) int32 {
+	if (in.Op.Is(ir.Memory) || opaque.IsCast(f, in)) && in.Args.Len() > 0 {
 		return 1
 	}
 	return 0
@@ -82,7 +92,7 @@ func findLeaks(m *ir.Module) (found leaks) {
 		t.begin(f)
 		for i := range f.Instrs {
 			in := &f.Instrs[i]
-			note(f.Args(in)[addressOperands(in):])
+			note(f.Args(in)[addressOperands(f, in):])
 		}
 		for i := range f.Edges {
 			note(f.EdgeArgs(&f.Edges[i]))

@@ -33,9 +33,10 @@ const BufferSize = 24
 
 // Layout describes the struct that entry points take, and what they need from the host.
 type Layout struct {
-	Size   int // of the struct. What no Field covers is the shader's own
-	Fields []Field
-	Hosts  []Host
+	Size       int // of the struct. What no Field covers is the shader's own
+	Fields     []Field
+	Hosts      []Host
+	Dispatches []Dispatch // of the compute shaders
 }
 
 // Field is a part of the struct that the host fills or reads.
@@ -49,6 +50,9 @@ type Field struct {
 	Buffer  bool // the field refers to the memory; otherwise it is the memory
 	MinSize int  // of a buffer: its fixed part, and one element of an array sized at run time
 }
+
+// BarrierSymbol is the host's function for a barrier.
+const BarrierSymbol = "coalesce_barrier"
 
 // Host is a function that the host supplies. It takes the struct's address and then Params.
 type Host struct {

@@ -16,11 +16,12 @@ type usage struct {
 	callers, callees  []int32
 	work              int // a guess at the instructions that it gains
 	entry             bool
+	dispatch          bool // it is a range form, and an entry too
 	needs             bool // it or a callee takes the struct
 	discards, demotes bool // it or a callee does
 }
 
-func findUsage(m *ir.Module, leaks leaks) ([]usage, error) {
+func findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) ([]usage, error) {
 	uses := make([]usage, len(m.Funcs))
 	lastUser := scratch.Filled(nil, len(m.Globals), -1)
 	for i, f := range m.Funcs {
@@ -57,6 +58,11 @@ func findUsage(m *ir.Module, leaks leaks) ([]usage, error) {
 			return nil, f.Errorf(f.Pos, "an entry point needs a body, and can have no parameter, result or caller")
 		}
 		u.entry, u.needs = true, true
+	}
+	for _, d := range dispatches {
+		if u := &uses[d.Range]; d.Obstacle == "" {
+			u.entry, u.dispatch, u.needs = true, true, true
+		}
 	}
 	spread(uses, func(u *usage) *bool { return &u.needs })
 	spread(uses, func(u *usage) *bool { return &u.discards })

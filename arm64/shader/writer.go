@@ -12,8 +12,8 @@ type writer struct {
 	draft []ir.Value // the input's operands, to be changed before their instructions are written
 }
 
-// begin opens the entry block, and returns the parameter that it adds. Extra is a guess at the instructions to come.
-func (w *writer) begin(f *ir.Func, param ir.Type, extra int) ir.Value {
+// begin opens the entry block, and returns the parameter that it adds, first or last. Extra is a guess at the instructions to come.
+func (w *writer) begin(f *ir.Func, param ir.Type, first bool, extra int) ir.Value {
 	w.Read(f)
 	w.Begin(extra)
 	w.draft = append(w.draft[:0], f.Operands...)
@@ -23,7 +23,11 @@ func (w *writer) begin(f *ir.Func, param ir.Type, extra int) ir.Value {
 		}
 	}
 	self := w.named(w.Reserve(param), "invocation")
-	w.Open(ir.Entry, append(f.Params(ir.Entry), self)...)
+	if first {
+		w.Open(ir.Entry, append([]ir.Value{self}, f.Params(ir.Entry)...)...)
+	} else {
+		w.Open(ir.Entry, append(f.Params(ir.Entry), self)...)
+	}
 	return self
 }
 

@@ -61,6 +61,6 @@ func interpreted(t *testing.T, path string, size image.Point) *image.RGBA {
 	picture, machine := image.NewRGBA(image.Rectangle{Max: size}), interp.New(module.IR, interp.Options{})
 	machine.Push(constants)
 	machine.Bind(0, 0, picture.Pix)
-	require.NoError(t, machine.Dispatch(t.Context(), module.IR.Entries[0], [3]uint32{uint32(size.X), uint32(size.Y), 1}))
+	require.NoError(t, machine.Dispatch(t.Context(), module.IR.Entries[0], [3]uint32{uint32(size.X+7) / 8, uint32(size.Y+7) / 8, 1}))
 	return picture
 }

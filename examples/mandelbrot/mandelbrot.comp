@@ -2,7 +2,7 @@
 
 // One invocation colours one pixel of the Mandelbrot set.
 
-layout(local_size_x = 1) in;
+layout(local_size_x = 8, local_size_y = 8) in;
 layout(push_constant) uniform View { vec2 centre; float span; uint width, height; } view;
 layout(binding = 0) buffer Image { uint pixels[]; } image;
 
@@ -23,6 +23,7 @@ vec3 shade(vec2 c) {
 
 void main() {
 	uvec2 at = gl_GlobalInvocationID.xy;
+	if (at.x >= view.width || at.y >= view.height) return;
 	vec2 middle = vec2(view.width, view.height) / 2;
 	vec3 colour = vec3(0);
 	for (int i = 0; i < 4; i++) {

@@ -1,26 +1,10 @@
 package main
 
-import (
-	"fmt"
-	"image"
+import "image"
 
-	"golang.org/x/sync/errgroup"
-)
-
-// render runs the shader for each pixel, with a goroutine and an invocation struct for each row.
+// render runs enough workgroups to cover the picture.
 func render(picture *image.RGBA, constants []byte) error {
-	var rows errgroup.Group
-	for y := range int32(picture.Rect.Dy()) {
-		rows.Go(func() error {
-			invocation := DrawInvocation{View: constants, Image: picture.Pix}
-			for x := range int32(picture.Rect.Dx()) {
-				invocation.GlGlobalInvocationID = [3]int32{x, y, 0}
-				if status := Draw(&invocation); status != 0 {
-					return fmt.Errorf("the shader returned status %d", status)
-				}
-			}
-			return nil
-		})
-	}
-	return rows.Wait()
+	size := picture.Rect.Size()
+	across, down := (size.X+DrawSizeX-1)/DrawSizeX, (size.Y+DrawSizeY-1)/DrawSizeY
+	return DrawDispatch(&DrawInvocation{View: constants, Image: picture.Pix}, uint32(across), uint32(down), 1)
 }

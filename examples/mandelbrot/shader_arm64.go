@@ -4,6 +4,14 @@
 
 package main
 
+import (
+	fmt_ "fmt"
+	runtime_ "runtime"
+	sync_ "sync"
+	atomic_ "sync/atomic"
+	time_ "time"
+)
+
 // DrawInvocation holds the globals of one invocation. It can be used again for the next.
 type DrawInvocation struct {
 	GlGlobalInvocationID [3]int32 // input, built-in GlobalInvocationId
@@ -13,8 +21,70 @@ type DrawInvocation struct {
 	_                    [8]byte
 }
 
-// Draw runs one invocation of the GLCompute shader, in a workgroup of 1 by 1 by 1.
+// Draw runs one invocation of the GLCompute shader, in a workgroup of 8 by 8 by 1.
 // It returns 0, or 1 if it was discarded, or 2 if a buffer is too short and it did nothing.
 //
 //go:noescape
 func Draw(invocation *DrawInvocation) int32
+
+// DrawDispatchRange runs count of the x by y by z workgroups, from the number first on, with x fastest.
+// Threads may share the struct. It returns 0, or 2 if a buffer is too short and it did nothing.
+//
+//go:noescape
+func DrawDispatchRange(invocation *DrawInvocation, x uint32, y uint32, z uint32, first uint64, count uint64) int32
+
+// The size of a workgroup, its memory, and the stack that a dispatch needs, which holds that memory.
+const (
+	DrawSizeX          = 8
+	DrawSizeY          = 8
+	DrawSizeZ          = 1
+	DrawWorkgroupBytes = 0
+	DrawStackBytes     = 320
+)
+
+// DrawDispatch runs x by y by z workgroups, spread over goroutines. It needs neither the built-ins nor
+// the workgroup set. If a buffer is too short, it does nothing and returns an error.
+func DrawDispatch(invocation *DrawInvocation, x, y, z uint32) error {
+	shared := *invocation
+	if n := len(shared.View); n < 20 {
+		return fmt_.Errorf("the buffer View has %d bytes, and needs at least 20", n)
+	}
+	if n := len(shared.Image); n < 4 {
+		return fmt_.Errorf("the buffer Image has %d bytes, and needs at least 4", n)
+	}
+	spreadDraw(uint64(x)*uint64(y)*uint64(z), func(first, count uint64) { DrawDispatchRange(&shared, x, y, z, first, count) })
+	return nil
+}
+
+// spreadDraw hands out workgroups in order. The collector waits for a call of assembly
+// to return, so each call gets as many as take about a tenth of a millisecond.
+func spreadDraw(groups uint64, run func(first, count uint64)) {
+	const slice = 100 * time_.Microsecond
+	threads := uint64(runtime_.GOMAXPROCS(0))
+	var next atomic_.Uint64
+	work := func() {
+		for count := uint64(1); ; {
+			first := next.Add(count) - count
+			if first >= groups {
+				return
+			}
+			start := time_.Now()
+			run(first, count)
+			if time_.Since(start) > slice {
+				count = (count + 1) / 2
+			} else if count < 256 && 8*threads*count <= groups {
+				count *= 2
+			}
+		}
+	}
+	var others sync_.WaitGroup
+	for n := uint64(1); n < threads && n < groups; n++ {
+		others.Add(1)
+		go func() {
+			defer others.Done()
+			work()
+		}()
+	}
+	work()
+	others.Wait()
+}

@@ -17,6 +17,23 @@ TEXT ·Draw(SB), 0, $80-12
 	MOVWU R0, ret+8(FP)
 	RET
 
+TEXT ·DrawDispatchRange(SB), 0, $320-44
+	NO_LOCAL_POINTERS
+	ADD $320, RSP, R20
+	MOVD invocation+0(FP), R16
+	MOVBU (R16), R16
+	MOVD invocation+0(FP), R0
+	MOVWU x+8(FP), R1
+	MOVWU y+12(FP), R2
+	MOVWU z+16(FP), R3
+	MOVD first+24(FP), R4
+	MOVD count+32(FP), R5
+	MOVD $1088, R17
+	MOVD R20, R27
+	CALL code<>(SB)
+	MOVWU R0, ret+40(FP)
+	RET
+
 // In the code below, x27 is the stack pointer.
 TEXT code<>(SB), NOSPLIT, $0-0
 	ADR start, R16
@@ -47,26 +64,42 @@ start:
 	WORD $0xfd400130 // ldr d16, [x9] // $10 in v16
 	WORD $0xbd400931 // ldr s17, [x9, #8] // $11 in v17
 	WORD $0x6e140630 // mov v16.s[2], v17.s[0] // $12 in v16
+	WORD $0x0e043e09 // umov w9, v16.s[0] // $13 in x9
+	WORD $0xb9400d6d // ldr w13, [x11, #12] // $14 in x13
+	WORD $0x6b0d013f // cmp w9, w13
+	WORD $0x1a9f37ee // cset w14, hs // $16 in x14
+	WORD $0x6b0d013f // cmp w9, w13
+	WORD $0x540000a2 // b.hs L0_4
+	WORD $0x0e0c3e0e // umov w14, v16.s[1] // $18 in x14
+	WORD $0xb940116f // ldr w15, [x11, #16] // $19 in x15
+	WORD $0x6b0f01df // cmp w14, w15
+	WORD $0x1a9f37ee // cset w14, hs // $16 in x14
+// L0_4: // $16 in x14
+	WORD $0x3400008e // cbz w14, L0_5
+	WORD $0x52800000 // mov w0, #0
+	WORD $0x9101037b // add x27, x27, #64
+	WORD $0xd65f03c0 // ret
+// L0_5:
+	WORD $0xf900036c // str x12, [x27] // %image in [sp+0]
 	WORD $0x3d800b70 // str q16, [x27, #32] // $12 in [sp+32]
-	WORD $0xb9400d69 // ldr w9, [x11, #12] // $13 in x9
-	WORD $0x1e230131 // ucvtf s17, w9 // $14 in v17
-	WORD $0xb940116d // ldr w13, [x11, #16] // $15 in x13
-	WORD $0x1e2301b2 // ucvtf s18, w13 // $16 in v18
-	WORD $0x0e922a32 // trn1 v18.2s, v17.2s, v18.2s // $17 in v18
+	WORD $0x1e2301b1 // ucvtf s17, w13 // $21 in v17
+	WORD $0xb940116e // ldr w14, [x11, #16] // $22 in x14
+	WORD $0x1e2301d2 // ucvtf s18, w14 // $23 in v18
+	WORD $0x0e922a32 // trn1 v18.2s, v17.2s, v18.2s // $24 in v18
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
 	WORD $0x2e33de52 // fmul v18.2s, v18.2s, v19.2s // %middle in v18
-	WORD $0x2e21da14 // ucvtf v20.2s, v16.2s // $19 in v20
-	WORD $0xfd400175 // ldr d21, [x11] // $20 in v21
-	WORD $0xfd000375 // str d21, [x27] // $20 in [sp+0]
-	WORD $0xbd400976 // ldr s22, [x11, #8] // $21 in v22
-	WORD $0x0e0406d6 // dup v22.2s, v22.s[0] // $22 in v22
-	WORD $0xfd000776 // str d22, [x27, #8] // $22 in [sp+8]
-	WORD $0x0e040631 // dup v17.2s, v17.s[0] // $23 in v17
-	WORD $0xfd000b71 // str d17, [x27, #16] // $23 in [sp+16]
+	WORD $0x2e21da14 // ucvtf v20.2s, v16.2s // $26 in v20
+	WORD $0xfd400175 // ldr d21, [x11] // $27 in v21
+	WORD $0xfd000775 // str d21, [x27, #8] // $27 in [sp+8]
+	WORD $0xbd400976 // ldr s22, [x11, #8] // $28 in v22
+	WORD $0x0e0406d6 // dup v22.2s, v22.s[0] // $29 in v22
+	WORD $0xfd000b76 // str d22, [x27, #16] // $29 in [sp+16]
+	WORD $0x0e040631 // dup v17.2s, v17.s[0] // $30 in v17
+	WORD $0xfd000f71 // str d17, [x27, #24] // $30 in [sp+24]
 	WORD $0xa9037f7f // stp xzr, xzr, [x27, #48] // %colour in [sp+48]
 	WORD $0x5280000b // mov w11, #0 // %i in x11
-	WORD $0x52809e6d // mov w13, #1267
-	WORD $0x72a7e6ad // movk w13, #0x3f35, lsl #16
+	WORD $0x52809e6e // mov w14, #1267
+	WORD $0x72a7e6ae // movk w14, #0x3f35, lsl #16
 	WORD $0x1c001570 // ldr s16, L0_c0
 	WORD $0x1e3e1017 // fmov s23, #-1.0
 	WORD $0x1e2e1018 // fmov s24, #1.0
@@ -76,172 +109,172 @@ start:
 	WORD $0x1c00153c // ldr s28, L0_c4
 	WORD $0x1c00153d // ldr s29, L0_c5
 	WORD $0x1c00153e // ldr s30, L0_c6
-	WORD $0x1400000b // b L0_3
-// L0_20:
-	WORD $0x6f00e411 // movi v17.2d, #0x0 // $113 in v17
-// L0_9: // $113 in v17
+	WORD $0x1400000b // b L0_6
+// L0_29:
+	WORD $0x6f00e411 // movi v17.2d, #0x0 // $120 in v17
+// L0_12: // $120 in v17
 	WORD $0x4f02f61f // fmov v31.4s, #0.25
-	WORD $0x6e3fde31 // fmul v17.4s, v17.4s, v31.4s // $114 in v17
+	WORD $0x6e3fde31 // fmul v17.4s, v17.4s, v31.4s // $121 in v17
 	WORD $0x3dc00f7f // ldr q31, [x27, #48] // %colour in v31
 	WORD $0x4e31d7ff // fadd v31.4s, v31.4s, v17.4s // %colour.1 in v31
 	WORD $0x3d800f7f // str q31, [x27, #48] // %colour.1 in [sp+48]
 	WORD $0x1100056b // add w11, w11, #1 // %i.3 in x11
-	WORD $0xfd400b71 // ldr d17, [x27, #16] // $23 in v17
-	WORD $0xfd400375 // ldr d21, [x27] // $20 in v21
+	WORD $0xfd400f71 // ldr d17, [x27, #24] // $30 in v17
+	WORD $0xfd400775 // ldr d21, [x27, #8] // $27 in v21
 	WORD $0x1e2e1018 // fmov s24, #1.0
-// L0_3: // %i in x11 // %colour in [sp+48]
+// L0_6: // %i in x11 // %colour in [sp+48]
 	WORD $0x7100117f // cmp w11, #4
-	WORD $0x54000f4a // b.ge L0_10
-	WORD $0x1200016e // and w14, w11, #0x1 // $27 in x14
-	WORD $0x1e2201df // scvtf s31, w14 // $28 in v31
-	WORD $0x13017d6e // asr w14, w11, #1 // $29 in x14
-	WORD $0x1e2201d8 // scvtf s24, w14 // $30 in v24
-	WORD $0x0e982bf8 // trn1 v24.2s, v31.2s, v24.2s // $31 in v24
-	WORD $0x2e33df18 // fmul v24.2s, v24.2s, v19.2s // $32 in v24
-	WORD $0x0e38d698 // fadd v24.2s, v20.2s, v24.2s // $33 in v24
+	WORD $0x54000f4a // b.ge L0_13
+	WORD $0x1200016f // and w15, w11, #0x1 // $34 in x15
+	WORD $0x1e2201ff // scvtf s31, w15 // $35 in v31
+	WORD $0x13017d6f // asr w15, w11, #1 // $36 in x15
+	WORD $0x1e2201f8 // scvtf s24, w15 // $37 in v24
+	WORD $0x0e982bf8 // trn1 v24.2s, v31.2s, v24.2s // $38 in v24
+	WORD $0x2e33df18 // fmul v24.2s, v24.2s, v19.2s // $39 in v24
+	WORD $0x0e38d698 // fadd v24.2s, v20.2s, v24.2s // $40 in v24
 	WORD $0x0eb2d718 // fsub v24.2s, v24.2s, v18.2s // %offset in v24
-	WORD $0x2e36df18 // fmul v24.2s, v24.2s, v22.2s // $35 in v24
-	WORD $0x2e31ff18 // fdiv v24.2s, v24.2s, v17.2s // $36 in v24
+	WORD $0x2e36df18 // fmul v24.2s, v24.2s, v22.2s // $42 in v24
+	WORD $0x2e31ff18 // fdiv v24.2s, v24.2s, v17.2s // $43 in v24
 	WORD $0x0e38d6b8 // fadd v24.2s, v21.2s, v24.2s // %param in v24
-	WORD $0x5280000e // mov w14, #0 // %i.1 in x14
+	WORD $0x5280000f // mov w15, #0 // %i.1 in x15
 	WORD $0x6f00e41f // movi v31.2d, #0x0 // %z in v31
-	WORD $0x14000002 // b L0_5
-// L0_7:
-	WORD $0x110005ce // add w14, w14, #1 // %i.2 in x14
-// L0_5: // %i.1 in x14 // %z in v31
-	WORD $0x7104b1df // cmp w14, #300
-	WORD $0x54fffc8a // b.ge L0_20
-	WORD $0x1e3f0bf5 // fmul s21, s31, s31 // $41 in v21
-	WORD $0x5e0c07f1 // mov s17, v31.s[1] // $42 in v17
-	WORD $0x5fbf9231 // fmul s17, s17, v31.s[1] // $43 in v17
-	WORD $0x1e313ab1 // fsub s17, s21, s17 // $44 in v17
-	WORD $0x1e3f2bf5 // fadd s21, s31, s31 // $45 in v21
-	WORD $0x5fbf92bf // fmul s31, s21, v31.s[1] // $46 in v31
-	WORD $0x0e9f2a3f // trn1 v31.2s, v17.2s, v31.2s // $47 in v31
+	WORD $0x14000002 // b L0_8
+// L0_10:
+	WORD $0x110005ef // add w15, w15, #1 // %i.2 in x15
+// L0_8: // %i.1 in x15 // %z in v31
+	WORD $0x7104b1ff // cmp w15, #300
+	WORD $0x54fffc8a // b.ge L0_29
+	WORD $0x1e3f0bf5 // fmul s21, s31, s31 // $48 in v21
+	WORD $0x5e0c07f1 // mov s17, v31.s[1] // $49 in v17
+	WORD $0x5fbf9231 // fmul s17, s17, v31.s[1] // $50 in v17
+	WORD $0x1e313ab1 // fsub s17, s21, s17 // $51 in v17
+	WORD $0x1e3f2bf5 // fadd s21, s31, s31 // $52 in v21
+	WORD $0x5fbf92bf // fmul s31, s21, v31.s[1] // $53 in v31
+	WORD $0x0e9f2a3f // trn1 v31.2s, v17.2s, v31.2s // $54 in v31
 	WORD $0x0e38d7ff // fadd v31.2s, v31.2s, v24.2s // %z.1 in v31
-	WORD $0x2e3fdff1 // fmul v17.2s, v31.2s, v31.2s // $48 in v17
-	WORD $0x7e30da31 // faddp s17, v17.2s // $49 in v17
+	WORD $0x2e3fdff1 // fmul v17.2s, v31.2s, v31.2s // $55 in v17
+	WORD $0x7e30da31 // faddp s17, v17.2s // $56 in v17
 	WORD $0x1e302220 // fcmp s17, s16
-	WORD $0x54fffe4d // b.le L0_7
-	WORD $0x110011cf // add w15, w14, #4 // $51 in x15
-	WORD $0x1e2201f5 // scvtf s21, w15 // $52 in v21
-	WORD $0x1e26022e // fmov w14, s17 // $53 in x14
-	WORD $0x4b0d01cf // sub w15, w14, w13 // $54 in x15
-	WORD $0x13177def // asr w15, w15, #23 // $55 in x15
-	WORD $0x4b0f5dce // sub w14, w14, w15, lsl #23 // $56 in x14
-	WORD $0x1e2701d8 // fmov s24, w14 // $57 in v24
-	WORD $0x1e372b1f // fadd s31, s24, s23 // $58 in v31
+	WORD $0x54fffe4d // b.le L0_10
+	WORD $0x110011ef // add w15, w15, #4 // $58 in x15
+	WORD $0x1e2201f5 // scvtf s21, w15 // $59 in v21
+	WORD $0x1e26022f // fmov w15, s17 // $60 in x15
+	WORD $0x4b0e01ec // sub w12, w15, w14 // $61 in x12
+	WORD $0x13177d8c // asr w12, w12, #23 // $62 in x12
+	WORD $0x4b0c5def // sub w15, w15, w12, lsl #23 // $63 in x15
+	WORD $0x1e2701f8 // fmov s24, w15 // $64 in v24
+	WORD $0x1e372b1f // fadd s31, s24, s23 // $65 in v31
 	WORD $0x1e2e1013 // fmov s19, #1.0
-	WORD $0x1e332b18 // fadd s24, s24, s19 // $59 in v24
-	WORD $0x1e381bf8 // fdiv s24, s31, s24 // $60 in v24
-	WORD $0x1e380b1f // fmul s31, s24, s24 // $61 in v31
-	WORD $0x1f1f6b30 // fmadd s16, s25, s31, s26 // $62 in v16
-	WORD $0x1f1f6e10 // fmadd s16, s16, s31, s27 // $63 in v16
-	WORD $0x1f1f7210 // fmadd s16, s16, s31, s28 // $64 in v16
-	WORD $0x1e2201ff // scvtf s31, w15 // $65 in v31
-	WORD $0x1f107f10 // fmadd s16, s24, s16, s31 // $66 in v16
+	WORD $0x1e332b18 // fadd s24, s24, s19 // $66 in v24
+	WORD $0x1e381bf8 // fdiv s24, s31, s24 // $67 in v24
+	WORD $0x1e380b1f // fmul s31, s24, s24 // $68 in v31
+	WORD $0x1f1f6b30 // fmadd s16, s25, s31, s26 // $69 in v16
+	WORD $0x1f1f6e10 // fmadd s16, s16, s31, s27 // $70 in v16
+	WORD $0x1f1f7210 // fmadd s16, s16, s31, s28 // $71 in v16
+	WORD $0x1e22019f // scvtf s31, w12 // $72 in v31
+	WORD $0x1f107f10 // fmadd s16, s24, s16, s31 // $73 in v16
 	WORD $0x1e3d2220 // fcmp s17, s29
-	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $68 in v16
+	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $75 in v16
 	WORD $0x1e202228 // fcmp s17, #0.0
 	WORD $0x6f03d7f8 // mvni v24.4s, #0x7f, msl #16
-	WORD $0x1e384fdf // fcsel s31, s30, s24, mi // $70 in v31
+	WORD $0x1e384fdf // fcsel s31, s30, s24, mi // $77 in v31
 	WORD $0x4f044416 // movi v22.4s, #0x80, lsl #16
 	WORD $0x1e362220 // fcmp s17, s22
-	WORD $0x1e304ff1 // fcsel s17, s31, s16, mi // $72 in v17
-	WORD $0x1e26022e // fmov w14, s17 // $73 in x14
-	WORD $0x4b0d01cf // sub w15, w14, w13 // $74 in x15
-	WORD $0x13177def // asr w15, w15, #23 // $75 in x15
-	WORD $0x4b0f5dce // sub w14, w14, w15, lsl #23 // $76 in x14
-	WORD $0x1e2701d0 // fmov s16, w14 // $77 in v16
-	WORD $0x1e372a1f // fadd s31, s16, s23 // $78 in v31
-	WORD $0x1e332a10 // fadd s16, s16, s19 // $79 in v16
-	WORD $0x1e301bf0 // fdiv s16, s31, s16 // $80 in v16
-	WORD $0x1e300a1f // fmul s31, s16, s16 // $81 in v31
-	WORD $0x1f1f6b33 // fmadd s19, s25, s31, s26 // $82 in v19
-	WORD $0x1f1f6e73 // fmadd s19, s19, s31, s27 // $83 in v19
-	WORD $0x1f1f7273 // fmadd s19, s19, s31, s28 // $84 in v19
-	WORD $0x1e2201ff // scvtf s31, w15 // $85 in v31
-	WORD $0x1f137e10 // fmadd s16, s16, s19, s31 // $86 in v16
+	WORD $0x1e304ff1 // fcsel s17, s31, s16, mi // $79 in v17
+	WORD $0x1e26022c // fmov w12, s17 // $80 in x12
+	WORD $0x4b0e018f // sub w15, w12, w14 // $81 in x15
+	WORD $0x13177def // asr w15, w15, #23 // $82 in x15
+	WORD $0x4b0f5d8c // sub w12, w12, w15, lsl #23 // $83 in x12
+	WORD $0x1e270190 // fmov s16, w12 // $84 in v16
+	WORD $0x1e372a1f // fadd s31, s16, s23 // $85 in v31
+	WORD $0x1e332a10 // fadd s16, s16, s19 // $86 in v16
+	WORD $0x1e301bf0 // fdiv s16, s31, s16 // $87 in v16
+	WORD $0x1e300a1f // fmul s31, s16, s16 // $88 in v31
+	WORD $0x1f1f6b33 // fmadd s19, s25, s31, s26 // $89 in v19
+	WORD $0x1f1f6e73 // fmadd s19, s19, s31, s27 // $90 in v19
+	WORD $0x1f1f7273 // fmadd s19, s19, s31, s28 // $91 in v19
+	WORD $0x1e2201ff // scvtf s31, w15 // $92 in v31
+	WORD $0x1f137e10 // fmadd s16, s16, s19, s31 // $93 in v16
 	WORD $0x1e3d2220 // fcmp s17, s29
-	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $88 in v16
+	WORD $0x1e314e10 // fcsel s16, s16, s17, mi // $95 in v16
 	WORD $0x1e202228 // fcmp s17, #0.0
-	WORD $0x1e384fd3 // fcsel s19, s30, s24, mi // $90 in v19
+	WORD $0x1e384fd3 // fcsel s19, s30, s24, mi // $97 in v19
 	WORD $0x1e362220 // fcmp s17, s22
-	WORD $0x1e304e71 // fcsel s17, s19, s16, mi // $92 in v17
+	WORD $0x1e304e71 // fcsel s17, s19, s16, mi // $99 in v17
 	WORD $0x1e313ab1 // fsub s17, s21, s17 // %escape in v17
-	WORD $0x1e21c231 // fsqrt s17, s17 // $94 in v17
+	WORD $0x1e21c231 // fsqrt s17, s17 // $101 in v17
 	WORD $0x1c000a15 // ldr s21, L0_c7
-	WORD $0x1e350a31 // fmul s17, s17, s21 // $95 in v17
-	WORD $0x4e040631 // dup v17.4s, v17.s[0] // $96 in v17
-	WORD $0x9c000a10 // ldr q16, L0_c8
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $97 in v17
+	WORD $0x1e350a31 // fmul s17, s17, s21 // $102 in v17
+	WORD $0x4e040631 // dup v17.4s, v17.s[0] // $103 in v17
+	WORD $0x9c0009d0 // ldr q16, L0_c8
+	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $104 in v17
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
-	WORD $0x9c000a3f // ldr q31, L0_c9
-	WORD $0x4e3fce33 // fmla v19.4s, v17.4s, v31.4s // $98 in v19
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s // $99 in v19
+	WORD $0x9c0009ff // ldr q31, L0_c9
+	WORD $0x4e3fce33 // fmla v19.4s, v17.4s, v31.4s // $105 in v19
+	WORD $0x4e218a73 // frintn v19.4s, v19.4s // $106 in v19
 	WORD $0x4f0567f6 // movi v22.4s, #0xbf, lsl #24
-	WORD $0x4e36d676 // fadd v22.4s, v19.4s, v22.4s // $100 in v22
-	WORD $0x4eb11e38 // mov v24.16b, v17.16b // $97 in v24
-	WORD $0x9c0009f7 // ldr q23, L0_c10
-	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $101 in v24
-	WORD $0x9c000a37 // ldr q23, L0_c11
-	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $101 in v24
-	WORD $0x9c000a77 // ldr q23, L0_c12
-	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $101 in v24
-	WORD $0x6e38df16 // fmul v22.4s, v24.4s, v24.4s // $102 in v22
-	WORD $0x6e36df17 // fmul v23.4s, v24.4s, v22.4s // $103 in v23
-	WORD $0x9c000a7f // ldr q31, L0_c13
-	WORD $0x9c000ad0 // ldr q16, L0_c14
-	WORD $0x4e36ce1f // fmla v31.4s, v16.4s, v22.4s // $104 in v31
-	WORD $0x9c000b10 // ldr q16, L0_c15
-	WORD $0x4e36cff0 // fmla v16.4s, v31.4s, v22.4s // $105 in v16
-	WORD $0x9c000b5f // ldr q31, L0_c16
-	WORD $0x4e36ce1f // fmla v31.4s, v16.4s, v22.4s // $106 in v31
-	WORD $0x4e3fcef8 // fmla v24.4s, v23.4s, v31.4s // $101 in v24
+	WORD $0x4e36d676 // fadd v22.4s, v19.4s, v22.4s // $107 in v22
+	WORD $0x4eb11e38 // mov v24.16b, v17.16b // $104 in v24
+	WORD $0x9c0009b7 // ldr q23, L0_c10
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $108 in v24
+	WORD $0x9c0009f7 // ldr q23, L0_c11
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $108 in v24
+	WORD $0x9c000a37 // ldr q23, L0_c12
+	WORD $0x4e37ced8 // fmla v24.4s, v22.4s, v23.4s // $108 in v24
+	WORD $0x6e38df16 // fmul v22.4s, v24.4s, v24.4s // $109 in v22
+	WORD $0x6e36df17 // fmul v23.4s, v24.4s, v22.4s // $110 in v23
+	WORD $0x9c000a3f // ldr q31, L0_c13
+	WORD $0x9c000a90 // ldr q16, L0_c14
+	WORD $0x4e36ce1f // fmla v31.4s, v16.4s, v22.4s // $111 in v31
+	WORD $0x9c000ad0 // ldr q16, L0_c15
+	WORD $0x4e36cff0 // fmla v16.4s, v31.4s, v22.4s // $112 in v16
+	WORD $0x9c000b1f // ldr q31, L0_c16
+	WORD $0x4e36ce1f // fmla v31.4s, v16.4s, v22.4s // $113 in v31
+	WORD $0x4e3fcef8 // fmla v24.4s, v23.4s, v31.4s // $108 in v24
 	WORD $0x4f07f616 // fmov v22.4s, #-1.0
-	WORD $0x4e36c710 // fmaxnm v16.4s, v24.4s, v22.4s // $107 in v16
+	WORD $0x4e36c710 // fmaxnm v16.4s, v24.4s, v22.4s // $114 in v16
 	WORD $0x4f03f617 // fmov v23.4s, #1.0
-	WORD $0x4eb7c610 // fminnm v16.4s, v16.4s, v23.4s // $108 in v16
+	WORD $0x4eb7c610 // fminnm v16.4s, v16.4s, v23.4s // $115 in v16
 	WORD $0x6f00e418 // movi v24.2d, #0x0
-	WORD $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s // $108 in v16
-	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s // $109 in v17
-	WORD $0x4f3f5631 // shl v17.4s, v17.4s, #31 // $110 in v17
-	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b // $111 in v17
+	WORD $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s // $115 in v16
+	WORD $0x4ea1ba71 // fcvtzs v17.4s, v19.4s // $116 in v17
+	WORD $0x4f3f5631 // shl v17.4s, v17.4s, #31 // $117 in v17
+	WORD $0x6e311e11 // eor v17.16b, v16.16b, v17.16b // $118 in v17
 	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
-	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s // $112 in v17
-	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $113 in v17
+	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s // $119 in v17
+	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $120 in v17
 	WORD $0x1c000430 // ldr s16, L0_c0
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
-	WORD $0xfd400776 // ldr d22, [x27, #8] // $22 in v22
+	WORD $0xfd400b76 // ldr d22, [x27, #16] // $29 in v22
 	WORD $0x1e3e1017 // fmov s23, #-1.0
-	WORD $0x17ffff7d // b L0_9
-// L0_10:
+	WORD $0x17ffff7d // b L0_12
+// L0_13:
 	WORD $0x3dc00b70 // ldr q16, [x27, #32] // $12 in v16
-	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $115 in x13
-	WORD $0x0e043e0b // umov w11, v16.s[0] // $116 in x11
-	WORD $0x1b092dab // madd w11, w13, w9, w11 // $117 in x11
+	WORD $0x0e0c3e0c // umov w12, v16.s[1] // $122 in x12
+	WORD $0x1b0d258c // madd w12, w12, w13, w9 // $123 in x12
 	WORD $0x3dc00f7f // ldr q31, [x27, #48] // %colour in v31
-	WORD $0x6e1c071f // mov v31.s[3], v24.s[0] // $25 in v31
-	WORD $0x4e3fc7f0 // fmaxnm v16.4s, v31.4s, v31.4s // $118 in v16
+	WORD $0x6e1c071f // mov v31.s[3], v24.s[0] // $32 in v31
+	WORD $0x4e3fc7f0 // fmaxnm v16.4s, v31.4s, v31.4s // $124 in v16
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x4e31c610 // fmaxnm v16.4s, v16.4s, v17.4s // $119 in v16
+	WORD $0x4e31c610 // fmaxnm v16.4s, v16.4s, v17.4s // $125 in v16
 	WORD $0x4f03f611 // fmov v17.4s, #1.0
-	WORD $0x4eb1c610 // fminnm v16.4s, v16.4s, v17.4s // $120 in v16
-	WORD $0x9c0007f1 // ldr q17, L0_c17
-	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s // $121 in v16
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $122 in v16
-	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s // $123 in v16
-	WORD $0x0e043e09 // umov w9, v16.s[0] // $124 in x9
-	WORD $0x0e0c3e0d // umov w13, v16.s[1] // $125 in x13
-	WORD $0x2a0d2129 // orr w9, w9, w13, lsl #8 // $126 in x9
-	WORD $0x0e143e0d // umov w13, v16.s[2] // $127 in x13
-	WORD $0x2a0d4129 // orr w9, w9, w13, lsl #16 // $128 in x9
-	WORD $0x0e1c3e0d // umov w13, v16.s[3] // $129 in x13
-	WORD $0x2a0d6129 // orr w9, w9, w13, lsl #24 // $130 in x9
-	WORD $0x6b0a017f // cmp w11, w10
-	WORD $0x54000042 // b.hs L0_12
-	WORD $0xb82b5989 // str w9, [x12, w11, uxtw #2]
-// L0_12:
+	WORD $0x4eb1c610 // fminnm v16.4s, v16.4s, v17.4s // $126 in v16
+	WORD $0x9c0007d1 // ldr q17, L0_c17
+	WORD $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s // $127 in v16
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $128 in v16
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s // $129 in v16
+	WORD $0x0e043e09 // umov w9, v16.s[0] // $130 in x9
+	WORD $0x0e0c3e0b // umov w11, v16.s[1] // $131 in x11
+	WORD $0x2a0b2129 // orr w9, w9, w11, lsl #8 // $132 in x9
+	WORD $0x0e143e0b // umov w11, v16.s[2] // $133 in x11
+	WORD $0x2a0b4129 // orr w9, w9, w11, lsl #16 // $134 in x9
+	WORD $0x0e1c3e0b // umov w11, v16.s[3] // $135 in x11
+	WORD $0x2a0b6129 // orr w9, w9, w11, lsl #24 // $136 in x9
+	WORD $0x6b0a019f // cmp w12, w10
+	WORD $0x54000062 // b.hs L0_15
+	WORD $0xf940036b // ldr x11, [x27] // %image in x11
+	WORD $0xb82c5969 // str w9, [x11, w12, uxtw #2]
+// L0_15:
 	WORD $0x52800000 // mov w0, #0
 	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
@@ -261,8 +294,6 @@ start:
 	WORD $0x7fc00000
 // L0_c7:
 	WORD $0x3f666666
-	WORD $0x00000000
-	WORD $0x00000000
 // L0_c8:
 	WORD $0x3fb33333
 	WORD $0x40066666
@@ -313,3 +344,600 @@ start:
 	WORD $0x437f0000
 	WORD $0x437f0000
 	WORD $0x437f0000
+
+// draw_dispatch_range: // %invocation in x0 // %x in x1 // %y in x2 // %z in x3 // %first in x4 // %count in x5
+	WORD $0xa9bf5373 // stp x19, x20, [x27, #-16]!
+	WORD $0xa9bf5b75 // stp x21, x22, [x27, #-16]!
+	WORD $0xf81f0f77 // str x23, [x27, #-16]!
+	WORD $0x6dbf2768 // stp d8, d9, [x27, #-16]!
+	WORD $0x6dbf2f6a // stp d10, d11, [x27, #-16]!
+	WORD $0x6dbf376c // stp d12, d13, [x27, #-16]!
+	WORD $0x6dbf3f6e // stp d14, d15, [x27, #-16]!
+	WORD $0xd103037b // sub x27, x27, #192
+	WORD $0xf9400c06 // ldr x6, [x0, #24] // $6 in x6
+	WORD $0xf9401807 // ldr x7, [x0, #48] // $7 in x7
+	WORD $0xf10050df // cmp x6, #20
+	WORD $0xfa4428e0 // ccmp x7, #4, #0, hs
+	WORD $0x54000162 // b.hs L2_2
+	WORD $0x52800040 // mov w0, #2
+	WORD $0x9103037b // add x27, x27, #192
+	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
+	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
+	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
+	WORD $0x6cc12768 // ldp d8, d9, [x27], #16
+	WORD $0xf8410777 // ldr x23, [x27], #16
+	WORD $0xa8c15b75 // ldp x21, x22, [x27], #16
+	WORD $0xa8c15373 // ldp x19, x20, [x27], #16
+	WORD $0xd65f03c0 // ret
+// L2_2:
+	WORD $0xd342fce6 // lsr x6, x7, #2 // $10 in x6
+	WORD $0x12b00007 // mov w7, #0x7fffffff
+	WORD $0xeb0700df // cmp x6, x7
+	WORD $0x9a8730c6 // csel x6, x6, x7, lo // $12 in x6
+	WORD $0xf9400807 // ldr x7, [x0, #16] // %view in x7
+	WORD $0xf9401400 // ldr x0, [x0, #40] // %image in x0
+	WORD $0xd3407c28 // ubfx x8, x1, #0, #32 // $15 in x8
+	WORD $0x9ac80889 // udiv x9, x4, x8 // $16 in x9
+	WORD $0x9b089124 // msub x4, x9, x8, x4 // $17 in x4
+	WORD $0xd3407c48 // ubfx x8, x2, #0, #32 // $18 in x8
+	WORD $0x9ac8092a // udiv x10, x9, x8 // $19 in x10
+	WORD $0x9b08a548 // msub x8, x10, x8, x9 // $20 in x8
+	WORD $0xd3407c69 // ubfx x9, x3, #0, #32 // $21 in x9
+	WORD $0xb9400ceb // ldr w11, [x7, #12] // $22 in x11
+	WORD $0x4e040d60 // dup v0.4s, w11 // $23 in v0
+	WORD $0x3d800360 // str q0, [x27] // $23 in [sp+0]
+	WORD $0xb94010ec // ldr w12, [x7, #16] // $24 in x12
+	WORD $0x1e230161 // ucvtf s1, w11 // $25 in v1
+	WORD $0x1e230182 // ucvtf s2, w12 // $26 in v2
+	WORD $0x0e822822 // trn1 v2.2s, v1.2s, v2.2s // $27 in v2
+	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
+	WORD $0x2e23dc42 // fmul v2.2s, v2.2s, v3.2s // %middle in v2
+	WORD $0xfd4000e4 // ldr d4, [x7] // $29 in v4
+	WORD $0xbd4008e5 // ldr s5, [x7, #8] // $30 in v5
+	WORD $0x4e040446 // dup v6.4s, v2.s[0] // $31 in v6
+	WORD $0x3d800766 // str q6, [x27, #16] // $31 in [sp+16]
+	WORD $0x4e0c0442 // dup v2.4s, v2.s[1] // $32 in v2
+	WORD $0x3d800b62 // str q2, [x27, #32] // $32 in [sp+32]
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0] // $33 in v5
+	WORD $0x3d800f65 // str q5, [x27, #48] // $33 in [sp+48]
+	WORD $0x4e040421 // dup v1.4s, v1.s[0] // $34 in v1
+	WORD $0x3d801361 // str q1, [x27, #64] // $34 in [sp+64]
+	WORD $0x4e040487 // dup v7.4s, v4.s[0] // $35 in v7
+	WORD $0x3d801767 // str q7, [x27, #80] // $35 in [sp+80]
+	WORD $0x4e0c0484 // dup v4.4s, v4.s[1] // $36 in v4
+	WORD $0x3d801b64 // str q4, [x27, #96] // $36 in [sp+96]
+	WORD $0x71000cdf // cmp w6, #3
+	WORD $0x52800067 // mov w7, #3
+	WORD $0x1a8780c7 // csel w7, w6, w7, hi // $38 in x7
+	WORD $0x51000ce7 // sub w7, w7, #3 // $39 in x7
+	WORD $0x7100003f // cmp w1, #0
+	WORD $0x7a401844 // ccmp w2, #0, #4, ne
+	WORD $0xfa491142 // ccmp x10, x9, #2, ne
+	WORD $0xfa4038a4 // ccmp x5, #0, #4, lo
+	WORD $0x540002a1 // b.ne L2_3
+// L2_39:
+	WORD $0x52800000 // mov w0, #0
+	WORD $0x9103037b // add x27, x27, #192
+	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
+	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
+	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
+	WORD $0x6cc12768 // ldp d8, d9, [x27], #16
+	WORD $0xf8410777 // ldr x23, [x27], #16
+	WORD $0xa8c15b75 // ldp x21, x22, [x27], #16
+	WORD $0xa8c15373 // ldp x19, x20, [x27], #16
+	WORD $0xd65f03c0 // ret
+// L2_38:
+	WORD $0x11000508 // add w8, w8, #1 // $267 in x8
+	WORD $0x6b02011f // cmp w8, w2
+	WORD $0x1a9f17e4 // cset w4, eq // $269 in x4
+	WORD $0x1a8803e8 // csel w8, wzr, w8, eq // $20 in x8
+	WORD $0x0b0a008a // add w10, w4, w10 // $19 in x10
+	WORD $0xf10000bf // cmp x5, #0
+	WORD $0x7a431142 // ccmp w10, w3, #2, ne
+	WORD $0x54fffde2 // b.hs L2_39
+	WORD $0x52800004 // mov w4, #0 // $17 in x4
+	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
+// L2_3: // $17 in x4 // $20 in x8 // $19 in x10 // $5 in x5
+	WORD $0x4b040029 // sub w9, w1, w4 // $44 in x9
+	WORD $0xeb2940bf // cmp x5, w9, uxtw
+	WORD $0x9a8930a9 // csel x9, x5, x9, lo // $46 in x9
+	WORD $0x0b04012d // add w13, w9, w4 // $47 in x13
+	WORD $0xcb0900a5 // sub x5, x5, x9 // $5 in x5
+	WORD $0x531d7109 // lsl w9, w8, #3 // $48 in x9
+	WORD $0x14000005 // b L2_4
+// L2_37:
+	WORD $0x11000484 // add w4, w4, #1 // $17 in x4
+	WORD $0x6b0d009f // cmp w4, w13
+	WORD $0x54fffda2 // b.hs L2_38
+	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
+// L2_4: // $17 in x4
+	WORD $0x531d708e // lsl w14, w4, #3 // $49 in x14
+	WORD $0x5280000f // mov w15, #0 // %invocation in x15
+	WORD $0x9c002c69 // ldr q9, L2_c0
+	WORD $0x9c002cca // ldr q10, L2_c1
+	WORD $0x9c002d2b // ldr q11, L2_c2
+	WORD $0x9c002d8c // ldr q12, L2_c3
+	WORD $0x9c002dee // ldr q14, L2_c4
+	WORD $0x9c002e50 // ldr q16, L2_c5
+	WORD $0x9c002eb1 // ldr q17, L2_c6
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x4f000493 // movi v19.4s, #0x4
+	WORD $0x9c002ed4 // ldr q20, L2_c7
+	WORD $0x4f07f615 // fmov v21.4s, #-1.0
+	WORD $0x4f03f616 // fmov v22.4s, #1.0
+	WORD $0x9c002ef7 // ldr q23, L2_c8
+	WORD $0x9c002f58 // ldr q24, L2_c9
+	WORD $0x9c002fb9 // ldr q25, L2_c10
+	WORD $0x9c00301a // ldr q26, L2_c11
+	WORD $0x9c00307b // ldr q27, L2_c12
+	WORD $0x9c0030dc // ldr q28, L2_c13
+	WORD $0x6f03d7fd // mvni v29.4s, #0x7f, msl #16
+	WORD $0x1400002c // b L2_5
+// L2_18:
+	WORD $0x1b0b5276 // madd w22, w19, w11, w20 // $216 in x22
+	WORD $0x3dc02f60 // ldr q0, [x27, #176] // %colour.2 in v0
+	WORD $0x4e20c400 // fmaxnm v0.4s, v0.4s, v0.4s // $217 in v0
+	WORD $0x4e32c400 // fmaxnm v0.4s, v0.4s, v18.4s // $218 in v0
+	WORD $0x3dc02b6d // ldr q13, [x27, #160] // %colour.1 in v13
+	WORD $0x4e2dc5ad // fmaxnm v13.4s, v13.4s, v13.4s // $219 in v13
+	WORD $0x4e32c5ad // fmaxnm v13.4s, v13.4s, v18.4s // $220 in v13
+	WORD $0x3dc0276f // ldr q15, [x27, #144] // %colour in v15
+	WORD $0x4e2fc5ef // fmaxnm v15.4s, v15.4s, v15.4s // $221 in v15
+	WORD $0x4e32c5ef // fmaxnm v15.4s, v15.4s, v18.4s // $222 in v15
+	WORD $0x4eb6c400 // fminnm v0.4s, v0.4s, v22.4s // $223 in v0
+	WORD $0x4eb6c5ad // fminnm v13.4s, v13.4s, v22.4s // $224 in v13
+	WORD $0x4eb6c5ef // fminnm v15.4s, v15.4s, v22.4s // $225 in v15
+	WORD $0x9c002f48 // ldr q8, L2_c14
+	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s // $226 in v0
+	WORD $0x6e28ddad // fmul v13.4s, v13.4s, v8.4s // $227 in v13
+	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s // $228 in v15
+	WORD $0x4e218800 // frintn v0.4s, v0.4s // $229 in v0
+	WORD $0x4e2189ad // frintn v13.4s, v13.4s // $230 in v13
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $231 in v15
+	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s // $232 in v0
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s // $233 in v13
+	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s // $234 in v15
+	WORD $0x4f2855ad // shl v13.4s, v13.4s, #8 // $235 in v13
+	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b // $236 in v0
+	WORD $0x4f3055ed // shl v13.4s, v15.4s, #16 // $237 in v13
+	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b // $238 in v0
+	WORD $0x6f04e50d // movi v13.2d, #0xff000000ff000000
+	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b // $239 in v0
+	WORD $0x6b0702df // cmp w22, w7
+	WORD $0x1a9f27f3 // cset w19, lo // $241 in x19
+	WORD $0x6eb1aa0f // uminv s15, v16.4s // $242 in v15
+	WORD $0x0e043df4 // umov w20, v15.s[0] // $243 in x20
+	WORD $0x12000294 // and w20, w20, #0x1 // $244 in x20
+	WORD $0x0a140273 // and w19, w19, w20 // $245 in x19
+	WORD $0x34002133 // cbz w19, L2_19
+	WORD $0x8b364810 // add x16, x0, w22, uxtw #2
+	WORD $0x3d800200 // str q0, [x16]
+// L2_36:
+	WORD $0x110011ef // add w15, w15, #4 // $50 in x15
+	WORD $0x7100f1ff // cmp w15, #60
+	WORD $0x54fff7cc // b.gt L2_37
+	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
+	WORD $0x9c002730 // ldr q16, L2_c5
+// L2_5: // %invocation in x15
+	WORD $0x53037df3 // lsr w19, w15, #3 // $51 in x19
+	WORD $0x4b130df4 // sub w20, w15, w19, lsl #3 // $52 in x20
+	WORD $0x0b0e0294 // add w20, w20, w14 // $53 in x20
+	WORD $0x0b090273 // add w19, w19, w9 // $54 in x19
+	WORD $0x4e040e8f // dup v15.4s, w20 // $55 in v15
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s // %at in v15
+	WORD $0x4e040e6d // dup v13.4s, w19 // %at.1 in v13
+	WORD $0x6ea03df0 // cmhs v16.4s, v15.4s, v0.4s // $58 in v16
+	WORD $0x6b0b029f // cmp w20, w11
+	WORD $0x540000c2 // b.hs L2_7
+	WORD $0x6b0c027f // cmp w19, w12
+	WORD $0x5a9f33f5 // csetm w21, hs // $61 in x21
+	WORD $0x4e040ea8 // dup v8.4s, w21 // $62 in v8
+	WORD $0x6eaf3400 // cmhi v0.4s, v0.4s, v15.4s // $63 in v0
+	WORD $0x6ea01d10 // bit v16.16b, v8.16b, v0.16b // $58 in v16
+// L2_7: // $58 in v16
+	WORD $0x6e205a10 // not v16.16b, v16.16b // $64 in v16
+	WORD $0x6eb0aa00 // umaxv s0, v16.4s // $65 in v0
+	WORD $0x0e043c15 // umov w21, v0.s[0] // $66 in x21
+	WORD $0x120002b5 // and w21, w21, #0x1 // $67 in x21
+	WORD $0x34fffd15 // cbz w21, L2_36
+	WORD $0x3d801f70 // str q16, [x27, #112] // $64 in [sp+112]
+	WORD $0x6e21d9e0 // ucvtf v0.4s, v15.4s // $68 in v0
+	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s // $69 in v13
+	WORD $0xad044b6d // stp q13, q18, [x27, #128] // $69 in [sp+128] // %colour in [sp+144]
+	WORD $0xad054b72 // stp q18, q18, [x27, #160] // %colour.1 in [sp+160] // %colour.2 in [sp+176]
+	WORD $0x52800015 // mov w21, #0 // %i in x21
+	WORD $0x140000b5 // b L2_9
+// L2_14:
+	WORD $0x4eb01e04 // mov v4.16b, v16.16b
+	WORD $0x6e671ce4 // bsl v4.16b, v7.16b, v7.16b // $115 in v4
+	WORD $0x4ea41c85 // mov v5.16b, v4.16b // $116 in v5
+	WORD $0x4ea41c86 // mov v6.16b, v4.16b // $117 in v6
+// L2_15: // $93 in v1 // $115 in v4 // $116 in v5 // $117 in v6 // $95 in v18
+	WORD $0x6eb0aa4d // umaxv s13, v18.4s // $118 in v13
+	WORD $0x0e043db7 // umov w23, v13.s[0] // $119 in x23
+	WORD $0x120002f6 // and w22, w23, #0x1 // $120 in x22
+	WORD $0x340012f6 // cbz w22, L2_17
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s // $121 in v2
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s // $122 in v2
+	WORD $0x6eb4842d // sub v13.4s, v1.4s, v20.4s // $123 in v13
+	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23 // $124 in v13
+	WORD $0x4f3755b0 // shl v16.4s, v13.4s, #23 // $125 in v16
+	WORD $0x6eb08430 // sub v16.4s, v1.4s, v16.4s // $126 in v16
+	WORD $0x4e35d608 // fadd v8.4s, v16.4s, v21.4s // $127 in v8
+	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s // $128 in v16
+	WORD $0x6e30fd10 // fdiv v16.4s, v8.4s, v16.4s // $129 in v16
+	WORD $0x6e30de08 // fmul v8.4s, v16.4s, v16.4s // $130 in v8
+	WORD $0x4eb71eef // mov v15.16b, v23.16b
+	WORD $0x4e28cf0f // fmla v15.4s, v24.4s, v8.4s // $131 in v15
+	WORD $0x4eb91f33 // mov v19.16b, v25.16b
+	WORD $0x4e28cdf3 // fmla v19.4s, v15.4s, v8.4s // $132 in v19
+	WORD $0x4eba1f4f // mov v15.16b, v26.16b
+	WORD $0x4e28ce6f // fmla v15.4s, v19.4s, v8.4s // $133 in v15
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s // $134 in v13
+	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s // $134 in v13
+	WORD $0x6ea1e770 // fcmgt v16.4s, v27.4s, v1.4s // $135 in v16
+	WORD $0x6ef01c2d // bif v13.16b, v1.16b, v16.16b // $136 in v13
+	WORD $0x4ea0e830 // fcmlt v16.4s, v1.4s, #0.0 // $137 in v16
+	WORD $0x6e7d1f90 // bsl v16.16b, v28.16b, v29.16b // $138 in v16
+	WORD $0x4f044408 // movi v8.4s, #0x80, lsl #16
+	WORD $0x6ea1e501 // fcmgt v1.4s, v8.4s, v1.4s // $139 in v1
+	WORD $0x6e6d1e01 // bsl v1.16b, v16.16b, v13.16b // $140 in v1
+	WORD $0x6eb4842d // sub v13.4s, v1.4s, v20.4s // $141 in v13
+	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23 // $142 in v13
+	WORD $0x4f3755b0 // shl v16.4s, v13.4s, #23 // $143 in v16
+	WORD $0x6eb08430 // sub v16.4s, v1.4s, v16.4s // $144 in v16
+	WORD $0x4e35d60f // fadd v15.4s, v16.4s, v21.4s // $145 in v15
+	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s // $146 in v16
+	WORD $0x6e30fdf0 // fdiv v16.4s, v15.4s, v16.4s // $147 in v16
+	WORD $0x6e30de0f // fmul v15.4s, v16.4s, v16.4s // $148 in v15
+	WORD $0x4eb71ef3 // mov v19.16b, v23.16b
+	WORD $0x4e2fcf13 // fmla v19.4s, v24.4s, v15.4s // $149 in v19
+	WORD $0x4eb91f23 // mov v3.16b, v25.16b
+	WORD $0x4e2fce63 // fmla v3.4s, v19.4s, v15.4s // $150 in v3
+	WORD $0x4eba1f53 // mov v19.16b, v26.16b
+	WORD $0x4e2fcc73 // fmla v19.4s, v3.4s, v15.4s // $151 in v19
+	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s // $152 in v13
+	WORD $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s // $152 in v13
+	WORD $0x6ea1e770 // fcmgt v16.4s, v27.4s, v1.4s // $153 in v16
+	WORD $0x6ef01c2d // bif v13.16b, v1.16b, v16.16b // $154 in v13
+	WORD $0x4ea0e830 // fcmlt v16.4s, v1.4s, #0.0 // $155 in v16
+	WORD $0x6e7d1f90 // bsl v16.16b, v28.16b, v29.16b // $156 in v16
+	WORD $0x6ea1e501 // fcmgt v1.4s, v8.4s, v1.4s // $157 in v1
+	WORD $0x6e6d1e01 // bsl v1.16b, v16.16b, v13.16b // $158 in v1
+	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s // %escape in v1
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s // $160 in v1
+	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s // $161 in v1
+	WORD $0x4e2ad422 // fadd v2.4s, v1.4s, v10.4s // $162 in v2
+	WORD $0x4e2bd42d // fadd v13.4s, v1.4s, v11.4s // $163 in v13
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s // $164 in v1
+	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
+	WORD $0x4e2ecc50 // fmla v16.4s, v2.4s, v14.4s // $165 in v16
+	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
+	WORD $0x4e2ecda3 // fmla v3.4s, v13.4s, v14.4s // $166 in v3
+	WORD $0x4f0167ef // movi v15.4s, #0x3f, lsl #24
+	WORD $0x4e2ecc2f // fmla v15.4s, v1.4s, v14.4s // $167 in v15
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $168 in v16
+	WORD $0x4e218863 // frintn v3.4s, v3.4s // $169 in v3
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $170 in v15
+	WORD $0x4f0567f3 // movi v19.4s, #0xbf, lsl #24
+	WORD $0x4e33d608 // fadd v8.4s, v16.4s, v19.4s // $171 in v8
+	WORD $0x4e33d47d // fadd v29.4s, v3.4s, v19.4s // $172 in v29
+	WORD $0x4e33d5f3 // fadd v19.4s, v15.4s, v19.4s // $173 in v19
+	WORD $0x4ea21c4e // mov v14.16b, v2.16b // $162 in v14
+	WORD $0x9c001f4c // ldr q12, L2_c15
+	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s // $174 in v14
+	WORD $0x4ead1dab // mov v11.16b, v13.16b // $163 in v11
+	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $175 in v11
+	WORD $0x4ea11c2a // mov v10.16b, v1.16b // $164 in v10
+	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $176 in v10
+	WORD $0x9c001f0c // ldr q12, L2_c16
+	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s // $174 in v14
+	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $175 in v11
+	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $176 in v10
+	WORD $0x9c001f0c // ldr q12, L2_c17
+	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s // $174 in v14
+	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $175 in v11
+	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $176 in v10
+	WORD $0x6e2eddc8 // fmul v8.4s, v14.4s, v14.4s // $177 in v8
+	WORD $0x6e2bdd73 // fmul v19.4s, v11.4s, v11.4s // $178 in v19
+	WORD $0x6e2add5d // fmul v29.4s, v10.4s, v10.4s // $179 in v29
+	WORD $0x6e28ddcc // fmul v12.4s, v14.4s, v8.4s // $180 in v12
+	WORD $0x6e33dd69 // fmul v9.4s, v11.4s, v19.4s // $181 in v9
+	WORD $0x6e3ddd5c // fmul v28.4s, v10.4s, v29.4s // $182 in v28
+	WORD $0x9c001e5b // ldr q27, L2_c18
+	WORD $0x9c001eba // ldr q26, L2_c19
+	WORD $0x4e28cf5b // fmla v27.4s, v26.4s, v8.4s // $183 in v27
+	WORD $0x9c001df9 // ldr q25, L2_c18
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s // $184 in v25
+	WORD $0x9c001db7 // ldr q23, L2_c18
+	WORD $0x4e3dcf57 // fmla v23.4s, v26.4s, v29.4s // $185 in v23
+	WORD $0x9c001e7a // ldr q26, L2_c20
+	WORD $0x4e28cf7a // fmla v26.4s, v27.4s, v8.4s // $186 in v26
+	WORD $0x9c001e3b // ldr q27, L2_c20
+	WORD $0x4e33cf3b // fmla v27.4s, v25.4s, v19.4s // $187 in v27
+	WORD $0x9c001df9 // ldr q25, L2_c20
+	WORD $0x4e3dcef9 // fmla v25.4s, v23.4s, v29.4s // $188 in v25
+	WORD $0x9c001e37 // ldr q23, L2_c21
+	WORD $0x4e28cf57 // fmla v23.4s, v26.4s, v8.4s // $189 in v23
+	WORD $0x9c001de8 // ldr q8, L2_c21
+	WORD $0x4e33cf68 // fmla v8.4s, v27.4s, v19.4s // $190 in v8
+	WORD $0x9c001db3 // ldr q19, L2_c21
+	WORD $0x4e3dcf33 // fmla v19.4s, v25.4s, v29.4s // $191 in v19
+	WORD $0x4e37cd8e // fmla v14.4s, v12.4s, v23.4s // $174 in v14
+	WORD $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s // $175 in v11
+	WORD $0x4e33cf8a // fmla v10.4s, v28.4s, v19.4s // $176 in v10
+	WORD $0x4e35c5c8 // fmaxnm v8.4s, v14.4s, v21.4s // $192 in v8
+	WORD $0x4e35c569 // fmaxnm v9.4s, v11.4s, v21.4s // $193 in v9
+	WORD $0x4e35c54a // fmaxnm v10.4s, v10.4s, v21.4s // $194 in v10
+	WORD $0x4eb6c508 // fminnm v8.4s, v8.4s, v22.4s // $195 in v8
+	WORD $0x4eb6c529 // fminnm v9.4s, v9.4s, v22.4s // $196 in v9
+	WORD $0x4eb6c54a // fminnm v10.4s, v10.4s, v22.4s // $197 in v10
+	WORD $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s // $195 in v8
+	WORD $0x4e27cda9 // fmla v9.4s, v13.4s, v7.4s // $196 in v9
+	WORD $0x4e27cc2a // fmla v10.4s, v1.4s, v7.4s // $197 in v10
+	WORD $0x4ea1ba01 // fcvtzs v1.4s, v16.4s // $198 in v1
+	WORD $0x4ea1b862 // fcvtzs v2.4s, v3.4s // $199 in v2
+	WORD $0x4ea1b9ed // fcvtzs v13.4s, v15.4s // $200 in v13
+	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31 // $201 in v1
+	WORD $0x4f3f5442 // shl v2.4s, v2.4s, #31 // $202 in v2
+	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31 // $203 in v13
+	WORD $0x6e211d01 // eor v1.16b, v8.16b, v1.16b // $204 in v1
+	WORD $0x6e221d22 // eor v2.16b, v9.16b, v2.16b // $205 in v2
+	WORD $0x6e2d1d4d // eor v13.16b, v10.16b, v13.16b // $206 in v13
+	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
+	WORD $0x6e30dc21 // fmul v1.4s, v1.4s, v16.4s // $207 in v1
+	WORD $0x6e30dc42 // fmul v2.4s, v2.4s, v16.4s // $208 in v2
+	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s // $209 in v13
+	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s // $210 in v1
+	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s // $211 in v2
+	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s // $212 in v13
+	WORD $0x6eb21c26 // bit v6.16b, v1.16b, v18.16b // $117 in v6
+	WORD $0x6eb21c45 // bit v5.16b, v2.16b, v18.16b // $116 in v5
+	WORD $0x6eb21da4 // bit v4.16b, v13.16b, v18.16b // $115 in v4
+	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
+	WORD $0x9c000ee9 // ldr q9, L2_c0
+	WORD $0x9c000f4a // ldr q10, L2_c1
+	WORD $0x9c000fab // ldr q11, L2_c2
+	WORD $0x9c00100c // ldr q12, L2_c3
+	WORD $0x9c00106e // ldr q14, L2_c4
+	WORD $0x4f000493 // movi v19.4s, #0x4
+	WORD $0x9c001237 // ldr q23, L2_c8
+	WORD $0x9c001319 // ldr q25, L2_c10
+	WORD $0x9c00137a // ldr q26, L2_c11
+	WORD $0x9c0013db // ldr q27, L2_c12
+	WORD $0x9c00143c // ldr q28, L2_c13
+	WORD $0x6f03d7fd // mvni v29.4s, #0x7f, msl #16
+// L2_17: // $115 in v4 // $116 in v5 // $117 in v6
+	WORD $0x4f02f601 // fmov v1.4s, #0.25
+	WORD $0x6e21dcc2 // fmul v2.4s, v6.4s, v1.4s // $213 in v2
+	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s // $214 in v5
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s // $215 in v4
+	WORD $0x3dc02f68 // ldr q8, [x27, #176] // %colour.2 in v8
+	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s // %colour.3 in v8
+	WORD $0x3d802f68 // str q8, [x27, #176] // %colour.3 in [sp+176]
+	WORD $0x3dc02b6f // ldr q15, [x27, #160] // %colour.1 in v15
+	WORD $0x4e25d5ef // fadd v15.4s, v15.4s, v5.4s // %colour.4 in v15
+	WORD $0x3d802b6f // str q15, [x27, #160] // %colour.4 in [sp+160]
+	WORD $0x3dc02772 // ldr q18, [x27, #144] // %colour in v18
+	WORD $0x4e24d652 // fadd v18.4s, v18.4s, v4.4s // %colour.5 in v18
+	WORD $0x3d802772 // str q18, [x27, #144] // %colour.5 in [sp+144]
+	WORD $0x110006b5 // add w21, w21, #1 // %i.3 in x21
+	WORD $0x3dc01361 // ldr q1, [x27, #64] // $34 in v1
+	WORD $0x3dc00b62 // ldr q2, [x27, #32] // $32 in v2
+	WORD $0x3dc01b64 // ldr q4, [x27, #96] // $36 in v4
+	WORD $0x3dc00f65 // ldr q5, [x27, #48] // $33 in v5
+	WORD $0x3dc00766 // ldr q6, [x27, #16] // $31 in v6
+	WORD $0x3dc01767 // ldr q7, [x27, #80] // $35 in v7
+	WORD $0xad43b770 // ldp q16, q13, [x27, #112] // $69 in v13 // $64 in v16
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+// L2_9: // %colour in [sp+144] // %colour.1 in [sp+160] // %colour.2 in [sp+176] // %i in x21
+	WORD $0x710012bf // cmp w21, #4
+	WORD $0x54ffe0aa // b.ge L2_18
+	WORD $0x120002b6 // and w22, w21, #0x1 // $75 in x22
+	WORD $0x1e2202cf // scvtf s15, w22 // $76 in v15
+	WORD $0x13017eb6 // asr w22, w21, #1 // $77 in x22
+	WORD $0x1e2202c8 // scvtf s8, w22 // $78 in v8
+	WORD $0x0e8829e8 // trn1 v8.2s, v15.2s, v8.2s // $79 in v8
+	WORD $0x2e23dd08 // fmul v8.2s, v8.2s, v3.2s // $80 in v8
+	WORD $0x4e04050f // dup v15.4s, v8.s[0] // $81 in v15
+	WORD $0x4e2fd40f // fadd v15.4s, v0.4s, v15.4s // $82 in v15
+	WORD $0x4e0c0508 // dup v8.4s, v8.s[1] // $83 in v8
+	WORD $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s // $84 in v8
+	WORD $0x4ea6d5ef // fsub v15.4s, v15.4s, v6.4s // %offset in v15
+	WORD $0x4ea2d508 // fsub v8.4s, v8.4s, v2.4s // %offset.1 in v8
+	WORD $0x6e25ddef // fmul v15.4s, v15.4s, v5.4s // $87 in v15
+	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s // $88 in v8
+	WORD $0x6e21fdef // fdiv v15.4s, v15.4s, v1.4s // $89 in v15
+	WORD $0x6e21fd08 // fdiv v8.4s, v8.4s, v1.4s // $90 in v8
+	WORD $0x4e2fd4ef // fadd v15.4s, v7.4s, v15.4s // %param in v15
+	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s // %param.1 in v8
+	WORD $0x52800016 // mov w22, #0 // %i.1 in x22
+	WORD $0x6f00e404 // movi v4.2d, #0x0 // %z in v4
+	WORD $0x6f00e405 // movi v5.2d, #0x0 // %z.1 in v5
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x14000002 // b L2_11
+// L2_13:
+	WORD $0x110006d6 // add w22, w22, #1 // %i.2 in x22
+// L2_11: // $93 in v1 // $94 in v2 // $95 in v18 // $96 in v16 // %z in v4 // %z.1 in v5 // %i.1 in x22
+	WORD $0x4e040ec6 // dup v6.4s, w22 // $100 in v6
+	WORD $0x6eb01cc2 // bit v2.16b, v6.16b, v16.16b // $94 in v2
+	WORD $0x7104b2df // cmp w22, #300
+	WORD $0x54ffe5ea // b.ge L2_14
+	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $102 in v6
+	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $103 in v13
+	WORD $0x4eadd4c6 // fsub v6.4s, v6.4s, v13.4s // $104 in v6
+	WORD $0x4e25d4a5 // fadd v5.4s, v5.4s, v5.4s // $105 in v5
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s // $106 in v4
+	WORD $0x4e2fd4c5 // fadd v5.4s, v6.4s, v15.4s // %z.2 in v5
+	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s // %z.3 in v4
+	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $107 in v6
+	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $108 in v13
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s // $109 in v6
+	WORD $0x6eb01cc1 // bit v1.16b, v6.16b, v16.16b // $93 in v1
+	WORD $0x6eb1e4c6 // fcmgt v6.4s, v6.4s, v17.4s // $110 in v6
+	WORD $0x4e261e0d // and v13.16b, v16.16b, v6.16b // $111 in v13
+	WORD $0x4e661e10 // bic v16.16b, v16.16b, v6.16b // $96 in v16
+	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b // $95 in v18
+	WORD $0x6eb0aa06 // umaxv s6, v16.4s // $112 in v6
+	WORD $0x0e043cd7 // umov w23, v6.s[0] // $113 in x23
+	WORD $0x120002f7 // and w23, w23, #0x1 // $114 in x23
+	WORD $0x35fffd37 // cbnz w23, L2_13
+	WORD $0x17ffff1f // b L2_15
+// L2_19:
+	WORD $0x0e043e13 // umov w19, v16.s[0] // $246 in x19
+	WORD $0x12000273 // and w19, w19, #0x1 // $247 in x19
+	WORD $0x340000b3 // cbz w19, L2_23
+	WORD $0x0e043c13 // umov w19, v0.s[0] // $248 in x19
+	WORD $0x6b0602df // cmp w22, w6
+	WORD $0x54000042 // b.hs L2_23
+	WORD $0xb8365813 // str w19, [x0, w22, uxtw #2]
+// L2_23:
+	WORD $0x0e0c3e13 // umov w19, v16.s[1] // $250 in x19
+	WORD $0x12000273 // and w19, w19, #0x1 // $251 in x19
+	WORD $0x340000d3 // cbz w19, L2_27
+	WORD $0x110006d3 // add w19, w22, #1 // $252 in x19
+	WORD $0x0e0c3c14 // umov w20, v0.s[1] // $253 in x20
+	WORD $0x6b06027f // cmp w19, w6
+	WORD $0x54000042 // b.hs L2_27
+	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
+// L2_27:
+	WORD $0x0e143e13 // umov w19, v16.s[2] // $255 in x19
+	WORD $0x12000273 // and w19, w19, #0x1 // $256 in x19
+	WORD $0x340000d3 // cbz w19, L2_31
+	WORD $0x11000ad3 // add w19, w22, #2 // $257 in x19
+	WORD $0x0e143c14 // umov w20, v0.s[2] // $258 in x20
+	WORD $0x6b06027f // cmp w19, w6
+	WORD $0x54000042 // b.hs L2_31
+	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
+// L2_31:
+	WORD $0x0e1c3e13 // umov w19, v16.s[3] // $260 in x19
+	WORD $0x12000273 // and w19, w19, #0x1 // $261 in x19
+	WORD $0x34ffdc33 // cbz w19, L2_36
+	WORD $0x11000ed3 // add w19, w22, #3 // $262 in x19
+	WORD $0x0e1c3c14 // umov w20, v0.s[3] // $263 in x20
+	WORD $0x6b06027f // cmp w19, w6
+	WORD $0x54ffdba2 // b.hs L2_36
+	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
+	WORD $0x17fffedb // b L2_36
+	WORD $0x00000000
+	WORD $0x00000000
+	WORD $0x00000000
+// L2_c0:
+	WORD $0x3f666666
+	WORD $0x3f666666
+	WORD $0x3f666666
+	WORD $0x3f666666
+// L2_c1:
+	WORD $0x3fb33333
+	WORD $0x3fb33333
+	WORD $0x3fb33333
+	WORD $0x3fb33333
+// L2_c2:
+	WORD $0x40066666
+	WORD $0x40066666
+	WORD $0x40066666
+	WORD $0x40066666
+// L2_c3:
+	WORD $0x402ccccd
+	WORD $0x402ccccd
+	WORD $0x402ccccd
+	WORD $0x402ccccd
+// L2_c4:
+	WORD $0x3ea2f983
+	WORD $0x3ea2f983
+	WORD $0x3ea2f983
+	WORD $0x3ea2f983
+// L2_c5:
+	WORD $0x00000000
+	WORD $0x00000001
+	WORD $0x00000002
+	WORD $0x00000003
+// L2_c6:
+	WORD $0x43800000
+	WORD $0x43800000
+	WORD $0x43800000
+	WORD $0x43800000
+// L2_c7:
+	WORD $0x3f3504f3
+	WORD $0x3f3504f3
+	WORD $0x3f3504f3
+	WORD $0x3f3504f3
+// L2_c8:
+	WORD $0x3f13a380
+	WORD $0x3f13a380
+	WORD $0x3f13a380
+	WORD $0x3f13a380
+// L2_c9:
+	WORD $0x3edd0ec5
+	WORD $0x3edd0ec5
+	WORD $0x3edd0ec5
+	WORD $0x3edd0ec5
+// L2_c10:
+	WORD $0x3f763873
+	WORD $0x3f763873
+	WORD $0x3f763873
+	WORD $0x3f763873
+// L2_c11:
+	WORD $0x4038aa3b
+	WORD $0x4038aa3b
+	WORD $0x4038aa3b
+	WORD $0x4038aa3b
+// L2_c12:
+	WORD $0x7f800000
+	WORD $0x7f800000
+	WORD $0x7f800000
+	WORD $0x7f800000
+// L2_c13:
+	WORD $0x7fc00000
+	WORD $0x7fc00000
+	WORD $0x7fc00000
+	WORD $0x7fc00000
+// L2_c14:
+	WORD $0x437f0000
+	WORD $0x437f0000
+	WORD $0x437f0000
+	WORD $0x437f0000
+// L2_c15:
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+// L2_c16:
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+// L2_c17:
+	WORD $0x27772ced
+	WORD $0x27772ced
+	WORD $0x27772ced
+	WORD $0x27772ced
+// L2_c18:
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+// L2_c19:
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+// L2_c20:
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+// L2_c21:
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+
+// draw_dispatch: // %invocation in x0 // %x in x1 // %y in x2 // %z in x3
+	WORD $0xa9bf7b7d // stp x29, x30, [x27, #-16]!
+	WORD $0xd503201f // nop
+	WORD $0x52800004 // mov w4, #0
+	WORD $0x92800005 // mov x5, #-1
+	WORD $0x97fffddc // bl draw_dispatch_range // $4 in x0
+	WORD $0xa8c17b7d // ldp x29, x30, [x27], #16
+	WORD $0xd65f03c0 // ret

@@ -88,6 +88,7 @@ func (e *Editor) BeginEmpty(size Size) {
 	out.Blocks = make([]ir.BlockDef, 0, size.Blocks)
 	out.Edges = make([]ir.Edge, 0, size.Edges)
 	e.Out, e.Pos = out, e.In.Pos
+	e.source = ir.Entry
 	e.placed = scratch.Filled(e.placed, len(e.In.Blocks), ir.NoBlock)
 }
 

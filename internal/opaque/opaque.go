@@ -18,5 +18,9 @@ func Writes(name string) bool {
 	return name == "OpImageWrite" || strings.HasPrefix(name, "OpAtomic") && name != "OpAtomicLoad"
 }
 
-// Cast gives a pointer's bits another type. Only package shader may make one, since it can lead out of a buffer.
+// Cast gives a pointer's bits another type. It can lead out of a buffer, so only the arm64 stage
+// and the passes for a dispatch make one, and they refuse one in their input. A cast of an element's address is not checked again.
 const Cast = "shader.cast"
+
+// IsCast reports whether in is a Cast.
+func IsCast(f *ir.Func, in *ir.Instr) bool { return in.Op == ir.OpOpaque && f.Names[in.Sym] == Cast }

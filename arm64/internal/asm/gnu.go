@@ -33,6 +33,12 @@ const protectionNote = `
 	.long 0xc0000000, 4, 7, 0 // GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI, PAC and GCS
 `
 
+// standIns define a function that traps, for the host's own to replace.
+var standIns = [...]string{
+	ELF:   "\n\t.section .text.%[1]s,\"ax\",%%progbits\n\t.p2align 2\n\t.type %[1]s, %%function; .weak %[1]s\n%[1]s:\n\tbrk #1\n",
+	MachO: "\n\t.p2align 2\n\t.globl %[1]s\n\t.weak_definition %[1]s\n%[1]s:\n\tbrk #1\n",
+}
+
 // GNU returns p as assembly. It fails where Encode does.
 func (p *Program) GNU(format Format) ([]byte, error) {
 	code, err := p.Encode()
@@ -66,6 +72,11 @@ func (p *Program) GNU(format Format) ([]byte, error) {
 		w.printf("\t.cfi_endproc\n")
 		if format == ELF {
 			w.printf("\t.size %s, .-%[1]s\n", symbol)
+		}
+	}
+	for i := range p.Funcs {
+		if p.Funcs[i].Optional {
+			w.printf(standIns[format], w.symbols[i])
 		}
 	}
 	if format == ELF && p.Protected {

@@ -12,6 +12,7 @@ type Program struct {
 type Func struct {
 	Name     string // any text; Program.Symbols makes it safe
 	Local    bool   // not visible to the linker
+	Optional bool   // the host need not supply it: a listing has a weak stand-in that traps
 	Code     []Inst
 	Labels   int      // labels are numbered from 0 to Labels-1
 	Literals []string // the bytes of constants, which follow the code

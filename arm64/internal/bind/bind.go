@@ -32,16 +32,24 @@ func (p Program) public() (funcs []*ir.Func) {
 
 // firstName returns the name from which those of types are made, so that programs can share a package.
 func (p Program) firstName() string {
-	if funcs := p.public(); len(funcs) > 0 {
-		return funcs[0].Name
+	funcs := p.public()
+	if len(funcs) == 0 {
+		return ""
 	}
-	return ""
+	first := funcs[0].Index
+	for _, d := range p.dispatches() {
+		first = min(first, d.Entry.Func)
+	}
+	return p.Module.Funcs[first].Name
 }
 
 // invocation returns the type of the invocation struct's address, if there is one.
 func (p Program) invocation() ir.Type {
 	if p.Layout == nil {
 		return ir.Invalid
+	}
+	if len(p.Module.Entries) == 0 {
+		return p.Module.Funcs[p.Layout.Dispatches[0].Range].ParamTypes[0]
 	}
 	return p.Module.Funcs[p.Module.Entries[0].Func].ParamTypes[0]
 }
@@ -62,7 +70,7 @@ func (p Program) entries() []string {
 const statuses = "It returns 0, or 1 if it was discarded, or 2 if a buffer is too short and it did nothing."
 
 // members declares the invocation struct in order, with pad for the bytes that no field covers.
-func members(layout *shader.Layout, field func(*shader.Field) string, pad func(bytes int) string) string {
+func members(layout *shader.Layout, field func(i int, f *shader.Field) string, pad func(bytes int) string) string {
 	var text strings.Builder
 	end := 0
 	gap := func(to int) {
@@ -73,7 +81,7 @@ func members(layout *shader.Layout, field func(*shader.Field) string, pad func(b
 	for i := range layout.Fields {
 		if f := &layout.Fields[i]; f.Size > 0 {
 			gap(f.Offset)
-			fmt.Fprintf(&text, "\t%s %s\n", field(f), comment(describe(f)))
+			fmt.Fprintf(&text, "\t%s %s\n", field(i, f), comment(describe(f)))
 			end = f.Offset + f.Size
 		}
 	}

@@ -94,9 +94,9 @@ func TestGo(t *testing.T) {
 
 func TestGoRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"func @g()\nfunc @f() {\nentry:\n call @g()\n ret\n}":          `in @f: Go assembly cannot call "g", which the host supplies`,
-		"func @f() {\nentry:\n call @f()\n call @f()\n ret\n}":         `the recursive call to "f"`,
-		"entry f GLCompute @f\nfunc @f() {\nentry:\n barrier\n ret\n}": `cannot call "coalesce_barrier"`,
+		"func @g()\nfunc @f() {\nentry:\n call @g()\n ret\n}":        `in @f: Go assembly cannot call "g", which the host supplies`,
+		"func @f() {\nentry:\n call @f()\n call @f()\n ret\n}":       `the recursive call to "f"`,
+		"entry f TaskEXT @f\nfunc @f() {\nentry:\n barrier\n ret\n}": `cannot call "coalesce_barrier"`,
 	} {
 		_, _, err := compileForGo(t, testenv.Parse(t, text))
 		assert.ErrorContains(t, err, want)

@@ -80,10 +80,14 @@ func (p Program) Header() []byte {
 			fmt.Fprintf(&text, "%s %s(%s);\n", c.Value(h.Result), names.Unique(h.Symbol), strings.Join(params, ", "))
 		}
 	}
-	symbols, entries := p.Code.Symbols(), p.entries()
+	symbols, entries, dispatches := p.Code.Symbols(), p.entries(), p.dispatchesByFunc()
 	for _, f := range p.public() {
 		name, params := cName(&names, f.Name, "f"), invocation+" *"
-		if entry := entries[f.Index]; entry != "" {
+		if d := dispatches[f.Index]; d != nil {
+			doc, more := p.cDispatch(&names, name, f, d)
+			text.WriteString(doc)
+			params += more
+		} else if entry := entries[f.Index]; entry != "" {
 			fmt.Fprintf(&text, "\n%s\n// %s", comment(name+" "+entry), statuses)
 		} else {
 			params = cmp.Or(strings.Join(c.Params(f.ParamTypes), ", "), "void")
@@ -94,12 +98,12 @@ func (p Program) Header() []byte {
 		}
 		text.WriteString(";\n")
 	}
-	return []byte(cPreamble + c.Definitions() + text.String() + cEnd)
+	return []byte(cPreamble + c.Definitions() + text.String() + p.obstacles() + cEnd)
 }
 
 func cMembers(c *decl.C, layout *shader.Layout) string {
 	var names decl.Names
-	return members(layout, func(f *shader.Field) string {
+	return members(layout, func(_ int, f *shader.Field) string {
 		name := cName(&names, f.Name, f.Space.String())
 		if f.Buffer {
 			return "struct coalesce_buffer " + name + ";"

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"go/format"
 	"go/token"
+	"slices"
 	"strings"
 
 	"github.com/coalesce/coalesce/arm64/shader"
@@ -38,25 +39,35 @@ func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
 	}
 	var names decl.Names
 	names.Take("C")
-	funcs := p.public()
+	dispatches := p.dispatchesByFunc()
+	// The form that runs all workgroups is written in Go.
+	funcs := slices.DeleteFunc(p.public(), func(f *ir.Func) bool { return dispatches[f.Index] != nil && dispatches[f.Index].Func == f.Index })
 	signatures := make([]signature, len(funcs))
 	for i, f := range funcs {
 		signatures[i].name = names.Unique(decl.Exported(f.Name, "F"))
 	}
 	types := decl.Go{Types: p.Module.Types, Prefix: decl.Exported(p.firstName(), "F"), Names: &names}
 	var text strings.Builder
-	fmt.Fprintf(&text, "%spackage %s\n", goPreamble, pkg)
 	invocation := names.Unique(types.Prefix + "Invocation")
+	dispatcher := goDispatcher{Invocation: invocation, Spread: names.Unique("spread" + types.Prefix)}
+	var fields []string
 	if p.Layout != nil {
+		fields = make([]string, len(p.Layout.Fields))
 		fmt.Fprintf(&text, "\n// %s holds the globals of one invocation. It can be used again for the next.\n", invocation)
-		fmt.Fprintf(&text, "type %s struct {\n%s}\n", invocation, goMembers(&types, p.Layout))
+		fmt.Fprintf(&text, "type %s struct {\n%s}\n", invocation, goMembers(&types, p.Layout, fields))
 	}
 	entries := p.entries()
 	for i, f := range funcs {
 		s := &signatures[i]
 		s.describe(&types, f, p.invocation(), invocation)
 		doc := comment(s.name + " is the compiled function @" + f.Name + ".")
-		if entry := entries[f.Index]; entry != "" {
+		if d := dispatches[f.Index]; d != nil {
+			doc = "// " + s.name + " " + rangeDoc
+			dispatcher.Shaders = append(dispatcher.Shaders, p.goShaderOf(&names, fields, d, s.name))
+			for i := range s.params[1:] {
+				s.params[1+i].goType = "u" + s.params[1+i].goType
+			}
+		} else if entry := entries[f.Index]; entry != "" {
 			doc = comment(s.name+" "+entry) + "\n// " + statuses
 		}
 		var params []string
@@ -68,14 +79,20 @@ func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
 	if assembly, err = p.goAssembly(funcs, signatures); err != nil {
 		return nil, nil, err
 	}
-	declarations, err = format.Source([]byte(text.String() + types.Definitions()))
+	imports, dispatching, err := dispatcher.text()
+	if err != nil {
+		return nil, nil, err
+	}
+	declarations, err = format.Source(fmt.Appendf(nil, "%spackage %s\n%s%s%s%s%s", goPreamble, pkg, imports, &text, dispatching, p.obstacles(), types.Definitions()))
 	return assembly, declarations, err
 }
 
-func goMembers(types *decl.Go, layout *shader.Layout) string {
+// goMembers also fills in the name of each field.
+func goMembers(types *decl.Go, layout *shader.Layout, fields []string) string {
 	var names decl.Names
-	return members(layout, func(f *shader.Field) string {
+	return members(layout, func(i int, f *shader.Field) string {
 		name := names.Unique(decl.Exported(f.Name, decl.Exported(f.Space.String(), "")))
+		fields[i] = name
 		if f.Buffer {
 			return name + " []byte"
 		}

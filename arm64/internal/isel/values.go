@@ -87,9 +87,13 @@ func (s *values) signExtend(v ir.Value, size asm.Size) value {
 	return s.op(asm.Sxtb+asm.Op(t-ir.I8), size, word, x)
 }
 
-// comparable returns the integer v in at least 32 bits.
+// comparable returns the bits of a number in an integer register, extended to at least 32.
 func (s *values) comparable(v ir.Value, signed bool) value {
 	switch {
+	case s.src.Type(v) == ir.F16:
+		return s.immediate(asm.AndImm, asm.W, s.op(asm.FmovToInt, asm.S, word, s.value(v)), 0xffff)
+	case s.src.Type(v).IsFloat():
+		return s.op(asm.FmovToInt, floatSize(s.src.Type(v)), word, s.value(v))
 	case s.src.Type(v) >= ir.I32:
 		return s.value(v)
 	case signed:

@@ -36,6 +36,9 @@ func (j *job) emitARM64(ctx context.Context) error {
 func (j *job) compileARM64(ctx context.Context, m *ir.Module, roots []*ir.Func) (*arm64.Program, map[string]*arm64.Function, error) {
 	options := j.ARM64
 	options.Check, options.Names, options.Effort = j.Check, j.Names, j.Effort
+	if j.Emit == HTML {
+		options.Dispatch = arm64.NoDispatch // the page shows the input's functions
+	}
 	switch {
 	case j.Emit == GoAsm:
 		options.Target = arm64.Go

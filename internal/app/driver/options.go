@@ -89,6 +89,7 @@ func (o *Options) BindStages(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.Inline, "inline", false, "vec4: inline all calls, and list only the entry points")
 	flags.BoolVar(&o.ARM64.FixedHomes, "fixed-homes", false, "arm64: keep each value in one register or slot for life")
 	Choice(flags, &o.Target, "target", "arm64: the object format and calling convention", "linux", "apple")
+	flags.TextVar(&o.ARM64.Dispatch, "dispatch", o.ARM64.Dispatch, "arm64: the `WAY` to run whole workgroups of a compute shader: best|narrow|wide|none")
 	flags.StringVar(&o.Prefix, "prefix", "", "arm64: put `TEXT` before each function's name")
 	o.BindBudget(flags)
 }

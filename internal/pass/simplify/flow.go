@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -15,10 +16,13 @@ type flow struct {
 	tree    *dom.Tree
 	columns []value // of the block at hand
 	types   []ir.Type
+	// convergent says that results depend on which invocations run a block together, and so on which loops it is in.
+	convergent bool
 }
 
 func (fl *flow) reset(in *input, m *memory, tree *dom.Tree) {
 	fl.input, fl.memory, fl.tree = in, m, tree
+	fl.convergent = subgroup.In(in.f)
 	fl.clear(in.f)
 }
 
@@ -126,7 +130,7 @@ func (fl *flow) onlyTests() bool {
 // threadJumps leads the edges that decide such a test straight to where it would send them, as in a && b.
 func (fl *flow) threadJumps(b *block) {
 	at := fl.b.Block
-	if !fl.onlyTests() || fl.uses(fl.f.Params(at)[0]) > 1 {
+	if fl.convergent || !fl.onlyTests() || fl.uses(fl.f.Params(at)[0]) > 1 {
 		return
 	}
 	e := b.first

@@ -16,6 +16,7 @@ import (
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/app/driver"
+	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/internal/test/armrun"
 	"github.com/coalesce/coalesce/internal/test/glslgen"
 	"github.com/coalesce/coalesce/internal/test/vulkan"
@@ -42,11 +43,13 @@ func TestCompute(t *testing.T) {
 			trials = slices.DeleteFunc(trials, func(r trial) bool { return r.Constants != nil })
 			tolerance, err := strconv.ParseFloat(s.words("tolerance", "0")[0], 64)
 			require.NoError(t, err)
-			for i, buffers := range runOnARM64(t, trials) {
+			for i, ways := range runOnARM64(t, trials) {
 				interpreted, err := interpret(t, trials[i].Job)
 				require.NoError(t, err)
 				requireSame(t, trials[i].want, interpreted, tolerance, "the interpreter, for "+trials[i].name)
-				requireSame(t, interpreted, buffers, 0, "arm64, for "+trials[i].name)
+				for way, buffers := range ways {
+					requireSame(t, interpreted, buffers, 0, "arm64 "+way+", for "+trials[i].name)
+				}
 			}
 		})
 	}
@@ -88,37 +91,58 @@ func runOnLavapipe(t *testing.T, device vulkan.Device, s source) (trials []trial
 	return trials
 }
 
-// runOnARM64 gives the trials, in turn, each way of placing values.
-func runOnARM64(t *testing.T, trials []trial) []vulkan.Buffers {
-	const fewest arm64.Registers = 7<<9 | 7<<(32+16)
-	placements := []arm64.Options{{}, {Registers: fewest}, {Registers: arm64.AllRegisters}, {FixedHomes: true}, {Registers: fewest}, {}}
+// placements are the ways of placing values.
+var placements = []arm64.Options{{}, {Registers: fewest}, {Registers: arm64.AllRegisters}, {FixedHomes: true}, {Registers: fewest}, {}}
+
+const fewest arm64.Registers = 7<<9 | 7<<(32+16)
+
+// runOnARM64 gives the trials, in turn, each placement. It returns their buffers by the way they were run.
+func runOnARM64(t *testing.T, trials []trial) []map[string]vulkan.Buffers {
 	var batch armrun.Batch
-	modules, outcomes := make([]*ir.Module, len(trials)), make([]*armrun.Outcome, len(trials))
+	var collect []func()
+	results := make([]map[string]vulkan.Buffers, len(trials))
 	for i, r := range trials {
 		module, entry := read(t, r.SPIRV, r.Entry)
-		unit, layout := addShader(t, &batch, r.name, module, placements[i%len(placements)])
-		memory := armrun.Memory{}
-		for binding, data := range r.Buffers {
-			memory.Bind(module, 0, uint32(binding), data)
+		s, options := armrun.Shader{Module: module, Entry: entry, Memory: memoryOf(module, r.Job)}, placements[i%len(placements)]
+		options.Dispatch = []arm64.Dispatching{arm64.WideDispatch, arm64.WideDispatch, arm64.NarrowDispatch, arm64.BestDispatch}[i%4]
+		var unit *armrun.Unit
+		unit, s.Layout = addShader(t, &batch, r.name, module, options)
+		results[i] = map[string]vulkan.Buffers{}
+		outcomes := map[string]*armrun.Outcome{"as a dispatch": unit.DispatchAll(s, [3]uint32{r.Groups, 1, 1})}
+		if !slices.ContainsFunc(module.Funcs, subgroup.In) {
+			outcomes["by invocations"] = unit.Dispatch(s, [3]uint32{r.Groups, 1, 1})
 		}
-		if push := slices.IndexFunc(module.Globals, func(g ir.Global) bool { return g.Space == ir.Push }); push >= 0 {
-			memory[push] = r.Push
+		for way, outcome := range outcomes {
+			collect = append(collect, func() { results[i][way] = buffersOf(module, r.Job, outcome) })
 		}
-		modules[i] = module
-		outcomes[i] = unit.Dispatch(armrun.Shader{Module: module, Entry: entry, Layout: layout, Memory: memory}, [3]uint32{r.Groups, 1, 1})
 	}
 	batch.Test(t)
-	results := make([]vulkan.Buffers, len(trials))
-	for i, outcome := range outcomes {
-		results[i] = trials[i].Buffers
-		for global, data := range outcome.Buffers {
-			// Two globals may have one binding, and the harness gives each a copy. No case writes both.
-			if g := modules[i].Globals[global]; g.Space == ir.Storage && !bytes.Equal(data, trials[i].Buffers[g.Binding]) {
-				results[i][g.Binding] = data
-			}
-		}
+	for _, do := range collect {
+		do()
 	}
 	return results
+}
+
+func memoryOf(module *ir.Module, job vulkan.Job) armrun.Memory {
+	memory := armrun.Memory{}
+	for binding, data := range job.Buffers {
+		memory.Bind(module, 0, uint32(binding), data)
+	}
+	if push := slices.IndexFunc(module.Globals, func(g ir.Global) bool { return g.Space == ir.Push }); push >= 0 {
+		memory[push] = job.Push
+	}
+	return memory
+}
+
+func buffersOf(module *ir.Module, job vulkan.Job, outcome *armrun.Outcome) vulkan.Buffers {
+	buffers := job.Buffers
+	for global, data := range outcome.Buffers {
+		// Two globals may have one binding, and the harness gives each a copy. No case writes both.
+		if g := module.Globals[global]; g.Space == ir.Storage && !bytes.Equal(data, job.Buffers[g.Binding]) {
+			buffers[g.Binding] = data
+		}
+	}
+	return buffers
 }
 
 // assertRefused checks that what cannot run is refused by the name of an operation.

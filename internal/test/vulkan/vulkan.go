@@ -68,7 +68,8 @@ func (d Device) Run(ctx context.Context, jobs ...Job) ([]Buffers, error) {
 		stream = job.appendTo(stream)
 	}
 	// A cached shader would save time only on a second run, and would litter the home folder.
-	out, err := tool.Run(ctx, "", stream, "env", "VK_ICD_FILENAMES="+d.manifest, "MESA_SHADER_CACHE_DISABLE=true", d.program)
+	// With vectors of 128 bits, lavapipe has subgroups of four, as the product does.
+	out, err := tool.Run(ctx, "", stream, "env", "VK_ICD_FILENAMES="+d.manifest, "MESA_SHADER_CACHE_DISABLE=true", "LP_NATIVE_VECTOR_WIDTH=128", d.program)
 	results := make([]Buffers, len(jobs))
 	for i, job := range jobs {
 		for k, buffer := range job.Buffers {

@@ -1,0 +1,284 @@
+// Package dispatch makes, of a compute entry point, a function that runs a range of its workgroups.
+//
+// It starts from a kernel, a function of the invocation's number and its workgroup's place, into which the
+// entry point is inlined. Package widen makes that run a subgroup, if it pays. Package fission makes it run a
+// workgroup. A loop over workgroups goes round the rest.
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/opaque"
+	"github.com/coalesce/coalesce/internal/pass"
+	"github.com/coalesce/coalesce/internal/pass/fission"
+	"github.com/coalesce/coalesce/internal/pass/readonly"
+	"github.com/coalesce/coalesce/internal/pass/stow"
+	"github.com/coalesce/coalesce/internal/pass/uniform"
+	"github.com/coalesce/coalesce/internal/pass/widen"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/subgroup"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// MaxSize bounds the invocations of a workgroup. Devices allow about a thousand.
+const MaxSize = 1 << 16
+
+// maxRatio is the estimated cost of widened code, over that of the original, up to which it is taken.
+const maxRatio = 0.9
+
+// Width says when to widen.
+type Width uint8
+
+// The widths. Whatever it says, a shader with subgroup instructions is widened.
+const (
+	Best Width = iota
+	Narrow
+	Wide
+)
+
+// Dispatch is what has become of an entry point.
+type Dispatch struct {
+	Entry ir.EntryPoint
+	Size  [3]int
+	// Func has the parameters x, y and z, which are i32s, and first and count, which are i64s. It is nil if there is an Obstacle.
+	// It has no workgroup variable, built-in or barrier left, but may have the operation opaque.Cast.
+	Func           *ir.Func
+	Obstacle       string
+	Lanes          int // invocations to an instruction
+	WorkgroupBytes int
+	// Barriers and Subgroups say that the entry point, or what it calls, has such instructions.
+	Barriers, Subgroups bool
+}
+
+func (d *Dispatch) invocations() int { return d.Size[0] * d.Size[1] * d.Size[2] }
+
+// Options say how the target wants its code.
+type Options struct {
+	Target pass.Target
+	Width  Width
+	// Flatten returns the passes that inline all calls into some functions. Simplify follows them, and each of this package's.
+	Flatten  func(roots []int32) []pass.Pass
+	Simplify pass.Pass
+	Last     pass.Pass // comes just before the last Simplify
+}
+
+// Build returns a Dispatch for each of some compute entry points of m, in order.
+func Build(ctx context.Context, runner *pass.Runner, m *ir.Module, entries []ir.EntryPoint, options Options) ([]Dispatch, error) {
+	b := &builder{Options: options, first: int32(len(m.Funcs)), dispatches: make([]Dispatch, len(entries)), steady: readonly.Globals(m)}
+	kernels, roots, err := b.addKernels(m, entries)
+	if err != nil || len(roots) == 0 {
+		return b.dispatches, err
+	}
+	simplify := once(options.Simplify)
+	passes := append(options.Flatten(roots), simplify, b.pass(ctx, b.widen), b.ifWorthSimplifying(simplify), b.pass(ctx, b.group), b.pass(ctx, b.repeat), options.Last, simplify)
+	if kernels, err = runner.Run(ctx, kernels, passes...); err != nil {
+		return nil, err
+	}
+	for i := range b.dispatches {
+		if d := &b.dispatches[i]; d.Obstacle == "" {
+			d.Func = kernels.Funcs[int(b.first)+i]
+		}
+	}
+	return b.dispatches, nil
+}
+
+// once lets a pass that comes several times in a list look at the module only the first time.
+func once(p pass.Pass) pass.Pass {
+	var rewrite pass.Rewrite
+	return func(m *ir.Module) pass.Rewrite {
+		if rewrite == nil {
+			rewrite = p(m)
+		}
+		return rewrite
+	}
+}
+
+type builder struct {
+	Options
+	first      int32 // the index of the first kernel
+	dispatches []Dispatch
+	steady     []bool // by global
+}
+
+func (b *builder) isSteady(global int32) bool { return b.steady[global] }
+
+// addKernels returns a module whose entry points are the kernels, and in which built-ins are private, for the inliner to promote.
+func (b *builder) addKernels(m *ir.Module, entries []ir.EntryPoint) (kernels *ir.Module, roots []int32, err error) {
+	kernels = m.With()
+	kernels.Entries, kernels.Globals = nil, slices.Clone(m.Globals)
+	for i := range kernels.Globals {
+		if g := &kernels.Globals[i]; isMade(g) {
+			g.Space = ir.Private
+		}
+	}
+	visited := make([]int32, len(m.Funcs))
+	for i, entry := range entries {
+		d, source := &b.dispatches[i], kernels.Funcs[entry.Func]
+		f := kernels.Declare(source.Name, ir.Void, slices.Repeat([]ir.Type{ir.I32}, numParams)...)
+		f.File, f.Pos, d.Entry = source.File, source.Pos, entry
+		globals := d.survey(kernels, visited, f.Index)
+		if d.Obstacle != "" {
+			continue
+		}
+		if err := buildKernel(f, source, d.Size, globals); err != nil {
+			return nil, nil, err
+		}
+		kernels.Entries, roots = append(kernels.Entries, ir.EntryPoint{Func: f.Index}), append(roots, f.Index)
+	}
+	return kernels, roots, nil
+}
+
+// survey looks at the entry point and at what it calls, which it stamps as visited, and returns their globals.
+func (d *Dispatch) survey(m *ir.Module, visited []int32, stamp int32) (globals []int32) {
+	total := 1.0
+	for axis, n := range d.Entry.LocalSize {
+		d.Size[axis] = int(max(1, n))
+		total *= float64(d.Size[axis])
+	}
+	if f := m.Funcs[d.Entry.Func]; len(f.Blocks) == 0 || len(f.ParamTypes) > 0 || f.Result != ir.Void {
+		d.Obstacle = "an entry point with no body, or with a parameter or a result"
+	} else if total > MaxSize {
+		d.Obstacle = fmt.Sprintf("a workgroup past the limit of %d invocations", MaxSize)
+	}
+	for work := []int32{d.Entry.Func}; len(work) > 0; {
+		f := m.Funcs[scratch.Pop(&work)]
+		d.Barriers, d.Subgroups = d.Barriers || hasBarrier(f), d.Subgroups || subgroup.In(f)
+		for i := range f.Instrs {
+			if in := &f.Instrs[i]; in.Op == ir.OpCall && visited[in.Sym] != stamp {
+				visited[in.Sym], work = stamp, append(work, in.Sym)
+			}
+		}
+		for i := range f.Values {
+			if def := &f.Values[i]; def.Kind == ir.GlobalRef {
+				globals = append(globals, def.Index)
+			}
+		}
+	}
+	slices.Sort(globals)
+	return slices.Compact(globals)
+}
+
+func hasBarrier(f *ir.Func) bool {
+	return slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpBarrier })
+}
+
+// pass runs a step on the kernels. Any other function, and a kernel with an obstacle, loses its body.
+func (b *builder) pass(ctx context.Context, step func(context.Context, *pass.Thread, *Dispatch) (*ir.Func, error)) pass.Pass {
+	return func(*ir.Module) pass.Rewrite {
+		return func(t *pass.Thread) (*ir.Func, error) {
+			if t.In.Index < b.first {
+				return t.In.Blank(), nil
+			}
+			return step(ctx, t, &b.dispatches[t.In.Index-b.first])
+		}
+	}
+}
+
+// ifWorthSimplifying skips a pass where fission does not care what dead or repeated code it is given.
+func (b *builder) ifWorthSimplifying(p pass.Pass) pass.Pass {
+	return func(m *ir.Module) pass.Rewrite {
+		rewrite := p(m)
+		return func(t *pass.Thread) (*ir.Func, error) {
+			if !b.dispatches[t.In.Index-b.first].Barriers {
+				return t.In, nil
+			}
+			return rewrite(t)
+		}
+	}
+}
+
+// obstacle names what a dispatch cannot run in a kernel whose calls have been inlined, or returns "".
+func obstacle(f *ir.Func) string {
+	for i := range f.Instrs {
+		switch in := &f.Instrs[i]; {
+		case in.Op == ir.OpCall && len(f.Module.Funcs[in.Sym].Blocks) > 0:
+			return fmt.Sprintf("a call to @%s, which is recursive or too large to inline", f.Module.Funcs[in.Sym].Name)
+		case in.Op == ir.OpDemote, in.Op == ir.OpDemoted, in.Op == ir.OpDiscard:
+			return "the operation " + in.Op.String()
+		case opaque.IsCast(f, in):
+			return "the operation " + opaque.Cast
+		}
+	}
+	for i := range f.Values {
+		def := &f.Values[i]
+		if def.Kind == ir.Composite && slices.ContainsFunc(f.Elements(ir.Value(i)), func(part ir.Value) bool { return f.Values[part].Kind == ir.GlobalRef }) {
+			return "a constant that holds the address of a global"
+		}
+		if def.Kind != ir.GlobalRef {
+			continue
+		}
+		g := &f.Module.Globals[def.Index]
+		info := f.Module.Types.Info(g.Type)
+		switch {
+		case g.Space == ir.Private:
+			return fmt.Sprintf("the private variable @%s, which is very large or whose address is kept", g.Name)
+		case g.Space == ir.Output, g.Space == ir.Workgroup && (info.MemoryOnly || info.Size > ir.MaxValueSize || slices.ContainsFunc(g.Init, func(b byte) bool { return b != 0 })):
+			return fmt.Sprintf("the %s variable @%s", g.Space, g.Name)
+		}
+	}
+	return ""
+}
+
+// widen returns a kernel for a subgroup if that pays, and else one that is ready for fission as it is.
+func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
+	f := t.In
+	if d.Obstacle = obstacle(f); d.Obstacle != "" {
+		return f.Blank(), nil
+	}
+	d.Lanes = 1
+	f = withInterior(f, d.invocations(), b.isSteady)
+	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && d.invocations() > 2
+	if !tryWide && !d.Barriers {
+		return f, nil
+	}
+	stowed, err := stow.Aggregates(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	if d.Barriers {
+		f = stowed
+	}
+	if !tryWide {
+		return f, nil
+	}
+	wide, why, err := b.widened(t, stowed, d)
+	switch {
+	case err != nil:
+		return nil, err
+	case why != "" && d.Subgroups:
+		d.Obstacle = "subgroup instructions together with " + why
+		return f.Blank(), nil
+	case why != "" || wide.Ratio > maxRatio && b.Width == Best && !d.Subgroups:
+		return f, nil
+	}
+	d.Lanes = subgroup.Size
+	return wide.Func, nil
+}
+
+// widened returns f widened, or else why it cannot be.
+func (b *builder) widened(t *pass.Thread, f *ir.Func, d *Dispatch) (_ widen.Result, why string, err error) {
+	if why := widen.Obstacle(f); why != "" {
+		return widen.Result{}, why, nil
+	}
+	params := slices.Repeat([]uniform.Shape{uniform.Unknown}, numParams)
+	params[indexParam] = uniform.Index(d.invocations())
+	t.Read(f)
+	// The lanes of a subgroup load at one instant, so it matters not whether the memory changes.
+	analysis := uniform.Analyse(f, t.Tree(), uniform.Options{Params: params, Steady: func(int32) bool { return true }})
+	if analysis == nil {
+		return widen.Result{}, "irreducible or very tangled control flow", nil
+	}
+	wide, err := widen.Func(analysis, d.invocations(), &b.Target)
+	return wide, "", err
+}
+
+func (b *builder) group(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
+	return fission.Func(ctx, t.In, fission.Options{Size: d.invocations(), Lanes: d.Lanes, Steady: b.isSteady})
+}
+
+func (b *builder) repeat(_ context.Context, t *pass.Thread, d *Dispatch) (f *ir.Func, err error) {
+	f, d.WorkgroupBytes = overGroups(&t.Editor)
+	return f, nil
+}

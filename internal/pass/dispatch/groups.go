@@ -1,0 +1,86 @@
+package dispatch
+
+import (
+	"github.com/coalesce/coalesce/internal/edit"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// overGroups puts the code of one workgroup into a loop over a range of them, x fastest, and gives
+// it the workgroup's memory. The parameters become the counts along x, y and z, the first group, and how many.
+func overGroups(e *edit.Editor) (_ *ir.Func, workgroupBytes int) {
+	f := e.In
+	place, counts := f.Params(ir.Entry)[:3], f.Params(ir.Entry)[3:]
+	e.Begin(64)
+	wide := func(v ir.Value) ir.Value { return e.Op(ir.OpZExt, ir.I64, v) }
+	test := func(op ir.Op, x, y ir.Value) ir.Value { return e.Op(op, ir.Bool, x, y) }
+	both := func(x, y ir.Value) ir.Value { return e.Op(ir.OpAnd, ir.Bool, x, y) }
+	divide := func(n, by ir.Value) (quotient, remainder ir.Value) {
+		return e.Op(ir.OpUDiv, ir.I64, n, wide(by)), e.Op(ir.OpNarrow, ir.I32, e.Op(ir.OpURem, ir.I64, n, wide(by)))
+	}
+	row, latch, nextRow, done := e.NewBlock(), e.NewBlock(), e.NewBlock(), e.NewBlock()
+	first, count := e.Add(ir.ValueDef{Type: ir.I64, Hint: e.Name("first")}), e.Add(ir.ValueDef{Type: ir.I64, Hint: e.Name("count")})
+	zero, one, none := e.Zero(ir.I32), e.Int(ir.I32, 1), e.Zero(ir.I64)
+
+	e.Open(e.NewBlock(), append(counts, first, count)...)
+	for axis, name := range []string{"x", "y", "z"} {
+		e.Out.Values[counts[axis]].Hint = e.Name(name)
+	}
+	memory := localise(e)
+	rows, x := divide(first, counts[0])
+	z, y := divide(rows, counts[1])
+	exists := both(both(test(ir.OpNe, counts[0], zero), test(ir.OpNe, counts[1], zero)), test(ir.OpULt, z, wide(counts[2])))
+	e.Branch(both(exists, test(ir.OpNe, count, none)), ir.To(row, x, y, e.Op(ir.OpNarrow, ir.I32, z), count), ir.To(done))
+
+	start, left := e.Reserve(ir.I32), e.Reserve(ir.I64)
+	e.Open(row, start, place[1], place[2], left)
+	inRow := e.Op(ir.OpUMin, ir.I64, left, wide(e.Op(ir.OpSub, ir.I32, counts[0], start)))
+	end, later := e.Op(ir.OpAdd, ir.I32, start, e.Op(ir.OpNarrow, ir.I32, inRow)), e.Op(ir.OpSub, ir.I64, left, inRow)
+	e.Jump(ir.Entry, start)
+
+	e.Open(ir.Entry, place[0])
+	for _, local := range memory {
+		info := f.Module.Types.Info(e.Out.Info(local).Elem)
+		e.Op(ir.OpStore, ir.Void, local, e.Zero(info.Shape))
+		workgroupBytes += info.Size
+	}
+	for in := range e.Instrs() {
+		if in.Op == ir.OpRet {
+			e.Jump(latch)
+		} else {
+			e.Copy(in)
+		}
+	}
+
+	e.Open(latch)
+	x = e.Op(ir.OpAdd, ir.I32, place[0], one)
+	e.Branch(test(ir.OpULt, x, end), ir.To(ir.Entry, x), ir.To(nextRow))
+
+	e.Open(nextRow)
+	y = e.Op(ir.OpAdd, ir.I32, place[1], one)
+	wraps := test(ir.OpEq, y, counts[1])
+	y, z = e.Op(ir.OpSelect, ir.I32, wraps, zero, y), e.Op(ir.OpAdd, ir.I32, place[2], e.Op(ir.OpZExt, ir.I32, wraps))
+	e.Branch(both(test(ir.OpNe, later, none), test(ir.OpULt, z, counts[2])), ir.To(row, zero, y, z, later), ir.To(done))
+
+	e.Open(done)
+	e.Op(ir.OpRet, ir.Void)
+	return e.Finish(), workgroupBytes
+}
+
+// localise makes a local of each workgroup variable, and returns them.
+func localise(e *edit.Editor) (locals []ir.Value) {
+	known := map[int32]ir.Value{}
+	for v := range ir.Value(len(e.In.Values)) {
+		def := e.In.Values[v]
+		if def.Kind != ir.GlobalRef || e.In.Module.Globals[def.Index].Space != ir.Workgroup {
+			continue
+		}
+		e.Out.Values[v] = ir.ValueDef{Type: def.Type, Hint: e.Name(e.In.Module.Globals[def.Index].Name)}
+		if local := known[def.Index]; local != ir.None {
+			e.Emit(ir.Instr{Op: ir.OpCopy, Result: v, Pos: e.Pos}, local)
+			continue
+		}
+		e.Emit(ir.Instr{Op: ir.OpLocal, Result: v, Pos: e.Pos})
+		known[def.Index], locals = v, append(locals, v)
+	}
+	return locals
+}

@@ -1,0 +1,206 @@
+// Package fission turns the code of one invocation, or of one subgroup, into that of a whole workgroup.
+//
+// It cuts the function at its barriers into regions, and puts a loop over the workgroup round each:
+//
+//	a = xs[i]; barrier; ys[i] = a      for i { slot[i] = xs[i] }; for i { ys[i] = slot[i] }
+//
+// No code is copied: a block that two regions lead to starts a region of its own. A value that another region reads is
+// computed again there if that is cheap, and otherwise kept in a slot. Values that the coalescer gives one register share one.
+//
+// Where the whole workgroup provably goes from region to region together, as valid shaders nearly always do, a region
+// jumps straight to the next and what is uniform stays in registers. Otherwise each invocation
+// records where it goes on, and a scheduler runs a barrier's region only when no other is wanted.
+package fission
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/edit"
+	"github.com/coalesce/coalesce/internal/pass/uniform"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Options describe the workgroup.
+type Options struct {
+	Size  int // its invocations
+	Lanes int // how many of them the function runs: 1, or a subgroup
+	// Steady reports whether a global stays the same throughout.
+	Steady func(global int32) bool
+}
+
+// Func returns f, which has no result, for a workgroup. The first parameter of f numbers its
+// first invocation, and goes. The others must be the same for the whole workgroup.
+func Func(ctx context.Context, f *ir.Func, options Options) (*ir.Func, error) {
+	s := &splitter{Options: options, types: f.Module.Types, rounds: (options.Size + options.Lanes - 1) / options.Lanes}
+	s.Editor = edit.New(endBlocksAtBarriers(f))
+	s.index = s.In.Params(ir.Entry)[0]
+	s.findRegions()
+	if err := s.findSlots(ctx); err != nil {
+		return nil, err
+	}
+	s.write()
+	return s.Finish(), s.err
+}
+
+type splitter struct {
+	Options
+	*edit.Editor
+	types  *ir.Types
+	err    error
+	rounds int      // of a loop over the workgroup
+	index  ir.Value // the first parameter
+
+	analysis *uniform.Analysis // nil if there is one region, or they need the scheduler
+	regions  []region
+	regionOf []int32 // by block; -1 if it is unreachable
+
+	keeper
+	writer
+}
+
+// region is the blocks that are reached from its head, and only from there, with no barrier in between.
+type region struct {
+	head    ir.Block
+	blocks  []ir.Block
+	resumes bool     // its head follows a barrier
+	cycles  bool     // it has an edge to its own head
+	start   ir.Block // in the result
+}
+
+func (s *splitter) must(t ir.Type, err error) ir.Type {
+	s.err = cmp.Or(s.err, err)
+	return t
+}
+
+func isBarrier(in ir.Instr) bool { return in.Op == ir.OpBarrier }
+
+// endBlocksAtBarriers makes each barrier the last instruction before a jump to a block of its own.
+func endBlocksAtBarriers(f *ir.Func) *ir.Func {
+	if !slices.ContainsFunc(f.Instrs, isBarrier) {
+		return f
+	}
+	e := edit.New(f)
+	e.Begin(len(f.Instrs) / 16)
+	for in := range e.Instrs() {
+		e.Copy(in)
+		if isBarrier(*in) {
+			rest := e.NewBlock()
+			e.Jump(rest)
+			e.Open(rest)
+		}
+	}
+	return e.Finish()
+}
+
+func (s *splitter) endsInBarrier(b ir.Block) bool {
+	code := s.In.Code(b)
+	return s.rounds > 1 && len(code) > 1 && isBarrier(code[len(code)-2])
+}
+
+func (s *splitter) findRegions() {
+	f, tree := s.In, s.Tree()
+	order := slices.SortedFunc(slices.Values(tree.Order), func(a, b ir.Block) int {
+		return cmp.Compare(tree.ReversePostorder(a), tree.ReversePostorder(b))
+	})
+	if s.rounds > 1 && (slices.ContainsFunc(order, s.endsInBarrier) || len(f.Instrs) <= maxUnswitched) {
+		params := slices.Repeat([]uniform.Shape{uniform.Unknown}, len(f.ParamTypes))
+		params[0] = uniform.Shape{Kind: uniform.Varying}
+		s.analysis = uniform.Analyse(f, tree, uniform.Options{Params: params, Steady: s.Steady})
+	}
+	s.weighValues()
+	for _, peel := range []bool{true, false} {
+		s.group(order, s.findHeads(order, peel && s.analysis != nil))
+		if s.analysis != nil && !slices.ContainsFunc(s.regions, func(r region) bool { return !s.analysis.Converged(r.head) }) {
+			return
+		}
+	}
+	s.analysis = nil
+	s.weighValues()
+}
+
+// maxUnswitched is the size of a function without barriers up to which a uniform branch at its start is worth looking for.
+const maxUnswitched = 1000
+
+func (s *splitter) isScheduled() bool { return s.analysis == nil && len(s.regions) > 1 }
+
+// findHeads marks the blocks that must start a region. With peel, so do those
+// after a head that only branches: a loop round them then need not repeat the test.
+func (s *splitter) findHeads(order []ir.Block, peel bool) []bool {
+	f, tree := s.In, s.Tree()
+	heads := make([]bool, len(f.Blocks))
+	heads[ir.Entry] = true
+	for _, b := range order {
+		if !s.endsInBarrier(b) {
+			continue
+		}
+		heads[f.Out(b)[0].To] = true
+		for loop := tree.LoopOf(b); loop != dom.NoLoop && !heads[tree.Loops[loop].Header]; loop = tree.Loops[loop].Parent {
+			heads[tree.Loops[loop].Header] = true
+		}
+	}
+	for i := 0; peel && i < len(order); i++ {
+		b := order[i]
+		if loop := tree.LoopOf(b); !heads[b] || len(f.Out(b)) < 2 || !s.isIdle(b) || loop != dom.NoLoop && !heads[tree.Loops[loop].Header] {
+			continue
+		}
+		for _, edge := range f.Out(b) {
+			heads[edge.To] = heads[edge.To] || len(f.In(edge.To)) == 1
+		}
+	}
+	return heads
+}
+
+// group gives each block the region of all that leads to it, and makes a head of one for which they differ.
+func (s *splitter) group(order []ir.Block, heads []bool) {
+	f := s.In
+	s.regionOf = slices.Repeat([]int32{-1}, len(f.Blocks))
+	// Only an irreducible loop takes a second round.
+	for settled := false; !settled; {
+		s.regions, settled = s.regions[:0], true
+		for _, b := range order {
+			r := s.commonRegion(b)
+			if heads[b] || r < 0 {
+				heads[b], r = true, int32(len(s.regions))
+				s.regions = append(s.regions, region{head: b})
+			}
+			s.regionOf[b] = r
+			s.regions[r].blocks = append(s.regions[r].blocks, b)
+		}
+		for _, edge := range f.Edges {
+			if from := s.regionOf[edge.From]; from >= 0 && from != s.regionOf[edge.To] && !heads[edge.To] {
+				heads[edge.To], settled = true, false
+			}
+		}
+	}
+	for _, edge := range f.Edges {
+		if from := s.regionOf[edge.From]; from >= 0 {
+			to := &s.regions[s.regionOf[edge.To]]
+			to.resumes = to.resumes || s.endsInBarrier(edge.From)
+			to.cycles = to.cycles || edge.To == to.head && !s.leaves(&edge)
+		}
+	}
+}
+
+// commonRegion returns that of all the blocks with a forward edge to b, or -1.
+func (s *splitter) commonRegion(b ir.Block) int32 {
+	tree, region := s.Tree(), int32(-1)
+	for _, e := range s.In.In(b) {
+		from := s.In.Edges[e].From
+		switch {
+		case !tree.Reachable(from) || tree.ReversePostorder(from) >= tree.ReversePostorder(b):
+		case region >= 0 && region != s.regionOf[from]:
+			return -1
+		default:
+			region = s.regionOf[from]
+		}
+	}
+	return region
+}
+
+// leaves reports whether an edge ends a run of its region.
+func (s *splitter) leaves(edge *ir.Edge) bool {
+	return s.regionOf[edge.From] != s.regionOf[edge.To] || s.endsInBarrier(edge.From)
+}

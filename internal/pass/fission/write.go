@@ -1,0 +1,368 @@
+package fission
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// finished stands for the region of an invocation that has returned.
+const finished = -1
+
+// writer is the state of writing the result.
+type writer struct {
+	arrays    []ir.Value // by local: the array that holds it for each round
+	states    ir.Value   // for the scheduler: the turn that each round waits for
+	scheduler ir.Block
+	end       ir.Block
+
+	// For the region at hand.
+	region  int32
+	once    bool     // it needs no loop
+	counter ir.Value // stands for the first parameter
+	loop    ir.Block
+	latches []latch
+	latchOf map[int32]int // by the region that they lead to
+	early   []early
+
+	// For the block at hand.
+	inLoop  bool       // of the region's own
+	renamed []ir.Value // by value of another region
+	touched []ir.Value
+	stamps  []int32 // by value: 1 + the region whose start loads it
+	loaded  []ir.Value
+}
+
+// latch ends a round that leaves for a region.
+type latch struct {
+	block ir.Block
+	to    int32
+}
+
+// early is a value that is loaded at the start of a round.
+type early struct{ source, loaded ir.Value }
+
+func (s *splitter) write() {
+	f := s.In
+	s.Begin(len(f.Instrs)/2 + 8*len(s.regions))
+	s.arrays, s.renamed, s.loaded = make([]ir.Value, len(f.Values)), make([]ir.Value, len(f.Values)), make([]ir.Value, len(f.Values))
+	s.stamps, s.latchOf = make([]int32, len(f.Values)), map[int32]int{}
+	s.Open(s.NewBlock(), f.Params(ir.Entry)[1:]...)
+	for i := range s.slots {
+		s.slots[i].array = s.newArray(s.slots[i].typ)
+	}
+	for i := range f.Instrs {
+		if in := &f.Instrs[i]; in.Op == ir.OpLocal && len(s.regions) > 1 {
+			s.arrays[in.Result] = s.newArray(f.Info(in.Result).Elem)
+		}
+	}
+	for i := range s.regions {
+		s.regions[i].start = s.NewBlock()
+	}
+	s.end, s.scheduler = s.NewBlock(), s.NewBlock()
+	if s.isScheduled() {
+		s.states = s.newArray(ir.I32)
+	}
+	s.Jump(s.regions[0].start)
+	for s.region = range int32(len(s.regions)) {
+		s.writeRegion(&s.regions[s.region])
+	}
+	if s.isScheduled() {
+		s.writeScheduler()
+	}
+	s.Open(s.end)
+	s.Op(ir.OpRet, ir.Void)
+}
+
+func (s *splitter) newArray(t ir.Type) ir.Value {
+	return s.Op(ir.OpLocal, s.must(s.types.Pointer(s.must(s.types.Array(t, s.rounds)))))
+}
+
+func (s *splitter) number(n int) ir.Value { return s.Int(ir.I32, int64(n)) }
+
+// element returns the address of an array's element for the round at hand.
+func (s *splitter) element(array ir.Value) ir.Value {
+	round := s.Op(ir.OpLShr, ir.I32, s.counter, s.number(bits.TrailingZeros(uint(s.Lanes))))
+	return s.Op(ir.OpAccess, s.must(s.types.Pointer(s.types.Info(s.Out.Info(array).Elem).Elem)), array, round)
+}
+
+func (s *splitter) address(v ir.Value) ir.Value { return s.element(s.slots[s.slotOf[v]-1].array) }
+
+// sharedParams returns new parameters for those of a region's head that the workgroup shares.
+func (s *splitter) sharedParams(region int32) (params []ir.Value) {
+	if region <= 0 {
+		return nil
+	}
+	for _, param := range s.In.Params(s.regions[region].head) {
+		if s.isShared(param) {
+			params = append(params, s.Reserve(s.In.Type(param)))
+		}
+	}
+	return params
+}
+
+// needsLoop reports whether a region does anything for each invocation.
+func (s *splitter) needsLoop(r *region) bool {
+	f := s.In
+	return s.rounds > 1 && (s.analysis == nil || slices.ContainsFunc(r.blocks, func(b ir.Block) bool {
+		for _, edge := range f.Out(b) {
+			for i, param := range f.Params(edge.To) {
+				if !s.isShared(param) && !(s.leaves(&edge) && s.isInPlace(param, f.EdgeArgs(&edge)[i])) {
+					return true
+				}
+			}
+		}
+		return !s.isIdle(b)
+	}))
+}
+
+func (s *splitter) writeRegion(r *region) {
+	s.once, s.loop, s.latches, s.early = !s.needsLoop(r), s.NewBlock(), s.latches[:0], s.early[:0]
+	clear(s.latchOf)
+	shared, begin := s.sharedParams(s.region), s.NewBlock()
+	s.Open(r.start, shared...)
+	if r.resumes {
+		s.Op(ir.OpFence, ir.Void)
+	}
+	s.counter = s.number(0)
+	if s.once {
+		s.Jump(begin)
+	} else {
+		s.Jump(s.loop, s.counter)
+		s.counter = s.Add(ir.ValueDef{Type: ir.I32, Hint: s.Name("invocation")})
+		s.Open(s.loop, s.counter)
+		s.skipOthers(begin)
+	}
+	for _, b := range r.blocks {
+		s.writeBlock(r, b)
+	}
+	s.Open(begin)
+	for _, e := range s.early {
+		s.Emit(ir.Instr{Op: ir.OpLoad, Result: e.loaded, Pos: s.Pos}, s.address(e.source))
+	}
+	var args []ir.Value
+	for _, param := range s.paramsOf(r.head) {
+		if s.isShared(param) {
+			args, shared = append(args, shared[0]), shared[1:]
+		} else {
+			args = append(args, s.Op(ir.OpLoad, s.In.Type(param), s.address(param)))
+		}
+	}
+	s.Jump(r.head, args...)
+	for _, l := range s.latches {
+		s.writeLatch(l)
+	}
+}
+
+func (s *splitter) paramsOf(b ir.Block) []ir.Value {
+	if b == ir.Entry {
+		return nil
+	}
+	return s.In.Params(b)
+}
+
+// skipOthers begins a round, unless the scheduler runs the region and this one does not wait for it.
+func (s *splitter) skipOthers(begin ir.Block) {
+	if !s.isScheduled() || s.region == 0 {
+		s.Jump(begin)
+		return
+	}
+	waits := s.Op(ir.OpEq, ir.Bool, s.Op(ir.OpLoad, ir.I32, s.element(s.states)), s.number(s.turn(s.region)))
+	s.Branch(waits, ir.To(begin), ir.To(s.latch(finished)))
+}
+
+// turn orders the regions for the scheduler: those that follow a barrier come after all others.
+func (s *splitter) turn(region int32) int {
+	switch {
+	case region == finished:
+		return 2 * len(s.regions)
+	case s.regions[region].resumes:
+		return len(s.regions) + int(region)
+	}
+	return int(region)
+}
+
+func (s *splitter) latch(to int32) ir.Block {
+	i, known := s.latchOf[to]
+	if !known {
+		i, s.latchOf[to] = len(s.latches), len(s.latches)
+		s.latches = append(s.latches, latch{s.NewBlock(), to})
+	}
+	return s.latches[i].block
+}
+
+func (s *splitter) writeLatch(l latch) {
+	next := ir.To(s.end, s.sharedParams(l.to)...)
+	s.Open(l.block, next.Args...)
+	if s.isScheduled() {
+		next.Block = s.scheduler
+	} else if l.to != finished {
+		next.Block = s.regions[l.to].start
+	}
+	if s.once {
+		s.Jump(next.Block, next.Args...)
+	} else {
+		s.repeat(s.loop, nil, next)
+	}
+}
+
+// repeat goes on to the next round of a loop, or after the last to done.
+func (s *splitter) repeat(loop ir.Block, args []ir.Value, done ir.Target) {
+	next := s.Op(ir.OpAdd, ir.I32, s.counter, s.number(s.Lanes))
+	more := s.Op(ir.OpSLe, ir.Bool, next, s.number((s.rounds-1)*s.Lanes))
+	s.Branch(more, ir.To(loop, append(args, next)...), done)
+}
+
+// writeScheduler finds the first turn that any round waits for.
+func (s *splitter) writeScheduler() {
+	scan, choose, earlier := s.NewBlock(), s.NewBlock(), s.Reserve(ir.I32)
+	s.Open(s.scheduler)
+	s.Jump(scan, s.number(s.turn(finished)), s.number(0))
+	s.counter = s.Reserve(ir.I32)
+	s.Open(scan, earlier, s.counter)
+	first := s.Op(ir.OpUMin, ir.I32, earlier, s.Op(ir.OpLoad, ir.I32, s.element(s.states)))
+	s.repeat(scan, []ir.Value{first}, ir.To(choose))
+	s.Open(choose)
+	s.Op(ir.OpSwitch, ir.Void, first)
+	s.Edge(s.end, 0)
+	for region := int32(1); int(region) < len(s.regions); region++ {
+		s.Edge(s.regions[region].start, uint64(s.turn(region)))
+	}
+}
+
+func (s *splitter) writeBlock(r *region, b ir.Block) {
+	f, tree := s.In, s.Tree()
+	s.Open(b, s.paramsOf(b)...)
+	s.inLoop = tree.LoopDepth(b) > tree.LoopDepth(r.head) || r.cycles && tree.LoopOf(b) == tree.LoopOf(r.head)
+	for len(s.touched) > 0 {
+		s.renamed[scratch.Pop(&s.touched)] = ir.None
+	}
+	for _, param := range s.paramsOf(b) {
+		if b != r.head || r.cycles {
+			s.keep(param)
+		}
+	}
+	code := f.Code(b)
+	for i := range code[:len(code)-1] {
+		in := &code[i]
+		s.Pos = in.Pos
+		switch {
+		case s.arrays[in.Result] != ir.None:
+			s.Replace(in, ir.OpCopy, s.element(s.arrays[in.Result]))
+		case !isBarrier(*in):
+			s.Emit(*in, s.operands(f.Args(in))...)
+			s.keep(in.Result)
+		case s.rounds == 1:
+			s.Op(ir.OpFence, ir.Void)
+		}
+	}
+	s.terminate(b)
+}
+
+func (s *splitter) keep(v ir.Value) {
+	if s.slotOf[v] != 0 && s.seen[v] {
+		s.Op(ir.OpStore, ir.Void, s.address(v), v)
+	}
+}
+
+func (s *splitter) operands(args []ir.Value) []ir.Value {
+	own := make([]ir.Value, len(args))
+	for i, arg := range args {
+		own[i] = s.operand(arg)
+	}
+	return own
+}
+
+func (s *splitter) operand(v ir.Value) ir.Value {
+	switch {
+	case v == s.index:
+		return s.counter
+	case s.isShared(v) || s.regionOf[s.In.Values[v].Block] == s.region:
+		return v
+	case s.renamed[v] == ir.None:
+		s.renamed[v], s.touched = s.fetch(v), append(s.touched, v)
+	}
+	return s.renamed[v]
+}
+
+// fetch returns a value of another region.
+func (s *splitter) fetch(v ir.Value) ir.Value {
+	t := s.In.Type(v)
+	switch {
+	case s.arrays[v] != ir.None:
+		return s.element(s.arrays[v])
+	case s.isRepeated(v):
+		again := *s.In.Def(v)
+		args := s.operands(s.In.Args(&again))
+		again.Result = s.Reserve(t)
+		s.Emit(again, args...)
+		return again.Result
+	case s.stamps[v] == s.region+1:
+	case !s.inLoop:
+		return s.Op(ir.OpLoad, t, s.address(v))
+	default:
+		s.stamps[v], s.loaded[v] = s.region+1, s.Reserve(t)
+		s.early = append(s.early, early{v, s.loaded[v]})
+	}
+	return s.loaded[v]
+}
+
+// exit is an edge that leaves its region, with what it stores on the way.
+type exit struct {
+	block  ir.Block
+	to     int32
+	shared []ir.Value
+	stores [][2]ir.Value // a parameter and its argument
+}
+
+func (s *splitter) terminate(b ir.Block) {
+	f, edges := s.In, s.In.Out(b)
+	if len(edges) == 0 {
+		s.leave(exit{to: finished})
+		return
+	}
+	last, targets := f.Terminator(b), make([]ir.Target, len(edges))
+	var exits []exit
+	for i := range edges {
+		if edge := &edges[i]; s.leaves(edge) {
+			exits = append(exits, s.exitOf(edge))
+			targets[i].Block = exits[len(exits)-1].block
+		} else {
+			targets[i] = ir.To(edge.To, s.operands(f.EdgeArgs(edge))...)
+		}
+	}
+	s.Emit(*last, s.operands(f.Args(last))...)
+	for i, target := range targets {
+		s.Edge(target.Block, edges[i].Case, target.Args...)
+	}
+	for _, e := range exits {
+		s.Open(e.block)
+		s.leave(e)
+	}
+}
+
+// exitOf reads all arguments before any is stored, as they may share slots with the parameters.
+func (s *splitter) exitOf(edge *ir.Edge) exit {
+	e, args := exit{block: s.NewBlock(), to: s.regionOf[edge.To]}, s.In.EdgeArgs(edge)
+	for i, param := range s.In.Params(edge.To) {
+		if s.isShared(param) {
+			e.shared = append(e.shared, s.operand(args[i]))
+		} else if !s.isInPlace(param, args[i]) {
+			e.stores = append(e.stores, [2]ir.Value{param, s.operand(args[i])})
+		}
+	}
+	return e
+}
+
+func (s *splitter) leave(e exit) {
+	for _, store := range e.stores {
+		s.Op(ir.OpStore, ir.Void, s.address(store[0]), store[1])
+	}
+	if s.isScheduled() {
+		s.Op(ir.OpStore, ir.Void, s.element(s.states), s.number(s.turn(e.to)))
+		e.to = finished
+	}
+	s.Jump(s.latch(e.to), e.shared...)
+}

@@ -1,0 +1,159 @@
+// Package uniform finds what is the same for all the lanes that run a function together,
+// and plans how they take its blocks where they disagree.
+//
+// The plan is Moll and Hack's partial linearisation (2018). Lanes that a branch sends to a later
+// step wait there while the others run, and a branch on a uniform value stays a branch. The
+// parameters of a block vary if lanes can come to it while others wait there, and what a loop
+// computes varies after it if lanes can leave it in different rounds.
+package uniform
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// Options say what is known from outside.
+type Options struct {
+	Params []Shape
+	// Steady reports whether lanes that load from one address in a global get the same value.
+	Steady func(global int32) bool
+}
+
+// Analysis holds the shapes of a function's values, and the plan for each step.
+type Analysis struct {
+	*Order
+	Plans []Plan // by step
+
+	options   Options
+	shapes    []Shape      // by value
+	roots     []ir.Value   // by pointer: the start of its chain of accesses
+	divergent []bool       // by loop: lanes may leave it in different rounds
+	innermost []dom.LoopID // by loop: itself or the nearest around it that is divergent
+	exits     [][]Step     // by loop
+	blended   []bool       // by block
+	changed   bool
+	budget    int
+}
+
+const (
+	// maxRounds is how often the analysis starts again before it gives up on everything that goes round a loop.
+	maxRounds = 10
+	// maxWaiting bounds the steps at which lanes may wait, on average over the function.
+	maxWaiting = 64
+)
+
+// Analyse returns nil if f has an irreducible loop, or is so tangled that the plan would not be linear in its size.
+func Analyse(f *ir.Func, tree *dom.Tree, options Options) *Analysis {
+	order := NewOrder(f, tree)
+	if order == nil {
+		return nil
+	}
+	a := &Analysis{
+		Order: order, options: options, shapes: make([]Shape, len(f.Values)), roots: make([]ir.Value, len(f.Values)),
+		divergent: make([]bool, len(tree.Loops)), innermost: make([]dom.LoopID, len(tree.Loops)), blended: make([]bool, len(f.Blocks)),
+		Plans: make([]Plan, len(order.Steps)),
+	}
+	a.seed()
+	a.findExits()
+	a.changed = true
+	for round := 0; a.changed; round++ {
+		if round == maxRounds {
+			a.giveUpOnLoops()
+		}
+		if !a.sweep() {
+			return nil
+		}
+	}
+	return a
+}
+
+func (a *Analysis) seed() {
+	for v := range ir.Value(len(a.F.Values)) {
+		a.roots[v] = v
+		if def := &a.F.Values[v]; def.IsLiteral() {
+			a.shapes[v] = literalShape(def)
+		}
+	}
+	for i, param := range a.F.Params(ir.Entry) {
+		a.shapes[param] = a.options.Params[i]
+	}
+}
+
+func (a *Analysis) giveUpOnLoops() {
+	for id, loop := range a.Tree.Loops {
+		a.divergent[id], a.blended[loop.Header] = true, true
+	}
+}
+
+// sweep goes through the steps once, and reports whether the budget sufficed.
+func (a *Analysis) sweep() bool {
+	a.changed, a.budget = false, maxWaiting*(len(a.Steps)+len(a.F.Edges))
+	for id, loop := range slices.Backward(a.Tree.Loops) {
+		switch {
+		case a.divergent[id]:
+			a.innermost[id] = dom.LoopID(id)
+		case loop.Parent == dom.NoLoop:
+			a.innermost[id] = dom.NoLoop
+		default:
+			a.innermost[id] = a.innermost[loop.Parent]
+		}
+	}
+	clear(a.Plans)
+	for at := range a.Last() {
+		a.settle(at)
+		if place := a.Steps[at]; place.Role == Body {
+			a.shapeBlock(place.Block, at)
+		}
+		a.leave(at)
+		if a.budget < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Shape returns the shape of v where it is defined.
+func (a *Analysis) Shape(v ir.Value) Shape { return a.shapes[v] }
+
+// ShapeAt returns the shape of v for a step that reads it.
+func (a *Analysis) ShapeAt(v ir.Value, at Step) Shape {
+	if a.Outlives(v, at) {
+		return Shape{Kind: Varying}
+	}
+	return a.shapes[v]
+}
+
+// Outlives reports whether a step reads v after a loop that lanes may leave in different rounds.
+func (a *Analysis) Outlives(v ir.Value, at Step) bool {
+	def := &a.F.Values[v]
+	if def.IsLiteral() || a.Tree.LoopOf(def.Block) == dom.NoLoop {
+		return false
+	}
+	loop := a.innermost[a.Tree.LoopOf(def.Block)]
+	return loop != dom.NoLoop && !a.loops[loop].holds(at)
+}
+
+// Root returns the value at which a pointer's chain of accesses starts.
+func (a *Analysis) Root(pointer ir.Value) ir.Value { return a.roots[pointer] }
+
+// Converged reports whether all lanes come to a block together. For a loop's header, that is as they enter the loop.
+func (a *Analysis) Converged(b ir.Block) bool {
+	at := a.Of(b)
+	if a.isHeader(b) {
+		at--
+	}
+	return len(a.Plans[at].Waiting) == 0
+}
+
+// Diverges reports whether lanes may disagree on the branch that ends a step's block.
+func (a *Analysis) Diverges(at Step) bool {
+	in := a.F.Terminator(a.Steps[at].Block)
+	return (in.Op == ir.OpBr || in.Op == ir.OpSwitch) && a.ShapeAt(a.F.Args(in)[0], at).Kind != Uniform
+}
+
+func (a *Analysis) raise(flag *bool) {
+	a.changed = a.changed || !*flag
+	*flag = true
+}

@@ -1,0 +1,84 @@
+package widen
+
+import "github.com/coalesce/coalesce/ir"
+
+// Costs are in instructions.
+const (
+	splatCost = 0.5 // many are shared or hoisted
+	indexCost = 2   // to keep an index in range
+	splitCost = 10  // for an operation that the target has to do lane by lane
+	callCost  = 10
+
+	// occupancy is the share of the lanes that is taken to run a block on which they may disagree.
+	occupancy = 0.6
+	// rarity is how often consecutive lanes are taken to need separate accesses.
+	rarity = 0.1
+)
+
+// estimate counts what the widened function executes, and what four invocations of the original do.
+type estimate struct {
+	cost, narrowCost float64
+	weight, running  float64 // of the block at hand: how often it runs, and with how many lanes
+}
+
+func costOf(op ir.Op) float64 {
+	switch {
+	case op.Is(ir.Calls | ir.Atomic):
+		return callCost
+	case op == ir.OpAny || op == ir.OpAll:
+		return 2
+	case op == ir.OpAccess || op == ir.OpLocal || op == ir.OpJump:
+		return 0
+	}
+	return 1
+}
+
+func (w *widener) weigh(b ir.Block, masked bool) {
+	w.weight, w.running = float64(w.Tree.BlockWeight(b)), lanes
+	if masked {
+		w.running *= occupancy
+	}
+}
+
+func (e *estimate) count(instructions float64) { e.cost += e.weight * instructions }
+
+func (e *estimate) rarely(write func()) {
+	usual := e.weight
+	e.weight *= rarity
+	write()
+	e.weight = usual
+}
+
+func (w *widener) countWide(op ir.Op, t ir.Type, args []ir.Value) {
+	operand := t
+	if len(args) > 0 {
+		operand = w.b.Def(args[len(args)-1]).Type
+	}
+	whole := func(t ir.Type) bool { return !t.IsVector() || w.target.Whole == nil || w.target.Whole(t) }
+	switch {
+	case op == ir.OpExtract:
+		w.count(1)
+	case !whole(t) && !whole(operand):
+		w.count(lanes)
+	case !whole(t) || !whole(operand) || t.IsVector() && !w.target.IsNative(op, t, operand):
+		w.count(splitCost)
+	default:
+		w.count(costOf(op))
+	}
+}
+
+func (w *widener) countAccess(indices []ir.Value) {
+	for _, index := range indices {
+		if !w.b.Def(index).IsLiteral() {
+			w.count(indexCost)
+		}
+	}
+}
+
+func (w *widener) countNarrow(in *ir.Instr) {
+	cost := costOf(in.Op)
+	if in.Op == ir.OpAccess && !w.f.Values[w.f.Args(in)[in.Args.Len()-1]].IsLiteral() {
+		cost = indexCost
+	}
+	w.narrowCost += w.weight * w.running * cost
+}

@@ -1,0 +1,290 @@
+package widen
+
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/pass/uniform"
+	"github.com/coalesce/coalesce/ir"
+)
+
+// step is what stands for a step of the plan.
+type step struct {
+	block    ir.Block
+	mask     *mask
+	gathered ir.Variable // the lanes that wait for it, if it gathers them
+	forget   []variables // for the way into a loop: what no lane needs from an earlier visit
+}
+
+// variables hold the parts of a value. The builder puts them into SSA for the new control flow.
+type variables struct {
+	first ir.Variable
+	count int
+	typ   ir.Type
+}
+
+// holder carries a value to where its definition may no longer dominate.
+type holder struct {
+	incoming variables  // of a parameter
+	last     variables  // as the latest round of its loop left it
+	kept     variables  // as each lane left it
+	scope    dom.LoopID // the outermost loop after which it is read
+}
+
+func (w *widener) declare(kind uniform.Kind, t ir.Type) (v variables) {
+	v.count, v.typ = partTypes(kind, t)
+	v.first = w.b.Declare(v.typ, "")
+	for range v.count - 1 {
+		w.b.Declare(v.typ, "")
+	}
+	return v
+}
+
+func (w *widener) get(v variables) (all parts) {
+	for i := range v.count {
+		all[i] = w.b.Get(v.first + ir.Variable(i))
+	}
+	return all
+}
+
+func (w *widener) set(v variables, all parts) {
+	for i := range v.count {
+		w.b.Set(v.first+ir.Variable(i), all[i])
+	}
+}
+
+// forget keeps what a variable held in an earlier round from staying live.
+func (w *widener) forget(v variables) {
+	for i := range v.count {
+		w.b.Set(v.first+ir.Variable(i), w.b.Undef(v.typ))
+	}
+}
+
+func (w *widener) holderOf(v ir.Value) *holder {
+	if w.held[v] == nil {
+		w.held[v] = &holder{scope: w.Tree.LoopOf(w.f.Values[v].Block)}
+	}
+	return w.held[v]
+}
+
+// prepare makes the blocks, the variables and the locals.
+func (w *widener) prepare() {
+	for at := uniform.Step(1); at <= w.Last(); at++ {
+		place := w.Steps[at]
+		if at < w.Last() && w.Gathers(at) {
+			w.steps[at].gathered = w.b.Declare(bools, "")
+		}
+		if place.Role != uniform.Body {
+			w.steps[at].block = w.b.NewBlock("")
+			continue
+		}
+		w.steps[at].block = w.b.NewBlock(w.f.Names[w.f.Blocks[place.Block].Label])
+		for _, param := range w.f.Params(place.Block) {
+			w.holderOf(param).incoming = w.declare(w.Shape(param).Kind, w.f.Type(param))
+		}
+	}
+	for _, b := range w.Tree.Order {
+		code := w.f.Code(b)
+		for i := range code {
+			switch in := &code[i]; in.Op {
+			case ir.OpAccess:
+			case ir.OpLocal:
+				w.values[in.Result].parts[0] = w.b.Op(ir.OpLocal, w.pointerTo(w.interleaved(w.f.Info(in.Result).Elem)))
+			default:
+				w.noteReads(w.f.Args(in), w.Of(b))
+			}
+		}
+		for _, edge := range w.f.Out(b) {
+			w.noteReads(w.f.EdgeArgs(&edge), w.Of(b))
+		}
+	}
+	for _, h := range w.held {
+		if h != nil && h.kept.count > 0 {
+			enter := &w.steps[w.Of(w.Tree.Loops[h.scope].Header)-1]
+			enter.forget = append(enter.forget, h.kept)
+		}
+	}
+}
+
+func (w *widener) noteReads(values []ir.Value, at uniform.Step) {
+	for _, v := range values {
+		for in := w.f.Def(v); in != nil && in.Op == ir.OpAccess; in = w.f.Def(v) {
+			w.noteReads(w.f.Args(in)[1:], at)
+			v = w.f.Args(in)[0]
+		}
+		def := &w.f.Values[v]
+		if def.IsLiteral() || w.isLocal(v) || !w.Leaves(def.Block, at) {
+			continue
+		}
+		h := w.holderOf(v)
+		for outer := w.Tree.Loops[h.scope].Parent; outer != dom.NoLoop && w.Leaves(w.Tree.Loops[outer].Header, at); outer = w.Tree.Loops[outer].Parent {
+			h.scope = outer
+		}
+		if !w.Outlives(v, at) && h.last.count == 0 {
+			h.last = w.declare(w.Shape(v).Kind, def.Type)
+		} else if w.Outlives(v, at) && h.kept.count == 0 {
+			h.kept = w.declare(uniform.Varying, def.Type)
+		}
+	}
+}
+
+func (w *widener) define(v ir.Value, as value) {
+	w.values[v] = as
+	if hint := w.f.Hint(v); hint != "" && as.Kind != uniform.Ordered {
+		for _, part := range as.parts {
+			if part != ir.None && w.b.Def(part).Hint == 0 && !w.b.Def(part).IsLiteral() {
+				w.b.SetHint(part, hint)
+			}
+		}
+	}
+	if h := w.held[v]; h != nil {
+		w.set(h.last, as.parts)
+		if h.kept.count > 0 {
+			w.set(h.kept, w.blend(w.mask, as, w.get(h.kept)))
+		}
+	}
+}
+
+// run writes a step.
+func (w *widener) run(at uniform.Step) {
+	plan, place := &w.Plans[at], w.Steps[at]
+	w.b.SetBlock(w.steps[at].block)
+	w.b.SetPos(w.f.Blocks[place.Block].Pos)
+	if w.Gathers(at) {
+		w.steps[at].mask = maskOf(w.b.Get(w.steps[at].gathered))
+	}
+	w.at, w.mask = at, w.steps[plan.Mask].mask
+	w.weigh(place.Block, plan.Mask != 0)
+	if plan.MayBeEmpty {
+		some, none := w.b.NewBlock(""), w.b.NewBlock("")
+		w.count(1)
+		w.b.Branch(w.anyRuns(w.mask), ir.To(some), ir.To(none))
+		w.b.SetBlock(none)
+		w.proceed(plan.Waiting)
+		w.b.SetBlock(some)
+	}
+	switch place.Role {
+	case uniform.Enter:
+		for _, v := range w.steps[at].forget {
+			w.forget(v)
+		}
+		w.gather(at+1, w.mask, false)
+		w.proceed(uniform.With(plan.Waiting, at+1))
+	case uniform.Latch:
+		w.gather(w.Of(place.Block), w.mask, false)
+		w.b.Jump(w.steps[w.Of(place.Block)].block)
+	default:
+		w.body(place.Block, plan.Waiting)
+	}
+}
+
+func (w *widener) body(b ir.Block, waiting []uniform.Step) {
+	for _, param := range w.f.Params(b) {
+		if b != ir.Entry {
+			w.define(param, value{Shape: w.Shape(param), typ: w.f.Type(param), parts: w.get(w.held[param].incoming)})
+		}
+	}
+	code := w.f.Code(b)
+	for i := range code[:len(code)-1] {
+		w.instruction(&code[i])
+	}
+	last, edges := &code[len(code)-1], w.f.Out(b)
+	w.b.SetPos(last.Pos)
+	w.countNarrow(last)
+	switch {
+	case len(edges) == 0:
+		w.proceed(uniform.With(waiting, w.Last()))
+	case last.Op == ir.OpJump:
+		w.proceed(w.take(&edges[0], w.mask, waiting))
+	case w.Diverges(w.at):
+		for i, m := range w.split(last, edges) {
+			waiting = w.take(&edges[i], m, waiting)
+		}
+		w.proceed(waiting)
+	default:
+		w.branch(last, edges, waiting)
+	}
+}
+
+// split returns the lanes that take each edge of a branch.
+func (w *widener) split(branch *ir.Instr, edges []ir.Edge) []*mask {
+	by := w.operand(w.f.Args(branch)[0])
+	if branch.Op == ir.OpBr {
+		return []*mask{w.narrowed(by, false), w.narrowed(by, true)}
+	}
+	masks, selector, matched := make([]*mask, len(edges)), w.component(by, 0), w.b.Const(bools, 0)
+	for i := 1; i < len(edges); i++ {
+		matches := w.op(ir.OpEq, bools, selector, w.b.Const(across(by.typ), edges[i].Case))
+		masks[i] = w.narrowed(varying(ir.Bool, parts{matches}), false)
+		matched = w.op(ir.OpOr, bools, matched, matches)
+	}
+	masks[0] = w.narrowed(varying(ir.Bool, parts{matched}), true)
+	return masks
+}
+
+// branch keeps one on which all lanes agree.
+func (w *widener) branch(in *ir.Instr, edges []ir.Edge, waiting []uniform.Step) {
+	targets := make([]ir.Target, len(edges))
+	for i := range edges {
+		targets[i] = ir.Target{Block: w.b.NewBlock(""), Case: edges[i].Case}
+	}
+	w.count(1)
+	if by := w.operand(w.f.Args(in)[0]).parts[0]; in.Op == ir.OpBr {
+		w.b.Branch(by, targets[0], targets[1])
+	} else {
+		w.b.Switch(by, targets[0], targets[1:]...)
+	}
+	for i := range edges {
+		w.b.SetBlock(targets[i].Block)
+		w.proceed(w.take(&edges[i], w.mask, waiting))
+	}
+}
+
+// take sends some lanes along an edge, to wait at its end, and returns where lanes wait then.
+func (w *widener) take(edge *ir.Edge, m *mask, waiting []uniform.Step) []uniform.Step {
+	target := w.Target(edge)
+	_, others := slices.BinarySearch(waiting, target)
+	if w.Plans[target].Branch == edge {
+		w.steps[target].mask = m
+	}
+	w.gather(target, m, others)
+	args := w.operands(w.f.EdgeArgs(edge))
+	for i, param := range w.f.Params(edge.To) {
+		switch incoming := w.held[param].incoming; {
+		case others:
+			w.set(incoming, w.blend(m, args[i], w.get(incoming)))
+		case w.Shape(param).Kind == uniform.Varying:
+			w.set(incoming, w.spread(args[i]))
+		default:
+			w.set(incoming, args[i].parts)
+		}
+	}
+	return uniform.With(waiting, target)
+}
+
+func (w *widener) gather(at uniform.Step, m *mask, others bool) {
+	if !w.Gathers(at) {
+		return
+	}
+	all := w.vector(m)
+	if others {
+		all = w.op(ir.OpOr, bools, w.b.Get(w.steps[at].gathered), all)
+	}
+	w.b.Set(w.steps[at].gathered, all)
+}
+
+// proceed goes to the first step at which lanes may wait. Where only other paths leave some waiting, none does.
+func (w *widener) proceed(waiting []uniform.Step) {
+	for _, at := range w.Plans[waiting[0]].Waiting {
+		if _, found := slices.BinarySearch(waiting, at); found || at == w.Last() {
+			continue
+		}
+		if w.Gathers(at) {
+			w.b.Set(w.steps[at].gathered, w.b.Const(bools, 0))
+		}
+		for _, param := range w.f.Params(w.Steps[at].Block) {
+			w.forget(w.held[param].incoming)
+		}
+	}
+	w.b.Jump(w.steps[waiting[0]].block)
+}
