@@ -223,6 +223,8 @@ func (c *copier) instr(f *ir.Func, in *ir.Instr, args []ir.Value) ir.Value {
 		return c.pointTo(promote.Declare(c.b, pointee, f.Hint(in.Result), c.b.Zero(pointee)))
 	case len(args) > 0 && args[0] < 0:
 		return c.usePlace(in.Op, t, c.places[^args[0]], args[1:])
+	case f.IsAssignment(in):
+		return args[0]
 	case in.Op == ir.OpCall:
 		return c.b.Call(c.module.Funcs[in.Sym], args...)
 	case in.Op == ir.OpOpaque:

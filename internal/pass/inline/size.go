@@ -21,6 +21,8 @@ func measure(f *ir.Func) (code, data int) {
 		switch in := &f.Instrs[i]; {
 		case in.Op.Is(ir.Derived):
 			code += expandedWeight
+		case f.IsAssignment(in):
+			code-- // the copy leaves it out
 		case data > ir.MaxValues: // it cannot be inlined, and counting pieces takes time
 		case in.Op == ir.OpLocal:
 			data += f.Module.Types.Info(f.Info(in.Result).Elem).Size / bytesPerInstr
