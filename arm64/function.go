@@ -87,7 +87,7 @@ type Placement struct {
 func (f *Function) Placement() []Placement {
 	var all []Placement
 	line := -1
-	f.visit(func(in asm.Inst, _ ir.Pos) {
+	f.visit(func(in asm.Inst, _ emit.Origin) {
 		if in.Op != asm.Unwind {
 			line++
 		}
@@ -102,26 +102,28 @@ func (f *Function) Placement() []Placement {
 type Line struct {
 	Text string // a branch names its label, and a call its function, by number
 	Pos  ir.Pos // of the source instruction that it comes from
+	// IsEdit marks a move, a spill, a reload or a constant that allocation added near that instruction.
+	IsEdit bool
 }
 
 // Lines returns the function's code, before any branch is lengthened to reach.
 func (f *Function) Lines() []Line {
 	var lines []Line
-	f.visit(func(in asm.Inst, pos ir.Pos) {
+	f.visit(func(in asm.Inst, o emit.Origin) {
 		if in.Op != asm.Unwind {
-			lines = append(lines, Line{in.String(), pos})
+			lines = append(lines, Line{in.String(), o.Pos, o.IsEdit && in.Op != asm.Label})
 		}
 	}, func(Placement) {})
 	return lines
 }
 
 // visit goes through the lines of the code and the placements between them.
-func (f *Function) visit(line func(asm.Inst, ir.Pos), placed func(Placement)) {
+func (f *Function) visit(line func(asm.Inst, emit.Origin), placed func(Placement)) {
 	spelling, start := f.lowered.Spelling(), int32(0)
 	for _, o := range f.origins {
 		for _, in := range f.code.Code[start:o.End] {
 			if in.Op != asm.Nothing {
-				line(in, o.Pos)
+				line(in, o)
 			}
 		}
 		if start = o.End; o.Virtual < 0 {
@@ -142,7 +144,7 @@ func (f *Function) visit(line func(asm.Inst, ir.Pos), placed func(Placement)) {
 func (f *Function) annotated() asm.Func {
 	out := *f.code
 	out.Code = make([]asm.Inst, 0, 2*len(out.Code))
-	f.visit(func(in asm.Inst, _ ir.Pos) { out.Code = append(out.Code, in) }, func(p Placement) {
+	f.visit(func(in asm.Inst, _ emit.Origin) { out.Code = append(out.Code, in) }, func(p Placement) {
 		out.Code = append(out.Code, asm.Inst{Op: asm.Remark, Imm: int64(len(out.Notes))})
 		out.Notes = append(out.Notes, cmp.Or(p.Value, "$"+strconv.Itoa(p.Virtual))+" in "+p.Location.String())
 	})

@@ -116,8 +116,8 @@ func (c *compilation) validate() error {
 	switch {
 	case c.Vec4Registers != 0 && c.Emit != driver.Vec4:
 		return usagef("a number of --registers is for --emit vec4; arm64 takes a list such as x9-x11,v16-v18")
-	case len(c.Budget) > 0 && c.Emit != driver.Alloc:
-		return usagef("--budget is for --emit alloc")
+	case len(c.Budget) > 0 && c.Emit != driver.Alloc && c.Emit != driver.HTML:
+		return usagef("--budget is for --emit alloc or html")
 	case c.scopeGiven && c.Scope != coalesce.ScopeAll && slices.Contains([]driver.Format{driver.ARM64, driver.GoAsm, driver.Vec4, driver.Alloc}, c.Emit):
 		return usagef("--emit %s gives every value a place, so its --scope is all", c.Emit)
 	case c.Inline && c.Emit != driver.Vec4:

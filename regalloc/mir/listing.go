@@ -14,8 +14,36 @@ const commentColumn = 40
 
 // Listing writes f as a compiler would emit it from r: each instruction with its
 // locations, the edits among them, and in comments the values that they stand for.
-func (f *Func) Listing(r *regalloc.Result) []byte {
-	l := lister{printer: printer{spelling: spell(f.Machine), f: f}, r: r, entering: map[regalloc.Block][]int{}}
+func (f *Func) Listing(r *regalloc.Result) []byte { return f.list(r, false).out }
+
+// Line is a line of a listing, with what it stands for. What it does not is -1.
+type Line struct {
+	Text  string
+	Block regalloc.Block // that it is in, or whose edge it is on
+	Edge  int            // that has the line in a block of its own
+	Instr int
+	Edit  int // of Result.Edits
+}
+
+// Lines returns Listing line by line.
+func (f *Func) Lines(r *regalloc.Result) (lines []Line) {
+	l, start := f.list(r, true), 0
+	for text := range strings.Lines(string(l.out)) {
+		line, known := l.lines[start]
+		if !known {
+			line = Line{Block: -1, Edge: -1, Instr: -1, Edit: -1}
+		}
+		line.Text, start = strings.TrimSuffix(text, "\n"), start+len(text)
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (f *Func) list(r *regalloc.Result, withLines bool) *lister {
+	l := &lister{printer: printer{spelling: spell(f.Machine), f: f}, r: r, entering: map[regalloc.Block][]int{}}
+	if withLines {
+		l.lines = map[int]Line{}
+	}
 	for e := range f.Edges {
 		if r.Edges[e].Place == phielim.TargetStart {
 			l.entering[f.Edges[e].To] = append(l.entering[f.Edges[e].To], e)
@@ -27,7 +55,7 @@ func (f *Func) Listing(r *regalloc.Result) []byte {
 		l.block(b)
 	}
 	l.write("}\n")
-	return l.out
+	return l
 }
 
 type lister struct {
@@ -35,6 +63,15 @@ type lister struct {
 	r         *regalloc.Result
 	entering  map[regalloc.Block][]int // the edges whose edits start a block
 	lineStart int
+	place     Line         // the block and the edge at hand
+	lines     map[int]Line // by their offset in out, if they are wanted
+}
+
+// note says what the next line stands for.
+func (l *lister) note(instr, edit int) {
+	if l.lines != nil {
+		l.lines[len(l.out)] = Line{Block: l.place.Block, Edge: l.place.Edge, Instr: instr, Edit: edit}
+	}
 }
 
 func (l *lister) summary() {
@@ -68,27 +105,32 @@ func (l *lister) comment() {
 
 func (l *lister) block(b regalloc.Block) {
 	def := &l.f.Blocks[b]
+	l.place = Line{Block: b, Edge: -1}
+	l.note(-1, -1)
 	l.begin(l.label(b), ":")
 	l.arrivals(b)
 	for _, e := range l.entering[b] {
-		l.edits(l.r.OnEdge(e))
+		l.edits(l.r.Edges[e].Edits)
 	}
 	last := int(def.Instrs.End) - 1
 	for i := int(def.Instrs.Start); i < last; i++ {
-		l.edits(l.r.Before(i))
+		l.edits(l.r.Instrs[i])
 		l.instr(i, regalloc.Span{})
 	}
-	l.edits(l.r.Before(last))
+	l.edits(l.r.Instrs[last])
 	for e := int(def.Edges.Start); e < int(def.Edges.End); e++ {
 		if l.r.Edges[e].Place == phielim.SourceEnd {
-			l.edits(l.r.OnEdge(e))
+			l.edits(l.r.Edges[e].Edits)
 		}
 	}
 	l.instr(last, def.Edges)
 	for e := int(def.Edges.Start); e < int(def.Edges.End); e++ {
 		if l.r.Edges[e].Place == phielim.OwnBlock {
+			l.place.Edge = e
+			l.note(-1, -1)
 			l.write(l.target(e), ":\n")
-			l.edits(l.r.OnEdge(e))
+			l.edits(l.r.Edges[e].Edits)
+			l.note(-1, -1)
 			l.write("  jump ", l.label(l.f.Edges[e].To), "\n")
 		}
 	}
@@ -121,7 +163,7 @@ func (l *lister) arrivals(b regalloc.Block) {
 
 // Part names one register of a value, or with half one half of a register, as in %t[2].
 func (f *Func) Part(v regalloc.Value, part uint8, half bool) string {
-	switch halves := f.halves(v); {
+	switch halves := f.Halves(v); {
 	case half && halves > 1:
 		return fmt.Sprintf("%s[%d.%s]", f.Spellings[v], part/2, [...]string{"lo", "hi"}[part%2])
 	case halves > 2:
@@ -143,7 +185,7 @@ func (l *lister) location(loc regalloc.Loc, half bool) string {
 }
 
 func (l *lister) operandLocation(loc regalloc.Loc, v regalloc.Value) string {
-	halves := l.f.halves(v)
+	halves := l.f.Halves(v)
 	if !loc.IsReg() || halves == 2 && !loc.IsUpper() || halves == 1 {
 		return l.location(loc, halves == 1)
 	}
@@ -153,8 +195,9 @@ func (l *lister) operandLocation(loc regalloc.Loc, v regalloc.Value) string {
 	return l.location(loc, false) + ".." + l.location(loc.File().Reg(loc.Number()+(halves-1)/2), halves%2 == 1)[1:]
 }
 
-func (l *lister) edits(edits []regalloc.Edit) {
-	for _, e := range edits {
+func (l *lister) edits(edits regalloc.Span) {
+	for i, e := range l.r.Edits[edits.Start:edits.End] {
+		l.note(-1, int(edits.Start)+i)
 		dst, carried := l.location(e.Dst, e.Half), l.f.Part(e.Value, e.Part, e.Half)
 		switch e.Kind {
 		case regalloc.Remake:
@@ -197,6 +240,7 @@ func (l *lister) instr(instr int, edges regalloc.Span) {
 		}
 		return items
 	}
+	l.note(instr, -1)
 	l.begin("  ")
 	if !l.f.Instrs[instr].IsCopy {
 		items := line(func(i int) string { return l.operandLocation(locs[i], operands[i].Value) })

@@ -89,9 +89,9 @@ func (f *Func) Op(instr int) string {
 	for _, o := range operands {
 		if o.Writes {
 			results++
-			taken += f.halves(o.Value)
+			taken += f.Halves(o.Value)
 		} else {
-			given += f.halves(o.Value)
+			given += f.Halves(o.Value)
 		}
 	}
 	switch {
@@ -105,8 +105,8 @@ func (f *Func) Op(instr int) string {
 	return "copy"
 }
 
-// halves returns the size of a value in halves of a register, or 0 for class Memory.
-func (f *Func) halves(v regalloc.Value) int {
+// Halves returns the size of a value in halves of a register, or 0 for class Memory.
+func (f *Func) Halves(v regalloc.Value) int {
 	id := f.Values[v].Class
 	if id == regalloc.Memory {
 		return 0

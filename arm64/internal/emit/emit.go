@@ -34,6 +34,7 @@ type Origin struct {
 	Source  ir.Value // the source value that it leaves in Place, if any
 	Virtual int32    // -1 if it leaves none
 	Place   int32    // a register, or the complement of a slot's offset from sp
+	IsEdit  bool     // it is a move, a spill, a reload or a constant that allocation added
 }
 
 // Options steer emission.
@@ -177,6 +178,7 @@ func (e *Emitter) edits(edits []regalloc.Edit) {
 			e.move(dst, mach.FromAllocator(edit.Src), edit)
 		}
 		e.note(ir.Value(cmp.Or(edit.For, edit.Value)), dst)
+		e.origins[len(e.origins)-1].IsEdit = true
 	}
 }
 

@@ -17,7 +17,7 @@ func (j *job) emitHTML(ctx context.Context) error {
 		return j.emitIR(ctx)
 	}
 	tagged := report.Tag(j.in.Module)
-	_, together, err := j.compileARM64(ctx, tagged, j.funcs)
+	_, together, err := j.compileARM64(ctx, tagged, j.withEntries())
 	if err != nil && !isRefusal(err) {
 		return err
 	}
@@ -42,6 +42,17 @@ func (j *job) emitHTML(ctx context.Context) error {
 		j.out.Report[i] = report.Describe(a, compiled[j.Prefix+f.Name], err)
 		return nil
 	})
+}
+
+// withEntries returns the functions to show and the entry points, which say where their globals are.
+func (j *job) withEntries() []*ir.Func {
+	funcs := slices.Clone(j.funcs)
+	for _, entry := range j.in.Module.Entries {
+		if j.root != nil && entry.Func != j.root.Index {
+			funcs = append(funcs, j.in.Module.Funcs[entry.Func])
+		}
+	}
+	return funcs
 }
 
 func isRefusal(err error) bool {

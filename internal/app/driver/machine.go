@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/internal/app/report"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/ir"
@@ -92,8 +93,8 @@ func compileMachine(ctx context.Context, in *Input, o Options) (*Output, error) 
 	switch {
 	case funcs == nil:
 		return nil, fileErrorf(in.Name, "--emit alloc reads machine functions, whose text starts with a machine; see docs/machine-text.md")
-	case o.Emit != Alloc && o.Emit != SSA:
-		return nil, fileErrorf(in.Name, "the file holds machine functions, which are for --emit alloc")
+	case o.Emit != Alloc && o.Emit != SSA && o.Emit != HTML:
+		return nil, fileErrorf(in.Name, "the file holds machine functions, which are for --emit alloc or html")
 	case o.Func != "":
 		f, err := in.MachineFunc(o.Func)
 		if err != nil {
@@ -109,6 +110,9 @@ func compileMachine(ctx context.Context, in *Input, o Options) (*Output, error) 
 		return out, nil
 	}
 	listings, stats := make([][]byte, len(funcs)), make(Stats, len(funcs))
+	if o.Emit == HTML {
+		out.Report = make([]*report.Func, len(funcs))
+	}
 	err := parallel.Each(ctx, len(funcs), func(c *regalloc.Context, i int) (err error) {
 		defer guard.Recover(&err, "compiling @"+funcs[i].Name)
 		if o.Progress != nil {
@@ -119,12 +123,14 @@ func compileMachine(ctx context.Context, in *Input, o Options) (*Output, error) 
 			return err
 		}
 		stats[i] = machineStats(funcs[i], r)
-		if !o.NoCode {
+		if o.Emit == HTML {
+			out.Report[i] = report.DescribeMachine(funcs[i], r, o.Budget)
+		} else if !o.NoCode {
 			listings[i] = funcs[i].Listing(r)
 		}
 		return nil
 	})
-	if !o.NoCode {
+	if !o.NoCode && o.Emit != HTML {
 		out.Code = bytes.Join(listings, []byte("\n"))
 	}
 	if o.Stats {

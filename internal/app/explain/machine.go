@@ -30,15 +30,8 @@ func NewMachine(f *mir.Func, r *regalloc.Result) *Machine {
 	return m
 }
 
-// account is the paragraph about one edit.
-type account struct {
-	edit   *regalloc.Edit
-	weight float32
-	text   string
-}
-
-// accounts lists the edits, those that run most often first.
-func (m *Machine) accounts() (all []account) {
+// Edits lists the edits, those that run most often first.
+func (m *Machine) Edits() (all []Edit) {
 	add := func(edits []regalloc.Edit, instr int, weight float32, where string, reason func(i int) string) {
 		for i := range edits {
 			title := &ir.Error{File: m.f.File, Pos: m.f.PosOf(instr), Msg: m.title(&edits[i]) + " " + where}
@@ -46,7 +39,7 @@ func (m *Machine) accounts() (all []account) {
 			if weight != 1 {
 				reasons = append(reasons, fmt.Sprintf("taken to run %.3g times", weight))
 			}
-			all = append(all, account{&edits[i], weight, paragraph(title.Error(), reasons)})
+			all = append(all, Edit{&edits[i], weight, title.Msg, reasons, paragraph(title.Error(), reasons)})
 		}
 	}
 	for _, b := range m.r.Order {
@@ -60,20 +53,33 @@ func (m *Machine) accounts() (all []account) {
 			add(edits, int(def.Instrs.End-1), m.r.Edges[e].Weight, where, func(i int) string { return m.onEdge(&edits[i], e) })
 		}
 	}
-	slices.SortStableFunc(all, func(a, b account) int { return cmp.Compare(b.weight, a.weight) })
+	slices.SortStableFunc(all, func(a, b Edit) int { return cmp.Compare(b.Weight, a.Weight) })
 	return all
+}
+
+// Edit says why allocation added an instruction.
+type Edit struct {
+	*regalloc.Edit
+	Weight  float32
+	Title   string
+	Reasons []string
+	text    string // all of that as a paragraph, with the place in the file
+}
+
+// Summary counts the edits.
+func (m *Machine) Summary() string {
+	s := m.r.Stats
+	return strings.Join([]string{
+		count(s.Moves+s.HalfMoves, "move", "moves"), count(s.Spills, "spill", "spills"),
+		count(s.Reloads, "reload", "reloads"), count(s.Remakes, "remake", "remakes"),
+	}, ", ")
 }
 
 // Text is the totals and every edit.
 func (m *Machine) Text() string {
-	s := m.r.Stats
-	summary := strings.Join([]string{
-		count(s.Moves+s.HalfMoves, "move", "moves"), count(s.Spills, "spill", "spills"),
-		count(s.Reloads, "reload", "reloads"), count(s.Remakes, "remake", "remakes"),
-	}, ", ")
 	var out strings.Builder
-	fmt.Fprintln(&out, strings.TrimPrefix((&ir.Error{Func: m.f.Name, Msg: summary}).Error(), "in "))
-	for _, a := range m.accounts() {
+	fmt.Fprintln(&out, strings.TrimPrefix((&ir.Error{Func: m.f.Name, Msg: m.Summary()}).Error(), "in "))
+	for _, a := range m.Edits() {
 		out.WriteString("\n" + a.text)
 	}
 	return out.String()
@@ -85,9 +91,9 @@ func (m *Machine) Pair(x, y regalloc.Value) string {
 	if m.joined(x, y) {
 		verdict = " were joined by coalescing, so they share a register wherever constraints allow"
 	}
-	text := paragraph(m.f.Spellings[x]+" and "+m.f.Spellings[y]+verdict, []string{m.start(x), m.start(y)})
-	for _, a := range m.accounts() {
-		if e := a.edit; e.Value == x || e.Value == y || e.For == x || e.For == y {
+	text := paragraph(m.f.Spellings[x]+" and "+m.f.Spellings[y]+verdict, []string{m.Start(x), m.Start(y)})
+	for _, a := range m.Edits() {
+		if e := a.Edit; e.Value == x || e.Value == y || e.For == x || e.For == y {
 			text += "\n" + a.text
 		}
 	}
@@ -98,7 +104,8 @@ func (m *Machine) joined(x, y regalloc.Value) bool {
 	return x == y || m.r.Values[x].Group >= 0 && m.r.Values[x].Group == m.r.Values[y].Group
 }
 
-func (m *Machine) start(v regalloc.Value) string {
+// Start says where a value first is.
+func (m *Machine) Start(v regalloc.Value) string {
 	name := m.f.Spellings[v]
 	if i := slices.IndexFunc(m.r.Arrivals, func(a regalloc.Arrival) bool { return a.Value == v }); i >= 0 {
 		return name + " enters its block in " + m.place(m.r.Arrivals[i].Loc)

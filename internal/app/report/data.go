@@ -10,19 +10,29 @@ import (
 
 // Func is all that the page shows of one function. Values, registers and blocks keep their ids.
 type Func struct {
-	File      string         `json:"file"`
-	Name      string         `json:"name"`
-	Summary   string         `json:"summary"`
-	Stats     coalesce.Stats `json:"stats"`
-	Points    int            `json:"points"`
-	Values    []*value       `json:"values"` // nil for a literal
-	Registers []string       `json:"registers,omitempty"`
-	Blocks    []block        `json:"blocks"`
-	Copies    []copyNote     `json:"copies,omitempty"`
-	SSA       []line         `json:"ssa"`
-	PhiFree   []line         `json:"phiFree"`
-	Assembly  []line         `json:"assembly,omitempty"`
-	Refusal   string         `json:"refusal,omitempty"` // why there is no assembly
+	File      string     `json:"file"`
+	Name      string     `json:"name"`
+	Summary   string     `json:"summary"`
+	Figures   figures    `json:"figures"`
+	Points    int        `json:"points"`
+	Values    []*value   `json:"values"` // nil for a literal
+	Registers []string   `json:"registers,omitempty"`
+	Blocks    []block    `json:"blocks"`
+	Copies    []copyNote `json:"copies,omitempty"`
+	SSA       []line     `json:"ssa"`
+	PhiFree   []line     `json:"phiFree"`
+	Assembly  []line     `json:"assembly,omitempty"`
+	Refusal   string     `json:"refusal,omitempty"` // why there is no assembly
+	Machine   *machine   `json:"machine,omitempty"` // of a machine function, whose PhiFree is its listing
+}
+
+// figures are a function's row in the table of all.
+type figures struct {
+	Values    int   `json:"values"`
+	Registers int   `json:"registers"`
+	Copies    int   `json:"copies"`
+	Cost      int64 `json:"cost"`
+	Spills    *int  `json:"spills"` // nil if there is no code
 }
 
 type value struct {
@@ -31,15 +41,17 @@ type value struct {
 	Block    ir.Block         `json:"block"`
 	Register coalesce.Reg     `json:"register"`
 	Homeless string           `json:"homeless,omitempty"`
+	Codeless string           `json:"codeless,omitempty"` // why no line of the assembly has it
 	Live     [][2]reach.Point `json:"live,omitempty"`
 }
 
 type block struct {
-	Label string      `json:"label"`
-	Out   []ir.Block  `json:"out,omitempty"`
-	Idom  ir.Block    `json:"idom"`
-	Depth int         `json:"depth"`
-	Start reach.Point `json:"start"` // -1 if it is never reached
+	Label  string      `json:"label"`
+	Out    []ir.Block  `json:"out,omitempty"`
+	Idom   ir.Block    `json:"idom"`
+	Depth  int         `json:"depth"`
+	Weight float32     `json:"weight,omitempty"` // in a machine function
+	Start  reach.Point `json:"start"`            // -1 if it is never reached
 }
 
 type copyNote struct {
@@ -57,7 +69,8 @@ type copyNote struct {
 // The code must come from a module that went through Tag.
 func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	f := a.Func
-	out := &Func{File: f.File, Name: f.Name, Summary: a.Summary(), Stats: a.Stats, Points: a.Live.Points(), Values: describeValues(a)}
+	out := &Func{File: f.File, Name: f.Name, Summary: a.Summary(), Points: a.Live.Points(), Values: describeValues(a)}
+	out.Figures = figures{Values: a.Stats.Values, Registers: a.Stats.Registers, Copies: a.Stats.Copies, Cost: a.Stats.Cost}
 	for r := range a.Registers {
 		out.Registers = append(out.Registers, a.Register(coalesce.Reg(r)))
 	}
@@ -82,7 +95,9 @@ func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	if refusal != nil {
 		out.Refusal = refusal.Error()
 	} else {
-		out.Assembly = assemblyLines(a, code)
+		placed := make([]bool, len(f.Values))
+		out.Assembly, out.Figures.Spills = assemblyLines(a, code, placed), &code.Stats.Spills
+		explainAbsences(a, out, placed)
 	}
 	return out
 }

@@ -33,13 +33,22 @@ func ssaLines(a *explain.Analysis) []line {
 	return lines
 }
 
+func operands(f *ir.Func, in *ir.Instr) []ir.Value {
+	return withoutLiterals(f, slices.Concat([]ir.Value{in.Result}, f.Args(in)))
+}
+
+// mentioned is operands, and what a terminator passes.
 func mentioned(f *ir.Func, b ir.Block, in *ir.Instr) []ir.Value {
-	values := slices.Concat([]ir.Value{in.Result}, f.Args(in))
+	values := operands(f, in)
 	if in.Op.IsTerminator() {
 		for _, edge := range f.Out(b) {
 			values = append(values, f.EdgeArgs(&edge)...)
 		}
 	}
+	return withoutLiterals(f, values)
+}
+
+func withoutLiterals(f *ir.Func, values []ir.Value) []ir.Value {
 	return slices.DeleteFunc(values, func(v ir.Value) bool { return v == ir.None || f.Values[v].IsLiteral() })
 }
 

@@ -16,10 +16,18 @@ var (
 	page string
 	//go:embed page.css
 	style string
-	//go:embed page.js
-	pageScript string
-	//go:embed charts.js
-	chartsScript string
+	//go:embed elements.js
+	elementsScript string
+	//go:embed graphs.js
+	graphsScript string
+	//go:embed chart.js
+	chartScript string
+	//go:embed panes.js
+	panesScript string
+	//go:embed selection.js
+	selectionScript string
+	//go:embed navigation.js
+	navigationScript string
 	//go:embed dagre/dagre.min.js
 	dagre string
 	//go:embed dagre/LICENSE
@@ -29,7 +37,8 @@ var (
 // Page returns the page for the given functions.
 func Page(funcs []*Func) ([]byte, error) {
 	out := bytes.NewBufferString(page + "<style>\n" + style + "</style>\n<script id=\"data\" type=\"application/json\">")
-	end := "</script>\n<script>\n/* dagre\n" + dagreLicence + "*/\n" + dagre + "</script>\n<script>\n" + chartsScript + pageScript + "</script>\n"
+	end := "</script>\n<script>\n/* dagre\n" + dagreLicence + "*/\n" + dagre + "</script>\n<script>\n" +
+		elementsScript + graphsScript + chartScript + panesScript + selectionScript + navigationScript + "</script>\n"
 	// The encoder escapes <, > and &, so the data cannot end its element.
 	err := json.NewEncoder(roomy{out, len(end)}).Encode(funcs)
 	out.WriteString(end)

@@ -1,120 +1,349 @@
 package report_test
 
 import (
-	"context"
 	"encoding/json"
-	"html"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
+	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/app/driver"
-	"github.com/coalesce/coalesce/internal/app/report"
 	"github.com/coalesce/coalesce/internal/test/corpus"
 	"github.com/coalesce/coalesce/internal/test/gen"
 	"github.com/coalesce/coalesce/internal/test/testenv"
+	"github.com/coalesce/coalesce/ir"
 )
 
-const helpers = `
-const all = selector => [...document.querySelectorAll(selector)];
-const texts = selector => [...new Set(all(selector).map(node => node.textContent.trim()))].join("|");
-const click = node => node.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-const named = (selector, text) => all(selector).find(node => node.textContent.trim() === text);
-`
+var scopeAll = driver.Options{Options: coalesce.Options{Scope: coalesce.ScopeAll}}
 
-// browse opens the page of an input in Chromium, runs the body of a function there, and returns the object that it returns.
-func browse(t *testing.T, in *driver.Input, script string) map[string]string {
-	t.Parallel()
-	out, err := driver.Compile(t.Context(), in, driver.Options{Emit: driver.HTML, Check: true, Options: coalesce.Options{Scope: coalesce.ScopeAll}})
+func load(t *testing.T, path string) *driver.Input {
+	in, err := driver.OneSource(testenv.Path(t, path), nil).Load(t.Context(), nil)
 	require.NoError(t, err)
-	page, err := report.Page(out.Report)
-	require.NoError(t, err)
+	return in
+}
 
-	dir := t.TempDir()
-	probe := "<script>{" + helpers + `document.documentElement.dataset.result = JSON.stringify({ ...(() => {` + script + "})(), faults: faults.concat(all(\"[src], [href]\")).join() });}</script>"
-	watch := `<title>coalesce</title><script>const faults = []; onerror = e => faults.push(e); onsecuritypolicyviolation = e => faults.push(e.blockedURI);</script>`
-	page = regexp.MustCompile("<title>coalesce</title>").ReplaceAllLiteral(page, []byte(watch))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "page.html"), append(page, probe...), 0o600))
-
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	dom, err := exec.CommandContext(ctx, testenv.Tool(t, "chromium"), "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1440,900",
-		"--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom", "file://"+filepath.Join(dir, "page.html")).Output()
+func decode(t *testing.T, name, data string) *driver.Input {
+	in, err := driver.Decode(name, []byte(data))
 	require.NoError(t, err)
-	found := regexp.MustCompile(`data-result="([^"]*)"`).FindSubmatch(dom)
-	require.NotNil(t, found, "the test's script failed")
-	var result map[string]string
-	require.NoError(t, json.Unmarshal([]byte(html.UnescapeString(string(found[1]))), &result))
-	require.Empty(t, result["faults"])
-	delete(result, "faults")
-	return result
+	return in
+}
+
+func number(t *testing.T, text string) float64 {
+	n, err := strconv.ParseFloat(text, 64)
+	require.NoError(t, err)
+	return n
 }
 
 func TestClicks(t *testing.T) {
-	in, err := driver.OneSource(testenv.Path(t, "testdata", "cases", "lost-copy.ir"), nil).Load(t.Context(), nil)
-	require.NoError(t, err)
-	got := browse(t, in, `
-		click(named("#ssa span", "%x.1"));
-		const seen = {
-			ssa: texts("#ssa span.marked"), phiFree: texts("#phiFree .line.marked"), assembly: texts("#assembly .line.marked"),
-			bars: texts(".bar.marked"), cfg: texts("#cfg .node.marked"), tree: texts("#dominators .node"), peak: texts("#rangesNote"),
-		};
-		click(all("#phiFree .line.copy")[0]);
-		return { ...seen, copy: texts("#details p"), edges: "" + all("#cfg .edge.copy.marked").length };`)
-	assert.Equal(t, "%x.1", got["ssa"])
-	assert.Contains(t, got["phiFree"], "= add $x, 1")
-	assert.Contains(t, got["assembly"], "add")
-	assert.Equal(t, "%x.1", got["bars"])
-	assert.Equal(t, "loop", got["cfg"])
-	assert.Equal(t, "entry|loop|done", got["tree"])
-	assert.Contains(t, got["peak"], "at most 4 values")
-	assert.Contains(t, got["copy"], "%x is kept alive by its use in ret %x in done")
-	assert.Equal(t, "1", got["edges"])
+	b := browse(t, scopeAll, load(t, "testdata/cases/lost-copy.ir"))
+	b.click(`named("#ssa span", "%x.1")`)
+	assert.Equal(t, "%x.1", b.eval(`texts("#ssa span.marked")`))
+	assert.Contains(t, b.eval(`texts("#phiFree .line.marked")`), "= add $x, 1")
+	assert.Contains(t, b.eval(`texts("#assembly .line.marked")`), "add")
+	assert.Equal(t, "%x.1", b.eval(`texts(".bar.marked")`))
+	assert.Equal(t, "loop", b.eval(`texts("#cfg .node.marked")`))
+	assert.Equal(t, "entry|loop|done", b.eval(`texts("#dominators .node")`))
+	assert.Contains(t, b.eval(`texts("#rangesNote")`), "at most 4 values")
+	b.click(`one("#phiFree .line.copy")`)
+	assert.Contains(t, b.eval(`texts("#details p")`), "%x is kept alive by its use in ret %x in done")
+	assert.Equal(t, "1", b.eval(`all("#cfg .edge.copy.marked").length`))
+}
+
+func TestKeyboardReachesCopiesValuesAndBlocks(t *testing.T) {
+	b := browse(t, scopeAll, load(t, "testdata/cases/swap.ir"))
+	tabTo := func(selector string) {
+		for presses := 0; b.eval(`document.activeElement.matches("`+selector+`")`) != "true"; presses++ {
+			require.Less(t, presses, 40, selector)
+			b.press("Tab")
+		}
+	}
+	tabTo("#ssa [data-value]")
+	b.press("ArrowDown", "ArrowRight")
+	value := b.eval(`document.activeElement.textContent`)
+	b.press("Enter")
+	assert.Equal(t, value, b.eval(`texts("#ssa span.marked")`))
+
+	tabTo("#copies button:nth-child(2)")
+	b.press("Enter")
+	assert.Contains(t, b.eval(`document.activeElement.textContent`), b.eval(`texts("#details p:first-child")`))
+	assert.Greater(t, number(t, b.eval(`all("#details p").length`)), 1.0)
+
+	tabTo("#cfg [data-block]")
+	b.press("ArrowDown", "Enter")
+	assert.Equal(t, "block "+b.eval(`document.activeElement.textContent`), b.eval(`texts("#details p:first-child")`))
+}
+
+func TestEveryEdgeOfRealLoopsIsInItsPicture(t *testing.T) {
+	var inputs []*driver.Input
+	for _, shader := range corpus.Shaders(t, corpus.Transitions) {
+		inputs = append(inputs, decode(t, shader.Name, string(shader.SPIRV)))
+	}
+	b := browse(t, driver.Options{}, append(inputs, load(t, "testdata/cases/swap.ir"))...)
+	assert.Greater(t, number(t, b.eval(`(looping = functions.filter(f => f.blocks.some(block => block.depth))).length`)), 10.0)
+	assert.Empty(t, b.eval(`looping.filter(f => {
+		location.hash = addressOf(f);
+		route();
+		const frame = one("#cfg svg").getBoundingClientRect();
+		return all("#cfg .edge").map(edge => edge.getBoundingClientRect())
+			.some(box => box.left < frame.left || box.right > frame.right || box.top < frame.top || box.bottom > frame.bottom);
+	}).map(f => f.file)`))
+}
+
+func TestPanesEnlargeAndPicturesZoom(t *testing.T) {
+	b := browse(t, driver.Options{}, load(t, "spirv/testdata/generated.spv"))
+	tool := func(name string) { b.click(`one("#cfg").parentNode.querySelector(".` + name + `")`) }
+	tool("enlarge")
+	assert.Equal(t, "1280", b.eval(`one("#cfg").offsetWidth`))
+	tool("fit")
+	assert.Equal(t, "true", b.eval(`one("#cfg").scrollHeight <= one("#cfg").clientHeight && one("#cfg").scrollWidth <= one("#cfg").clientWidth`))
+	fitted := number(t, b.eval(`one("#cfg svg").getAttribute("height")`))
+	tool("in")
+	assert.InDelta(t, 1.4*fitted, number(t, b.eval(`one("#cfg svg").getAttribute("height")`)), 1)
+	b.press("Escape")
+	assert.Less(t, number(t, b.eval(`one("#cfg").offsetWidth`)), 400.0)
+}
+
+func TestDashedBlocksLeadToEveryCaseOfALargeSwitch(t *testing.T) {
+	var targets, cases strings.Builder
+	for i := range 400 {
+		fmt.Fprintf(&targets, ", %d: case%[1]d", i)
+		fmt.Fprintf(&cases, "case%d:\n  jump done(%[1]d)\n", i)
+	}
+	b := browse(t, scopeAll, decode(t, "switch.ir", "func @f(%n: i32) -> i32 {\nentry:\n  switch %n, done(%n)"+targets.String()+"\n"+cases.String()+"done(%r: i32):\n  ret %r\n}"))
+	b.eval(`seen = new Set()`)
+	for range 11 {
+		b.click(`one("#cfg .node.cut")`)
+		b.eval(`all("#cfg .node").forEach(node => seen.add(node.textContent))`)
+	}
+	assert.Equal(t, "402", b.eval(`seen.size`))
+}
+
+func TestTheAddressKeepsTheFunctionAndTheSelection(t *testing.T) {
+	b := browse(t, scopeAll, load(t, "spirv/testdata/generated.spv"))
+	first := b.eval(`document.title`)
+	b.eval(`one("#functions").focus()`)
+	b.press("ArrowDown")
+	require.NotEqual(t, first, b.eval(`document.title`))
+	b.click(`all("#ssa span[data-value]")[2]`)
+	const state = `[document.title, one("#functions").value, texts("#ssa span.marked"), texts("#details p")]`
+	want, address := b.eval(state), b.eval(`location.href`)
+	b.open("about:blank")
+	b.back()
+	assert.Equal(t, want, b.eval(state))
+	b.back()
+	assert.Equal(t, first, b.eval(`document.title`))
+	b.open("about:blank")
+	b.open(address)
+	assert.Equal(t, want, b.eval(state))
+}
+
+func TestAssemblyBelongsToItsOwnValues(t *testing.T) {
+	b := browse(t, scopeAll, decode(t, "a.ir", `
+func @f(%n: i32, %start: i32) -> i32 {
+entry:
+  %unread: i32 = mul %n, 77
+  jump loop(305419896, %start)
+loop(%i: i32, %sum: i32):
+  %sum.1: i32 = xor %sum, %i
+  %i.1: i32 = add %i, 1
+  %0: bool = slt %sum.1, %n
+  br %0, loop(%i.1, %sum.1), done
+done:
+  ret %sum.1
+}`))
+	const constant = `all("#assembly .line").filter(line => /#(0x5678|22136|0x1234|4660|0x12345678)\b/.test(line.textContent))`
+	b.click(`named("#ssa span", "%start")`)
+	assert.Equal(t, "false", b.eval(constant+`.some(line => line.matches(".marked"))`))
+	b.click(constant + `[0]`)
+	assert.Equal(t, "%i", b.eval(`texts("#ssa span.marked")`))
+	b.click(`named("#ssa span", "%unread")`)
+	assert.Contains(t, b.eval(`texts("#details p")`), "it is not in the assembly: nothing reads it")
+}
+
+func TestAFunctionThatIsNoEntryPointKeepsItsAssembly(t *testing.T) {
+	b := browse(t, driver.Options{Func: "helper"}, decode(t, "a.ir", `
+global @data: struct { i32 } storage binding 0, 0
+entry main GLCompute @main size 1, 1, 1
+func @main() {
+entry:
+  call @helper()
+  ret
+}
+func @helper() {
+entry:
+  %p: ptr<i32> = access @data, 0
+  store %p, 7
+  ret
+}`))
+	assert.Empty(t, b.eval(`texts(".refusal")`))
+	assert.Contains(t, b.eval(`texts("#assembly .line")`), "str ")
+}
+
+func TestAFolderOpensOnATable(t *testing.T) {
+	var inputs []*driver.Input
+	for _, c := range testenv.Cases(t) {
+		inputs = append(inputs, load(t, "testdata/cases/"+c.Name+".ir"))
+	}
+	b := browse(t, scopeAll, inputs...)
+	b.click(`all("tbody tr").find(row => row.cells[0].textContent === "swap.ir").querySelector("a")`)
+	assert.Contains(t, b.eval(`one("#functions").value`), "@f in swap.ir")
+	b.back()
+	for column, key := range []string{"registers", "copies", "cost", "spills"} {
+		figures := func() (all []float64) {
+			for text := range strings.SplitSeq(b.eval(fmt.Sprintf(`all("tbody tr").map(row => row.cells[%d].textContent)`, column+2)), ",") {
+				all = append(all, number(t, text))
+			}
+			return all
+		}
+		b.click(`one("#sort-` + key + `")`)
+		falling := figures()
+		b.click(`one("#sort-` + key + `")`)
+		rising := figures()
+		assert.True(t, slices.IsSorted(rising), key)
+		assert.Less(t, rising[0], falling[0], key)
+		slices.Reverse(falling)
+		assert.Equal(t, rising, falling, key)
+	}
+}
+
+func TestFind(t *testing.T) {
+	b := browse(t, scopeAll, load(t, "testdata/cases/lost-copy.ir"))
+	b.find("oo")
+	assert.Equal(t, "block loop", b.eval(`texts("#details p:first-child")`))
+	b.find("%x")
+	assert.Equal(t, "%x, 1 of 2", b.eval(`one("#found").value`))
+	b.press("Enter")
+	assert.Equal(t, "%x.1", b.eval(`texts("#ssa span.marked")`))
+	b.find("nothing")
+	assert.Equal(t, "not found", b.eval(`one("#found").value`))
+	assert.Equal(t, "0", b.eval(`all(".marked").length`))
+}
+
+func TestCopiesOfARealKernel(t *testing.T) {
+	largest := slices.MaxFunc(corpus.Shaders(t, corpus.GioCompute), func(a, b corpus.Shader) int { return len(a.SPIRV) - len(b.SPIRV) })
+	b := browse(t, scopeAll, decode(t, largest.Name, string(largest.SPIRV)))
+	assert.Contains(t, b.eval(`texts("#cfgNote")`), "120 of ")
+	b.find(b.eval(`all("#ssa .header span[data-value]").at(-1).textContent`))
+	assert.Empty(t, b.eval(`["#ssa", "#phiFree", "#cfg", "#dominators", "#ranges"].filter(pane => !inSight(pane, ".marked"))`))
+
+	assert.Empty(t, b.eval(`fn.copies.slice(0, 12).filter((c, copy) => {
+		follow({ copy });
+		return [c.src, c.dst].some(v => fn.values[v]?.live && !inSight("#ranges", ".pinned .bar.marked[data-value='" + v + "']"));
+	}).map(c => c.title)`), "copies whose ranges are not both in view")
+
+	b.eval(`one("#copies").scrollTop = 1e6`)
+	scrolled := b.eval(`one("#copies").scrollTop`)
+	require.NotEqual(t, "0", scrolled)
+	b.click(`all("#copies button").at(-1)`)
+	assert.Equal(t, scrolled, b.eval(`one("#copies").scrollTop`))
+}
+
+func TestAnotherFunctionStartsAtItsTop(t *testing.T) {
+	long := "func @%s(%%x: i32) -> i32 {\nentry:\n" + strings.Repeat("  opaque \"work\" %%x\n", 300) + "  ret %%x\n}\n"
+	b := browse(t, scopeAll, decode(t, "a.ir", fmt.Sprintf(long, "f")+fmt.Sprintf(long, "g")))
+	b.eval(`(one("#ssa").scrollTop = one("#phiFree").scrollTop = one("#ranges").scrollLeft = 500, one("#functions").focus())`)
+	b.press("ArrowDown")
+	assert.Equal(t, "@g · coalesce,0,0,0", b.eval(`[document.title, one("#ssa").scrollTop, one("#phiFree").scrollTop, one("#ranges").scrollLeft]`))
+	assert.Contains(t, b.eval(`texts("#summary")`), "1 value, 1 register,")
+}
+
+func TestEachCopyOfAnEdgeMarksIt(t *testing.T) {
+	b := browse(t, scopeAll, load(t, "testdata/cases/swap.ir"))
+	for i := range 2 {
+		b.click(fmt.Sprintf(`all("#copies button")[%d]`, i))
+		assert.Equal(t, "1", b.eval(`all("#cfg .edge.marked").length`))
+	}
+}
+
+func TestMarksAreLegibleInBothSchemes(t *testing.T) {
+	b := browse(t, scopeAll, load(t, "testdata/cases/exit-reads-old-array.ir"))
+	b.eval(`contrast = (...colours) => {
+		const canvas = document.createElement("canvas").getContext("2d");
+		const [a, b] = colours.map(colour => {
+			canvas.fillStyle = colour;
+			canvas.fillRect(0, 0, 1, 1);
+			const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(c => c <= 10 ? c / 255 / 12.92 : ((c / 255 + 0.055) / 1.055) ** 2.4);
+			return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+		});
+		return Math.max(a / b, b / a);
+	}`)
+	for _, scheme := range []string{"light", "dark"} {
+		b.call("Emulation.setEmulatedMedia", `{"features": [{"name": "prefers-color-scheme", "value": %q}]}`, scheme)
+		for _, contrast := range []string{
+			`all("span.marked").map(getComputedStyle).map(style => contrast(style.color, style.backgroundColor))`,
+			`all(".node.marked").map(node => contrast(...[...node.children].map(part => getComputedStyle(part).fill)))`,
+			`all(".bar").map(bar => contrast(getComputedStyle(bar).fill, getComputedStyle(one(".caption")).fill))`,
+		} {
+			assert.GreaterOrEqual(t, number(t, b.eval(contrast+`.reduce((x, y) => Math.min(x, y))`)), 4.5, "%s: %s", scheme, contrast)
+		}
+	}
+}
+
+func TestTheChartFollowsTheWindow(t *testing.T) {
+	b := browse(t, scopeAll, load(t, "testdata/cases/swap.ir"))
+	const spare = `one("#ranges").getBoundingClientRect().right - one("#ranges .rows").getBoundingClientRect().right`
+	before := number(t, b.eval(spare))
+	b.resize(1800, 900)
+	assert.InDelta(t, before, number(t, b.eval(spare)), 1)
+	assert.Equal(t, "true", b.eval(`inSight("#ranges", ".bar.marked") && inSight("#phiFree", ".line.marked")`))
+}
+
+func TestAnInputWithNoFunctionSaysSo(t *testing.T) {
+	b := browse(t, scopeAll, &driver.Input{Module: ir.NewModule()})
+	assert.Contains(t, b.eval(`document.body.innerText`), "no function with a body")
+}
+
+func TestAMachineFunctionShowsItsRegistersOverTime(t *testing.T) {
+	b := browse(t, driver.Options{Budget: map[string]int{"v": 6}}, decode(t, "gpu.ir", `
+machine gpu {
+  file v[64] bytes 4 granule 4 exchanges
+  file s[8] bytes 4 uniform
+  class v1: v
+  class v4: v size 4
+  class s1: s
+}
+func @sum {
+entry:
+  %image: s1 at s0, %lane: v1 at v0, %scale: v1 at v1, %bias: v1 at v2 = arguments
+  jump loop(%lane)
+loop(%at: v1):
+  %texel: v4 = load %image, %at
+  %r: v1, %g: v1, %b: v1, %a: v1 = split %texel
+  %out: v4 = collect %g, %r, %b, %a
+  store %image, %at, %out
+  %next: v1 = add %at
+  branch loop(%next), done
+done:
+  end %scale, %bias, %lane
+}`))
+	assert.Contains(t, b.eval(`texts("#rangesNote")`), "budget 6")
+	assert.Equal(t, "budget of v: 6", b.eval(`texts("text.limit")`))
+	assert.Contains(t, b.eval(`texts("#ranges .left:not(.top, .pinned) text")`), "$v7|$s0|slot0")
+	assert.Equal(t, "true", b.eval(`all(".tuple").length >= 2 && all(".rows .bar.slot").length > 0`))
+	b.click(`named("#ssa span", "%texel")`)
+	assert.GreaterOrEqual(t, number(t, b.eval(`new Set(all(".rows .bar.marked").map(bar => bar.getAttribute("y"))).size`)), 4.0)
+	b.click(`all("#copies button").find(button => button.textContent.includes("spill of"))`)
+	assert.Contains(t, b.eval(`texts("#details p")`), "loaded from its slot")
+	assert.Contains(t, b.eval(`texts("#phiFree .line.copy.marked")`), " = $v")
+	assert.Equal(t, "true", b.eval(`inSight("#ranges", ".edit.marked") && inSight("#ranges", ".pinned .bar.slot")`))
 }
 
 func TestHostileNamesStayTextAndARefusedFunctionHasItsPage(t *testing.T) {
 	const name = `</script><img src=x onerror=alert(1)><!--`
-	in, err := driver.Decode(name, []byte(`func @"`+name+`"(%"`+name+`": i32) -> i32 {
-entry:
-  jump "`+name+`"
-"`+name+`":
-  %0: i32 = opaque "`+name+`" %"`+name+`"
-  ret %0
-}`))
-	require.NoError(t, err)
-	got := browse(t, in, `
-		click(all("#ssa span")[0]);
-		return { images: "" + all("img").length, details: texts("#details p"), title: document.title, refusal: texts(".refusal"), nodes: "" + all("#cfg .node").length };`)
-	assert.Equal(t, "0", got["images"])
-	assert.Equal(t, "2", got["nodes"])
-	for _, key := range []string{"details", "title", "refusal"} {
-		assert.Contains(t, got[key], name, key)
+	text := strings.ReplaceAll("func @NAME(%NAME: i32) -> i32 {\nentry:\n  jump NAME\nNAME:\n  %0: i32 = opaque NAME %NAME\n  ret %0\n}", "NAME", `"`+name+`"`)
+	b := browse(t, scopeAll, decode(t, name, text), decode(t, "b.ir", text))
+	assert.Contains(t, b.eval(`texts("td")`), name)
+	b.click(`one("tbody a")`)
+	b.click(`one("#ssa span")`)
+	assert.Equal(t, "0,2", b.eval(`[all("img").length, all("#cfg .node").length]`))
+	for _, place := range []string{`texts("#details p")`, `document.title`, `texts(".refusal")`} {
+		assert.Contains(t, b.eval(place), name, place)
 	}
-}
-
-func TestLargestKernelOfGio(t *testing.T) {
-	largest := slices.MaxFunc(corpus.Shaders(t, corpus.GioCompute), func(a, b corpus.Shader) int { return len(a.SPIRV) - len(b.SPIRV) })
-	in, err := driver.Decode(largest.Name, largest.SPIRV)
-	require.NoError(t, err)
-	got := browse(t, in, `
-		const inSight = (pane, selector) => all(pane + " " + selector).some(node => {
-			const box = node.getBoundingClientRect(), frame = all(pane)[0].getBoundingClientRect();
-			return box.bottom > frame.top && box.top < frame.bottom && box.right > frame.left && box.left < frame.right;
-		});
-		all("#find")[0].value = all("#ssa .header span[data-value]").at(-1).textContent;
-		all("#find")[0].dispatchEvent(new Event("input"));
-		const lost = ["#ssa", "#phiFree", "#cfg", "#dominators", "#ranges"].filter(pane => !inSight(pane, ".marked"));
-		return { lost: lost.join(), note: texts("#cfgNote") };`)
-	assert.Empty(t, got["lost"], "panes that did not scroll to the value")
-	assert.Contains(t, got["note"], "120 of ")
 }
 
 func TestThePageGrowsLikeItsFunction(t *testing.T) {
