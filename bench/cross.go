@@ -3,116 +3,110 @@ package main
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/internal/test/corpus"
+	"github.com/coalesce/coalesce/internal/test/fidelity"
+	"github.com/coalesce/coalesce/internal/test/glslgen"
 	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
-// glslCounts describes the GLSL that spirv-cross prints.
-type glslCounts struct{ locals, named, copies int }
-
-var (
-	glslFunction    = regexp.MustCompile(`(?ms)^\w[^\n;]*\(([^\n]*)\)\n\{\n(.*?)^\}`)
-	glslParameter   = regexp.MustCompile(`(\w+)(?:\[\w+\])*(?:,|$)`)
-	glslDeclaration = regexp.MustCompile(`(?m)^ +(for \()?(?:\w+ )*?(\w+) (\w+)(?:\[\w+\])*(?:;| = ([^;]*);)`)
-	glslDeclarator  = regexp.MustCompile(`, (\w+) = `)
-	glslCopy        = regexp.MustCompile(`[ (](\w+)(?:\[\w+\])* = (\w+)[;,)]`)
-	madeUpName      = regexp.MustCompile(`^(_\d+|param|[mh]p_copy)(_\w+)?$`)
-)
-
-func (c *glslCounts) add(glsl string) {
-	for _, function := range glslFunction.FindAllStringSubmatch(glsl, -1) {
-		isVariable := map[string]bool{}
-		for _, parameter := range glslParameter.FindAllStringSubmatch(function[1], -1) {
-			isVariable[parameter[1]] = true
-		}
-		declare := func(name string) {
-			isVariable[name] = true
-			c.locals++
-			if !madeUpName.MatchString(name) {
-				c.named++
-			}
-		}
-		for _, m := range glslDeclaration.FindAllStringSubmatch(function[2], -1) {
-			if m[2] == "return" {
-				continue
-			}
-			declare(m[3])
-			for _, more := range glslDeclarator.FindAllStringSubmatch(m[4], -1) {
-				declare(more[1])
-			}
-		}
-		for _, m := range glslCopy.FindAllStringSubmatch(function[2], -1) {
-			if isVariable[m[1]] && isVariable[m[2]] {
-				c.copies++
-			}
-		}
-	}
+// readability is what a reader meets in some shaders.
+type readability struct {
+	locals, copies, named, loops, empty int
+	words                               int64
 }
-
-var crossSets = []corpus.Set{corpus.Gio, corpus.Transitions, corpus.TransitionsOptimised}
 
 func crossTable(ctx context.Context, b *bench) error {
 	b.section("In front of spirv-cross", strings.Join([]string{
-		"Local variables and copies in the GLSL of `spirv-cross -V`, without and with `coalesce --emit spirv` before it.",
+		"The GLSL of `spirv-cross -V`, without and then with `coalesce --emit spirv` before it.",
 		"A copy assigns one whole local variable or parameter to another.",
-		"Named locals are those with a name from the source, which `spirv-opt -O` mostly drops.",
+		"Named locals are those with a name from the source that the input reads. A counted loop is a `for` that declares its counter.",
+		"Words are those that the SPIR-V copies between locals, phis and inserts, weighted by loop depth.",
 	}, "\n"))
-	b.header("Input", "Locals without", "with", "Copies without", "with", "Named locals without", "with")
-	var total [2]glslCounts
-	row := func(name any, c [2]glslCounts) {
-		b.row(name, c[0].locals, c[1].locals, c[0].copies, c[1].copies, c[0].named, c[1].named)
+	b.header("Input", "Locals", "Copies", "Named locals", "Counted loops", "Empty blocks", "Words")
+	sets := []corpus.Set{
+		corpus.Gio, corpus.GioOptimised, corpus.GioLines, corpus.Transitions, corpus.TransitionsOptimised, corpus.TransitionsLines, generatedGLSL,
 	}
-	for _, set := range crossSets {
+	for _, set := range sets {
 		if !b.wants(string(set)) {
 			continue
 		}
-		counts, err := countGLSL(ctx, set)
+		without, with, err := readBothWays(ctx, set)
 		if err != nil {
 			return err
 		}
-		for i, c := range counts {
-			total[i] = glslCounts{total[i].locals + c.locals, total[i].named + c.named, total[i].copies + c.copies}
-		}
-		row(set, counts)
+		pair := func(x, y int) string { return grouped(int64(x)) + " → " + grouped(int64(y)) }
+		b.row(set, pair(without.locals, with.locals), pair(without.copies, with.copies), pair(without.named, with.named),
+			pair(without.loops, with.loops), pair(without.empty, with.empty), pair(int(without.words), int(with.words)))
 	}
-	row("Total", total)
 	return nil
 }
 
-// countGLSL counts a set without and with the product.
-func countGLSL(ctx context.Context, set corpus.Set) (counts [2]glslCounts, err error) {
-	shaders, err := corpus.Load(ctx, set)
-	if err != nil {
-		return counts, err
+// generatedGLSL stands for shaders of glslgen among the sets.
+const generatedGLSL corpus.Set = "generated"
+
+func loadShaders(ctx context.Context, set corpus.Set) (shaders []corpus.Shader, _ error) {
+	if set != generatedGLSL {
+		return corpus.Load(ctx, set)
 	}
-	for _, shader := range shaders {
-		texts, err := crossBothWays(ctx, shader)
+	for seed := range uint64(50) {
+		module, err := tool.Compile(ctx, "comp", glslgen.Compute(1000+seed, 40))
 		if err != nil {
-			return counts, fmt.Errorf("%s: %w", shader.Path, err)
+			return nil, err
 		}
-		for i, glsl := range texts {
-			counts[i].add(glsl)
-		}
+		shaders = append(shaders, corpus.Shader{Path: fmt.Sprint("seed ", seed), SPIRV: module})
 	}
-	return counts, nil
+	return shaders, nil
 }
 
-// crossBothWays returns a shader's GLSL without and with the product.
-func crossBothWays(ctx context.Context, shader corpus.Shader) (glsl [2]string, err error) {
+// readBothWays counts a set without and with the product.
+func readBothWays(ctx context.Context, set corpus.Set) (without, with readability, _ error) {
+	shaders, err := loadShaders(ctx, set)
+	if err != nil {
+		return without, with, err
+	}
+	for _, shader := range shaders {
+		if err := readShader(ctx, shader, &without, &with); err != nil {
+			return without, with, fmt.Errorf("%s: %w", shader.Path, err)
+		}
+	}
+	return without, with, nil
+}
+
+func readShader(ctx context.Context, shader corpus.Shader, without, with *readability) error {
 	in, err := driver.Decode(shader.Path, shader.SPIRV)
 	if err != nil {
-		return glsl, err
+		return err
 	}
 	out, err := driver.Compile(ctx, in, driver.Options{Emit: driver.SPIRV})
 	if err != nil {
-		return glsl, err
+		return err
 	}
-	if glsl[0], err = tool.Cross(ctx, shader.SPIRV); err == nil {
-		glsl[1], err = tool.Cross(ctx, out.Code)
+	before, err := without.add(ctx, shader.SPIRV)
+	if err != nil {
+		return err
+	}
+	after, err := with.add(ctx, out.Code)
+	without.named += before.Keeps(before)
+	with.named += after.Keeps(before)
+	return err
+}
+
+func (r *readability) add(ctx context.Context, module []byte) (fidelity.GLSL, error) {
+	text, err := tool.Cross(ctx, module)
+	if err != nil {
+		return fidelity.GLSL{}, err
+	}
+	glsl := fidelity.ReadGLSL(text)
+	r.locals += glsl.Locals
+	r.copies += glsl.Copies
+	r.loops += glsl.CountedLoops
+	r.empty += glsl.EmptyBlocks
+	words, err := fidelity.CopiedWords(ctx, module)
+	for _, n := range words {
+		r.words += n
 	}
 	return glsl, err
 }

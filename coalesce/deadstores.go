@@ -12,12 +12,19 @@ func (p *problem) isDeadStore(v ir.Value) bool {
 	return def.Variable != 0 && def.Kind == ir.Result && !p.live.Read(v) && p.f.Def(v).Op != ir.OpUpdate
 }
 
-// loneDeadStores lists the dead stores to variables that stay which are all that an
-// arm or a loop's body does. Without them, emitted source would have an empty block.
+// loneDeadStores lists the dead stores to variables that stay which are all that an arm or a loop's
+// body does, or all that a choice is made for. Without them, emitted source would have an empty block.
 func (p *problem) loneDeadStores() (stores []ir.Value) {
 	f := p.f
+	for _, v := range p.copies {
+		if def := &f.Values[v]; p.keeps(def) && p.isDeadStore(v) && p.tree.Reachable(def.Block) {
+			if from := &f.Values[p.chains.head(p.operand(v))]; from.Kind == ir.Param && from.Block != ir.Entry && !p.keeps(from) {
+				stores = append(stores, v)
+			}
+		}
+	}
 	for _, b := range p.tree.Order {
-		if len(f.In(b)) != 1 || f.Terminator(b).Op != ir.OpJump {
+		if f.Terminator(b).Op != ir.OpJump || len(f.In(b)) != 1 && !isCase(f, b) {
 			continue
 		}
 		code := f.Code(b)
@@ -26,6 +33,10 @@ func (p *problem) loneDeadStores() (stores []ir.Value) {
 		}
 	}
 	return stores
+}
+
+func isCase(f *ir.Func, b ir.Block) bool {
+	return slices.ContainsFunc(f.In(b), func(e int32) bool { return f.Terminator(f.Edges[e].From).Op == ir.OpSwitch })
 }
 
 func (p *problem) loneDeadStore(code []ir.Instr) (store ir.Value) {

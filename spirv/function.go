@@ -67,6 +67,7 @@ func (r *funcReader) read(f *ir.Func) {
 		r.ids[id].value = r.b.Actual(r.ids[id].value)
 	}
 	r.markAddressed()
+	r.addressLoopBounds()
 }
 
 // size counts what is in a function.

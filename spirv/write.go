@@ -63,6 +63,8 @@ type writer struct {
 	gone                        []bool // by id of the input: is not defined in the output
 	names, decorations, globals section
 
+	parameters parameterUse // found when first needed
+
 	intType      uint32
 	pointerTypes map[uint32]uint32 // of the Function class, by pointee
 	undefs       map[uint32]uint32 // by type

@@ -32,6 +32,7 @@ type edgeWriter struct {
 	phiArgs    map[int32]uint32 // by operand of an edge: its id, if the parameter stays a phi
 	phis       []openPhi
 	terminator spv.Inst
+	headerAt   []int32 // by block: where in code its branch is, if it heads an if
 }
 
 // openPhi is an OpPhi whose operands are still to be filled in.
@@ -43,10 +44,12 @@ type openPhi struct {
 func (w *funcWriter) beginEdges() {
 	edges := len(w.f.Edges)
 	w.parents, w.ownLabels = scratch.Sized(w.parents, edges), scratch.Sized(w.ownLabels, edges)
+	w.headerAt = scratch.Zeroed(w.headerAt, len(w.f.Blocks))
 	w.phiArgs, w.phis = map[int32]uint32{}, w.phis[:0]
 }
 
 func (w *funcWriter) startPiece(label uint32) {
+	w.labelAt = len(w.code)
 	w.code.add(spv.OpLabel, label)
 	w.label, w.firstID = label, w.bound
 }
@@ -139,6 +142,7 @@ func (w *funcWriter) leave(in spv.Inst) {
 		w.nestOrGuard(edges)
 	case w.canSplit(merge, edges):
 		w.code = append(w.code, merge...)
+		w.noteHeader(merge, len(w.code))
 		w.branch(edges, 0)
 	default:
 		w.guard(edges)
@@ -179,7 +183,9 @@ func (w *funcWriter) labelOf(e int32) uint32 { return w.body.blocks[w.f.Edges[e]
 
 // finish writes the terminator.
 func (w *funcWriter) finish(merge spv.Inst, edges ir.Span) {
-	w.code = append(append(w.code, merge...), w.terminator...)
+	w.code = append(w.code, merge...)
+	w.noteHeader(merge, len(w.code))
+	w.code = append(w.code, w.terminator...)
 	for e := edges.Start; e < edges.End; e++ {
 		w.parents[e] = w.label
 	}

@@ -21,6 +21,7 @@ type funcWriter struct {
 	body    *body
 	block   ir.Block
 	label   uint32     // of the piece of block being written
+	labelAt int        // where that starts in code
 	firstID uint32     // the first id given out in that piece
 	pending []ir.Instr // those of block that are not passed yet
 
@@ -34,6 +35,7 @@ type funcWriter struct {
 	indices   []int
 	operands  []uint32
 	pathIDs   []uint32
+	arguments arguments
 	edgeWriter
 }
 
@@ -44,6 +46,7 @@ func (w *funcWriter) write(plan *phielim.Plan) {
 	w.pending = nil
 	w.releaseLooseArrays()
 	w.declareRegisters()
+	w.findArguments()
 	w.beginEdges()
 	entry := 0
 	for at := w.body.start; at < w.body.end; {
@@ -121,6 +124,11 @@ func (w *funcWriter) instruction(at int, in spv.Inst) {
 		w.code = append(w.code, in...)
 	case isTerminator(op):
 		w.leave(in)
+		w.dropIfEmptyArm()
+	case w.servesReplacedArgument(in):
+		if op != spv.OpStore {
+			w.gone[in[2]] = true
+		}
 	case w.touchesLocal(in):
 		w.accessLocal(at, in)
 	case w.isDebug(in):

@@ -33,13 +33,19 @@ func (w *funcWriter) copy(v, from ir.Value) {
 	case w.plan.Dead(v) || w.plan.Origin(v) != v:
 	case r == coalesce.NoReg:
 		w.newIDs[v] = w.read(from)
-	case r == w.regOf[from]:
+	case r == w.regOf[from] && !w.isSelfAssignment(v, from):
 		w.registers[r].holds = v
 	case w.f.Values[from].Variable == 0 && w.own(from) != 0:
 		w.assign(v, w.own(from))
 	default:
 		w.assign(v, w.read(from))
 	}
+}
+
+// isSelfAssignment reports whether the source says x = x of a variable that stays. That may be all that an arm does.
+func (w *funcWriter) isSelfAssignment(v, from ir.Value) bool {
+	variable := w.f.Values[v].Variable
+	return w.stays[variable] && w.f.Values[from].Variable == variable
 }
 
 // update writes in place. It has a register unless nothing reaches it.

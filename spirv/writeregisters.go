@@ -10,10 +10,11 @@ import (
 )
 
 type register struct {
-	variable uint32
-	typ      *typeInfo
-	initial  ir.Value // the value that the variable's declaration gives it
-	holds    ir.Value // the value last written to it, in the block of that value
+	variable    uint32
+	pointerType uint32 // that of the variable
+	typ         *typeInfo
+	initial     ir.Value // the value that the variable's declaration gives it
+	holds       ir.Value // the value last written to it, in the block of that value
 }
 
 func (w *funcWriter) hasRegister(v ir.Value) bool { return w.regOf[v] != coalesce.NoReg }
@@ -30,12 +31,7 @@ func (w *funcWriter) releaseLooseArrays() {
 		return
 	}
 	w.regOf = slices.Clone(w.regOf)
-	passed := make([]bool, len(f.Values))
-	for e := range f.Edges {
-		for _, v := range f.EdgeArgs(&f.Edges[e]) {
-			passed[v] = true
-		}
-	}
+	passed := edgeArguments(f)
 	release := func(v ir.Value) {
 		if w.hasRegister(v) && mayRelease(w.plan.Registers[w.regOf[v]]) && f.Values[v].Flags&ir.Addressed == 0 && !passed[v] {
 			w.regOf[v] = coalesce.NoReg
@@ -68,11 +64,13 @@ func (w *funcWriter) declareRegisters() {
 		switch {
 		case reg.Variable != 0 && !w.stays[reg.Variable]:
 			out.variable, w.stays[reg.Variable] = w.locals[w.body.firstLocal+int(reg.Variable)-1].id, true
+			out.pointerType = w.typeOfID(out.variable)
 			if initial != 0 && declaration == out.variable {
 				out.initial = reg.Members[0]
 			}
 		case len(reg.Members) == 0 || slices.ContainsFunc(reg.Members, w.hasRegister):
 			out.variable = w.variable(out.typ, initial, w.f.Names[reg.Name])
+			out.pointerType = w.pointerType(out.typ.id)
 			w.decorate(out.variable, reg.Flags)
 			if initial != 0 {
 				out.initial = reg.Members[0]

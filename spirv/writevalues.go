@@ -11,6 +11,12 @@ func (w *funcWriter) typeID(v ir.Value) uint32 { return w.typeOf(&w.f.Values[v])
 // own returns the id that defines v in the output, or 0 if v is only ever in a register, or nowhere.
 func (w *funcWriter) own(v ir.Value) uint32 {
 	v = w.plan.Origin(v)
+	switch {
+	case w.arguments.isReplaced(v):
+		return w.arguments.instead[v]
+	case w.arguments.isUnread(v):
+		return 0
+	}
 	def := &w.f.Values[v]
 	switch def.Kind {
 	case ir.Reserved:

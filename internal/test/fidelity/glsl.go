@@ -33,9 +33,6 @@ func ReadGLSL(text string) GLSL {
 	return g
 }
 
-// NamedLocals returns how many named locals are read.
-func (g GLSL) NamedLocals() int { return g.Keeps(g) }
-
 // Keeps returns how many of the named locals that before reads are locals of g too.
 func (g GLSL) Keeps(before GLSL) (n int) {
 	for name, count := range before.read {

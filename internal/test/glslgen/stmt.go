@@ -40,7 +40,7 @@ func (g *generator) someType() *glslType {
 
 func (g *generator) simple() {
 	t := g.someType()
-	switch roll := g.IntN(16); {
+	switch roll := g.IntN(18); {
 	case roll < 3:
 		g.rotate(t)
 	case roll < 5 && g.indent > 1:
@@ -53,6 +53,8 @@ func (g *generator) simple() {
 		g.line("hash ^= helper%d(%s, %s, %s);", i, g.expr(tUint, 1), g.place(g.helpers[i][0]), g.place(g.helpers[i][1]))
 	case roll == 10:
 		g.line("%s.%s = %s.xy;", g.place(tUvec4), pick(g, []string{"yx", "zw", "wx"}), g.expr(tUvec4, 1))
+	case roll >= 16:
+		g.idiom(t)
 	default:
 		g.line("%s = %s;", g.place(t), g.expr(t, 2))
 	}

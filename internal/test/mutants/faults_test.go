@@ -47,7 +47,7 @@ var faults = []fault{
 	{"the interpreter assigns parameters one by one", "interp/compile.go", "def.Kind == ir.Param && def.Block == e.To", "false", "interp"},
 	{"spirv: a load is reused in another block", "spirv/writevalues.go", "if w.loaded[v] < w.firstID {", "if w.loaded[v] == 0 {", "spirv"},
 	{"spirv: an update forgets to copy its base", "spirv/writeparts.go", "w.regOf[base] != r &&", "!w.hasRegister(base) &&", "spirv"},
-	{"spirv: an array on an edge loses its register", "spirv/writeregisters.go", "passed[v] = true", "_ = v", "spirv"},
+	{"spirv: an array on an edge loses its register", "spirv/writeregisters.go", " && !passed[v]", " && len(passed) > 0", "spirv"},
 	{"spirv: a volatile load is promoted", "spirv/locals.go", "len(in) == 4 || in[4]&spv.Volatile == 0", "true", "spirv"},
 	{"spirv: a specialised index is taken at its default", "spirv/promote.go", " || !m.isFixed(id) {", " || id == 0 {", "spirv"},
 	{"spirv: a debugger is shown a reused register", "spirv/writedebug.go", "w.registers[r].holds == v && w.f.Values[v].Block == w.block", "true", "spirv"},
