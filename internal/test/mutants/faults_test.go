@@ -7,7 +7,7 @@ var faults = []fault{
 	{"an edge argument is not a use", "reach/reach.go", "def.Index], from, l.start[from+1]-1)", "def.Index], from, l.start[from])", "reach"},
 	{"a dead result is not live at its definition", "reach/sets.go", "Interval{at, at + 1}", "Interval{at, at}", "reach"},
 	{"a summary skips a gap", "reach/walker.go", "if lower.gap <= upper.maxEnd {", "if lower.gap <= upper.maxEnd+1 {", "reach"},
-	{"an approach in pieces is taken as one", "reach/walker.go", "len(w.approach) == 1", "len(w.approach) <= 2", "reach"},
+	{"an approach in pieces is taken as one", "reach/walker.go", "len(w.approach) > 1", "len(w.approach) > 2", "reach"},
 	{"a web's conflict is missed", "internal/multicut/multicut.go", "longest.To > span.From &&", "longest.To > span.From+1 &&", "coalesce"},
 	{"precision is left out of the key", "coalesce/coalesce.go", "def.Flags & (ir.Relaxed | ir.NonUniform)", "def.Flags & ir.NonUniform", "coalesce"},
 	{"an assignment is not a use", "reach/reach.go", "[0], block, at)", "[0], block, at-1)", "phielim"},
