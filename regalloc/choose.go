@@ -13,6 +13,7 @@ type chooser struct {
 	*cursor
 	regs    *registers
 	hazards *hazards
+	planner *planner
 
 	last       []place // by group
 	member     []part  // by group: its latest member that the walk is known to have defined
@@ -25,7 +26,7 @@ type chooser struct {
 }
 
 func (c *chooser) reset(s *side) {
-	c.cursor, c.regs, c.hazards = &s.cursor, &s.regs, &s.hazards
+	c.cursor, c.regs, c.hazards, c.planner = &s.cursor, &s.regs, &s.hazards, &s.planner
 	c.last, c.member = scratch.Zeroed(c.last, len(s.parts)), scratch.Zeroed(c.member, len(s.parts))
 	c.claim, c.claimant = scratch.Zeroed(c.claim, len(s.layout.locs)), nil
 	c.claimed, c.headerHeld, c.unclaimed = s.sets.empty(), s.sets.empty(), s.sets.empty()
@@ -78,6 +79,9 @@ func (c *chooser) hazard(p part) set {
 // hint returns the register among the given ones that would save p a move, or nowhere.
 func (c *chooser) hint(p part, among set) place {
 	info := &c.parts[p]
+	if planned := c.planner.of(p); among.has(planned) {
+		return planned
+	}
 	if tuning.On(tuning.ClassHints) {
 		if last := c.last[info.group]; among.has(last) {
 			return last
@@ -100,7 +104,7 @@ func (c *chooser) isIndifferent(p part) bool {
 
 // firstFree is a short cut for choose. It returns the lowest free register of those allowed, or nowhere if that might not be the choice.
 func (c *chooser) firstFree(p part, allowed set) place {
-	if !c.isIndifferent(p) || c.layout.files[c.parts[p].file].order != nil {
+	if len(c.planner.planned) > 0 || !c.isIndifferent(p) || c.layout.files[c.parts[p].file].order != nil {
 		return nowhere
 	}
 	first := nowhere
@@ -118,6 +122,12 @@ func (c *chooser) firstFree(p part, allowed set) place {
 
 // choose returns the best for p of some free registers, and uses the set up.
 func (c *chooser) choose(p part, free set) place {
+	if info := &c.parts[p]; info.group != noPart && c.planner.limits.files[info.file].planned {
+		if planned := c.planner.of(p); free.has(planned) {
+			return planned
+		}
+		c.planner.keepLongestFree(free, p, c.point())
+	}
 	if hazard := c.hazard(p); hazard != nil {
 		free.avoid(hazard)
 	}

@@ -240,19 +240,19 @@ func (j *joiner) dropSurplus() {
 		}
 		j.free.intersection(j.agreed, j.limits.ofFile(FileID(file)))
 		if room := j.limits.files[file].places; count+j.free.count() > room {
-			j.reopen(j.free)
+			for r := range j.free.all {
+				j.reopen(r)
+			}
 			j.dropFurthest(FileID(file), room)
 		}
 	}
 }
 
-// reopen makes candidates of what the edges agree on in some registers.
-func (j *joiner) reopen(agreed set) {
-	for r := range agreed.all {
-		p := j.regs.holder[r]
-		j.regs.release(p)
-		j.candidates = append(j.candidates, candidate{part: p, reg: r, lead: j.weight(j.block)})
-	}
+// reopen makes a candidate of the part that the edges agree on in a register.
+func (j *joiner) reopen(r place) {
+	p := j.regs.holder[r]
+	j.regs.release(p)
+	j.candidates = append(j.candidates, candidate{part: p, reg: r, lead: j.weight(j.block)})
 }
 
 func (j *joiner) dropFurthest(file FileID, room int) {
@@ -275,9 +275,10 @@ func (j *joiner) dropFurthest(file FileID, room int) {
 
 // assignAll gives each candidate a register: its own if no other has more votes for that, else its hint, else any.
 func (j *joiner) assignAll() {
+	j.followPlan()
 	clear(j.won)
 	for i, c := range j.candidates {
-		if j.mayKeep(c.part, c.reg) && (!j.won.has(c.reg) || c.lead > j.candidates[j.winner[c.reg]].lead) {
+		if j.regs.at[c.part] == nowhere && j.mayKeep(c.part, c.reg) && (!j.won.has(c.reg) || c.lead > j.candidates[j.winner[c.reg]].lead) {
 			j.winner[c.reg] = int32(i)
 			j.won.add(c.reg)
 		}
@@ -301,6 +302,22 @@ func (j *joiner) assignAll() {
 		default:
 			j.spiller.withdraw(c.part)
 		}
+	}
+}
+
+// followPlan gives the candidates the registers that are planned for them, also where the edges agree on another part.
+func (j *joiner) followPlan() {
+	planner := j.chooser.planner
+	for i := 0; i < len(j.candidates) && len(planner.planned) > 0; i++ {
+		p := j.candidates[i].part
+		r := planner.of(p)
+		if !planner.isFirm(p) || j.regs.held.has(r) && planner.of(j.regs.holder[r]) == r {
+			continue
+		}
+		if j.regs.held.has(r) {
+			j.reopen(r)
+		}
+		j.assign(p, r)
 	}
 }
 

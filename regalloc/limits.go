@@ -3,6 +3,7 @@ package regalloc
 import (
 	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
 )
 
 // limits says which registers the walk may use: those below the budget, and below the step that it is trying.
@@ -19,7 +20,8 @@ type limits struct {
 type fileLimit struct {
 	top, most int  // the numbers below which the walk keeps now, and at the worst
 	places    int  // how many that leaves it
-	peak      int  // the most places that are live at once, for a file with a granule
+	planned   bool // it has a granule or tuples; see planner
+	peak      int  // the most places that are live at once, if it is planned
 	fits      bool // nothing should need to be stored
 }
 
@@ -35,9 +37,13 @@ func (l *limits) start(fn *function, budget []int) {
 			limit.most = min(limit.most, budget[id])
 		}
 		limit.top = limit.most
-		if file.Granule > 0 && fn.concerns(FileID(id)) {
-			var highestFixed int
-			limit.peak, highestFixed = l.measure(fn, FileID(id))
+		limit.planned = fn.tuples>>id&1 != 0 || file.Granule > 0 && fn.concerns(FileID(id))
+		if !limit.planned {
+			continue
+		}
+		var highestFixed int
+		limit.peak, highestFixed = l.measure(fn, FileID(id))
+		if file.Granule > 0 {
 			limit.top = min(limit.most, round.Up(max(highestFixed, l.topFor(file, limit.peak)), file.Granule))
 		}
 	}
@@ -86,7 +92,7 @@ func (l *limits) apply() {
 		limit := &l.files[id]
 		l.usable.addAll(l.ofFile(FileID(id)))
 		limit.places = l.ofFile(FileID(id)).count()
-		limit.fits = layout.files[id].Granule > 0 && limit.peak <= limit.places
+		limit.fits = limit.planned && limit.peak <= limit.places
 	}
 }
 
@@ -113,9 +119,9 @@ func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
 				if o.constraint == Fixed && l.layout.allocatable.has(o.fixed) {
 					highestFixed = max(highestFixed, l.layout.locs[o.fixed+place(o.size)-1].Number()+1)
 				}
-				remade := countRemade(fn, o)
-				l.pressure[early] += remade
-				l.pressure[early+1] -= remade
+				more := countUnaccounted(fn, o, early)
+				l.pressure[early] += more
+				l.pressure[early+1] -= more
 			}
 			early += pointsPerInstr
 		}
@@ -128,13 +134,13 @@ func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
 	return peak, highestFixed
 }
 
-// countRemade returns how many registers an operand needs that no live part accounts for.
-func countRemade(fn *function, o *operand) (n int32) {
+// countUnaccounted returns how many registers an operand needs at the early point that no live part accounts for.
+func countUnaccounted(fn *function, o *operand, early reach.Point) (n int32) {
 	if o.read == noPart || o.write != noPart || o.constraint == Optional {
 		return 0
 	}
 	for k := range o.size {
-		if fn.parts[fn.reading(o, k)].defined < 0 {
+		if !fn.liveAt(fn.reading(o, k), early) {
 			n++
 		}
 	}

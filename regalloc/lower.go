@@ -21,7 +21,7 @@ type function struct {
 	passesOf []Span // by edge of the graph
 	defs     []part // the parts that have definitions, in the order of the walk
 	params   []part // the live parameters among them
-	tuples   bool   // an operand has several parts
+	tuples   uint64 // a bit for each file in which an operand has several parts
 
 	live     reach.Sets
 	interval [1]reach.Interval
@@ -114,6 +114,7 @@ type lowerer struct {
 // instrAt is an instruction and its early point.
 type instrAt struct {
 	instr int32
+	block Block
 	early reach.Point
 }
 
@@ -122,7 +123,7 @@ func (l *lowerer) lower(fn *function) error {
 	fn.instrs = scratch.Sized(fn.instrs, len(fn.f.Instrs))
 	fn.operands = scratch.Empty(fn.operands, len(fn.f.Operands))
 	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
-	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), false
+	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), 0
 	fn.params, l.constrained, l.tracked = fn.params[:0], l.constrained[:0], l.tracked[:0]
 	fn.live.Begin(&fn.graph, &fn.tree, len(fn.parts))
 	l.copier.reset(l)
@@ -254,6 +255,9 @@ func (l *lowerer) lowerInstr(index int) error {
 		if o.read != noPart {
 			l.noteRead(o, operands)
 		}
+		if o.size > 1 {
+			l.tuples |= 1 << l.layout.shapes[o.shape].file
+		}
 		kind = max(kind, l.kindOf(o, i == len(operands)-1))
 	}
 	if in.Clobber != NoClobber {
@@ -269,7 +273,7 @@ func (l *lowerer) lowerInstr(index int) error {
 	}
 	l.instrs[index] = instr{Span{Start: int32(start), End: int32(len(l.operands))}, kind}
 	if kind == constrained {
-		l.constrained = append(l.constrained, instrAt{int32(index), l.early})
+		l.constrained = append(l.constrained, instrAt{int32(index), l.block, l.early})
 	}
 	return nil
 }
@@ -438,16 +442,16 @@ func (l *lowerer) noteRead(o *operand, all []operand) {
 			l.readUntil(p, l.block, l.endOfRead(o, all))
 		}
 	}
-	l.tuples = l.tuples || o.size > 1
 }
 
 // endOfRead returns the first point at which an instruction no longer needs what it reads. A tied result counts as
 // written early, since it starts as a copy. So what it is tied to must end before that, or the two could never be one group.
+// So must the parts of a tuple, which may trade places on their way into it.
 func (l *lowerer) endOfRead(o *operand, all []operand) reach.Point {
 	if o.lateRead && o.write == noPart {
 		return l.early + 2
 	}
-	if o.write != noPart {
+	if o.write != noPart || o.size > 1 {
 		return l.early
 	}
 	for i := range min(len(all), maxTieSearch) {
@@ -494,7 +498,6 @@ func (l *lowerer) noteWrite(o *operand) {
 		}
 		if o.size > 1 {
 			l.parts[p].traits |= isInTuple
-			l.tuples = true
 		}
 		if o.read != noPart {
 			l.link(l.reading(o, k), p, l.tree.BlockWeight(l.block))

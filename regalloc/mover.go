@@ -94,7 +94,7 @@ func (m *mover) breakCycle(cycle []moves.Move[place]) {
 		file := &m.layout.files[info.file]
 		temp = m.findSpare(info.file, file.scratch[:min(1, len(file.scratch))])
 		inRegisters := !slices.ContainsFunc(cycle[1:], func(move moves.Move[place]) bool { return !m.layout.isRegister(move.Dst) })
-		if file.Exchanges && inRegisters && (temp == nowhere || len(cycle) == 3 && !m.layout.scratch.has(temp)) {
+		if file.Exchanges && inRegisters && (temp == nowhere || file.scale == 2 || len(cycle) == 3 && !m.layout.scratch.has(temp)) {
 			for _, move := range cycle[1 : len(cycle)-1] {
 				m.trace.add(step{kind: exchangeStep, dst: move.Dst, src: move.Src, from: m.cargo[move.Tag].arg, to: m.cargo[first.Tag].arg})
 			}

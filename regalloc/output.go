@@ -70,8 +70,9 @@ func (o *output) addSide(s *side) {
 		o.addCrossing(c)
 	}
 	for id, limit := range s.limits.files {
-		scale := int(o.layout.files[id].scale)
-		o.Files[id].Peak += (limit.peak + scale - 1) / scale
+		if file := &o.layout.files[id]; file.Granule > 0 {
+			o.Files[id].Peak += (limit.peak + int(file.scale) - 1) / int(file.scale)
+		}
 	}
 }
 

@@ -49,6 +49,7 @@ type side struct {
 	limits  limits
 
 	sets    setArena
+	planner planner
 	regs    registers
 	chooser chooser
 	spiller spiller
@@ -148,6 +149,7 @@ func (s *side) walkLowestStep(ctx context.Context, out *Result) error {
 func (s *side) walk(out *Result) error {
 	fn := &s.function
 	s.sets.reset(fn.layout.words)
+	s.planner.plan(s)
 	s.rewind()
 	s.regs.reset(fn, &s.sets)
 	s.trace.reset(fn, out.Locs, &s.sets)

@@ -1,6 +1,9 @@
 package regalloc
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // set is a set of registers, a bit for each place. All sets of one layout have the same length.
 type set []uint64
@@ -89,6 +92,16 @@ func (s set) first() place {
 	for i, word := range s {
 		if word != 0 {
 			return place(64*i + bits.TrailingZeros64(word))
+		}
+	}
+	return nowhere
+}
+
+// last returns the highest register, or nowhere.
+func (s set) last() place {
+	for i, word := range slices.Backward(s) {
+		if word != 0 {
+			return place(64*i + bits.Len64(word) - 1)
 		}
 	}
 	return nowhere

@@ -142,7 +142,7 @@ func (s *shuffle) keep(q *request) {
 		}
 		s.regs.holder[r], s.stamps[r] = p, s.stamp
 		old := s.regs.at[p]
-		if !s.limits.usable.has(r) || s.solver.displaces(r, p) || !s.survives(p) || q.size == 1 && s.limits.usable.has(old) {
+		if !s.limits.usable.has(r) || s.solver.displaces(r, p) || !s.survives(p) || s.limits.usable.has(old) && !s.isBetter(p, r, old, q) {
 			continue
 		}
 		if old != nowhere {
@@ -154,6 +154,30 @@ func (s *shuffle) keep(q *request) {
 		}
 		s.chooser.assign(p, r)
 	}
+}
+
+// isBetter reports whether p had better stay in r, to which it has been copied, than where it was.
+func (s *shuffle) isBetter(p part, r, old place, q *request) bool {
+	planned := s.planner.of(p)
+	return r == planned || s.solver.crowded && !s.hasRoom(s.parts[p].file) || q.size > 1 && old != planned && s.parts[p].defined < 0
+}
+
+// hasRoom reports whether there is a free register for each part that is still displaced.
+func (s *shuffle) hasRoom(file FileID) bool {
+	s.room.difference(s.limits.ofFile(file), s.solver.takenEarly)
+	s.room.removeAll(s.solver.takenLate)
+	room := 0
+	for r := range s.room.all {
+		if !s.regs.held.has(r) || s.parts[s.regs.holder[r]].defined < 0 {
+			room++
+		}
+	}
+	for _, d := range s.displaced {
+		if info := &s.parts[d.part]; info.file == file && info.defined > 0 && s.regs.at[d.part] == nowhere {
+			room--
+		}
+	}
+	return room >= 0
 }
 
 // relocate finds a displaced part another register, or sends it home.

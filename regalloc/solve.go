@@ -2,16 +2,13 @@ package regalloc
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
 const (
-	inSlot    place = -1      // the base of a request that is met in its part's home
-	exclusive part  = -1      // in a cell: a result, which shares with nothing
-	maxTries        = 1 << 18 // of the search that follows when the greedy choice fails
+	inSlot    place = -1 // the base of a request that is met in its part's home
+	exclusive part  = -1 // in a cell: a result, which shares with nothing
 )
 
 // request is an operand that needs registers.
@@ -36,6 +33,7 @@ type solver struct {
 	options, vacant       set
 	trail                 []savedCells
 	open                  []*request
+	crowded               bool // what survives has room only if it stays where it is read
 	tries                 int
 	short                 FileID // the file that had too few registers, after a failure
 }
@@ -53,7 +51,7 @@ func (s *solver) reset(w *walker, sets *setArena) {
 
 func (s *solver) solve(operands []operand, clobber *clobberLayout) error {
 	s.undo(0)
-	s.requests, s.clobber = s.requests[:0], clobber
+	s.requests, s.clobber, s.crowded = s.requests[:0], clobber, false
 	copy(s.staying, s.regs.held)
 	for i := range operands {
 		o := &operands[i]
@@ -79,6 +77,7 @@ func (s *solver) solve(operands []operand, clobber *clobberLayout) error {
 	}
 	fixed := len(s.trail)
 	if s.chooseGreedily() {
+		s.crowd(fixed)
 		return nil
 	}
 	s.undo(fixed)
@@ -162,7 +161,7 @@ func (s *solver) chooseGreedily() bool {
 		}
 	}
 	for _, q := range s.open {
-		if q.size > 1 && q.base == nowhere && !s.chooseTuple(q) {
+		if q.size > 1 && q.base == nowhere && !s.chooseTuple(q, 0) {
 			return false
 		}
 	}
@@ -186,7 +185,8 @@ func (s *solver) stay(q *request) {
 		return
 	}
 	for k := range q.size {
-		if r := base + place(k); s.regs.at[s.reading(q.operand, k)] != r || q.write != noPart && s.staying.has(r) {
+		r, result := base+place(k), q.write+part(k)
+		if s.regs.at[s.reading(q.operand, k)] != r || q.write != noPart && (s.staying.has(r) || s.planner.isFirm(result) && s.planner.of(result) != r) {
 			return
 		}
 	}
@@ -209,6 +209,9 @@ func (s *solver) chooseSingle(q *request) bool {
 	switch {
 	case q.write != noPart && s.isDirect(q):
 		s.take(q, s.parts[p].wish)
+		return true
+	case q.write != noPart && s.planner.isFirm(p) && allowed.has(s.planner.of(p)) && s.fits(q, s.planner.of(p)):
+		s.take(q, s.planner.of(p))
 		return true
 	case q.write == noPart && q.mayBeInSlot() && s.regs.at[p] == nowhere && s.parts[p].group != noPart:
 		q.base = inSlot
@@ -268,151 +271,4 @@ func (s *solver) victim() place {
 // displaces reports whether p would not survive the instruction in r.
 func (s *solver) displaces(r place, p part) bool {
 	return !shares(s.early[r], p) || !shares(s.late[r], p) || s.clobber != nil && s.clobber.spoils(s.parts[p].bytes).has(r)
-}
-
-// searchAll tries every way to fit the operands, whatever it costs.
-func (s *solver) searchAll() error {
-	for _, q := range s.open {
-		q.base = inSlot
-	}
-	s.open = slices.DeleteFunc(s.open, (*request).mayBeInSlot)
-	slices.SortStableFunc(s.open, func(a, b *request) int {
-		return cmp.Or(s.limits.starts[a.shape].count()-s.limits.starts[b.shape].count(), int(b.size)-int(a.size), s.phases(b)-s.phases(a))
-	})
-	// Files do not bear on each other, so a failure in one must not undo the choices in another.
-	slices.SortStableFunc(s.open, func(a, b *request) int { return cmp.Compare(s.fileOf(a), s.fileOf(b)) })
-	for rest := s.open; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && s.fileOf(rest[n]) == s.fileOf(rest[0]) {
-			n++
-		}
-		s.tries = maxTries
-		if !s.search(rest[:n]) {
-			return s.explainShortage(s.fileOf(rest[0]))
-		}
-		rest = rest[n:]
-	}
-	return nil
-}
-
-func (s *solver) fileOf(q *request) FileID { return s.layout.shapes[q.shape].file }
-
-// phases returns in how many of the two q holds its registers.
-func (s *solver) phases(q *request) int {
-	if early, late := s.cells(q, 0); early != noPart && late != noPart {
-		return 2
-	}
-	return 1
-}
-
-func (s *solver) search(open []*request) bool {
-	if len(open) == 0 {
-		return true
-	}
-	q, mark := open[0], len(s.trail)
-	for base := range s.limits.starts[q.shape].all {
-		if s.tries--; s.tries < 0 {
-			break
-		}
-		if !s.fits(q, base) {
-			continue
-		}
-		s.take(q, base)
-		if s.search(open[1:]) {
-			return true
-		}
-		s.undo(mark)
-	}
-	return false
-}
-
-func (s *solver) explainFixed(q *request) error {
-	name := s.f.Machine.LocName(s.layout.locs[q.fixed])
-	for i := range s.requests {
-		if other := &s.requests[i]; other.base != nowhere && other.base < q.fixed+place(q.size) && q.fixed < other.base+place(other.size) {
-			return s.explain("they cannot both have "+name, other, q)
-		}
-	}
-	return s.explain("it must outlast the clobber, which spoils "+name, q)
-}
-
-func (s *solver) explainShortage(file FileID) error {
-	s.short = file
-	var culprits []*request
-	for i := range s.requests {
-		if q := &s.requests[i]; s.fileOf(q) == file && !q.mayBeInSlot() {
-			culprits = append(culprits, q)
-		}
-	}
-	if s.tries < 0 {
-		return s.explain("no way was found to fit them into the registers of "+s.layout.files[file].Name, culprits...)
-	}
-	return s.explain("there are too few suitable registers in "+s.layout.files[file].Name, culprits...)
-}
-
-// explain returns the error that the constraints of some operands cannot be met.
-func (s *solver) explain(cause string, culprits ...*request) error {
-	all := s.f.Instrs[s.instr].Operands
-	var indices []int
-	var names []string
-	for _, q := range culprits {
-		for _, end := range [...]struct {
-			part part
-			at   int32
-		}{{q.read, q.readAt}, {q.write, q.writeAt}} {
-			if end.part != noPart {
-				names = append(names, s.f.DescribeValue(s.parts[end.part].value))
-			}
-			if end.part != noPart && end.at < all.End {
-				indices = append(indices, int(end.at-all.Start))
-			}
-		}
-	}
-	slices.Sort(indices)
-	return s.f.errorAt(int(s.instr), indices, "cannot place %s: %s", strings.Join(names, ", "), cause)
-}
-
-// chooseTuple takes the registers that need the fewest moves.
-func (s *solver) chooseTuple(q *request) bool {
-	best, least := nowhere, 0
-	for base := range s.limits.starts[q.shape].all {
-		if !s.fits(q, base) {
-			continue
-		}
-		if cost := s.tupleCost(q, base); best == nowhere || cost < least {
-			best, least = base, cost
-		}
-	}
-	if best != nowhere {
-		s.take(q, best)
-	}
-	return best != nowhere
-}
-
-// The costs of placing a tuple.
-const (
-	moveCost   = 8
-	remakeCost = 1
-)
-
-func (s *solver) tupleCost(q *request, base place) (cost int) {
-	costOf := func(p part) int {
-		if s.parts[p].defined < 0 {
-			return remakeCost
-		}
-		return moveCost
-	}
-	for k := range q.size {
-		r, p := base+place(k), noPart
-		if q.read != noPart {
-			p = s.reading(q.operand, k)
-		}
-		if q.read != noPart && s.regs.at[p] != r && !s.shuffle.hasCopy(r, p) {
-			cost += costOf(p)
-		}
-		if holder := s.regs.holder[r]; s.staying.has(r) && (q.write != noPart || holder != p) {
-			cost += costOf(holder)
-		}
-	}
-	return cost
 }

@@ -3,11 +3,7 @@ package regalloc
 import (
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
-)
-
-const (
-	remadeFactor = 8 // how much sooner a part goes if one instruction remakes it
-	storedFactor = 3 // and any other that needs no store
+	"github.com/coalesce/coalesce/internal/victim"
 )
 
 // spiller takes parts out of the registers, the one whose next use is furthest first.
@@ -121,14 +117,14 @@ func (s *spiller) addSite(p part, b Block, weight float32) {
 }
 
 // victim returns the register among some that are held that is best emptied.
-func (s *spiller) victim(among set) (victim place, most distance) {
+func (s *spiller) victim(among set) (best place, most distance) {
 	most = -never
 	for r := range among.all {
 		if d := s.expendability(s.regs.holder[r]); d > most {
-			victim, most = r, d
+			best, most = r, d
 		}
 	}
-	return victim, most
+	return best, most
 }
 
 // expendability is greatest for the part that it costs least to take out of its register.
@@ -137,16 +133,15 @@ func (s *spiller) expendability(p part) distance {
 	if !tuning.On(tuning.NextUse) {
 		return distance(s.now - info.defined)
 	}
-	switch d := s.need(p); {
-	case !tuning.On(tuning.CheapVictims) || d >= loopExit/2:
-		return d
+	ease := victim.NeedsStore
+	switch {
+	case !tuning.On(tuning.CheapVictims):
 	case info.is(isCheap):
-		return d * remadeFactor
+		ease = victim.Remade
 	case s.needsNoStore(p):
-		return d * storedFactor
-	default:
-		return d
+		ease = victim.Stored
 	}
+	return victim.Rank(s.need(p), ease)
 }
 
 // needsNoStore reports whether evicting p would add no store here.

@@ -1,20 +1,18 @@
 package regalloc
 
 import (
-	"math"
-
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/internal/victim"
+	"github.com/coalesce/coalesce/reach"
 )
 
-// distance is how soon a part is needed, in instructions.
-type distance int64
+type distance = victim.Distance
 
 const (
-	loopExit     distance = 1 << 32 // leaving a loop is further than anything in it (Braun and Hack 2009)
-	never        distance = math.MaxInt64 >> 8
-	maxLoopsSeen          = 4 // loops around the walk that a search looks through
-	maxHops               = 3 // parameters that a search for a use follows
+	loopExit, never, maxLoopsSeen = victim.LoopExit, victim.Never, victim.MaxLoops
+
+	maxHops = 3 // parameters that a search for a use follows
 )
 
 type use struct {
@@ -124,6 +122,12 @@ type cursor struct {
 func (c *cursor) rewind() { c.passed = scratch.Zeroed(c.passed, len(c.parts)) }
 
 func (c *cursor) enter(b Block) { c.block, c.loop, c.now = b, c.loopOf(b), c.blocks[b].start }
+
+// point returns the point before the instruction at hand, or that of the block's parameters.
+func (c *cursor) point() reach.Point {
+	b := &c.blocks[c.block]
+	return b.point + reach.Point(max(0, pointsPerInstr*(c.now-b.start-1)+1))
+}
 
 // nextUse returns how far off the next use of p is, after the instruction at hand.
 func (c *cursor) nextUse(p part) distance {

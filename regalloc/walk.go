@@ -14,6 +14,7 @@ type walker struct {
 	spiller *spiller
 	trace   *trace
 	mover   *mover
+	planner *planner
 
 	joiner  joiner
 	solver  solver
@@ -30,7 +31,7 @@ type walker struct {
 
 func (w *walker) walk(s *side) error {
 	w.cursor, w.regs, w.limits, w.chooser = &s.cursor, &s.regs, &s.limits, &s.chooser
-	w.spiller, w.trace, w.mover = &s.spiller, &s.trace, &s.mover
+	w.spiller, w.trace, w.mover, w.planner = &s.spiller, &s.trace, &s.mover, &s.planner
 	w.read, w.free, w.safe, w.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
 	w.joiner.reset(s)
 	w.solver.reset(w, &s.sets)
@@ -80,7 +81,7 @@ func (w *walker) placePlain(operands []operand, kind instrKind) bool {
 	reads, result := operands, &operands[len(operands)-1]
 	if result.write != noPart && result.shape != Memory {
 		reads = operands[:len(operands)-1]
-		if w.limits.files[w.parts[result.write].file].places == 0 {
+		if w.limits.files[w.parts[result.write].file].places == 0 || w.planner.isFirm(result.write) && w.isInTheWay(result.write) {
 			return false
 		}
 	}
@@ -114,6 +115,12 @@ func (w *walker) placePlain(operands []operand, kind instrKind) bool {
 		w.writePlain(result)
 	}
 	return true
+}
+
+// isInTheWay reports whether the register that is planned for a result holds a part that would have to be moved.
+func (w *walker) isInTheWay(result part) bool {
+	r := w.planner.of(result)
+	return w.regs.held.has(r) && w.liveAt(w.regs.holder[r], w.after)
 }
 
 // placeSlotsAndOptions places the operands that take no register, and returns the others.
@@ -182,6 +189,9 @@ func (w *walker) readOptional(o *operand) {
 func (w *walker) writePlain(o *operand) {
 	p, r := o.write, w.parts[o.write].wish
 	if r == nowhere || !w.goesDirect(p, o) || w.regs.held.has(r) {
+		if planned := w.planner.of(p); w.regs.held.has(planned) && w.parts[w.regs.holder[planned]].defined < 0 {
+			w.spiller.evict(w.regs.holder[planned])
+		}
 		r = w.acquire(p, w.limits.starts[o.shape], w.none)
 	}
 	w.trace.locate(o.writeAt, r)
@@ -323,12 +333,15 @@ func (w *walker) settleResults(requests []request) error {
 	w.trace.instr = w.instr + 1
 	for i := range requests {
 		q := &requests[i]
-		if q.write == noPart || q.constraint != Fixed {
+		if q.write == noPart {
 			continue
 		}
 		for p := q.write; p < q.write+part(q.size); p++ {
 			switch info, r := &w.parts[p], w.regs.at[p]; {
-			case r == nowhere || w.limits.usable.has(r):
+			case r == nowhere:
+			case w.limits.usable.has(r):
+				w.moveToPlan(p)
+			case q.constraint != Fixed:
 			case w.layout.scratch.has(r) && info.is(isTerminal):
 				return w.solver.explain("a terminator cannot leave a value in a scratch register", q)
 			case w.layout.scratch.has(r) || !info.is(isTerminal) && (!info.is(isDirect) || info.wish != r):
@@ -337,6 +350,23 @@ func (w *walker) settleResults(requests []request) error {
 		}
 	}
 	return nil
+}
+
+// moveToPlan takes a result from its tuple to its planned register, if it outlives its block. Later that could take a move on each path.
+func (w *walker) moveToPlan(p part) {
+	from, to := w.regs.at[p], w.planner.of(p)
+	if from == to || !w.planner.isFirm(p) || w.parts[p].is(isTerminal) || w.parts[p].death <= w.live.End(w.block) {
+		return
+	}
+	if w.regs.held.has(to) {
+		if w.parts[w.regs.holder[to]].defined > 0 {
+			return
+		}
+		w.spiller.evict(w.regs.holder[to])
+	}
+	w.regs.release(p)
+	w.trace.move(to, from, p, p)
+	w.chooser.assign(p, to)
 }
 
 // settle moves p to a register that is for allocation, or home if all hold better.

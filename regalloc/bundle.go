@@ -1,0 +1,339 @@
+package regalloc
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
+)
+
+const (
+	maxWidth  = 2 * MaxTuple // columns of a bundle
+	maxMerged = 1 << 12      // ranges of a bundle that another is merged into, which keeps merging linear
+	pinned    = 1            // the bundle whose columns are the registers themselves
+	noBundle  = 0
+)
+
+// bundle is parts that are best at fixed distances from each other, in columns of consecutive
+// registers. The parts of one column are never live together. This is coalescing with offsets, as in Mesa's ir3.
+type bundle struct {
+	ranges    []columnRange // sorted by column, and then by time
+	demands   []demand
+	low, high int32 // its columns, from the first to the one after the last
+}
+
+// columnRange is a time for which a column is taken: by a part, or by an operand whose part is elsewhere and has to be copied.
+type columnRange struct {
+	column int32
+	reach.Interval
+	part   part
+	isCopy bool
+}
+
+// demand says that a column must be one in which an operand of some shape can start.
+type demand struct {
+	column int32
+	shape  ClassID
+}
+
+// member is a part's place in a bundle.
+type member struct{ bundle, column int32 }
+
+// tuple is an operand that wants its parts together, or in certain registers.
+type tuple struct {
+	*operand
+	during reach.Interval
+	weight int64  // of all the operands that want the same
+	parts  uint64 // a hash of what it wants
+}
+
+// bundler makes the bundles of one file.
+type bundler struct {
+	*function
+	limits *limits
+	file   FileID
+
+	bundles []bundle
+	members []member // by part
+	tuples  []tuple
+	weights map[uint64]int64 // by tuple.parts
+	links   []coalesce.Link
+}
+
+func compareRanges(a, b columnRange) int {
+	if a.column != b.column {
+		return int(a.column - b.column)
+	}
+	return int(a.From - b.From)
+}
+
+// bundle starts with each group in a bundle of its own. It joins those that instructions
+// want together, the most wanted first, and then those that any other link still could.
+func (b *bundler) bundle(s *side, file FileID) {
+	b.function, b.limits, b.file = &s.function, &s.limits, file
+	b.bundles, b.tuples, b.links = b.bundles[:0], b.tuples[:0], b.links[:0]
+	b.members, b.weights = scratch.Zeroed(b.members, len(b.parts)), scratch.Emptied(b.weights)
+	b.newBundle() // noBundle
+	b.newBundle() // pinned
+	for _, in := range s.lowerer.constrained {
+		b.scan(in)
+	}
+	for i := range b.tuples {
+		b.tuples[i].weight = b.weights[b.tuples[i].parts]
+	}
+	slices.SortStableFunc(b.tuples, func(x, y tuple) int { return cmp.Or(cmp.Compare(y.weight, x.weight), int(y.size)-int(x.size)) })
+	for _, t := range b.tuples {
+		b.lineUp(t)
+	}
+	for _, link := range s.lowerer.links {
+		if b.parts[link.A].file == file {
+			b.links = append(b.links, link)
+		}
+	}
+	slices.SortStableFunc(b.links, func(x, y coalesce.Link) int { return cmp.Compare(y.Weight, x.Weight) })
+	for _, link := range b.links {
+		b.tryJoin(b.memberOf(part(link.A)), b.memberOf(part(link.B)))
+	}
+}
+
+func (b *bundler) newBundle() int32 {
+	if len(b.bundles) < cap(b.bundles) {
+		b.bundles = b.bundles[:len(b.bundles)+1]
+	} else {
+		b.bundles = append(b.bundles, bundle{})
+	}
+	fresh := &b.bundles[len(b.bundles)-1]
+	*fresh = bundle{ranges: fresh.ranges[:0], demands: fresh.demands[:0]}
+	return int32(len(b.bundles) - 1)
+}
+
+func (b *bundler) scan(in instrAt) {
+	operands := b.operandsOf(in.instr)
+	for i := range operands {
+		o := &operands[i]
+		if o.shape == Memory || o.constraint == Optional || b.layout.shapes[o.shape].file != b.file {
+			continue
+		}
+		if o.constraint == Fixed && !b.isUsable(o.fixed, o.size) || o.constraint != Fixed && b.layout.shapes[o.shape].plain {
+			continue
+		}
+		t := tuple{operand: o, during: o.during(in.early), parts: uint64(o.fixed)}
+		for k := range o.size {
+			const multiplier = 0x9e3779b97f4a7c15
+			t.parts = (t.parts + uint64(b.parts[b.partOf(o, k)].group) + 1) * multiplier
+		}
+		// A loop counts double, and not eightfold: one operand in it should not cost many outside.
+		b.weights[t.parts] += 1 << (bits.Len64(uint64(b.tree.BlockWeight(in.block))) / 3)
+		b.tuples = append(b.tuples, t)
+		if o.constraint == Fixed {
+			b.addCopies(t, member{pinned, int32(o.fixed)})
+		}
+	}
+}
+
+// during returns the time for which an operand has its registers.
+func (o *operand) during(early reach.Point) reach.Interval {
+	switch {
+	case o.write == noPart && !o.lateRead:
+		return reach.Interval{From: early, To: early + 1}
+	case o.read == noPart && !o.earlyWrite:
+		return reach.Interval{From: early + 1, To: early + 2}
+	}
+	return reach.Interval{From: early, To: early + 2}
+}
+
+// partOf returns part k of those that an operand writes, or else reads.
+func (fn *function) partOf(o *operand, k uint8) part {
+	if o.write != noPart {
+		return o.write + part(k)
+	}
+	return fn.reading(o, k)
+}
+
+// addCopies gives an operand room of its own in a bundle.
+func (b *bundler) addCopies(t tuple, start member) {
+	to := &b.bundles[start.bundle]
+	for k := range t.size {
+		added := columnRange{start.column + int32(k), t.during, b.partOf(t.operand, k), true}
+		if at, overlapping := to.find(added.column, added.Interval); len(overlapping) == 0 && len(to.ranges)-at < maxMerged {
+			to.ranges = slices.Insert(to.ranges, at, added)
+		}
+	}
+	to.high = max(to.high, start.column+int32(t.size))
+}
+
+func (b *bundler) isUsable(first place, size uint8) bool {
+	for r := first; r < first+place(size); r++ {
+		if !b.limits.usable.has(r) {
+			return false
+		}
+	}
+	return true
+}
+
+func (to *bundle) demand(d demand) {
+	if !slices.Contains(to.demands, d) {
+		to.demands = append(to.demands, d)
+	}
+}
+
+// memberOf returns where p is. If that is in no bundle yet, its group starts one.
+func (b *bundler) memberOf(p part) member {
+	if group := b.parts[p].group; b.members[p].bundle == noBundle && group != noPart {
+		at := member{bundle: b.newBundle()}
+		fresh := &b.bundles[at.bundle]
+		for other := range b.function.members(group) {
+			b.members[other] = at
+			for _, live := range b.intervals(other) {
+				fresh.ranges = append(fresh.ranges, columnRange{Interval: live, part: other})
+			}
+		}
+		fresh.high = 1
+		slices.SortFunc(fresh.ranges, compareRanges)
+	}
+	return b.members[p]
+}
+
+// lineUp joins an operand's parts to it, starting with those of which most are lined up already.
+func (b *bundler) lineUp(t tuple) {
+	start := member{pinned, int32(t.fixed)}
+	if t.constraint != Fixed {
+		start = member{bundle: b.newBundle()}
+		b.bundles[start.bundle].demand(demand{0, t.shape})
+		b.addCopies(t, start)
+	}
+	type vote struct {
+		start member
+		k     uint8
+		count int
+	}
+	votes := make([]vote, 0, maxWidth)
+	for k := range t.size {
+		if at := b.memberOf(b.partOf(t.operand, k)); at.bundle != noBundle {
+			votes = append(votes, vote{start: member{at.bundle, at.column - int32(k)}, k: k})
+		}
+	}
+	for i := range votes {
+		for _, other := range votes {
+			if other.start == votes[i].start {
+				votes[i].count++
+			}
+		}
+	}
+	slices.SortStableFunc(votes, func(x, y vote) int { return y.count - x.count })
+	for _, v := range votes {
+		if at, joined := b.tryJoin(member{start.bundle, start.column + int32(v.k)}, b.members[b.partOf(t.operand, v.k)]); joined {
+			start = member{at.bundle, at.column - int32(v.k)}
+		}
+	}
+}
+
+// find returns the ranges that take a column at some time of an interval, and the index of the first.
+func (to *bundle) find(column int32, during reach.Interval) (int, []columnRange) {
+	low, high := 0, len(to.ranges)
+	for low < high {
+		middle := low + (high-low)/2
+		if r := &to.ranges[middle]; r.column < column || r.column == column && r.To <= during.From {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	for high < len(to.ranges) && to.ranges[high].column == column && to.ranges[high].From < during.To {
+		high++
+	}
+	return low, to.ranges[low:high]
+}
+
+// tryJoin makes one of two bundles, with the given columns as one, if it can. It returns where those then are.
+func (b *bundler) tryJoin(x, y member) (_ member, joined bool) {
+	from, to := x, y
+	if x.bundle == pinned || y.bundle != pinned && len(b.bundles[x.bundle].ranges) > len(b.bundles[y.bundle].ranges) {
+		from, to = y, x
+	}
+	source, target, shift := &b.bundles[from.bundle], &b.bundles[to.bundle], to.column-from.column
+	if source == target || len(target.ranges) > maxMerged || target.collides(source, shift) || !b.canPlace(to.bundle, source, shift) {
+		return x, false
+	}
+	for _, r := range source.ranges {
+		if !r.isCopy {
+			b.members[r.part] = member{to.bundle, r.column + shift}
+		}
+	}
+	target.absorb(source, shift)
+	return to, true
+}
+
+// collides reports whether a column would be taken twice at once. A copy of a part is no copy once it is in that part's column.
+func (to *bundle) collides(source *bundle, shift int32) bool {
+	for _, r := range source.ranges {
+		_, overlapping := to.find(r.column+shift, r.Interval)
+		for _, other := range overlapping {
+			if other.part != r.part {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (to *bundle) absorb(source *bundle, shift int32) {
+	for _, d := range source.demands {
+		to.demand(demand{d.column + shift, d.shape})
+	}
+	to.low, to.high = min(to.low, source.low+shift), max(to.high, source.high+shift)
+	added := source.ranges[:0]
+	for _, r := range source.ranges {
+		r.column += shift
+		at, overlapping := to.find(r.column, r.Interval)
+		if len(overlapping) == 0 || !r.isCopy {
+			to.ranges = slices.Delete(to.ranges, at, at+len(overlapping))
+			added = append(added, r)
+		}
+	}
+	kept := len(to.ranges)
+	to.ranges = append(to.ranges, added...)
+	for i, r := range slices.Backward(added) {
+		at, _ := slices.BinarySearchFunc(to.ranges[:kept], r, compareRanges)
+		copy(to.ranges[at+i+1:], to.ranges[at:kept])
+		to.ranges[at+i], kept = r, at
+	}
+	source.ranges = source.ranges[:0]
+}
+
+// canPlace reports whether there are registers that would meet the demands of a bundle and, shifted, of another.
+func (b *bundler) canPlace(id int32, other *bundle, shift int32) bool {
+	if id == pinned {
+		return b.meetsDemands(other, place(shift))
+	}
+	in := &b.bundles[id]
+	low, high := min(in.low, other.low+shift), max(in.high, other.high+shift)
+	if high-low > max(MaxTuple*b.layout.files[b.file].scale, in.high-in.low, other.high-other.low) {
+		return false
+	}
+	for r := range b.limits.ofFile(b.file).all {
+		if origin := r - place(low); b.meetsDemands(in, origin) && b.meetsDemands(other, origin+place(shift)) {
+			return true
+		}
+	}
+	return false
+}
+
+// meetsDemands reports whether a bundle could have its column 0 at origin, were it alone.
+func (b *bundler) meetsDemands(in *bundle, origin place) bool {
+	for _, d := range in.demands {
+		if !b.limits.starts[d.shape].has(origin + place(d.column)) {
+			return false
+		}
+	}
+	usable := b.limits.ofFile(b.file)
+	for column := in.low; column < in.high; column++ {
+		if !usable.has(origin + place(column)) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,223 @@
+package regalloc
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/radix"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// planner gives parts their registers ahead of the walk, in files that have tuples or a granule. The walk
+// alone sees too late that it has cut up the room for a tuple. Here each bundle
+// goes into registers that are free wherever it is live. The plan is only advice: it may leave parts out,
+// and the walk meets every constraint whatever it says.
+type planner struct {
+	*function
+	limits  *limits
+	bundler bundler
+
+	planned []place     // by part; empty if no file has a plan
+	taken   []occupancy // by file
+
+	packing  packing
+	repairer repairer
+	sorter   radix.Sorter
+	queue    []int32 // of pieces
+	spare    set
+}
+
+func (pl *planner) plan(s *side) {
+	pl.function, pl.limits, pl.planned = &s.function, &s.limits, pl.planned[:0]
+	for id := range FileID(len(pl.layout.files)) {
+		if limit := &pl.limits.files[id]; limit.planned && limit.places > 0 {
+			if len(pl.planned) == 0 {
+				pl.prepare(&s.sets)
+			}
+			pl.planFile(s, id)
+		}
+	}
+}
+
+func (pl *planner) prepare(sets *setArena) {
+	pl.planned = scratch.Zeroed(pl.planned, len(pl.parts))
+	pl.taken = append(pl.taken, make([]occupancy, max(0, len(pl.layout.files)-len(pl.taken)))...)
+	pl.spare = sets.empty()
+	for i := range pl.packing.free {
+		pl.packing.free[i] = sets.empty()
+	}
+}
+
+// of returns the register that is planned for p, or nowhere.
+func (pl *planner) of(p part) place {
+	if int(p) < len(pl.planned) {
+		return pl.planned[p]
+	}
+	return nowhere
+}
+
+// isFirm reports whether the plan for p is worth moving others for.
+func (pl *planner) isFirm(p part) bool {
+	return pl.of(p) != nowhere && pl.limits.files[pl.parts[p].file].fits
+}
+
+func (pl *planner) planFile(s *side, file FileID) {
+	pk := &pl.packing
+	pl.bundler.bundle(s, file)
+	pk.reset(&pl.bundler, &pl.taken[file])
+	pl.listPieces(file)
+	pl.repairer.reset(pk)
+	pk.move(0, pk.usable.first())
+	for id := int32(1); int(id) < len(pk.pieces); id++ {
+		pl.sorter.Add(pl.turn(id))
+	}
+	pl.queue = pl.queue[:0]
+	for _, i := range slices.Backward(pl.sorter.Sort()) {
+		pl.queue = append(pl.queue, i+1)
+	}
+	for len(pl.queue) > 0 {
+		id := scratch.Pop(&pl.queue)
+		if base := pk.firstFit(id); base != nowhere {
+			pk.move(id, base)
+		} else if !pl.limits.files[file].fits || !pl.repairer.repair(id) {
+			pl.breakUp(id)
+		}
+	}
+	for i := range pk.ranges {
+		if r := &pk.ranges[i]; !r.isCopy && pk.pieces[r.piece].base != nowhere {
+			pl.planned[r.part] = pk.pieces[r.piece].base + place(r.column)
+		}
+	}
+}
+
+// listPieces makes a piece of each bundle, first the one that is pinned, and of each part that is in none.
+func (pl *planner) listPieces(file FileID) {
+	pk := &pl.packing
+	for id := int32(pinned); int(id) < len(pl.bundler.bundles); id++ {
+		b := &pl.bundler.bundles[id]
+		if id == pinned {
+			b.low = int32(pk.usable.first())
+		} else if len(b.ranges) == 0 {
+			continue
+		}
+		pk.open(b.high-b.low, id)
+		for _, r := range b.ranges {
+			r.column -= b.low
+			pk.add(r)
+		}
+	}
+	for _, p := range pl.defs {
+		if info := &pl.parts[p]; info.file == file && info.group != noPart && pl.bundler.members[p].bundle == noBundle {
+			pk.open(1, noBundle)
+			for _, live := range pl.intervals(p) {
+				pk.add(columnRange{Interval: live, part: p})
+			}
+		}
+	}
+	pk.taken.begin(pl.live.Points())
+	for i := range pk.ranges {
+		pk.taken.addLeaf(pk.ranges[i].From)
+	}
+	pk.taken.build(pk.usable)
+}
+
+// turn says when a piece is placed. Pieces go in the order of their starts, since then only the past is in the
+// way of each, and that is easy to repair. But tuples that outlive their block could not be mended so, and go first.
+func (pl *planner) turn(id int32) uint32 {
+	pk := &pl.packing
+	start, end := reach.Point(math.MaxInt32), reach.Point(0)
+	for _, i := range pk.rangesOf(id) {
+		start, end = min(start, pk.ranges[i].From), max(end, pk.ranges[i].To)
+	}
+	if pk.pieces[id].width > 1 && end > pl.live.End(pl.live.BlockAt(start)) {
+		return uint32(start)
+	}
+	return uint32(start) + uint32(pl.live.Points())
+}
+
+// breakUp places what it can of a piece that fits nowhere, and queues the rest in smaller pieces.
+func (pl *planner) breakUp(id int32) {
+	pk := &pl.packing
+	pk.findFree(id)
+	if pk.pieces[id].bundle != noBundle && pk.pieces[id].width > 1 {
+		pl.dropColumns(id)
+	} else {
+		pl.halve(id)
+	}
+}
+
+// dropColumns puts a piece where the most columns fit, and makes a piece of each that does not.
+func (pl *planner) dropColumns(id int32) {
+	pk := &pl.packing
+	whole, best, most := pk.pieces[id], nowhere, 0
+	for base := range pk.usable.all {
+		fitting := 0
+		for column, free := range pk.free[:whole.width] {
+			if free.has(base + place(column)) {
+				fitting++
+			}
+		}
+		if fitting > most && pk.allows(&whole, base) {
+			best, most = base, fitting
+		}
+	}
+	fits := func(i int32) int {
+		if column := pk.ranges[i].column; best != nowhere && pk.free[column].has(best+place(column)) {
+			return 1
+		}
+		return 0
+	}
+	ranges := pk.rangesOf(id)
+	slices.SortStableFunc(ranges, func(a, b int32) int { return fits(a) - fits(b) })
+	for len(ranges) > 0 && fits(ranges[0]) == 0 {
+		n := 1
+		for n < len(ranges) && pk.ranges[ranges[n]].column == pk.ranges[ranges[0]].column {
+			n++
+		}
+		pl.queue = append(pl.queue, pk.splitOff(id, int32(n)))
+		ranges = ranges[n:]
+	}
+	pk.move(id, best)
+}
+
+// halve makes two pieces of one that has a single column, the earlier parts and the later. A part on its own stays out of the plan.
+func (pl *planner) halve(id int32) {
+	pk := &pl.packing
+	ranges := pk.rangesOf(id)
+	birth := func(i int32) reach.Point { return pl.parts[pk.ranges[i].part].birth }
+	slices.SortStableFunc(ranges, func(a, b int32) int { return cmp.Compare(birth(a), birth(b)) })
+	n := len(ranges) / 2
+	for n > 0 && birth(ranges[n]) == birth(ranges[n-1]) {
+		n--
+	}
+	if n == 0 {
+		n = slices.IndexFunc(ranges, func(i int32) bool { return birth(i) != birth(ranges[0]) })
+	}
+	if n > 0 {
+		pl.queue = append(pl.queue, id, pk.splitOff(id, int32(n)))
+	}
+}
+
+// keepLongestFree narrows some free registers down to those that the plan leaves free for longest, while p is live from some point on.
+func (pl *planner) keepLongestFree(free set, p part, from reach.Point) {
+	taken := &pl.taken[pl.parts[p].file]
+	for _, live := range pl.intervals(p) {
+		live.From = max(live.From, from)
+		for step := live.To - live.From; live.From < live.To; {
+			until := min(live.From+step, live.To)
+			copy(pl.spare, free)
+			taken.removeTaken(pl.spare, reach.Interval{From: live.From, To: until})
+			switch {
+			case pl.spare.first() != nowhere:
+				copy(free, pl.spare)
+				live.From = until
+			case step == 1:
+				return
+			default:
+				step /= 2
+			}
+		}
+	}
+}
