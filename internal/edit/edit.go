@@ -208,11 +208,12 @@ func (e *Editor) Branch(condition ir.Value, ifTrue, ifFalse ir.Target) {
 }
 
 func (e *Editor) list(values []ir.Value) ir.Span {
-	start := int32(len(e.Out.Operands))
+	out := e.Out
+	start := int32(len(out.Operands))
 	for _, v := range values { //nolint:staticcheck // for so few, a loop beats the call to memmove
-		e.Out.Operands = append(e.Out.Operands, v)
+		out.Operands = append(out.Operands, v)
 	}
-	return ir.Span{Start: start, End: int32(len(e.Out.Operands))}
+	return ir.Span{Start: start, End: start + int32(len(values))}
 }
 
 // Finish returns the function. Its parameters are those of its first block.

@@ -66,7 +66,7 @@ func (c *copier) begin(p *plan, f *ir.Func) {
 	c.privates, c.sources = scratch.Emptied(c.privates), scratch.Emptied(c.sources)
 	flat.Values, flat.Blocks = append(old.Values[:0], flat.Values...), append(old.Blocks[:0], flat.Blocks...)
 	flat.Instrs, flat.Edges, flat.Operands = old.Instrs[:0], old.Edges[:0], old.Operands[:0]
-	c.b.Grow(len(f.Values), min(p.summaries[f.Index].size, len(f.Instrs)+largeCallee), len(f.Operands), len(f.Blocks))
+	c.b.Grow(len(f.Values), len(f.Instrs)+min(p.summaries[f.Index].size, largeCallee), len(f.Operands), len(f.Blocks))
 	flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
 }
 

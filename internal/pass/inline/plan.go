@@ -71,6 +71,14 @@ func newPlan(m *ir.Module, policy Policy, roots []int32) *plan {
 	for _, f := range m.Funcs {
 		p.survey(f)
 	}
+	for _, f := range m.Funcs {
+		if s := &p.summaries[f.Index]; s.callers > 0 || len(s.calls) > 0 {
+			code, data := measure(f)
+			s.size = code + data
+			s.room = baseGrowth + callerGrowth*code
+			p.budget += callerGrowth * code
+		}
+	}
 	for _, f := range walk.CalleesFirst(m, m.Funcs...) {
 		p.decide(f)
 	}
@@ -89,10 +97,6 @@ func (p *plan) survey(f *ir.Func) {
 			s.locals = append(s.locals, int32(i))
 		}
 	}
-	code, data := measure(f)
-	s.size = code + data
-	s.room = baseGrowth + callerGrowth*code
-	p.budget += callerGrowth * code
 }
 
 func (p *plan) decide(f *ir.Func) {

@@ -23,6 +23,9 @@ func rewrite(t *pass.Thread) (*ir.Func, error) {
 	f, growth := t.In, 0
 	for i := range f.Instrs {
 		in := &f.Instrs[i]
+		if !in.Op.Is(ir.Memory) {
+			continue
+		}
 		transfers := Growth(f, in)
 		if transfers > maxTransfers {
 			return nil, f.Errorf(in.Pos, "%s: the type is past the limit of %d separately laid-out fields", in.Op, maxTransfers)

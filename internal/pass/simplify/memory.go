@@ -14,11 +14,12 @@ type memory struct {
 	version, versions uint32
 	pointers          []ir.Type // by pointee, of the table pointersOf, in which interning takes a lock
 	pointersOf        *ir.Types
+	effects           []value // the instructions that must run
 	path              []value
 }
 
 func (m *memory) reset(b *fold.Builder) {
-	m.Builder, m.versions = b, 0
+	m.Builder, m.versions, m.effects = b, 0, m.effects[:0]
 	if m.pointersOf != b.Types {
 		m.pointers, m.pointersOf = m.pointers[:0], b.Types
 	}
@@ -55,7 +56,11 @@ func (m *memory) instr(op ir.Op, t ir.Type, args []value) value {
 
 func (m *memory) effect(op ir.Op, t ir.Type, args ...value) value {
 	m.newVersion()
-	return m.Explode(m.Fixed(op, t, args...))
+	v := m.Fixed(op, t, args...)
+	if op.HasEffects() {
+		m.effects = append(m.effects, v)
+	}
+	return m.Explode(v)
 }
 
 func (m *memory) pointee(pointer value) *ir.TypeInfo {

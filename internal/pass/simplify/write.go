@@ -5,6 +5,7 @@ import (
 
 	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/pass/gvn"
 	"github.com/coalesce/coalesce/internal/prune"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -22,8 +23,9 @@ type writer struct {
 	actual  []int32 // by node: a union-find forest in which trivial phis lead to their values
 	needed  prune.Marker[value]
 
-	homes   []int32     // by node: the leader that holds it, or -1 for all but needed instructions
-	code    graph.Lists // by leader
+	instrs  []value     // those that are written
+	homes   []int32     // the leader of each
+	code    graph.Lists // by leader, indices of instrs
 	skipped []bool      // by leader
 	ids     []ir.Value  // by node
 	args    []ir.Value
@@ -38,11 +40,11 @@ func (w *writer) write(e *edit.Editor, fl *flow) *ir.Func {
 		}
 	}
 	w.dropTrivialPhis()
-	w.markNeeded()
-	size := w.keepNeeded()
-	w.skipEmptyBlocks()
+	size := w.markNeeded(fl.memory.effects)
+	w.dropDeadParams(&size)
 	e.BeginEmpty(size)
 	w.writeValues()
+	w.skipEmptyBlocks()
 	for _, b := range w.leaders {
 		if !w.skipped[b] {
 			w.writeBlock(b)
@@ -68,23 +70,26 @@ func (w *writer) dropTrivialPhis() {
 	prune.TrivialPhis(w.phis, w.actual)
 }
 
-// markNeeded works backwards from the effects and the terminators.
-func (w *writer) markNeeded() {
+// markNeeded works backwards from the effects and the terminators, and measures what it meets.
+func (w *writer) markNeeded(effects []value) (size edit.Size) {
 	nodes, needed := w.b.Nodes, &w.needed
 	needed.Reset(len(nodes))
 	needed.Mark(w.params(&w.blocks[ir.Entry])...)
 	for _, b := range w.leaders {
 		needed.Mark(w.ending(b).operand)
 	}
-	for v := range nodes {
-		if nodes[v].Op.HasEffects() {
-			needed.Mark(value(v))
-		}
-	}
+	needed.Mark(effects...)
+	needed.Mark(none) // which is a value of every function
 	for v := range needed.Pending() {
+		size.Values++
 		switch {
 		case nodes[v].Kind != ir.Param:
-			needed.Mark(w.b.Args(v)...)
+			args := w.b.Args(v)
+			needed.Mark(args...)
+			size.Operands += len(args)
+			if nodes[v].Kind == ir.Result {
+				size.Instrs++
+			}
 		case w.actual[v] != int32(v):
 			needed.Mark(value(w.actual[v]))
 		default:
@@ -93,25 +98,13 @@ func (w *writer) markNeeded() {
 			}
 		}
 	}
+	return size
 }
 
 func (w *writer) isKept(v value) bool { return w.needed.Live[v] && w.actual[v] == int32(v) }
 
-// keepNeeded lists each leader's parameters and instructions, and measures the result.
-func (w *writer) keepNeeded() (size edit.Size) {
-	size.Values = 1 // ir.None
-	w.homes = scratch.Filled(w.homes, len(w.b.Nodes), -1)
-	for v, live := range w.needed.Live {
-		if !live {
-			continue
-		}
-		size.Values++
-		size.Operands += len(w.b.Args(value(v)))
-		if n := &w.b.Nodes[v]; n.Kind == ir.Result {
-			w.homes[v] = int32(w.leaderOf(n.Block))
-		}
-	}
-	w.code.Group(len(w.blocks), w.homes)
+// dropDeadParams also adds the blocks to the size.
+func (w *writer) dropDeadParams(size *edit.Size) {
 	for _, leader := range w.leaders {
 		b := &w.blocks[leader]
 		params := slices.DeleteFunc(w.params(b), func(v value) bool { return !w.isKept(v) })
@@ -119,8 +112,8 @@ func (w *writer) keepNeeded() (size edit.Size) {
 		size.Operands += 1 + len(params)*(1+len(w.f.In(leader)))
 		size.Edges += w.ending(leader).out.Len()
 	}
-	size.Blocks, size.Instrs = len(w.leaders), len(w.code.Items)+len(w.leaders)
-	return size
+	size.Blocks = len(w.leaders)
+	size.Instrs += len(w.leaders)
 }
 
 // skipEmptyBlocks leads edges past the blocks that only jump on.
@@ -143,59 +136,73 @@ func (w *writer) onward(e int32) int32 {
 	return e
 }
 
-func (w *writer) id(v value) ir.Value { return w.ids[graph.Find(w.actual, int32(v))] }
-
 // idsOf returns a list that is good until the next call.
 func (w *writer) idsOf(values ...value) []ir.Value {
-	w.args = w.args[:0]
-	for _, v := range values {
-		w.args = append(w.args, w.id(v))
+	w.args = scratch.Sized(w.args, len(values))
+	args, ids := w.args, w.ids
+	for i, v := range values {
+		args[i] = ids[v]
 	}
-	return w.args
+	return args
 }
 
+// writeValues also lists the instructions of each leader.
 func (w *writer) writeValues() {
 	w.ids = scratch.Zeroed(w.ids, len(w.b.Nodes))
+	w.instrs, w.homes = w.instrs[:0], w.homes[:0]
 	for v := range value(len(w.b.Nodes)) {
-		n := &w.b.Nodes[v]
-		if !w.isKept(v) || n.Type == ir.Invalid {
+		if !w.isKept(v) {
 			continue
 		}
-		switch n.Kind {
-		case ir.Composite:
-			w.ids[v] = w.e.Composite(n.Type, w.idsOf(w.b.Args(v)...)...)
-		case ir.GlobalRef:
-			w.ids[v] = w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Index: int32(n.Bits)})
-		case ir.Param, ir.Result:
-			origin := &w.f.Values[n.Origin]
-			def := ir.ValueDef{Type: n.Type, Hint: origin.Hint}
-			if w.nodes[n.Origin] == v { // and not just a leaf of it
-				def.Name = origin.Name
-			}
-			w.ids[v] = w.e.Add(def)
-		default:
-			w.ids[v] = w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Bits: n.Bits})
+		n := &w.b.Nodes[v]
+		if n.Type != ir.Invalid {
+			w.ids[v] = w.writeValue(v, n)
+		}
+		if n.Kind == ir.Result {
+			w.instrs = append(w.instrs, v)
+			w.homes = append(w.homes, int32(w.leaderOf(n.Block)))
 		}
 	}
+	for _, phi := range w.phis {
+		w.ids[phi.Value] = w.ids[graph.Find(w.actual, int32(phi.Value))]
+	}
+	w.code.Group(len(w.blocks), w.homes)
+}
+
+func (w *writer) writeValue(v value, n *gvn.Node) ir.Value {
+	switch n.Kind {
+	case ir.Composite:
+		return w.e.Composite(n.Type, w.idsOf(w.b.Args(v)...)...)
+	case ir.GlobalRef:
+		return w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Index: int32(n.Bits)})
+	case ir.Const, ir.Zero, ir.Undef:
+		return w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Bits: n.Bits})
+	}
+	origin, name := &w.f.Values[n.Origin], ir.Name(0)
+	if origin.Name != 0 && w.nodes[n.Origin] == v { // and not just a leaf of it
+		name = origin.Name
+	}
+	return w.e.Add(ir.ValueDef{Type: n.Type, Hint: origin.Hint, Name: name})
 }
 
 func (w *writer) writeBlock(leader ir.Block) {
 	b, end := &w.blocks[leader], w.ending(leader)
 	w.e.Open(leader, w.idsOf(w.params(b)...)...)
-	for _, v := range w.code.Of(int32(leader)) {
+	for _, i := range w.code.Of(int32(leader)) {
+		v := w.instrs[i]
 		n := &w.b.Nodes[v]
 		source := &w.f.Instrs[n.Instr]
 		in := ir.Instr{Op: n.Op, Result: w.ids[v], Pos: source.Pos}
 		if n.Op.Is(ir.Calls) {
 			in.Sym = source.Sym
 		}
-		w.e.Emit(in, w.idsOf(w.b.Args(value(v))...)...)
+		w.e.Emit(in, w.idsOf(w.b.Args(v)...)...)
 	}
 	w.e.Pos = w.f.Terminator(b.last).Pos
 	if end.operand == none {
 		w.e.Op(end.exit, ir.Void)
 	} else {
-		w.e.Op(end.exit, ir.Void, w.id(end.operand))
+		w.e.Op(end.exit, ir.Void, w.ids[end.operand])
 	}
 	for e := end.out.Start; e < end.out.End; e++ {
 		w.writeEdge(w.onward(e), w.f.Edges[e].Case)
@@ -206,7 +213,7 @@ func (w *writer) writeEdge(e int32, selector uint64) {
 	to := w.edges[e].to
 	w.args = w.args[:0]
 	for _, param := range w.params(&w.blocks[to]) {
-		w.args = append(w.args, w.id(w.passed(e, w.column(param))))
+		w.args = append(w.args, w.ids[w.passed(e, w.column(param))])
 	}
 	w.e.Edge(to, selector, w.args...)
 }
