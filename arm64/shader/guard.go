@@ -42,6 +42,15 @@ type guards struct {
 
 func (g *guards) begin(f *ir.Func) {
 	g.tracer.begin(f)
+	g.lastUse = g.lastUse[:0]
+}
+
+// findLastUses waits for the first guard, as most functions have none.
+func (g *guards) findLastUses() {
+	if len(g.lastUse) > 0 {
+		return
+	}
+	f := g.traced
 	g.lastUse = scratch.Zeroed(g.lastUse, len(f.Values))
 	for b := range ir.Block(len(f.Blocks)) {
 		for at := f.Blocks[b].Instrs.Start; at < f.Blocks[b].Instrs.End; at++ {
@@ -159,6 +168,7 @@ func (r *rewriter) guarded(block ir.Block, code ir.Span) int32 {
 		r.instruction(block, first)
 		return code.Start + 1
 	}
+	r.findLastUses()
 	end := r.endOfRun(code, g)
 	var params []ir.Value
 	for at := code.Start; at < end; at++ {

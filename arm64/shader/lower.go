@@ -23,7 +23,10 @@ func Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err e
 	if len(m.Entries)+len(dispatches) == 0 {
 		return m, nil, nil
 	}
-	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}, leaks: findLeaks(m)}
+	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}}
+	if mayLeak(m) {
+		r.leaks = findLeaks(m)
+	}
 	if r.uses, err = findUsage(m, r.leaks, dispatches); err != nil {
 		return nil, nil, err
 	}
@@ -46,6 +49,16 @@ func Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err e
 		return nil, nil, err
 	}
 	return r.out, r.layout, nil
+}
+
+// mayLeak reports whether m has any of the memory that findLeaks looks for.
+func mayLeak(m *ir.Module) bool {
+	for t := range ir.Type(m.Types.Len()) {
+		if isUnsized(m.Types.Info(t)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(m.Globals, func(g ir.Global) bool { return g.Space == ir.Storage })
 }
 
 type rewriter struct {
