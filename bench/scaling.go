@@ -46,6 +46,7 @@ var (
 		}, nil
 	}}
 	reporting     = driving("report", driver.Options{Emit: driver.HTML})
+	spillingLanes = driving("vec4, 16 registers", driver.Options{Emit: driver.Vec4, Vec4Registers: 16, NoCode: true})
 	checkingLanes = driving("vec4, checked", driver.Options{Emit: driver.Vec4, Vec4Registers: vec4.MaxRegisters, Check: true, NoCode: true})
 )
 
@@ -106,6 +107,7 @@ func scalingTable(ctx context.Context, b *bench) error {
 		b.scaleShapes(ctx, gen.CallShapes, compiling, inlining),
 		b.scaleShapes(ctx, []gen.Shape{gen.EntryPoints}, compiling, inlining, reporting),
 		b.scaleShapes(ctx, []gen.Shape{gen.LargeArray}, checkingLanes),
+		b.scaleShapes(ctx, []gen.Shape{gen.LoopsWithBreaks, gen.NestOfCopies}, spillingLanes),
 		b.scaleShapes(ctx, []gen.Shape{gen.NestOfCopies}, explaining, reporting),
 	)
 }

@@ -1,6 +1,9 @@
 package vec4
 
 import (
+	"iter"
+	"math/bits"
+
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -13,12 +16,14 @@ type lowered struct {
 	*demands
 	groups *groups
 
-	live    reach.Sets // of the computed atoms
-	atoms   []atom     // the computed ones, then from demands.computed on the gathered ones
-	defined int32      // computed atoms so far
-	bundles []bundle
-	gathers []int32 // bundles, in the order of their instructions
-	exports []export
+	live     reach.Sets // of the computed atoms
+	atoms    []atom     // the computed ones, then from capacity on the gathered ones
+	capacity int
+	defined  int32 // computed atoms so far
+	bundles  []bundle
+	gathers  []int32 // the bundles that moves fill, in the order of their instructions
+	exports  []export
+	hoisted  []hoist
 
 	homes    []ir.Span // by value, in lanes
 	code     []ir.Span // by block, in instrs
@@ -35,7 +40,7 @@ type lowered struct {
 type atom struct {
 	bundle int32
 	lane   Lane  // NoLane until placed
-	source Lane  // of a gathered atom: the atom or constant that it repeats
+	source Lane  // of an atom that is gathered, loaded or stored: the atom or constant that it repeats
 	reads  int32 // operands and edge arguments
 	links  int32 // list in hints.links; 0 ends it
 	hint   Lane
@@ -52,15 +57,22 @@ const (
 
 // bundle is up to four atoms that must be in one register.
 type bundle struct {
-	first  int32 // atom
-	value  ir.Value
-	at     reach.Point // of the instruction or the parameters
-	feeds  int32       // 1 + the widest gathered bundle that repeats one of its atoms
-	n      int8
-	kind   bundleKind
-	paired bool
-	linked bool  // one of its atoms is copied on an edge, or is a copy
-	tries  uint8 // of its hints
+	first     int32 // atom
+	value     ir.Value
+	at        reach.Point // of the instruction or the parameters
+	feeds     int32       // 1 + the widest gathered bundle that repeats one of its atoms
+	n         int8
+	kind      bundleKind
+	paired    bool
+	inScratch bool
+	linked    bool  // one of its atoms is copied on an edge, or is a copy
+	tries     uint8 // of its hints
+}
+
+// hoist is a bundle that is loaded before the terminator of a block that leads to a loop.
+type hoist struct {
+	block  ir.Block
+	bundle int32
 }
 
 // export is a vector that a ret or a store to an output reads.
@@ -91,6 +103,44 @@ func (l *lowered) lanesOf(v ir.Value) []Lane {
 	return part(l.lanes, l.homes[v])
 }
 
+// areOneBundle reports whether lanes are all atoms of one bundle, or are all constants.
+func (l *lowered) areOneBundle(lanes []Lane) bool {
+	const constants = -1
+	lowest, highest := int32(len(l.bundles)), int32(constants)
+	for _, a := range lanes {
+		if a == NoLane {
+			continue
+		}
+		owner := int32(constants)
+		if a >= 0 {
+			owner = l.atoms[a].bundle
+		}
+		lowest, highest = min(lowest, owner), max(highest, owner)
+	}
+	return lowest == highest
+}
+
+func (l *lowered) pointOf(b ir.Block, in *Instr) reach.Point {
+	return l.live.Start(b) + 1 + reach.Point(in.Source-l.f.Blocks[b].Instrs.Start)
+}
+
+// edgeArgs yields the atoms that the edges out of b pass to wanted lanes.
+func (l *lowered) edgeArgs(b ir.Block) iter.Seq[Lane] {
+	return func(yield func(Lane) bool) {
+		edges := l.f.Out(b)
+		for e := range edges {
+			params := l.f.Params(edges[e].To)
+			for i, arg := range l.f.EdgeArgs(&edges[e]) {
+				for rest := l.wanted[params[i]]; rest != 0 && !l.isConstant(arg); rest &= rest - 1 {
+					if a := l.lanes[int(l.homes[arg].Start)+bits.TrailingZeros64(rest)]; a >= 0 && !yield(a) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // together reports whether the coalescer has put dst where src is.
 func (l *lowered) together(dst, src ir.Value) bool {
 	groupOf := l.groups.allocation.RegOf
@@ -104,7 +154,7 @@ func (l *lowered) copiesBase(in *ir.Instr) bool {
 
 // intervals returns where an atom is live. For a gathered one it fills in the given room.
 func (l *lowered) intervals(a int32, room *[1]reach.Interval) []reach.Interval {
-	if int(a) < l.computed {
+	if int(a) < l.capacity {
 		return l.live.Intervals(a)
 	}
 	at := l.bundles[l.atoms[a].bundle].at
@@ -138,7 +188,7 @@ func (l *lowered) peak() (most int, at reach.Point) {
 // lanesHeld returns how much of the file a computed atom fills.
 func (l *lowered) lanesHeld(a int32) int64 {
 	switch b := &l.bundles[l.atoms[a].bundle]; {
-	case l.atoms[a].lane.Register() == Out:
+	case b.inScratch || l.atoms[a].lane.Register() == Out:
 		return 0
 	case b.kind == blockBundle:
 		return int64(l.layout(b.value).filled)

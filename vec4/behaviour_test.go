@@ -258,7 +258,7 @@ func TestInlining(t *testing.T) {
 }
 
 func TestFileTooSmall(t *testing.T) {
-	_, err := vec4.AllocateModule(t.Context(), testenv.Parse(t, threeInputs), vec4.Options{Registers: 2})
+	_, err := vec4.AllocateModule(t.Context(), testenv.Parse(t, threeInputs), vec4.Options{Registers: 2, NoSpill: true})
 	_, typed := errors.AsType[*ir.Error](err)
 	assert.True(t, typed)
 	assert.EqualError(t, err, "test.ir:4:3: in @f: the function needs 3 registers and the file has 2; "+
@@ -268,7 +268,7 @@ func TestFileTooSmall(t *testing.T) {
 	assert.ErrorContains(t, err, "needs at least 1000001 registers and the file has 64")
 
 	for _, c := range testenv.Cases(t) {
-		if _, err = vec4.AllocateModule(t.Context(), c.Module, vec4.Options{}); c.Name == "far-frame" {
+		if _, err = vec4.AllocateModule(t.Context(), c.Module, vec4.Options{NoSpill: true}); c.Name == "far-frame" {
 			require.ErrorContains(t, err, "before `%big.2: [20000]i32 = update %big.1, 19999, %h` these are live: %big.1 (20000 lanes), %big.2 (20000 lanes), %a,")
 		}
 	}
@@ -287,7 +287,7 @@ func TestFileTooSmall(t *testing.T) {
 		if n := fn.Stats.Registers; n > 1 {
 			_, err = vec4.Allocate(t.Context(), f, vec4.Options{Registers: n})
 			require.NoError(t, err)
-			_, err = vec4.Allocate(t.Context(), f, vec4.Options{Registers: n - 1})
+			_, err = vec4.Allocate(t.Context(), f, vec4.Options{Registers: n - 1, NoSpill: true})
 			require.ErrorContains(t, err, fmt.Sprintf("needs %d registers and the file has %d", n, n-1))
 			require.ErrorContains(t, err, "these are live: %")
 		}
@@ -331,7 +331,7 @@ func TestCallsShareTheFile(t *testing.T) {
 	agree(t, p, "5")
 	_, err = p.Run(t.Context(), m.Func("f"), interp.Int(ir.I32, 100))
 	require.ErrorContains(t, err, "test.ir:9:3: in @down: the calls in progress need more than the file's 64 registers")
-	_, err = vec4.AllocateModule(t.Context(), m, vec4.Options{Registers: 1})
+	_, err = vec4.AllocateModule(t.Context(), m, vec4.Options{Registers: 1, NoSpill: true})
 	assert.ErrorContains(t, err, "in @f: the call of @down needs 2 registers and the file has 1")
 }
 
@@ -405,7 +405,7 @@ func @f(%passed: vec4<f32>, %kept: vec2<f32>) -> vec2<f32> {
 entry:
   call @g(%passed)
   ret %kept
-}`), vec4.Options{Registers: 2})
+}`), vec4.Options{Registers: 2, NoSpill: true})
 	assert.EqualError(t, err, "test.ir:9:3: in @f: the call of @g needs 3 registers and the file has 2; "+
 		"the caller holds 2 of them, and after it these are live: %kept (2 lanes)")
 }

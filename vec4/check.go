@@ -67,7 +67,7 @@ func (t *tracer) at(pos ir.Pos) {
 
 func (t *tracer) loc(l Lane) check.Loc {
 	if !t.fn.owns(l) {
-		t.fail("%s is not among the function's %d registers", l, t.fn.Stats.Registers)
+		t.fail("%s is not among the function's %d registers and %d of scratch", l, t.fn.Stats.Registers, t.fn.Stats.Scratch)
 		return 0
 	}
 	return check.Loc(t.fn.slot(l))
@@ -181,8 +181,10 @@ func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 	} else {
 		t.moves(t.fn.MovesBefore(placed))
 	}
+	t.checkScratch(in, placed.Dst)
 	written := writeMask(t.fn.Lanes(placed.Dst))
 	for i, arg := range args {
+		t.checkScratch(in, arg)
 		if !arg.IsConstant() || !t.isConstant(arg.Value) {
 			t.use(arg, t.reads(in, arg.Value, written), i == t.exported(in))
 		}
@@ -193,10 +195,19 @@ func (t *tracer) instr(in *ir.Instr, placed *Instr) {
 	for i := 0; i < 4 && (in.Op == ir.OpCall || t.exported(in) >= 0); i++ {
 		t.trace.Clobber(t.loc(At(Out, i)))
 	}
+	if placed.Overlays {
+		t.locations.clobberFile(&t.trace)
+	}
 	if placed.Dst.IsConstant() != (placed.Dst.Value == ir.None || t.isConstant(in.Result)) {
 		t.fail("the result of this %s is taken for what it is not", in.Op)
 	}
 	t.define(placed.Dst, inPlace)
+}
+
+func (t *tracer) checkScratch(in *ir.Instr, o Operand) {
+	if slices.ContainsFunc(t.fn.Lanes(o), Lane.InScratch) && !t.takesScratch(in, o.Value) {
+		t.fail("this %s cannot have %s in scratch memory", in.Op, t.f.Describe(o.Value))
+	}
 }
 
 func writeMask(lanes []Lane) (mask uint64) {

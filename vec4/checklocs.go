@@ -22,7 +22,7 @@ type region struct {
 type locations struct {
 	fn      *Func
 	layouts *layouts
-	named   []bool // by slot: an operand that is no block has this lane; no other lane is traced
+	named   []bool // by slot: an operand that is no block has this lane, or a spill does; no other lane is traced
 	regions []region
 	numbers map[region]int
 	over    [][]int // by slot/4: the regions on that register
@@ -39,6 +39,13 @@ func newLocations(fn *Func, layouts *layouts) *locations {
 		}
 		for _, in := range fn.Code(b) {
 			l.add(in.Dst)
+			for _, m := range fn.MovesBefore(&in) {
+				for i, from := range m.From {
+					if m.Kind == Store && from != NoLane {
+						l.trace(At(int(m.Register), i))
+					}
+				}
+			}
 			for _, arg := range fn.Args(&in) {
 				l.add(arg)
 			}
@@ -52,9 +59,7 @@ func newLocations(fn *Func, layouts *layouts) *locations {
 func (l *locations) add(o Operand) {
 	if !o.Block || o.IsConstant() {
 		for _, lane := range l.fn.Lanes(o) {
-			if l.fn.owns(lane) {
-				l.named[l.fn.slot(lane)] = true
-			}
+			l.trace(lane)
 		}
 		return
 	}
@@ -68,6 +73,12 @@ func (l *locations) add(o Operand) {
 		l.over[register] = append(l.over[register], len(l.regions))
 	}
 	l.regions = append(l.regions, r)
+}
+
+func (l *locations) trace(lane Lane) {
+	if l.fn.owns(lane) {
+		l.named[l.fn.slot(lane)] = true
+	}
 }
 
 func (l *locations) regionOf(o Operand) region {
@@ -110,6 +121,15 @@ func (l *locations) clobber(trace *check.Trace, lanes []Lane, regions ...region)
 		l.dirty[number] = false
 	}
 	l.spoilt = l.spoilt[:0]
+}
+
+func (l *locations) clobberFile(trace *check.Trace) {
+	lanes := make([]Lane, 4*l.fn.Stats.Registers)
+	for i := range lanes {
+		lanes[i] = Lane(i)
+		trace.Clobber(check.Loc(l.fn.slot(lanes[i])))
+	}
+	l.clobber(trace, lanes)
 }
 
 func (l *locations) spoilRegions(lane Lane) {

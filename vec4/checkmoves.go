@@ -76,6 +76,8 @@ func (t *tracer) followMoves(moves []Move) (written []Lane) {
 				t.fail("a move cannot read %s", src)
 			case m.Kind == Undef:
 				src = NoLane
+			case src.InScratch() != (m.Kind == Load) || dst.InScratch() != (m.Kind == Store):
+				t.fail("no move of this kind goes from %s to %s", src, dst)
 			case m.Kind == Swap:
 				lanes = append(lanes, laneMove{Dst: src, Src: t.origin(dst)})
 			}

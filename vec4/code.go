@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -16,6 +15,10 @@ type Lane int32
 // a ret or a store to an output reads it.
 const Out = -1
 
+// Scratch is the number of s0, the first register's worth of a call's scratch
+// memory. It is no part of the file, and Options.NoSpill keeps code from using it.
+const Scratch = 1 << 24
+
 // NoLane stands where nothing is read or written.
 const NoLane Lane = 4*Out - 1
 
@@ -24,6 +27,9 @@ func At(register, index int) Lane { return Lane(4*register + index) }
 
 // Register returns the register that holds l.
 func (l Lane) Register() int { return int(l >> 2) }
+
+// InScratch reports whether l is in scratch memory.
+func (l Lane) InScratch() bool { return l.Register() >= Scratch }
 
 // Index returns 0 to 3 for x to w.
 func (l Lane) Index() int { return int(l & 3) }
@@ -53,6 +59,9 @@ func appendRegister(out []byte, register int) []byte {
 	if register == Out {
 		return append(out, "out"...)
 	}
+	if register >= Scratch {
+		return strconv.AppendInt(append(out, 's'), int64(register-Scratch), 10)
+	}
 	return strconv.AppendInt(append(out, 'r'), int64(register), 10)
 }
 
@@ -71,10 +80,12 @@ func (o Operand) IsConstant() bool { return o.lanes.Len() == 0 }
 // Instr is an instruction of the source with its operands placed. It reads all
 // its operands, then writes the lanes of Dst that are not NoLane.
 type Instr struct {
-	Source int32   // index in the source function's Instrs
-	Dst    Operand // its Value is ir.None if there is no result, or nothing reads it
-	args   ir.Span
-	moves  ir.Span
+	Source int32 // index in the source function's Instrs
+	// Overlays marks a call whose callee starts at the caller's r0, and so spoils every register.
+	Overlays bool
+	Dst      Operand // its Value is ir.None if there is no result, or nothing reads it
+	args     ir.Span
+	moves    ir.Span
 }
 
 // MoveKind tells the kinds of Move apart.
@@ -85,6 +96,8 @@ const (
 	Copy  MoveKind = iota // the lanes get what From held
 	Swap                  // they trade contents with From, by three xors and no temporary
 	Undef                 // they stand for undef from here on; no instruction is needed
+	Load                  // Copy from scratch memory
+	Store                 // Copy to scratch memory
 )
 
 // Move is a masked, swizzled move into one register. It reads before it writes.
@@ -95,21 +108,13 @@ type Move struct {
 }
 
 // Cost returns the number of instructions that m takes.
-func (m *Move) Cost() int { return [...]int{Copy: 1, Swap: 3, Undef: 0}[m.Kind] }
-
-// Stats counts what an allocation needs.
-type Stats struct {
-	Registers int `json:"registers"`  // the highest four-lane register used, plus one
-	PeakLanes int `json:"peak_lanes"` // the most lanes live at once, with those that values share counted once
-	Moves     int `json:"moves"`      // the sum of Func.MovesIn and Func.MovesOn
-}
+func (m *Move) Cost() int { return [...]int{Copy: 1, Swap: 3, Undef: 0, Load: 1, Store: 1}[m.Kind] }
 
 // Func is a function on the register file. It keeps the source's blocks and edges.
 type Func struct {
-	Source    *ir.Func   // as given, unless Options.Inputs or Options.Inline changed it
-	Order     []ir.Block // the reachable blocks
-	Stats     Stats
-	Coalesced coalesce.Stats // the copies that coalescing in scope all left; it counts no registers
+	Source *ir.Func   // as given, unless Options.Inputs or Options.Inline changed it
+	Order  []ir.Block // the reachable blocks
+	Stats  Stats
 
 	code     []ir.Span // by block
 	edges    []ir.Span // by edge
@@ -140,38 +145,35 @@ func (fn *Func) Lanes(o Operand) []Lane { return part(fn.lanes, o.lanes) }
 
 // Home returns where v is while it is live. It has no lanes if v is a constant
 // or is never read. A vector put together from others may be spread over several registers.
+// A spilled value is in scratch, but the home of a pinned one is always where it arrives.
 func (fn *Func) Home(v ir.Value) Operand {
 	_, block := slices.BinarySearch(fn.blocks, fn.Source.Type(v))
 	return Operand{Value: v, Block: block, lanes: fn.homes[v]}
 }
 
-// MovesIn returns how many of the instructions that b runs only move data.
-func (fn *Func) MovesIn(b ir.Block) (n int) {
-	code := fn.Code(b)
-	for i := range code {
-		n += moveCost(fn.MovesBefore(&code[i])) + nativeMoves(fn.Source, &fn.Source.Instrs[code[i].Source])
-	}
-	return n
+// registerCount counts out and scratch among the function's registers.
+func (fn *Func) registerCount() int { return 1 + fn.Stats.Registers + fn.Stats.Scratch }
+
+func (fn *Func) owns(l Lane) bool {
+	return l > NoLane && l.Register() < fn.Stats.Registers || l.InScratch() && l.Register()-Scratch < fn.Stats.Scratch
 }
 
-// MovesOn returns how many instructions the moves of edge e take.
-func (fn *Func) MovesOn(e int) int { return moveCost(fn.EdgeMoves(e)) }
-
-// registerCount counts out among the function's registers.
-func (fn *Func) registerCount() int { return 1 + fn.Stats.Registers }
-
-func (fn *Func) owns(l Lane) bool { return l > NoLane && l.Register() < fn.Stats.Registers }
-
 // slot numbers the lanes that the function owns, densely.
-func (fn *Func) slot(l Lane) int { return int(l - At(Out, 0)) }
+func (fn *Func) slot(l Lane) int { return 4*registerSlot(l.Register(), fn.Stats.Registers) + l.Index() }
 
-func (fn *Func) laneAt(slot int) Lane { return At(Out, 0) + Lane(slot) }
-
-func moveCost(moves []Move) (n int) {
-	for i := range moves {
-		n += moves[i].Cost()
+func (fn *Func) laneAt(slot int) Lane {
+	if beyond := slot - 4*(1+fn.Stats.Registers); beyond >= 0 {
+		return At(Scratch, beyond)
 	}
-	return n
+	return At(Out, slot)
+}
+
+// registerSlot numbers out, a file of the given size, and scratch, densely.
+func registerSlot(register, file int) int {
+	if register >= Scratch {
+		return 1 + file + register - Scratch
+	}
+	return 1 + register
 }
 
 func part[T any](items []T, s ir.Span) []T { return items[s.Start:s.End:s.End] }

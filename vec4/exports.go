@@ -10,7 +10,7 @@ func (l *lowered) placeExports() {
 		lanes := part(l.lanes, e.lanes)
 		for i, a := range lanes {
 			sources[i] = a
-			if int(a) >= l.computed {
+			if int(a) >= l.capacity {
 				sources[i] = l.atoms[a].source
 				l.atoms[a].lane = At(Out, i)
 			}
@@ -29,5 +29,5 @@ func (l *lowered) onlyExported(b *bundle, sources []Lane, e export) bool {
 			return false
 		}
 	}
-	return b.at >= e.fence
+	return b.at >= e.fence && !b.inScratch
 }

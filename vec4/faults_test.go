@@ -13,7 +13,7 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-const victim = `
+const faultless = `
 func @f(%v: vec3<f32>, %n: i32, %w: i64) -> vec4<f32> {
 entry:
   %twice: vec3<f32> = fadd %v, %v
@@ -93,7 +93,7 @@ func TestPlantedFaults(t *testing.T) {
 		"live code dropped": func(fn *Func) { fn.code[ir.Entry].Start++ },
 		"count too low":     func(fn *Func) { fn.Stats.Registers-- },
 	}
-	m := testenv.Parse(t, victim)
+	m := testenv.Parse(t, faultless)
 	f := m.Func("f")
 	args, err := interp.ParseArgs(f, []string{"{2.5, 7, 20}", "4", "0x500000009"})
 	require.NoError(t, err)
@@ -151,7 +151,7 @@ func TestSimulatorTrapsUnwrittenLane(t *testing.T) {
 	assert.EqualError(t, err, "test.ir:4:3: in @f: r0.y is read but was never written")
 }
 
-const blockVictim = `
+const swappedBlocks = `
 func @f(%i: i32, %x: i32) -> i32 {
 entry:
   %t: [8]i32 = update [8]i32 {1, 2, 3, 4, 5, 6, 7, 8}, %i, %x
@@ -172,7 +172,7 @@ done:
 
 // A block is one value to the checker, which must still see a fault in any one lane of it.
 func TestEveryLaneOfAMovedBlockIsChecked(t *testing.T) {
-	fn, err := Allocate(t.Context(), testenv.Parse(t, blockVictim).Funcs[0], Options{})
+	fn, err := Allocate(t.Context(), testenv.Parse(t, swappedBlocks).Funcs[0], Options{})
 	require.NoError(t, err)
 	require.Greater(t, len(fn.moves), 6)
 	for i := range fn.moves {
@@ -190,4 +190,46 @@ func TestEveryLaneOfAMovedBlockIsChecked(t *testing.T) {
 		fn.Lanes(fn.first(ir.OpSLt).Dst)[0] = block + i
 		require.Error(t, fn.Check(), "a scalar in lane %d of a live block", i)
 	}
+}
+
+// Whatever load, store or overlay makes the simulator go wrong, the checker must refuse.
+func TestCheckerSeesFaultsInSpills(t *testing.T) {
+	wrong := 0
+	for seed := range uint64(60) {
+		m := gen.Random(seed, gen.Config{Blocks: 5})
+		f := m.Func("f")
+		args := []interp.Value{interp.Int(ir.I32, 3), interp.Int(ir.I32, 11), interp.Int(ir.I32, -7)}
+		p, err := AllocateModule(t.Context(), m, Options{Registers: 4})
+		require.NoError(t, err)
+		s, fn := NewSimulator(p, interp.Options{MaxSteps: 50_000}), p.Funcs[f.Index]
+		want, err := s.Run(t.Context(), f, args...)
+		require.NoError(t, err)
+		try := func() {
+			if got, err := s.Run(t.Context(), f, args...); err != nil || !got.Equal(m.Types, want) {
+				wrong++
+				require.Error(t, fn.Check(), "seed %d", seed)
+			}
+		}
+		for i := 0; i < len(fn.moves); i += 1 + len(fn.moves)/10 {
+			move := fn.moves[i]
+			fn.moves[i].From = [4]Lane{NoLane, NoLane, NoLane, NoLane}
+			try()
+			fn.moves[i] = move
+		}
+		for placed := range fn.calls() {
+			overlays := placed.Overlays
+			placed.Overlays = true
+			try()
+			placed.Overlays = overlays
+		}
+	}
+	assert.Greater(t, wrong, 100)
+}
+
+func TestCheckerKeepsArithmeticOutOfScratch(t *testing.T) {
+	fn, err := Allocate(t.Context(), testenv.Parse(t, "func @f(%x: i32) -> i32 {\nentry:\n  %y: i32 = neg %x\n  ret %y\n}").Funcs[0], Options{})
+	require.NoError(t, err)
+	fn.Stats.Scratch = 1
+	fn.Lanes(fn.Home(fn.Source.Params(ir.Entry)[0]))[0] = At(Scratch, 0)
+	assert.ErrorContains(t, fn.Check(), "this neg cannot have %x in scratch memory")
 }

@@ -44,17 +44,18 @@ func (h *hints) link(from, to int32, g gain) {
 	h.atoms[from].links = int32(len(h.links) - 1)
 }
 
-// reset turns the coalescer's affinities, and the gathers, into links between atoms.
-func (h *hints) reset(l *lowered) {
+// reset turns the coalescer's affinities, and the gathers, into links between atoms of the file, or of scratch.
+func (h *hints) reset(l *lowered, inScratch bool) {
 	h.lowered, h.grouped, h.nearby = l, h.grouped[:0], h.nearby[:0]
 	h.links = append(slices.Grow(h.links[:0], 2*len(h.groups.core.Affinities)), link{})
+	here := func(a Lane) bool { return a >= 0 && h.bundles[h.atoms[a].bundle].inScratch == inScratch }
 	for _, index := range h.gathers {
 		gathered := &h.bundles[index]
-		if h.placed(gathered) {
+		if inScratch || gathered.inScratch || gathered.kind != gatheredBundle || h.placed(gathered) {
 			continue
 		}
 		for i, a := range h.atomsOf(gathered) {
-			if a.source < 0 {
+			if !here(a.source) {
 				continue
 			}
 			h.link(int32(a.source), gathered.first+int32(i), gainNear)
@@ -74,7 +75,7 @@ func (h *hints) reset(l *lowered) {
 		g += gain(bits.Len64(uint64(a.Cost)))
 		sources := h.lanesOf(a.Src)
 		for i, dst := range h.lanesOf(a.Dst) {
-			if src := sources[i]; dst >= 0 && src >= 0 && src != dst {
+			if src := sources[i]; here(dst) && here(src) && src != dst {
 				h.link(int32(src), int32(dst), g)
 				h.link(int32(dst), int32(src), g)
 				h.bundles[h.atoms[src].bundle].linked, h.bundles[h.atoms[dst].bundle].linked = true, true
@@ -175,7 +176,7 @@ func (h *hints) companions(atoms []int32, b *bundle) []int32 {
 		step = 2
 	}
 	for a := gathered.first; a < gathered.first+int32(gathered.n); a += int32(step) {
-		if source := h.atoms[a].source; source < 0 {
+		if source := h.atoms[a].source; source < 0 || h.atoms[source].lane.InScratch() {
 			add(a, step)
 		} else {
 			mate := &h.bundles[h.atoms[source].bundle]

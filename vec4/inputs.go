@@ -15,6 +15,7 @@ type pin struct {
 	value ir.Value
 	first Lane
 	name  string
+	lanes ir.Span // once the function is lowered
 }
 
 // pinInputs lists the pinned inputs of f. If globals are among them, it returns
@@ -30,7 +31,7 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 	}
 	for i, first := range params {
 		if param := f.Params(ir.Entry)[i]; first != NoLane {
-			pins = append(pins, pin{param, first, f.Describe(param)})
+			pins = append(pins, pin{value: param, first: first, name: f.Describe(param)})
 		}
 	}
 	m := f.Module
@@ -54,7 +55,7 @@ func pinInputs(f *ir.Func, options Options) (*ir.Func, []pin, error) {
 		if unchanging[g] {
 			arrived[g] = input
 		}
-		pins = append(pins, pin{input, options.Inputs[name], "@" + name})
+		pins = append(pins, pin{value: input, first: options.Inputs[name], name: "@" + name})
 	}
 	for in := range e.Instrs() {
 		switch input, path := arrivedPart(f, in, arrived); {
@@ -108,7 +109,7 @@ func (p *packer) placePins(pins []pin) {
 			continue
 		}
 		var r request
-		for k, a := range p.lanesOf(pinned.value) {
+		for k, a := range part(p.lanes, pinned.lanes) {
 			if a == NoLane {
 				continue
 			}

@@ -1,6 +1,7 @@
 package vec4
 
 import (
+	"iter"
 	"math/bits"
 	"slices"
 
@@ -138,10 +139,24 @@ func (lay *layout) entries() int32 {
 // isVector reports whether a value is one scalar or vector in one register.
 func (lay *layout) isVector() bool { return lay.starts == 1 && !lay.block }
 
-// firstVector returns the lanes of a mask that are in the same vector as its lowest.
-func (lay *layout) firstVector(mask uint64) uint64 {
-	later := lay.starts &^ (mask ^ (mask - 1))
-	return mask & (later&-later - 1)
+// vectors yields the lanes of a mask, vector by vector.
+func (lay *layout) vectors(mask uint64) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for mask != 0 {
+			upToLowest := mask ^ (mask - 1)
+			nextStart := bits.TrailingZeros64(lay.starts &^ upToLowest)
+			vector := mask & laneMask(0, int32(nextStart))
+			mask &^= vector
+			if !yield(vector) {
+				return
+			}
+		}
+	}
+}
+
+// wholeRegisters returns the first lane of each register of which a mask has all four.
+func wholeRegisters(mask uint64) uint64 {
+	return mask & (mask >> 1) & (mask >> 2) & (mask >> 3) & everyX
 }
 
 // everyX has a bit for the first lane of each of sixteen registers.

@@ -7,7 +7,8 @@ type merger struct {
 	moves   []Move    // of this run
 	first   int32     // the number of the first of them
 	earlier []int32   // for each of them: the one before it into the same register
-	history []history // by register, after Out
+	history []history // by registerSlot
+	file    int
 }
 
 // history holds the latest moves that touched a register, or -1.
@@ -16,10 +17,10 @@ type history struct {
 	read, written [4]int32
 }
 
-func (g *merger) reset(registers int) {
+func (g *merger) reset(file, inScratch int) {
 	g.take()
-	g.history = scratch.Filled(g.history, registers+1, history{-1, [4]int32{-1, -1, -1, -1}, [4]int32{-1, -1, -1, -1}})
-	g.first = 0
+	g.history = scratch.Filled(g.history, 1+file+inScratch, history{-1, [4]int32{-1, -1, -1, -1}, [4]int32{-1, -1, -1, -1}})
+	g.first, g.file = 0, file
 }
 
 // take ends a run. Its moves are good until the next add.
@@ -38,7 +39,7 @@ func (m *Move) source() int {
 // add adds m's lanes to an earlier move between the same registers if no move
 // since then stands in the way, and otherwise appends m.
 func (g *merger) add(m Move) {
-	to, from := &g.history[m.Register+1], &g.history[m.source()+1]
+	to, from := &g.history[registerSlot(int(m.Register), g.file)], &g.history[registerSlot(m.source(), g.file)]
 	earliest := g.first
 	for i, src := range m.From {
 		if src == NoLane {

@@ -145,16 +145,11 @@ func rearranges(f *ir.Func, in *ir.Instr) bool {
 	return false
 }
 
-// nativeMoves returns how many moves in amounts to if it runs: one for each register's worth that it rearranges.
-func nativeMoves(f *ir.Func, in *ir.Instr) int {
-	if !mayRearrange(in.Op) || !rearranges(f, in) {
-		return 0
-	}
-	moved := in.Result
-	if in.Op == ir.OpUpdate {
-		moved = f.Args(in)[in.Args.Len()-1]
-	}
-	return (f.Info(moved).Words + 3) / 4
+// takesScratch reports whether an operand or the result of in may be in scratch memory, which
+// in then loads or stores itself. They are those that could be too many for any file.
+func (m *model) takesScratch(in *ir.Instr, v ir.Value) bool {
+	const most = 8 // operands, and lanes of a vector
+	return in.Op == ir.OpCall || in.Args.Len() > most || m.layout(v).size > most || m.f.Info(v).IsComposite() && !m.f.Type(v).IsVector()
 }
 
 func mayRearrange(op ir.Op) bool { return op.Is(ir.Rearranges) || op == ir.OpBitcast }

@@ -14,7 +14,7 @@ type laneMove = moves.Move[Lane]
 // mover finds the moves of gathers, updates and edges, and orders them lane by lane.
 type mover struct {
 	*lowered
-	file *file
+	transfers
 
 	sequencer         moves.Sequencer[Lane]
 	parallel, ordered []laneMove
@@ -32,53 +32,70 @@ func (cycleMarker) Temp(laneMove) Lane     { return cycleMark }
 func (cycleMarker) Faithful(laneMove) bool { return true }
 
 // run also replaces atoms by their lanes.
-func (mv *mover) run(l *lowered, file *file) {
-	mv.lowered, mv.file = l, file
+func (mv *mover) run(l *lowered, t transfers) {
+	mv.lowered, mv.transfers = l, t
 	for i, a := range mv.lanes {
 		mv.lanes[i] = mv.placeOf(a)
 	}
 	mv.moves, mv.edges = mv.moves[:0], make([]ir.Span, len(mv.f.Edges))
-	mv.merger.reset(int(file.top))
-	for i := range mv.instrs {
-		if in := &mv.instrs[i]; in.moves.Len() > 0 || in.Dst.Block {
-			mv.moveBefore(in)
-			in.moves = mv.flush()
-		} else {
+	if t.packed == 0 {
+		mv.merger.reset(int(t.file.top), 0)
+	} else {
+		mv.merger.reset(int(t.size), int(t.packed)+1)
+	}
+	slices.SortStableFunc(mv.hoisted, func(a, b hoist) int { return int(mv.tree.Index(a.block) - mv.tree.Index(b.block)) })
+	hoisted := mv.hoisted
+	for _, b := range mv.tree.Order {
+		code := part(mv.instrs, mv.code[b])
+		for i := range code {
+			in := &code[i]
+			mv.fill(part(mv.gathers, in.moves)...)
+			for ; i == len(code)-1 && len(hoisted) > 0 && hoisted[0].block == b; hoisted = hoisted[1:] {
+				mv.fill(hoisted[0].bundle)
+			}
+			if in.Dst.Block && mv.f.Instrs[in.Source].Op == ir.OpUpdate {
+				mv.copyBase(in)
+			}
 			in.moves = ir.Span{}
+			if len(mv.merger.moves) > 0 {
+				in.moves = mv.flush(mv.pointOf(b, in) - 1)
+			}
 		}
 	}
 	for e := range mv.f.Edges {
 		if edge := &mv.f.Edges[e]; edge.Args.Len() > 0 && mv.tree.Reachable(edge.From) {
 			mv.moveOnEdge(edge)
-			mv.edges[e] = mv.flush()
+			mv.edges[e] = mv.flush(mv.live.Start(edge.To))
 		}
 	}
 }
 
-func (mv *mover) flush() ir.Span {
+func (mv *mover) flush(at reach.Point) ir.Span {
 	start := len(mv.moves)
-	mv.moves = append(mv.moves, mv.merger.take()...)
+	mv.moves = mv.transfers.append(mv.moves, mv.merger.take(), at)
 	return spanFrom(start, mv.moves)
 }
 
-func (mv *mover) moveBefore(in *Instr) {
+// fill writes only lanes that are free, so bundles need no order but that stores come first.
+func (mv *mover) fill(bundles ...int32) {
+	for _, b := range bundles {
+		for _, a := range mv.atomsOf(&mv.bundles[b]) {
+			if from := mv.placeOf(a.source); from != a.lane {
+				mv.copyLane(a.lane, from)
+			}
+		}
+	}
+}
+
+// copyBase makes an update of a block one in place.
+func (mv *mover) copyBase(in *Instr) {
+	base := &mv.operands[in.args.Start]
 	mv.parallel = mv.parallel[:0]
-	for _, g := range part(mv.gathers, in.moves) {
-		for _, a := range mv.atomsOf(&mv.bundles[g]) {
-			mv.addLaneMove(a.lane, mv.placeOf(a.source))
-		}
-	}
-	if in.Dst.Block && mv.f.Instrs[in.Source].Op == ir.OpUpdate {
-		base := &mv.operands[in.args.Start]
-		if base.IsConstant() || mv.lanes[base.lanes.Start] != mv.lanes[in.Dst.lanes.Start] {
-			mv.addValueMove(in.Dst.Value, base.Value)
-		}
-		base.Block, base.lanes = true, in.Dst.lanes
-	}
-	// These write only lanes that are free, so any order will do.
+	mv.addValueMove(in.Dst.Value, base.Value)
 	for _, m := range mv.parallel {
 		mv.copyLane(m.Dst, m.Src)
 	}
+	base.Block, base.lanes = true, in.Dst.lanes
 }
 
 func (mv *mover) addLaneMove(dst, src Lane) {
@@ -113,7 +130,10 @@ func (mv *mover) moveOnEdge(edge *ir.Edge) {
 			mv.addValueMove(param, mv.f.EdgeArgs(edge)[i])
 		}
 	}
+	// The sequencer wants dense numbers, so for it scratch follows the file.
+	shift(mv.parallel, At(Scratch, 0), At(int(mv.size), 0))
 	mv.ordered, _ = mv.sequencer.Append(mv.ordered[:0], mv.parallel, cycleMarker{})
+	shift(mv.ordered, At(int(mv.size), 0), At(Scratch, 0))
 	for rest := mv.ordered; len(rest) > 0; rest = rest[1:] {
 		if rest[0].Dst != cycleMark {
 			mv.copyLane(rest[0].Dst, rest[0].Src)
@@ -126,19 +146,33 @@ func (mv *mover) moveOnEdge(edge *ir.Edge) {
 	}
 }
 
+// shift renumbers the lanes that start at from, so that they start at to.
+func shift(moves []laneMove, from, to Lane) {
+	for i := range moves {
+		for _, lane := range [...]*Lane{&moves[i].Dst, &moves[i].Src} {
+			if *lane >= from && *lane != cycleMark {
+				*lane += to - from
+			}
+		}
+	}
+}
+
 // rotate makes a cycle of moves, of which each reads what the next one writes.
 // It never costs a register: without a spare lane it swaps.
 func (mv *mover) rotate(edge *ir.Edge, cycle []laneMove) {
-	first, last := cycle[0].Dst, len(cycle)-1
-	if slices.ContainsFunc(cycle, crosses) {
-		if spare := mv.findSpare(edge.To, first, len(cycle) > 2); spare != NoLane {
-			mv.copyLane(spare, first)
-			cycle[last].Src = spare
-			for _, m := range cycle {
-				mv.copyLane(m.Dst, m.Src)
-			}
-			return
+	first, spare := cycle[0].Dst, NoLane
+	if slices.ContainsFunc(cycle, func(m laneMove) bool { return m.Dst.InScratch() }) {
+		spare = At(mv.temporary(forCycles), first.Index())
+	} else if slices.ContainsFunc(cycle, crosses) {
+		spare = mv.findSpare(edge.To, first, len(cycle) > 2)
+	}
+	if spare != NoLane {
+		mv.copyLane(spare, first)
+		cycle[len(cycle)-1].Src = spare
+		for _, m := range cycle {
+			mv.copyLane(m.Dst, m.Src)
 		}
+		return
 	}
 	// What the first lane held is handed along the cycle, by a swizzle within each register and a swap between two.
 	for {
@@ -168,7 +202,7 @@ func crosses(m laneMove) bool { return m.Dst.Register() != m.Src.Register() }
 func (mv *mover) findSpare(to ir.Block, like Lane, anyLane bool) Lane {
 	at, bank := mv.live.Start(to), bankOf(like)
 	idle := laneMask(0, 4*mv.file.top-bank*bankLanes) &^ mv.file.taken(bank, []reach.Interval{{From: at, To: at + 1}})
-	if whole := idle & (idle >> 1) & (idle >> 2) & (idle >> 3) & everyX; whole != 0 {
+	if whole := wholeRegisters(idle); whole != 0 {
 		idle = whole << like.Index()
 	} else if idle == 0 || !anyLane {
 		return NoLane

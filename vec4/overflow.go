@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/coalesce/coalesce/ir"
@@ -19,11 +20,44 @@ func (l *lowered) firstBeyond(file int) reach.Point {
 		if b.kind == blockBundle {
 			last += Lane(l.layout(b.value).size) - 1
 		}
-		if last.Register() >= file {
+		if last.Register() >= file && !b.inScratch {
 			return l.intervals(b.first, new([1]reach.Interval))[0].From
 		}
 	}
 	return 0
+}
+
+// tooMany is the error for a function that is packed into more registers than there are.
+func (l *lowered) tooMany(needs, file int) error {
+	peak, at := l.peak()
+	if peak <= 4*file {
+		at = l.firstBeyond(file)
+	}
+	return l.overflow(at, strconv.Itoa(needs), file)
+}
+
+// checkOverlays refuses a pinned block, which cannot be spilled, in the way of a callee.
+func (l *lowered) checkOverlays(pins []pin) error {
+	for _, p := range pins {
+		if !l.layout(p.value).block {
+			continue
+		}
+		for _, b := range l.tree.Order {
+			for _, in := range part(l.instrs, l.code[b]) {
+				if in.Overlays && l.isGroupLive(p.value, l.pointOf(b, &in)) {
+					return l.f.Errorf(l.f.Instrs[in.Source].Pos, "the call needs the registers to which input %s is pinned", p.name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lowered) isGroupLive(v ir.Value, at reach.Point) bool {
+	return slices.ContainsFunc(l.groups.members(v), func(member ir.Value) bool {
+		home := part(l.lanes, l.homes[member])
+		return len(home) > 0 && reach.Contains(l.live.Intervals(int32(home[0])), at)
+	})
 }
 
 // overflow is the error for a function that needs more registers than there are, at the given point.
@@ -38,13 +72,13 @@ func (l *lowered) overflow(at reach.Point, needs string, file int) error {
 		needs, file, side, names.AppendInstr(nil, b, in), l.describeLive(at, names))
 }
 
-// liveAfter describes what is live after instruction i, of block b. It allocates f again, since a Func keeps no liveness.
-func liveAfter(ctx context.Context, f *ir.Func, options Options, b ir.Block, i int32) (string, error) {
-	var c Context
+// liveAfter describes what is live after instruction i. It allocates f again, since a Func keeps no liveness.
+func (c *Context) liveAfter(ctx context.Context, f *ir.Func, options Options, i int32) (string, error) {
 	if _, err := c.Allocate(ctx, f, options); err != nil {
 		return "", err
 	}
-	at := c.lowered.live.Start(b) + 1 + reach.Point(i-c.model.f.Blocks[b].Instrs.Start)
+	b := slices.IndexFunc(c.model.f.Blocks, func(b ir.BlockDef) bool { return b.Instrs.Start <= i && i < b.Instrs.End })
+	at := c.lowered.pointOf(ir.Block(b), &Instr{Source: i})
 	return cmp.Or(c.lowered.describeLive(at, c.model.f.Spelling()), "none"), nil
 }
 

@@ -26,12 +26,13 @@ type packer struct {
 // maxTries bounds how often a bundle follows a hint before its turn.
 const maxTries = 3
 
-func (p *packer) pack(l *lowered, bound int, pins []pin) {
+// pack places the bundles of the file, or those of scratch, which must come first.
+func (p *packer) pack(l *lowered, inScratch bool, bound int, pins []pin) {
 	p.lowered, p.bound = l, int32(bound)
 	p.file.reset(l.live.Points())
-	p.hints.reset(l)
+	p.hints.reset(l, inScratch)
 	p.placePins(pins)
-	p.rank()
+	p.rank(inScratch)
 	p.placeBlocks(p.byRank.Of(0))
 	p.followHints()
 	for _, b := range p.byRank.Items[len(p.byRank.Of(0)):] {
@@ -40,11 +41,23 @@ func (p *packer) pack(l *lowered, bound int, pins []pin) {
 			p.followHints()
 		}
 	}
+	for _, g := range p.gathers {
+		if b := &p.bundles[g]; b.inScratch == inScratch && !p.placed(b) {
+			p.place(b) // it has no source to follow
+		}
+	}
+	for i := 0; inScratch && i < len(p.bundles); i++ {
+		if b := &p.bundles[i]; b.inScratch {
+			for a := range p.atomsOf(b) {
+				p.atomsOf(b)[a].lane += At(Scratch, 0)
+			}
+		}
+	}
 }
 
 // rank sorts the bundles: blocks, then by width with the linked ones first.
 // Gathered bundles have no turn. They follow the last of their sources.
-func (p *packer) rank() {
+func (p *packer) rank(inScratch bool) {
 	p.ranks = scratch.Sized(p.ranks, len(p.bundles))
 	for i := range p.bundles {
 		b := &p.bundles[i]
@@ -54,7 +67,7 @@ func (p *packer) rank() {
 		}
 		rank := 2 * (5 - int32(width))
 		switch {
-		case b.kind == gatheredBundle:
+		case b.kind == gatheredBundle || b.inScratch != inScratch:
 			rank = -1
 		case b.kind == blockBundle:
 			rank = 0
@@ -106,7 +119,7 @@ func (p *packer) placeWithCompanions(b *bundle, limit int32) bool {
 		return false
 	}
 	for i := int(b.n); i < r.n; i++ {
-		if int(atoms[i]) < p.computed {
+		if int(atoms[i]) < p.capacity {
 			p.hints.offer(atoms[i], r.lanes[i], gainNear)
 		}
 	}
@@ -166,7 +179,7 @@ func (p *packer) placeGathered(b *bundle) {
 	var r request
 	p.ask(&r, b)
 	for _, host := range sources[:b.n] {
-		if host < 0 {
+		if host < 0 || host.InScratch() {
 			continue
 		}
 		free := p.file.free(&r, bankOf(host))

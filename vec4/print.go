@@ -33,7 +33,11 @@ func (fn *Func) appendText(out []byte) []byte {
 	p := printer{fn: fn, names: f.Spelling(), out: out}
 	p.describe(f, fn.Order)
 	p.out = p.names.AppendSignature(p.out)
-	p.printf(" {  ; registers: %d, peak lanes: %d, moves: %d\n", fn.Stats.Registers, fn.Stats.PeakLanes, fn.Stats.Moves)
+	p.printf(" {  ; registers: %d, peak lanes: %d, moves: %d", fn.Stats.Registers, fn.Stats.PeakLanes, fn.Stats.Moves)
+	if fn.Stats.Scratch > 0 {
+		p.printf(", scratch: %d, spills: %d, reloads: %d", fn.Stats.Scratch, fn.Stats.Spills, fn.Stats.Reloads)
+	}
+	p.text("\n")
 	for _, b := range slices.Sorted(slices.Values(fn.Order)) {
 		p.block(b)
 	}
@@ -120,6 +124,9 @@ func (p *printer) instr(b ir.Block, placed *Instr) {
 		p.printf(" %q", f.Names[in.Sym])
 	case ir.OpCall:
 		_, call, _ := strings.Cut(string(p.names.AppendInstr(nil, b, &ir.Instr{Op: ir.OpCall, Sym: in.Sym})), "call")
+		if placed.Overlays {
+			p.text(".overlay")
+		}
 		p.text(strings.TrimSuffix(call, "()"))
 	}
 	args := p.fn.Args(placed)
@@ -182,9 +189,12 @@ func (p *printer) moves(moves []Move) {
 				to, from = append(to, At(int(m.Register), i)), append(from, src)
 			}
 		}
-		p.text([...]string{Copy: "  ", Swap: "  swap ", Undef: "  "}[m.Kind])
+		p.text("  ")
+		if m.Kind == Swap {
+			p.text("swap ")
+		}
 		p.vector(to)
-		p.text([...]string{Copy: " = move ", Swap: ", ", Undef: " = undef"}[m.Kind])
+		p.text([...]string{Copy: " = move ", Swap: ", ", Undef: " = undef", Load: " = reload ", Store: " = spill "}[m.Kind])
 		if m.Kind != Undef {
 			p.vector(from)
 		}
@@ -205,10 +215,8 @@ func (p *printer) operand(o Operand) {
 	case lay.isVector():
 		p.vector(lanes)
 	default:
-		for i, rest := 0, lay.used; rest != 0; i++ {
-			vector := lay.firstVector(rest)
-			rest &^= vector
-			p.list(i, "{")
+		for vector := range lay.vectors(lay.used) {
+			p.list(bits.TrailingZeros64(vector), "{")
 			p.vector(lanes[bits.TrailingZeros64(vector):bits.Len64(vector)])
 		}
 		p.text("}")

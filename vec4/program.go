@@ -1,7 +1,6 @@
 package vec4
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/coalesce/coalesce/internal/guard"
@@ -14,7 +13,8 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// Program is functions that share one file. A callee's r0 is the register after its caller's last.
+// Program is functions that share one file. A callee's r0 is the register after its caller's last,
+// unless the call Overlays them. Each call has scratch memory of its own.
 type Program struct {
 	Module *ir.Module
 	Funcs  []*Func // by index in Module.Funcs; nil for one that is only declared or was not asked for
@@ -25,7 +25,7 @@ type Program struct {
 
 // AllocateModule allocates the given functions of m and all that they call, in
 // parallel. Given none, it allocates every function, or with Options.Inline the
-// entry points, if m has any. Each chain of calls must fit the file.
+// entry points, if m has any. Each chain of calls is made to fit the file.
 func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ...*ir.Func) (_ *Program, err error) {
 	defer guard.Recover(&err, "vec4 allocation")
 	if err := refuse(m, roots); err != nil {
@@ -48,8 +48,9 @@ func AllocateModule(ctx context.Context, m *ir.Module, options Options, roots ..
 		p.Funcs[funcs[i].Index], err = c.Allocate(ctx, funcs[i], options)
 		return err
 	})
+	var c Context
 	for i := 0; i < len(funcs) && err == nil; i++ {
-		err = p.stack(ctx, funcs[i], options)
+		err = p.stack(ctx, &c, funcs[i], options)
 	}
 	if err != nil {
 		return nil, err
@@ -81,31 +82,4 @@ func lower(ctx context.Context, m *ir.Module, roots []*ir.Func) (*ir.Module, err
 		relayout.Pass,
 		simplify.Pass(pass.Target{Keep: func(ir.Op) bool { return true }}),
 	)
-}
-
-// Registers returns how many registers f needs together with what it calls.
-// Recursion is not counted: how deep it goes is known only at run time.
-func (p *Program) Registers(f *ir.Func) int { return p.needs[f.Index] }
-
-// stack puts the registers of f's callees after its own.
-func (p *Program) stack(ctx context.Context, f *ir.Func, options Options) error {
-	fn := p.Funcs[f.Index]
-	own := fn.Stats.Registers
-	needs := own
-	for _, b := range fn.Order {
-		for _, placed := range fn.Code(b) {
-			in := &fn.Source.Instrs[placed.Source]
-			if in.Op != ir.OpCall {
-				continue
-			}
-			needs = max(needs, own+p.needs[in.Sym])
-			if needs > p.file {
-				live, err := liveAfter(ctx, f, options, b, placed.Source)
-				return cmp.Or(err, f.Errorf(in.Pos, "the call of @%s needs %d registers and the file has %d; the caller holds %d of them, and after it these are live: %s",
-					p.Module.Funcs[in.Sym].Name, needs, p.file, own, live))
-			}
-		}
-	}
-	p.needs[f.Index] = needs
-	return nil
 }

@@ -18,13 +18,15 @@ import (
 	"github.com/coalesce/coalesce/vec4"
 )
 
-func TestRealShadersFitTheDefaultFile(t *testing.T) {
+func TestRealShadersFit(t *testing.T) {
 	for _, set := range []corpus.Set{corpus.Gio, corpus.GioOptimised, corpus.Transitions, corpus.TransitionsOptimised} {
 		for _, shader := range corpus.Shaders(t, set) {
 			m, err := spirv.Read(shader.Path, shader.SPIRV, spirv.Options{})
 			require.NoError(t, err)
-			allocate(t, m.IR, vec4.Options{})
-			allocate(t, m.IR, vec4.Options{Inline: true})
+			for _, inline := range []bool{false, true} {
+				allocate(t, m.IR, vec4.Options{Inline: inline, NoSpill: true})
+				allocate(t, m.IR, vec4.Options{Inline: inline, Registers: 16})
+			}
 		}
 	}
 }
@@ -53,12 +55,12 @@ func TestComputeShaders(t *testing.T) {
 		want := bind(machine)
 		require.NoError(t, machine.Invoke(t.Context(), m.Entries[0]))
 		require.NotEqual(t, make([]byte, len(want)), want)
-		for _, inline := range []bool{false, true} {
-			s := vec4.NewSimulator(allocate(t, m, vec4.Options{Registers: 256, Inline: inline}), interp.Options{})
+		for _, options := range []vec4.Options{{Registers: 256}, {Registers: 256, Inline: true}, {Registers: 6}, {Registers: 6, Inline: true}} {
+			s := vec4.NewSimulator(allocate(t, m, options), interp.Options{})
 			got := bind(s.Memory)
 			_, err := s.Run(t.Context(), m.Funcs[m.Entries[0].Func])
 			require.NoError(t, err)
-			require.Equal(t, want, got, "seed %d, inline %t", seed, inline)
+			require.Equal(t, want, got, "seed %d, %+v", seed, options)
 		}
 	}
 }

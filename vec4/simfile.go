@@ -45,6 +45,9 @@ func (s *Simulator) cell(l Lane) *cell {
 	if l.Register() == Out {
 		return &s.file[l.Index()]
 	}
+	if l.InScratch() {
+		return &s.scratch[s.top().scratch+int(l-At(Scratch, 0))]
+	}
 	return &s.file[s.top().base+int(l)]
 }
 
@@ -76,6 +79,10 @@ func (s *Simulator) store(l Lane, bits uint32) {
 
 func (s *Simulator) move(moves []Move) {
 	for _, m := range moves {
+		if (m.Kind == Load || m.Kind == Store) && m.source() != Out {
+			s.transfer(m)
+			continue
+		}
 		var from, to [4]uint32
 		for i, src := range m.From {
 			if src == NoLane || m.Kind == Undef {
@@ -97,6 +104,15 @@ func (s *Simulator) move(moves []Move) {
 		}
 	}
 	s.steps += int64(len(moves) / 4)
+}
+
+// transfer may save and restore a lane that was never written.
+func (s *Simulator) transfer(m Move) {
+	for i, src := range m.From {
+		if src != NoLane {
+			*s.cell(At(int(m.Register), i)) = *s.cell(src)
+		}
+	}
 }
 
 // eachWord visits the words of an interp.Value of type t, with the first lane of each and whether it has two.

@@ -29,6 +29,7 @@ type Simulator struct {
 	layouts
 
 	file      []cell // the export register, then each call's registers
+	scratch   []cell // each call's
 	frames    []frame
 	constants map[constantKey]interp.Value
 	steps     int64
@@ -37,11 +38,15 @@ type Simulator struct {
 	words     []uint64 // of args
 }
 
+// maxScratch bounds the scratch memory of all calls in progress, in registers.
+const maxScratch = 8 * MaxRegisters
+
 type frame struct {
 	*Func
-	base  int // in file
-	block ir.Block
-	code  []Instr // what is left of the block
+	base    int // in file
+	scratch int
+	block   ir.Block
+	code    []Instr // what is left of the block
 }
 
 // NewSimulator returns a simulator with the given limits and host.
@@ -82,6 +87,7 @@ func (s *Simulator) Run(ctx context.Context, f *ir.Func, args ...interp.Value) (
 	s.Memory.Reset()
 	clear(s.constants)
 	s.file, s.frames, s.steps, s.fault = scratch.Zeroed(s.file, 4), s.frames[:0], 0, nil
+	s.scratch = s.scratch[:0]
 	s.enter(s.program.Funcs[f.Index], args)
 	for n := 0; len(s.frames) > 0; n++ {
 		top := s.top()
@@ -139,11 +145,15 @@ func (s *Simulator) enter(fn *Func, args []interp.Value) {
 	case len(s.file)/4-1+fn.Stats.Registers > s.program.file:
 		s.trap(fmt.Errorf("the calls in progress need more than the file's %d registers", s.program.file))
 		return
+	case len(s.scratch)/4+fn.Stats.Scratch > maxScratch:
+		s.trap(fmt.Errorf("the calls in progress are past the limit of %d registers of scratch memory", maxScratch))
+		return
 	}
 	s.calls[fn.Source.Index]++
-	s.frames = append(s.frames, frame{fn, len(s.file), ir.Entry, fn.Code(ir.Entry)})
+	s.frames = append(s.frames, frame{fn, len(s.file), len(s.scratch), ir.Entry, fn.Code(ir.Entry)})
 	s.file = append(s.file, make([]cell, 4*fn.Stats.Registers)...)
-	s.steps += int64(fn.Stats.Registers / 4)
+	s.scratch = append(s.scratch, make([]cell, 4*fn.Stats.Scratch)...)
+	s.steps += int64((fn.Stats.Registers + fn.Stats.Scratch) / 4)
 	for i, param := range fn.Source.Params(ir.Entry) {
 		if home := fn.Home(param); !home.IsConstant() {
 			s.write(home, args[i])
@@ -177,6 +187,9 @@ func (s *Simulator) execute(placed *Instr) (returned interp.Value) {
 	case in.Op.IsTerminator():
 		s.branch(in.Op)
 	case in.Op == ir.OpCall && s.program.Funcs[in.Sym] != nil:
+		if placed.Overlays {
+			s.file = s.file[:top.base]
+		}
 		s.enter(s.program.Funcs[in.Sym], s.args)
 	default:
 		s.complete(s.evaluate(f, in))
@@ -197,9 +210,13 @@ func (s *Simulator) leave() (result interp.Value) {
 	if len(s.args) > 0 {
 		result = s.args[0]
 	}
-	s.file = s.file[:scratch.Pop(&s.frames).base]
+	ended := scratch.Pop(&s.frames)
+	s.file, s.scratch = s.file[:ended.base], s.scratch[:ended.scratch]
 	clear(s.file[:4])
 	if len(s.frames) > 0 {
+		if top := s.top(); top.code[0].Overlays {
+			s.file = append(s.file, make([]cell, 4*top.Stats.Registers)...)
+		}
 		s.complete(result)
 		return interp.Value{}
 	}

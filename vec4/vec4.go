@@ -21,6 +21,8 @@
 // coalesce grouped it with. What is left to copy on an edge is ordered lane by
 // lane, then merged into masked moves. docs/vec4.md describes the machine.
 //
+// If they do not fit, some atoms get lanes of scratch memory, and copies in the file for as long as there is room.
+//
 // Separate functions may be allocated concurrently, also within one module.
 package vec4
 
@@ -53,6 +55,8 @@ const maxCounted = 1 << 10
 type Options struct {
 	// Registers is the size of the file; 0 means DefaultRegisters.
 	Registers int
+	// NoSpill is for a machine without scratch memory: what does not fit the file is an error.
+	NoSpill bool
 	// Params pins the parameters of the named functions. Each has a list of the
 	// lanes at which its parameters start, with NoLane for one that may go anywhere.
 	Params map[string][]Lane
@@ -82,18 +86,25 @@ type Context struct {
 	demands demands
 	lowered lowered
 	lowerer lowerer
+	spiller spiller
 	packer  packer
+	scratch packer
 	mover   mover
 }
 
-// Allocate gives lanes to the values of f, which must be valid SSA. If they do
-// not fit the file, the error is an *ir.Error that says where and why.
+// Allocate gives lanes to the values of f, which must be valid SSA. What does not fit
+// the file is spilled. If it cannot be, the error is an *ir.Error that says where and why.
 func Allocate(ctx context.Context, f *ir.Func, options Options) (*Func, error) {
 	return new(Context).Allocate(ctx, f, options)
 }
 
 // Allocate is the function Allocate, and allocates little but its result once c has grown.
-func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ *Func, err error) {
+func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (*Func, error) {
+	return c.allocate(ctx, f, options, nil)
+}
+
+// allocate is the list of passes.
+func (c *Context) allocate(ctx context.Context, f *ir.Func, options Options, overlays func(callee int32) bool) (_ *Func, err error) {
 	defer guard.Recover(&err, "vec4 allocation")
 	file, err := options.fileSize()
 	if err != nil {
@@ -102,7 +113,6 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if err := f.Module.Runnable(f); err != nil {
 		return nil, err
 	}
-	given := len(f.Instrs)
 	f, pins, err := pinInputs(forwardCopies(f), options)
 	if err != nil {
 		return nil, err
@@ -118,58 +128,79 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	c.demands.find(&c.model, tree)
 	l := &c.lowered
 	l.demands, l.groups = &c.demands, &c.groups
-	if err := c.lowerer.lower(l, int32(len(f.Instrs)-given)); err != nil {
+	if err := c.lowerer.lower(l, pins, nil); err != nil {
 		return nil, err
 	}
-	l.placeExports()
-	peak, err := c.pack(ctx, pins, file)
-	if err != nil {
-		return nil, err
-	}
-	c.mover.run(l, &c.packer.file)
-	return c.publish(peak), nil
-}
-
-// pack returns the most lanes that are live at once.
-func (c *Context) pack(ctx context.Context, pins []pin, file int) (int, error) {
-	l := &c.lowered
 	peak, at := l.peak()
 	bound := (peak + 3) / 4
-	if bound > max(file, maxCounted) {
-		return 0, l.overflow(at, "at least "+strconv.Itoa(bound), file)
+	if options.NoSpill && bound > max(file, maxCounted) || bound > file+MaxRegisters {
+		return nil, l.overflow(at, "at least "+strconv.Itoa(bound), file)
 	}
 	if bound > DefaultRegisters {
 		if err := cmp.Or(ctx.Err(), l.checkBlockLanes()); err != nil {
-			return 0, err
+			return nil, err
 		}
 	}
-	c.packer.pack(l, bound, pins)
-	if needs := int(c.packer.file.top); needs > file {
-		if bound <= file {
-			at = l.firstBeyond(file)
+	c.scratch.file.top = 0
+	fits := overlays == nil && (bound <= file || options.NoSpill) && c.pack(pins, peak, file)
+	if !fits && !options.NoSpill {
+		peak, fits, err = c.spill(ctx, pins, file, overlays)
+		if err != nil {
+			return nil, err
 		}
-		return 0, l.overflow(at, strconv.Itoa(needs), file)
 	}
-	return peak, nil
+	if !fits {
+		return nil, l.tooMany(int(c.packer.file.top), file)
+	}
+	c.mover.run(l, transfers{file: &c.packer.file, size: int32(file), packed: c.scratch.file.top, scratch: c.scratch.file.top})
+	return c.publish(pins, peak), nil
 }
 
-func (c *Context) publish(peak int) *Func {
+// pack reports whether what is not in scratch fits the file.
+func (c *Context) pack(pins []pin, peak, file int) bool {
+	c.packer.pack(&c.lowered, false, (peak+3)/4, pins)
+	return int(c.packer.file.top) <= file
+}
+
+// spill lowers and packs the function again with part of it in scratch. Vectors
+// leave gaps, so it asks for fewer and fewer live lanes until they fit.
+func (c *Context) spill(ctx context.Context, pins []pin, file int, overlays func(int32) bool) (peak int, fits bool, err error) {
+	l, s := &c.lowered, &c.spiller
+	s.file, s.overlays, s.inScratch, s.copies = file, overlays, nil, 0
+	if err := c.lowerer.lower(l, pins, &s.plan); err != nil {
+		return 0, false, err
+	}
+	s.survey(l, pins)
+	for slack := 0; !fits && slack < 8*file; slack = max(1, 2*slack) {
+		s.choose(int32(max(0, 4*file-slack)))
+		if err := cmp.Or(ctx.Err(), c.lowerer.lower(l, pins, &s.plan), l.checkOverlays(pins)); err != nil {
+			return 0, false, err
+		}
+		c.scratch.pack(l, true, 0, nil)
+		peak, _ = l.peak()
+		fits = c.pack(pins, peak, file)
+	}
+	return peak, fits, nil
+}
+
+func (c *Context) publish(pins []pin, peak int) *Func {
 	l := &c.lowered
 	fn := &Func{
-		Source: l.f, Order: slices.Clone(l.tree.Order), Coalesced: c.groups.allocation.Stats,
-		code: l.code, edges: c.mover.edges, homes: l.homes,
+		Source: l.f, Order: slices.Clone(l.tree.Order), code: l.code, edges: c.mover.edges, homes: l.homes,
 		instrs: handOver(&l.instrs), operands: handOver(&l.operands), lanes: handOver(&l.lanes), moves: handOver(&c.mover.moves),
 	}
-	for _, b := range c.packer.byRank.Of(0) {
-		fn.blocks = append(fn.blocks, l.f.Type(l.bundles[b].value))
+	for _, p := range pins {
+		fn.homes[p.value] = p.lanes
+	}
+	for i := range l.bundles {
+		if b := &l.bundles[i]; b.kind == blockBundle {
+			fn.blocks = append(fn.blocks, l.f.Type(b.value))
+		}
 	}
 	slices.Sort(fn.blocks)
 	fn.blocks = slices.Compact(fn.blocks)
-	fn.Coalesced.Registers = 0
-	fn.Stats = Stats{Registers: int(c.packer.file.top), PeakLanes: peak, Moves: moveCost(fn.moves)}
-	for i := range fn.instrs {
-		fn.Stats.Moves += nativeMoves(l.f, &l.f.Instrs[fn.instrs[i].Source])
-	}
+	fn.Stats = Stats{Values: c.groups.allocation.Stats.Values, Registers: int(c.packer.file.top), PeakLanes: peak, Scratch: int(c.mover.scratch)}
+	fn.Stats.count(fn, l.tree)
 	return fn
 }
 

@@ -122,6 +122,8 @@ func (c *compilation) validate() error {
 		return usagef("--emit %s gives every value a place, so its --scope is all", c.Emit)
 	case c.Inline && c.Emit != driver.Vec4:
 		return usagef("--inline is for --emit vec4")
+	case c.NoSpill && c.Emit != driver.Vec4:
+		return usagef("--no-spill is for --emit vec4")
 	case !usesARM64 && (c.ARM64.Registers != 0 || c.ARM64.FixedHomes || c.ARM64.Dispatch != 0 || c.Prefix != ""):
 		return usagef("a list of --registers, --dispatch, --fixed-homes and --prefix are for arm64, not for --emit %s", c.Emit)
 	case c.Target != "linux" && (!usesARM64 || c.Emit == driver.GoAsm):

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/app/driver"
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
@@ -26,7 +27,7 @@ func runCommand() *cobra.Command {
 			if len(args) < 2 || 0 <= cmd.ArgsLenAtDash() && cmd.ArgsLenAtDash() < 2 {
 				return expected(cmd)
 			}
-			if err := validateRun(options); err != nil {
+			if err := validateRun(options, cmd.Flags().Changed("scope")); err != nil {
 				return err
 			}
 			f, err := loadFunc(cmd.Context(), args[0], args[1], options.Spec)
@@ -62,12 +63,14 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
-func validateRun(o driver.RunOptions) error {
+func validateRun(o driver.RunOptions, scopeGiven bool) error {
 	switch {
 	case o.Limits.MaxSteps < 1 || o.Limits.MaxDepth < 1:
 		return usagef("--max-steps and --max-depth must be at least 1")
 	case (o.Inline || o.Vec4Registers != 0) && o.Stage != driver.StageVec4:
 		return usagef("--inline and --registers are for --stage vec4")
+	case scopeGiven && o.Scope != coalesce.ScopeAll && o.Stage == driver.StageVec4:
+		return usagef("--stage vec4 gives every value a place, so its --scope is all")
 	}
 	return nil
 }

@@ -68,6 +68,7 @@ type Options struct {
 	Budget        map[string]int // for alloc, by the name of a file
 	Vec4Registers int
 	Inline        bool // for vec4
+	NoSpill       bool // for vec4
 	ARM64         arm64.Options
 	Target        string // linux or apple
 	Prefix        string // for the symbols of the functions that the input defines
@@ -87,6 +88,7 @@ func (o *Options) BindStages(flags *pflag.FlagSet) {
 	flags.StringVar(&o.Func, "func", "", "take only the function `NAME`")
 	flags.Func("registers", "vec4: their number (default 64); arm64: all, or a `SET` such as x9-x11,v16-v18", o.setRegisters)
 	flags.BoolVar(&o.Inline, "inline", false, "vec4: inline all calls, and list only the entry points")
+	flags.BoolVar(&o.NoSpill, "no-spill", false, "vec4: refuse what does not fit the file, for a machine without scratch memory")
 	flags.BoolVar(&o.ARM64.FixedHomes, "fixed-homes", false, "arm64: keep each value in one register or slot for life")
 	Choice(flags, &o.Target, "target", "arm64: the object format and calling convention", "linux", "apple")
 	flags.TextVar(&o.ARM64.Dispatch, "dispatch", o.ARM64.Dispatch, "arm64: the `WAY` to run whole workgroups of a compute shader: best|narrow|wide|none")

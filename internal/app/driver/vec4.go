@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 	"github.com/coalesce/coalesce/vec4"
@@ -22,13 +23,14 @@ func (j *job) emitVec4(ctx context.Context) error {
 }
 
 func (j *job) allocateVec4(ctx context.Context, m *ir.Module) (*vec4.Program, error) {
-	program, err := vec4.AllocateModule(ctx, m, vec4.Options{Registers: j.Vec4Registers, Inline: j.Inline, Names: j.Names, Effort: j.Effort}, j.funcs...)
+	program, err := vec4.AllocateModule(ctx, m, vec4.Options{Registers: j.Vec4Registers, Inline: j.Inline, NoSpill: j.NoSpill, Names: j.Names, Effort: j.Effort}, j.funcs...)
 	if err != nil {
 		return nil, err
 	}
 	return program, j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
 		allocated := program.Funcs[f.Index]
-		if record(j, i, allocated.Coalesced, allocated.Stats); j.Check {
+		record(j, i, coalesce.Stats{Cost: allocated.Stats.MoveCost}, allocated.Stats)
+		if j.Check {
 			return allocated.Check()
 		}
 		return nil
