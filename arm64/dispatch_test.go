@@ -180,6 +180,22 @@ void main() {
 	d.finish()
 }
 
+func TestDivisionsByConstants(t *testing.T) {
+	d := dispatcher{T: t}
+	dividends := []uint32{0, 6, 7, 1<<31 - 1, 1 << 31, 1<<31 + 1, math.MaxUint32 - 6, math.MaxUint32}
+	var source strings.Builder
+	var want []uint32
+	for _, divisor := range []uint32{2, 3, 5, 7, 10, 14, 19, 64, 641, 1000, 1<<30 - 1, 1 << 30, 1<<31 - 1} {
+		fmt.Fprintf(&source, "xs[%d + 2 * l] = x / %du; xs[%[1]d + 2 * l + 1] = int(x) / %[2]d;\n", len(want), divisor)
+		for _, x := range dividends {
+			want = append(want, x/divisor, uint32(int32(x)/int32(divisor)))
+		}
+	}
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(dividends), "[]"), " ", "u, ")
+	d.expect("divisions", computeShader(t, "local_size_x = 8", "void main() { uint l = gl_LocalInvocationIndex, x = uint[]("+list+"u)[l];\n"+source.String()+"}"), oneGroup, want...)
+	d.finish()
+}
+
 func TestEveryInvocationOfAGridRunsOnce(t *testing.T) {
 	d := dispatcher{T: t}
 	for _, size := range [][3]int{{1, 1, 1}, {3, 2, 5}, {4, 3, 1}, {16, 1, 1}, {7, 1, 9}} {

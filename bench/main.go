@@ -37,6 +37,7 @@ func tables() []table {
 		{"codegen", codegenTable},
 		{"regalloc", regallocTable},
 		{"executed", executedTable},
+		{"dispatch", dispatchTable},
 		{"heuristics", heuristicsTable},
 		{"gpu", gpuTable},
 		{"vec4", vec4Table},

@@ -81,3 +81,11 @@ func describeMachine(ctx context.Context) string {
 	return fmt.Sprintf("Machine: %s, %d cores, %s/%s. %s, LLVM %s, SPIRV-Tools %s.", find(`model name\s*: (.*)`, cpu), runtime.NumCPU(),
 		runtime.GOOS, runtime.GOARCH, runtime.Version(), find(`version (\S+)`, llc), find(`Tools (\S+)`, opt))
 }
+
+func geometricMean(ratios []float64) float64 {
+	sum := 0.0
+	for _, r := range ratios {
+		sum += math.Log(r)
+	}
+	return math.Exp(sum / float64(len(ratios)))
+}

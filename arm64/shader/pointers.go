@@ -35,21 +35,12 @@ func (t *tracer) trace(pointer ir.Value) provenance {
 	p := t.known[pointer]
 	for len(t.chain) > 0 {
 		access := scratch.Pop(&t.chain)
-		in := t.traced.Def(access)
-		switch args := t.traced.Args(in); {
-		case in.Op == ir.OpAccess && unsizedIndex(t.traced, args) > 0:
+		if in := t.traced.Def(access); in.Op == ir.OpAccess && unsizedIndex(t.traced, t.traced.Args(in)) > 0 {
 			p.element = access
-		case in.Op != ir.OpAccess && p.element == args[0] && t.endsInElement(args[0]):
-			p.element = ir.None // whoever casts an element's address has checked its index
 		}
 		t.known[access] = p
 	}
 	return p
-}
-
-func (t *tracer) endsInElement(access ir.Value) bool {
-	args := t.traced.Args(t.traced.Def(access))
-	return unsizedIndex(t.traced, args) == len(args)-1
 }
 
 // isPassed reports whether a root has come from elsewhere, so that it may point anywhere.

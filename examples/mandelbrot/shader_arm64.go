@@ -39,7 +39,7 @@ const (
 	DrawSizeY          = 8
 	DrawSizeZ          = 1
 	DrawWorkgroupBytes = 0
-	DrawStackBytes     = 320
+	DrawStackBytes     = 336
 )
 
 // DrawDispatch runs x by y by z workgroups, spread over goroutines. It needs neither the built-ins nor

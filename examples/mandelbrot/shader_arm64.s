@@ -17,9 +17,9 @@ TEXT ·Draw(SB), 0, $80-12
 	MOVWU R0, ret+8(FP)
 	RET
 
-TEXT ·DrawDispatchRange(SB), 0, $320-44
+TEXT ·DrawDispatchRange(SB), 0, $336-44
 	NO_LOCAL_POINTERS
-	ADD $320, RSP, R20
+	ADD $336, RSP, R20
 	MOVD invocation+0(FP), R16
 	MOVBU (R16), R16
 	MOVD invocation+0(FP), R0
@@ -353,14 +353,14 @@ start:
 	WORD $0x6dbf2f6a // stp d10, d11, [x27, #-16]!
 	WORD $0x6dbf376c // stp d12, d13, [x27, #-16]!
 	WORD $0x6dbf3f6e // stp d14, d15, [x27, #-16]!
-	WORD $0xd103037b // sub x27, x27, #192
+	WORD $0xd103437b // sub x27, x27, #208
 	WORD $0xf9400c06 // ldr x6, [x0, #24] // $6 in x6
 	WORD $0xf9401807 // ldr x7, [x0, #48] // $7 in x7
 	WORD $0xf10050df // cmp x6, #20
 	WORD $0xfa4428e0 // ccmp x7, #4, #0, hs
 	WORD $0x54000162 // b.hs L2_2
 	WORD $0x52800040 // mov w0, #2
-	WORD $0x9103037b // add x27, x27, #192
+	WORD $0x9103437b // add x27, x27, #208
 	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
 	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
 	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
@@ -415,9 +415,9 @@ start:
 	WORD $0xfa491142 // ccmp x10, x9, #2, ne
 	WORD $0xfa4038a4 // ccmp x5, #0, #4, lo
 	WORD $0x540002a1 // b.ne L2_3
-// L2_39:
+// L2_32:
 	WORD $0x52800000 // mov w0, #0
-	WORD $0x9103037b // add x27, x27, #192
+	WORD $0x9103437b // add x27, x27, #208
 	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
 	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
 	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
@@ -426,15 +426,15 @@ start:
 	WORD $0xa8c15b75 // ldp x21, x22, [x27], #16
 	WORD $0xa8c15373 // ldp x19, x20, [x27], #16
 	WORD $0xd65f03c0 // ret
-// L2_38:
-	WORD $0x11000508 // add w8, w8, #1 // $267 in x8
+// L2_31:
+	WORD $0x11000508 // add w8, w8, #1 // $261 in x8
 	WORD $0x6b02011f // cmp w8, w2
-	WORD $0x1a9f17e4 // cset w4, eq // $269 in x4
+	WORD $0x1a9f17e4 // cset w4, eq // $263 in x4
 	WORD $0x1a8803e8 // csel w8, wzr, w8, eq // $20 in x8
 	WORD $0x0b0a008a // add w10, w4, w10 // $19 in x10
 	WORD $0xf10000bf // cmp x5, #0
 	WORD $0x7a431142 // ccmp w10, w3, #2, ne
-	WORD $0x54fffde2 // b.hs L2_39
+	WORD $0x54fffde2 // b.hs L2_32
 	WORD $0x52800004 // mov w4, #0 // $17 in x4
 	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
 // L2_3: // $17 in x4 // $20 in x8 // $19 in x10 // $5 in x5
@@ -445,79 +445,41 @@ start:
 	WORD $0xcb0900a5 // sub x5, x5, x9 // $5 in x5
 	WORD $0x531d7109 // lsl w9, w8, #3 // $48 in x9
 	WORD $0x14000005 // b L2_4
-// L2_37:
+// L2_30:
 	WORD $0x11000484 // add w4, w4, #1 // $17 in x4
 	WORD $0x6b0d009f // cmp w4, w13
-	WORD $0x54fffda2 // b.hs L2_38
+	WORD $0x54fffda2 // b.hs L2_31
 	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
 // L2_4: // $17 in x4
 	WORD $0x531d708e // lsl w14, w4, #3 // $49 in x14
 	WORD $0x5280000f // mov w15, #0 // %invocation in x15
-	WORD $0x9c002c69 // ldr q9, L2_c0
-	WORD $0x9c002cca // ldr q10, L2_c1
-	WORD $0x9c002d2b // ldr q11, L2_c2
-	WORD $0x9c002d8c // ldr q12, L2_c3
-	WORD $0x9c002dee // ldr q14, L2_c4
-	WORD $0x9c002e50 // ldr q16, L2_c5
-	WORD $0x9c002eb1 // ldr q17, L2_c6
+	WORD $0x9c002be9 // ldr q9, L2_c0
+	WORD $0x9c002c4a // ldr q10, L2_c1
+	WORD $0x9c002cab // ldr q11, L2_c2
+	WORD $0x9c002d0c // ldr q12, L2_c3
+	WORD $0x9c002d6e // ldr q14, L2_c4
+	WORD $0x9c002dd0 // ldr q16, L2_c5
+	WORD $0x9c002e31 // ldr q17, L2_c6
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x4f000493 // movi v19.4s, #0x4
-	WORD $0x9c002ed4 // ldr q20, L2_c7
+	WORD $0x9c002e54 // ldr q20, L2_c7
 	WORD $0x4f07f615 // fmov v21.4s, #-1.0
 	WORD $0x4f03f616 // fmov v22.4s, #1.0
-	WORD $0x9c002ef7 // ldr q23, L2_c8
-	WORD $0x9c002f58 // ldr q24, L2_c9
-	WORD $0x9c002fb9 // ldr q25, L2_c10
-	WORD $0x9c00301a // ldr q26, L2_c11
-	WORD $0x9c00307b // ldr q27, L2_c12
-	WORD $0x9c0030dc // ldr q28, L2_c13
-	WORD $0x6f03d7fd // mvni v29.4s, #0x7f, msl #16
-	WORD $0x1400002c // b L2_5
-// L2_18:
-	WORD $0x1b0b5276 // madd w22, w19, w11, w20 // $216 in x22
-	WORD $0x3dc02f60 // ldr q0, [x27, #176] // %colour.2 in v0
-	WORD $0x4e20c400 // fmaxnm v0.4s, v0.4s, v0.4s // $217 in v0
-	WORD $0x4e32c400 // fmaxnm v0.4s, v0.4s, v18.4s // $218 in v0
-	WORD $0x3dc02b6d // ldr q13, [x27, #160] // %colour.1 in v13
-	WORD $0x4e2dc5ad // fmaxnm v13.4s, v13.4s, v13.4s // $219 in v13
-	WORD $0x4e32c5ad // fmaxnm v13.4s, v13.4s, v18.4s // $220 in v13
-	WORD $0x3dc0276f // ldr q15, [x27, #144] // %colour in v15
-	WORD $0x4e2fc5ef // fmaxnm v15.4s, v15.4s, v15.4s // $221 in v15
-	WORD $0x4e32c5ef // fmaxnm v15.4s, v15.4s, v18.4s // $222 in v15
-	WORD $0x4eb6c400 // fminnm v0.4s, v0.4s, v22.4s // $223 in v0
-	WORD $0x4eb6c5ad // fminnm v13.4s, v13.4s, v22.4s // $224 in v13
-	WORD $0x4eb6c5ef // fminnm v15.4s, v15.4s, v22.4s // $225 in v15
-	WORD $0x9c002f48 // ldr q8, L2_c14
-	WORD $0x6e28dc00 // fmul v0.4s, v0.4s, v8.4s // $226 in v0
-	WORD $0x6e28ddad // fmul v13.4s, v13.4s, v8.4s // $227 in v13
-	WORD $0x6e28ddef // fmul v15.4s, v15.4s, v8.4s // $228 in v15
-	WORD $0x4e218800 // frintn v0.4s, v0.4s // $229 in v0
-	WORD $0x4e2189ad // frintn v13.4s, v13.4s // $230 in v13
-	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $231 in v15
-	WORD $0x4ea1b800 // fcvtzs v0.4s, v0.4s // $232 in v0
-	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s // $233 in v13
-	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s // $234 in v15
-	WORD $0x4f2855ad // shl v13.4s, v13.4s, #8 // $235 in v13
-	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b // $236 in v0
-	WORD $0x4f3055ed // shl v13.4s, v15.4s, #16 // $237 in v13
-	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b // $238 in v0
-	WORD $0x6f04e50d // movi v13.2d, #0xff000000ff000000
-	WORD $0x4ead1c00 // orr v0.16b, v0.16b, v13.16b // $239 in v0
-	WORD $0x6b0702df // cmp w22, w7
-	WORD $0x1a9f27f3 // cset w19, lo // $241 in x19
-	WORD $0x6eb1aa0f // uminv s15, v16.4s // $242 in v15
-	WORD $0x0e043df4 // umov w20, v15.s[0] // $243 in x20
-	WORD $0x12000294 // and w20, w20, #0x1 // $244 in x20
-	WORD $0x0a140273 // and w19, w19, w20 // $245 in x19
-	WORD $0x34002133 // cbz w19, L2_19
-	WORD $0x8b364810 // add x16, x0, w22, uxtw #2
-	WORD $0x3d800200 // str q0, [x16]
-// L2_36:
+	WORD $0x9c002e77 // ldr q23, L2_c8
+	WORD $0x9c002ed8 // ldr q24, L2_c9
+	WORD $0x9c002f39 // ldr q25, L2_c10
+	WORD $0x9c002f9a // ldr q26, L2_c11
+	WORD $0x9c002ffb // ldr q27, L2_c12
+	WORD $0x9c00305c // ldr q28, L2_c13
+	WORD $0x14000007 // b L2_5
+// L2_43:
+	WORD $0x4eb01e00 // mov v0.16b, v16.16b
+// L2_29:
 	WORD $0x110011ef // add w15, w15, #4 // $50 in x15
 	WORD $0x7100f1ff // cmp w15, #60
-	WORD $0x54fff7cc // b.gt L2_37
+	WORD $0x54fffc8c // b.gt L2_30
+	WORD $0x4ea01c10 // mov v16.16b, v0.16b
 	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
-	WORD $0x9c002730 // ldr q16, L2_c5
 // L2_5: // %invocation in x15
 	WORD $0x53037df3 // lsr w19, w15, #3 // $51 in x19
 	WORD $0x4b130df4 // sub w20, w15, w19, lsl #3 // $52 in x20
@@ -526,231 +488,230 @@ start:
 	WORD $0x4e040e8f // dup v15.4s, w20 // $55 in v15
 	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s // %at in v15
 	WORD $0x4e040e6d // dup v13.4s, w19 // %at.1 in v13
-	WORD $0x6ea03df0 // cmhs v16.4s, v15.4s, v0.4s // $58 in v16
+	WORD $0x6ea03de8 // cmhs v8.4s, v15.4s, v0.4s // $58 in v8
 	WORD $0x6b0b029f // cmp w20, w11
 	WORD $0x540000c2 // b.hs L2_7
 	WORD $0x6b0c027f // cmp w19, w12
 	WORD $0x5a9f33f5 // csetm w21, hs // $61 in x21
-	WORD $0x4e040ea8 // dup v8.4s, w21 // $62 in v8
+	WORD $0x4e040ebd // dup v29.4s, w21 // $62 in v29
 	WORD $0x6eaf3400 // cmhi v0.4s, v0.4s, v15.4s // $63 in v0
-	WORD $0x6ea01d10 // bit v16.16b, v8.16b, v0.16b // $58 in v16
-// L2_7: // $58 in v16
-	WORD $0x6e205a10 // not v16.16b, v16.16b // $64 in v16
-	WORD $0x6eb0aa00 // umaxv s0, v16.4s // $65 in v0
-	WORD $0x0e043c15 // umov w21, v0.s[0] // $66 in x21
-	WORD $0x120002b5 // and w21, w21, #0x1 // $67 in x21
-	WORD $0x34fffd15 // cbz w21, L2_36
-	WORD $0x3d801f70 // str q16, [x27, #112] // $64 in [sp+112]
-	WORD $0x6e21d9e0 // ucvtf v0.4s, v15.4s // $68 in v0
-	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s // $69 in v13
-	WORD $0xad044b6d // stp q13, q18, [x27, #128] // $69 in [sp+128] // %colour in [sp+144]
-	WORD $0xad054b72 // stp q18, q18, [x27, #160] // %colour.1 in [sp+160] // %colour.2 in [sp+176]
+	WORD $0x6ea01fa8 // bit v8.16b, v29.16b, v0.16b // $58 in v8
+// L2_7: // $58 in v8
+	WORD $0x6e205900 // not v0.16b, v8.16b // $64 in v0
+	WORD $0x6eb0a81d // umaxv s29, v0.4s // $65 in v29
+	WORD $0x0e043fb5 // umov w21, v29.s[0] // $66 in x21
+	WORD $0x3607fd15 // tbz w21, #0, L2_43
+	WORD $0xad038368 // stp q8, q0, [x27, #112] // $64 in [sp+128] // $58 in [sp+112]
+	WORD $0x6e21d9ef // ucvtf v15.4s, v15.4s // $67 in v15
+	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s // $68 in v13
+	WORD $0xad04cb6d // stp q13, q18, [x27, #144] // $68 in [sp+144] // %colour in [sp+160]
+	WORD $0xad05cb72 // stp q18, q18, [x27, #176] // %colour.1 in [sp+176] // %colour.2 in [sp+192]
 	WORD $0x52800015 // mov w21, #0 // %i in x21
-	WORD $0x140000b5 // b L2_9
+	WORD $0x6f03d7e8 // mvni v8.4s, #0x7f, msl #16
+	WORD $0x140000b4 // b L2_9
 // L2_14:
-	WORD $0x4eb01e04 // mov v4.16b, v16.16b
-	WORD $0x6e671ce4 // bsl v4.16b, v7.16b, v7.16b // $115 in v4
-	WORD $0x4ea41c85 // mov v5.16b, v4.16b // $116 in v5
-	WORD $0x4ea41c86 // mov v6.16b, v4.16b // $117 in v6
-// L2_15: // $93 in v1 // $115 in v4 // $116 in v5 // $117 in v6 // $95 in v18
-	WORD $0x6eb0aa4d // umaxv s13, v18.4s // $118 in v13
-	WORD $0x0e043db7 // umov w23, v13.s[0] // $119 in x23
-	WORD $0x120002f6 // and w22, w23, #0x1 // $120 in x22
-	WORD $0x340012f6 // cbz w22, L2_17
-	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s // $121 in v2
-	WORD $0x4e21d842 // scvtf v2.4s, v2.4s // $122 in v2
-	WORD $0x6eb4842d // sub v13.4s, v1.4s, v20.4s // $123 in v13
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23 // $124 in v13
-	WORD $0x4f3755b0 // shl v16.4s, v13.4s, #23 // $125 in v16
-	WORD $0x6eb08430 // sub v16.4s, v1.4s, v16.4s // $126 in v16
-	WORD $0x4e35d608 // fadd v8.4s, v16.4s, v21.4s // $127 in v8
-	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s // $128 in v16
-	WORD $0x6e30fd10 // fdiv v16.4s, v8.4s, v16.4s // $129 in v16
-	WORD $0x6e30de08 // fmul v8.4s, v16.4s, v16.4s // $130 in v8
-	WORD $0x4eb71eef // mov v15.16b, v23.16b
-	WORD $0x4e28cf0f // fmla v15.4s, v24.4s, v8.4s // $131 in v15
+	WORD $0x6e671ce0 // bsl v0.16b, v7.16b, v7.16b // $113 in v0
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b // $114 in v4
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b // $115 in v5
+// L2_15: // $92 in v1 // $113 in v0 // $114 in v4 // $115 in v5 // $94 in v18
+	WORD $0x6eb0aa46 // umaxv s6, v18.4s // $116 in v6
+	WORD $0x0e043cd7 // umov w23, v6.s[0] // $117 in x23
+	WORD $0x360012f7 // tbz w23, #0, L2_17
+	WORD $0x4eb38442 // add v2.4s, v2.4s, v19.4s // $118 in v2
+	WORD $0x4e21d842 // scvtf v2.4s, v2.4s // $119 in v2
+	WORD $0x6eb48426 // sub v6.4s, v1.4s, v20.4s // $120 in v6
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23 // $121 in v6
+	WORD $0x4f3754cd // shl v13.4s, v6.4s, #23 // $122 in v13
+	WORD $0x6ead842d // sub v13.4s, v1.4s, v13.4s // $123 in v13
+	WORD $0x4e35d5b0 // fadd v16.4s, v13.4s, v21.4s // $124 in v16
+	WORD $0x4e36d5ad // fadd v13.4s, v13.4s, v22.4s // $125 in v13
+	WORD $0x6e2dfe0d // fdiv v13.4s, v16.4s, v13.4s // $126 in v13
+	WORD $0x6e2dddb0 // fmul v16.4s, v13.4s, v13.4s // $127 in v16
+	WORD $0x4eb71efd // mov v29.16b, v23.16b
+	WORD $0x4e30cf1d // fmla v29.4s, v24.4s, v16.4s // $128 in v29
 	WORD $0x4eb91f33 // mov v19.16b, v25.16b
-	WORD $0x4e28cdf3 // fmla v19.4s, v15.4s, v8.4s // $132 in v19
-	WORD $0x4eba1f4f // mov v15.16b, v26.16b
-	WORD $0x4e28ce6f // fmla v15.4s, v19.4s, v8.4s // $133 in v15
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s // $134 in v13
-	WORD $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s // $134 in v13
-	WORD $0x6ea1e770 // fcmgt v16.4s, v27.4s, v1.4s // $135 in v16
-	WORD $0x6ef01c2d // bif v13.16b, v1.16b, v16.16b // $136 in v13
-	WORD $0x4ea0e830 // fcmlt v16.4s, v1.4s, #0.0 // $137 in v16
-	WORD $0x6e7d1f90 // bsl v16.16b, v28.16b, v29.16b // $138 in v16
-	WORD $0x4f044408 // movi v8.4s, #0x80, lsl #16
-	WORD $0x6ea1e501 // fcmgt v1.4s, v8.4s, v1.4s // $139 in v1
-	WORD $0x6e6d1e01 // bsl v1.16b, v16.16b, v13.16b // $140 in v1
-	WORD $0x6eb4842d // sub v13.4s, v1.4s, v20.4s // $141 in v13
-	WORD $0x4f2905ad // sshr v13.4s, v13.4s, #23 // $142 in v13
-	WORD $0x4f3755b0 // shl v16.4s, v13.4s, #23 // $143 in v16
-	WORD $0x6eb08430 // sub v16.4s, v1.4s, v16.4s // $144 in v16
-	WORD $0x4e35d60f // fadd v15.4s, v16.4s, v21.4s // $145 in v15
-	WORD $0x4e36d610 // fadd v16.4s, v16.4s, v22.4s // $146 in v16
-	WORD $0x6e30fdf0 // fdiv v16.4s, v15.4s, v16.4s // $147 in v16
-	WORD $0x6e30de0f // fmul v15.4s, v16.4s, v16.4s // $148 in v15
-	WORD $0x4eb71ef3 // mov v19.16b, v23.16b
-	WORD $0x4e2fcf13 // fmla v19.4s, v24.4s, v15.4s // $149 in v19
+	WORD $0x4e30cfb3 // fmla v19.4s, v29.4s, v16.4s // $129 in v19
+	WORD $0x4eba1f5d // mov v29.16b, v26.16b
+	WORD $0x4e30ce7d // fmla v29.4s, v19.4s, v16.4s // $130 in v29
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s // $131 in v6
+	WORD $0x4e3dcda6 // fmla v6.4s, v13.4s, v29.4s // $131 in v6
+	WORD $0x6ea1e76d // fcmgt v13.4s, v27.4s, v1.4s // $132 in v13
+	WORD $0x6eed1c26 // bif v6.16b, v1.16b, v13.16b // $133 in v6
+	WORD $0x4ea0e82d // fcmlt v13.4s, v1.4s, #0.0 // $134 in v13
+	WORD $0x6e681f8d // bsl v13.16b, v28.16b, v8.16b // $135 in v13
+	WORD $0x4f044410 // movi v16.4s, #0x80, lsl #16
+	WORD $0x6ea1e601 // fcmgt v1.4s, v16.4s, v1.4s // $136 in v1
+	WORD $0x6e661da1 // bsl v1.16b, v13.16b, v6.16b // $137 in v1
+	WORD $0x6eb48426 // sub v6.4s, v1.4s, v20.4s // $138 in v6
+	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23 // $139 in v6
+	WORD $0x4f3754cd // shl v13.4s, v6.4s, #23 // $140 in v13
+	WORD $0x6ead842d // sub v13.4s, v1.4s, v13.4s // $141 in v13
+	WORD $0x4e35d5b3 // fadd v19.4s, v13.4s, v21.4s // $142 in v19
+	WORD $0x4e36d5ad // fadd v13.4s, v13.4s, v22.4s // $143 in v13
+	WORD $0x6e2dfe6d // fdiv v13.4s, v19.4s, v13.4s // $144 in v13
+	WORD $0x6e2dddb3 // fmul v19.4s, v13.4s, v13.4s // $145 in v19
+	WORD $0x4eb71efd // mov v29.16b, v23.16b
+	WORD $0x4e33cf1d // fmla v29.4s, v24.4s, v19.4s // $146 in v29
 	WORD $0x4eb91f23 // mov v3.16b, v25.16b
-	WORD $0x4e2fce63 // fmla v3.4s, v19.4s, v15.4s // $150 in v3
-	WORD $0x4eba1f53 // mov v19.16b, v26.16b
-	WORD $0x4e2fcc73 // fmla v19.4s, v3.4s, v15.4s // $151 in v19
-	WORD $0x4e21d9ad // scvtf v13.4s, v13.4s // $152 in v13
-	WORD $0x4e33ce0d // fmla v13.4s, v16.4s, v19.4s // $152 in v13
-	WORD $0x6ea1e770 // fcmgt v16.4s, v27.4s, v1.4s // $153 in v16
-	WORD $0x6ef01c2d // bif v13.16b, v1.16b, v16.16b // $154 in v13
-	WORD $0x4ea0e830 // fcmlt v16.4s, v1.4s, #0.0 // $155 in v16
-	WORD $0x6e7d1f90 // bsl v16.16b, v28.16b, v29.16b // $156 in v16
-	WORD $0x6ea1e501 // fcmgt v1.4s, v8.4s, v1.4s // $157 in v1
-	WORD $0x6e6d1e01 // bsl v1.16b, v16.16b, v13.16b // $158 in v1
+	WORD $0x4e33cfa3 // fmla v3.4s, v29.4s, v19.4s // $147 in v3
+	WORD $0x4eba1f5d // mov v29.16b, v26.16b
+	WORD $0x4e33cc7d // fmla v29.4s, v3.4s, v19.4s // $148 in v29
+	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s // $149 in v6
+	WORD $0x4e3dcda6 // fmla v6.4s, v13.4s, v29.4s // $149 in v6
+	WORD $0x6ea1e76d // fcmgt v13.4s, v27.4s, v1.4s // $150 in v13
+	WORD $0x6eed1c26 // bif v6.16b, v1.16b, v13.16b // $151 in v6
+	WORD $0x4ea0e82d // fcmlt v13.4s, v1.4s, #0.0 // $152 in v13
+	WORD $0x6e681f8d // bsl v13.16b, v28.16b, v8.16b // $153 in v13
+	WORD $0x6ea1e601 // fcmgt v1.4s, v16.4s, v1.4s // $154 in v1
+	WORD $0x6e661da1 // bsl v1.16b, v13.16b, v6.16b // $155 in v1
 	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s // %escape in v1
-	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s // $160 in v1
-	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s // $161 in v1
-	WORD $0x4e2ad422 // fadd v2.4s, v1.4s, v10.4s // $162 in v2
-	WORD $0x4e2bd42d // fadd v13.4s, v1.4s, v11.4s // $163 in v13
-	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s // $164 in v1
-	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
-	WORD $0x4e2ecc50 // fmla v16.4s, v2.4s, v14.4s // $165 in v16
+	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s // $157 in v1
+	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s // $158 in v1
+	WORD $0x4e2ad422 // fadd v2.4s, v1.4s, v10.4s // $159 in v2
+	WORD $0x4e2bd426 // fadd v6.4s, v1.4s, v11.4s // $160 in v6
+	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s // $161 in v1
+	WORD $0x4f0167ed // movi v13.4s, #0x3f, lsl #24
+	WORD $0x4e2ecc4d // fmla v13.4s, v2.4s, v14.4s // $162 in v13
 	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
-	WORD $0x4e2ecda3 // fmla v3.4s, v13.4s, v14.4s // $166 in v3
-	WORD $0x4f0167ef // movi v15.4s, #0x3f, lsl #24
-	WORD $0x4e2ecc2f // fmla v15.4s, v1.4s, v14.4s // $167 in v15
-	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $168 in v16
-	WORD $0x4e218863 // frintn v3.4s, v3.4s // $169 in v3
-	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $170 in v15
-	WORD $0x4f0567f3 // movi v19.4s, #0xbf, lsl #24
-	WORD $0x4e33d608 // fadd v8.4s, v16.4s, v19.4s // $171 in v8
-	WORD $0x4e33d47d // fadd v29.4s, v3.4s, v19.4s // $172 in v29
-	WORD $0x4e33d5f3 // fadd v19.4s, v15.4s, v19.4s // $173 in v19
-	WORD $0x4ea21c4e // mov v14.16b, v2.16b // $162 in v14
-	WORD $0x9c001f4c // ldr q12, L2_c15
-	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s // $174 in v14
-	WORD $0x4ead1dab // mov v11.16b, v13.16b // $163 in v11
-	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $175 in v11
-	WORD $0x4ea11c2a // mov v10.16b, v1.16b // $164 in v10
-	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $176 in v10
-	WORD $0x9c001f0c // ldr q12, L2_c16
-	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s // $174 in v14
-	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $175 in v11
-	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $176 in v10
-	WORD $0x9c001f0c // ldr q12, L2_c17
-	WORD $0x4e2ccd0e // fmla v14.4s, v8.4s, v12.4s // $174 in v14
-	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $175 in v11
-	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $176 in v10
-	WORD $0x6e2eddc8 // fmul v8.4s, v14.4s, v14.4s // $177 in v8
-	WORD $0x6e2bdd73 // fmul v19.4s, v11.4s, v11.4s // $178 in v19
-	WORD $0x6e2add5d // fmul v29.4s, v10.4s, v10.4s // $179 in v29
-	WORD $0x6e28ddcc // fmul v12.4s, v14.4s, v8.4s // $180 in v12
-	WORD $0x6e33dd69 // fmul v9.4s, v11.4s, v19.4s // $181 in v9
-	WORD $0x6e3ddd5c // fmul v28.4s, v10.4s, v29.4s // $182 in v28
-	WORD $0x9c001e5b // ldr q27, L2_c18
-	WORD $0x9c001eba // ldr q26, L2_c19
-	WORD $0x4e28cf5b // fmla v27.4s, v26.4s, v8.4s // $183 in v27
-	WORD $0x9c001df9 // ldr q25, L2_c18
-	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s // $184 in v25
-	WORD $0x9c001db7 // ldr q23, L2_c18
-	WORD $0x4e3dcf57 // fmla v23.4s, v26.4s, v29.4s // $185 in v23
-	WORD $0x9c001e7a // ldr q26, L2_c20
-	WORD $0x4e28cf7a // fmla v26.4s, v27.4s, v8.4s // $186 in v26
-	WORD $0x9c001e3b // ldr q27, L2_c20
-	WORD $0x4e33cf3b // fmla v27.4s, v25.4s, v19.4s // $187 in v27
-	WORD $0x9c001df9 // ldr q25, L2_c20
-	WORD $0x4e3dcef9 // fmla v25.4s, v23.4s, v29.4s // $188 in v25
-	WORD $0x9c001e37 // ldr q23, L2_c21
-	WORD $0x4e28cf57 // fmla v23.4s, v26.4s, v8.4s // $189 in v23
-	WORD $0x9c001de8 // ldr q8, L2_c21
-	WORD $0x4e33cf68 // fmla v8.4s, v27.4s, v19.4s // $190 in v8
-	WORD $0x9c001db3 // ldr q19, L2_c21
-	WORD $0x4e3dcf33 // fmla v19.4s, v25.4s, v29.4s // $191 in v19
-	WORD $0x4e37cd8e // fmla v14.4s, v12.4s, v23.4s // $174 in v14
-	WORD $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s // $175 in v11
-	WORD $0x4e33cf8a // fmla v10.4s, v28.4s, v19.4s // $176 in v10
-	WORD $0x4e35c5c8 // fmaxnm v8.4s, v14.4s, v21.4s // $192 in v8
-	WORD $0x4e35c569 // fmaxnm v9.4s, v11.4s, v21.4s // $193 in v9
-	WORD $0x4e35c54a // fmaxnm v10.4s, v10.4s, v21.4s // $194 in v10
-	WORD $0x4eb6c508 // fminnm v8.4s, v8.4s, v22.4s // $195 in v8
-	WORD $0x4eb6c529 // fminnm v9.4s, v9.4s, v22.4s // $196 in v9
-	WORD $0x4eb6c54a // fminnm v10.4s, v10.4s, v22.4s // $197 in v10
-	WORD $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s // $195 in v8
-	WORD $0x4e27cda9 // fmla v9.4s, v13.4s, v7.4s // $196 in v9
-	WORD $0x4e27cc2a // fmla v10.4s, v1.4s, v7.4s // $197 in v10
-	WORD $0x4ea1ba01 // fcvtzs v1.4s, v16.4s // $198 in v1
-	WORD $0x4ea1b862 // fcvtzs v2.4s, v3.4s // $199 in v2
-	WORD $0x4ea1b9ed // fcvtzs v13.4s, v15.4s // $200 in v13
-	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31 // $201 in v1
-	WORD $0x4f3f5442 // shl v2.4s, v2.4s, #31 // $202 in v2
-	WORD $0x4f3f55ad // shl v13.4s, v13.4s, #31 // $203 in v13
-	WORD $0x6e211d01 // eor v1.16b, v8.16b, v1.16b // $204 in v1
-	WORD $0x6e221d22 // eor v2.16b, v9.16b, v2.16b // $205 in v2
-	WORD $0x6e2d1d4d // eor v13.16b, v10.16b, v13.16b // $206 in v13
-	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
-	WORD $0x6e30dc21 // fmul v1.4s, v1.4s, v16.4s // $207 in v1
-	WORD $0x6e30dc42 // fmul v2.4s, v2.4s, v16.4s // $208 in v2
-	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s // $209 in v13
-	WORD $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s // $210 in v1
-	WORD $0x4e30d442 // fadd v2.4s, v2.4s, v16.4s // $211 in v2
-	WORD $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s // $212 in v13
-	WORD $0x6eb21c26 // bit v6.16b, v1.16b, v18.16b // $117 in v6
-	WORD $0x6eb21c45 // bit v5.16b, v2.16b, v18.16b // $116 in v5
-	WORD $0x6eb21da4 // bit v4.16b, v13.16b, v18.16b // $115 in v4
+	WORD $0x4e2eccc3 // fmla v3.4s, v6.4s, v14.4s // $163 in v3
+	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
+	WORD $0x4e2ecc33 // fmla v19.4s, v1.4s, v14.4s // $164 in v19
+	WORD $0x4e2189ad // frintn v13.4s, v13.4s // $165 in v13
+	WORD $0x4e218863 // frintn v3.4s, v3.4s // $166 in v3
+	WORD $0x4e218a73 // frintn v19.4s, v19.4s // $167 in v19
+	WORD $0x4f0567fd // movi v29.4s, #0xbf, lsl #24
+	WORD $0x4e3dd5b0 // fadd v16.4s, v13.4s, v29.4s // $168 in v16
+	WORD $0x4e3dd468 // fadd v8.4s, v3.4s, v29.4s // $169 in v8
+	WORD $0x4e3dd67d // fadd v29.4s, v19.4s, v29.4s // $170 in v29
+	WORD $0x4ea21c4e // mov v14.16b, v2.16b // $159 in v14
+	WORD $0x9c00234c // ldr q12, L2_c14
+	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s // $171 in v14
+	WORD $0x4ea61ccb // mov v11.16b, v6.16b // $160 in v11
+	WORD $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s // $172 in v11
+	WORD $0x4ea11c2a // mov v10.16b, v1.16b // $161 in v10
+	WORD $0x4e2ccfaa // fmla v10.4s, v29.4s, v12.4s // $173 in v10
+	WORD $0x9c00230c // ldr q12, L2_c15
+	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s // $171 in v14
+	WORD $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s // $172 in v11
+	WORD $0x4e2ccfaa // fmla v10.4s, v29.4s, v12.4s // $173 in v10
+	WORD $0x9c00230c // ldr q12, L2_c16
+	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s // $171 in v14
+	WORD $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s // $172 in v11
+	WORD $0x4e2ccfaa // fmla v10.4s, v29.4s, v12.4s // $173 in v10
+	WORD $0x6e2eddc8 // fmul v8.4s, v14.4s, v14.4s // $174 in v8
+	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s // $175 in v16
+	WORD $0x6e2add5d // fmul v29.4s, v10.4s, v10.4s // $176 in v29
+	WORD $0x6e28ddcc // fmul v12.4s, v14.4s, v8.4s // $177 in v12
+	WORD $0x6e30dd69 // fmul v9.4s, v11.4s, v16.4s // $178 in v9
+	WORD $0x6e3ddd5c // fmul v28.4s, v10.4s, v29.4s // $179 in v28
+	WORD $0x9c00225b // ldr q27, L2_c17
+	WORD $0x9c0022ba // ldr q26, L2_c18
+	WORD $0x4e28cf5b // fmla v27.4s, v26.4s, v8.4s // $180 in v27
+	WORD $0x9c0021f9 // ldr q25, L2_c17
+	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s // $181 in v25
+	WORD $0x9c0021b7 // ldr q23, L2_c17
+	WORD $0x4e3dcf57 // fmla v23.4s, v26.4s, v29.4s // $182 in v23
+	WORD $0x9c00227a // ldr q26, L2_c19
+	WORD $0x4e28cf7a // fmla v26.4s, v27.4s, v8.4s // $183 in v26
+	WORD $0x9c00223b // ldr q27, L2_c19
+	WORD $0x4e30cf3b // fmla v27.4s, v25.4s, v16.4s // $184 in v27
+	WORD $0x9c0021f9 // ldr q25, L2_c19
+	WORD $0x4e3dcef9 // fmla v25.4s, v23.4s, v29.4s // $185 in v25
+	WORD $0x9c002237 // ldr q23, L2_c20
+	WORD $0x4e28cf57 // fmla v23.4s, v26.4s, v8.4s // $186 in v23
+	WORD $0x9c0021e8 // ldr q8, L2_c20
+	WORD $0x4e30cf68 // fmla v8.4s, v27.4s, v16.4s // $187 in v8
+	WORD $0x9c0021b0 // ldr q16, L2_c20
+	WORD $0x4e3dcf30 // fmla v16.4s, v25.4s, v29.4s // $188 in v16
+	WORD $0x4e37cd8e // fmla v14.4s, v12.4s, v23.4s // $171 in v14
+	WORD $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s // $172 in v11
+	WORD $0x4e30cf8a // fmla v10.4s, v28.4s, v16.4s // $173 in v10
+	WORD $0x4e35c5c8 // fmaxnm v8.4s, v14.4s, v21.4s // $189 in v8
+	WORD $0x4e35c569 // fmaxnm v9.4s, v11.4s, v21.4s // $190 in v9
+	WORD $0x4e35c54a // fmaxnm v10.4s, v10.4s, v21.4s // $191 in v10
+	WORD $0x4eb6c508 // fminnm v8.4s, v8.4s, v22.4s // $192 in v8
+	WORD $0x4eb6c529 // fminnm v9.4s, v9.4s, v22.4s // $193 in v9
+	WORD $0x4eb6c54a // fminnm v10.4s, v10.4s, v22.4s // $194 in v10
+	WORD $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s // $192 in v8
+	WORD $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s // $193 in v9
+	WORD $0x4e27cc2a // fmla v10.4s, v1.4s, v7.4s // $194 in v10
+	WORD $0x4ea1b9a1 // fcvtzs v1.4s, v13.4s // $195 in v1
+	WORD $0x4ea1b862 // fcvtzs v2.4s, v3.4s // $196 in v2
+	WORD $0x4ea1ba66 // fcvtzs v6.4s, v19.4s // $197 in v6
+	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31 // $198 in v1
+	WORD $0x4f3f5442 // shl v2.4s, v2.4s, #31 // $199 in v2
+	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31 // $200 in v6
+	WORD $0x6e211d01 // eor v1.16b, v8.16b, v1.16b // $201 in v1
+	WORD $0x6e221d22 // eor v2.16b, v9.16b, v2.16b // $202 in v2
+	WORD $0x6e261d46 // eor v6.16b, v10.16b, v6.16b // $203 in v6
+	WORD $0x4f0167ed // movi v13.4s, #0x3f, lsl #24
+	WORD $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s // $204 in v1
+	WORD $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s // $205 in v2
+	WORD $0x6e2ddcc6 // fmul v6.4s, v6.4s, v13.4s // $206 in v6
+	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s // $207 in v1
+	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s // $208 in v2
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s // $209 in v6
+	WORD $0x6eb21c25 // bit v5.16b, v1.16b, v18.16b // $115 in v5
+	WORD $0x6eb21c44 // bit v4.16b, v2.16b, v18.16b // $114 in v4
+	WORD $0x6eb21cc0 // bit v0.16b, v6.16b, v18.16b // $113 in v0
 	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
-	WORD $0x9c000ee9 // ldr q9, L2_c0
-	WORD $0x9c000f4a // ldr q10, L2_c1
-	WORD $0x9c000fab // ldr q11, L2_c2
-	WORD $0x9c00100c // ldr q12, L2_c3
-	WORD $0x9c00106e // ldr q14, L2_c4
+	WORD $0x6f03d7e8 // mvni v8.4s, #0x7f, msl #16
+	WORD $0x9c001349 // ldr q9, L2_c0
+	WORD $0x9c0013aa // ldr q10, L2_c1
+	WORD $0x9c00140b // ldr q11, L2_c2
+	WORD $0x9c00146c // ldr q12, L2_c3
+	WORD $0x9c0014ce // ldr q14, L2_c4
 	WORD $0x4f000493 // movi v19.4s, #0x4
-	WORD $0x9c001237 // ldr q23, L2_c8
-	WORD $0x9c001319 // ldr q25, L2_c10
-	WORD $0x9c00137a // ldr q26, L2_c11
-	WORD $0x9c0013db // ldr q27, L2_c12
-	WORD $0x9c00143c // ldr q28, L2_c13
-	WORD $0x6f03d7fd // mvni v29.4s, #0x7f, msl #16
-// L2_17: // $115 in v4 // $116 in v5 // $117 in v6
+	WORD $0x9c001697 // ldr q23, L2_c8
+	WORD $0x9c001779 // ldr q25, L2_c10
+	WORD $0x9c0017da // ldr q26, L2_c11
+	WORD $0x9c00183b // ldr q27, L2_c12
+	WORD $0x9c00189c // ldr q28, L2_c13
+// L2_17: // $113 in v0 // $114 in v4 // $115 in v5
 	WORD $0x4f02f601 // fmov v1.4s, #0.25
-	WORD $0x6e21dcc2 // fmul v2.4s, v6.4s, v1.4s // $213 in v2
-	WORD $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s // $214 in v5
-	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s // $215 in v4
-	WORD $0x3dc02f68 // ldr q8, [x27, #176] // %colour.2 in v8
-	WORD $0x4e22d508 // fadd v8.4s, v8.4s, v2.4s // %colour.3 in v8
-	WORD $0x3d802f68 // str q8, [x27, #176] // %colour.3 in [sp+176]
-	WORD $0x3dc02b6f // ldr q15, [x27, #160] // %colour.1 in v15
-	WORD $0x4e25d5ef // fadd v15.4s, v15.4s, v5.4s // %colour.4 in v15
-	WORD $0x3d802b6f // str q15, [x27, #160] // %colour.4 in [sp+160]
-	WORD $0x3dc02772 // ldr q18, [x27, #144] // %colour in v18
-	WORD $0x4e24d652 // fadd v18.4s, v18.4s, v4.4s // %colour.5 in v18
-	WORD $0x3d802772 // str q18, [x27, #144] // %colour.5 in [sp+144]
+	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s // $210 in v2
+	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s // $211 in v4
+	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s // $212 in v0
+	WORD $0x3dc03370 // ldr q16, [x27, #192] // %colour.2 in v16
+	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s // %colour.3 in v16
+	WORD $0x3d803370 // str q16, [x27, #192] // %colour.3 in [sp+192]
+	WORD $0x3dc02f72 // ldr q18, [x27, #176] // %colour.1 in v18
+	WORD $0x4e24d652 // fadd v18.4s, v18.4s, v4.4s // %colour.4 in v18
+	WORD $0x3d802f72 // str q18, [x27, #176] // %colour.4 in [sp+176]
+	WORD $0x3dc02b7d // ldr q29, [x27, #160] // %colour in v29
+	WORD $0x4e20d7bd // fadd v29.4s, v29.4s, v0.4s // %colour.5 in v29
+	WORD $0x3d802b7d // str q29, [x27, #160] // %colour.5 in [sp+160]
 	WORD $0x110006b5 // add w21, w21, #1 // %i.3 in x21
+	WORD $0x3dc02360 // ldr q0, [x27, #128] // $64 in v0
 	WORD $0x3dc01361 // ldr q1, [x27, #64] // $34 in v1
 	WORD $0x3dc00b62 // ldr q2, [x27, #32] // $32 in v2
 	WORD $0x3dc01b64 // ldr q4, [x27, #96] // $36 in v4
 	WORD $0x3dc00f65 // ldr q5, [x27, #48] // $33 in v5
 	WORD $0x3dc00766 // ldr q6, [x27, #16] // $31 in v6
 	WORD $0x3dc01767 // ldr q7, [x27, #80] // $35 in v7
-	WORD $0xad43b770 // ldp q16, q13, [x27, #112] // $69 in v13 // $64 in v16
+	WORD $0x3dc0276d // ldr q13, [x27, #144] // $68 in v13
 	WORD $0x6f00e412 // movi v18.2d, #0x0
-// L2_9: // %colour in [sp+144] // %colour.1 in [sp+160] // %colour.2 in [sp+176] // %i in x21
+// L2_9: // %colour in [sp+160] // %colour.1 in [sp+176] // %colour.2 in [sp+192] // %i in x21
 	WORD $0x710012bf // cmp w21, #4
-	WORD $0x54ffe0aa // b.ge L2_18
-	WORD $0x120002b6 // and w22, w21, #0x1 // $75 in x22
-	WORD $0x1e2202cf // scvtf s15, w22 // $76 in v15
-	WORD $0x13017eb6 // asr w22, w21, #1 // $77 in x22
-	WORD $0x1e2202c8 // scvtf s8, w22 // $78 in v8
-	WORD $0x0e8829e8 // trn1 v8.2s, v15.2s, v8.2s // $79 in v8
-	WORD $0x2e23dd08 // fmul v8.2s, v8.2s, v3.2s // $80 in v8
-	WORD $0x4e04050f // dup v15.4s, v8.s[0] // $81 in v15
-	WORD $0x4e2fd40f // fadd v15.4s, v0.4s, v15.4s // $82 in v15
-	WORD $0x4e0c0508 // dup v8.4s, v8.s[1] // $83 in v8
-	WORD $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s // $84 in v8
-	WORD $0x4ea6d5ef // fsub v15.4s, v15.4s, v6.4s // %offset in v15
-	WORD $0x4ea2d508 // fsub v8.4s, v8.4s, v2.4s // %offset.1 in v8
-	WORD $0x6e25ddef // fmul v15.4s, v15.4s, v5.4s // $87 in v15
-	WORD $0x6e25dd08 // fmul v8.4s, v8.4s, v5.4s // $88 in v8
-	WORD $0x6e21fdef // fdiv v15.4s, v15.4s, v1.4s // $89 in v15
-	WORD $0x6e21fd08 // fdiv v8.4s, v8.4s, v1.4s // $90 in v8
-	WORD $0x4e2fd4ef // fadd v15.4s, v7.4s, v15.4s // %param in v15
-	WORD $0x4e28d488 // fadd v8.4s, v4.4s, v8.4s // %param.1 in v8
+	WORD $0x5400060a // b.ge L2_18
+	WORD $0x120002b6 // and w22, w21, #0x1 // $74 in x22
+	WORD $0x1e2202dd // scvtf s29, w22 // $75 in v29
+	WORD $0x13017eb6 // asr w22, w21, #1 // $76 in x22
+	WORD $0x1e2202d0 // scvtf s16, w22 // $77 in v16
+	WORD $0x0e902bb0 // trn1 v16.2s, v29.2s, v16.2s // $78 in v16
+	WORD $0x2e23de10 // fmul v16.2s, v16.2s, v3.2s // $79 in v16
+	WORD $0x4e04061d // dup v29.4s, v16.s[0] // $80 in v29
+	WORD $0x4e3dd5fd // fadd v29.4s, v15.4s, v29.4s // $81 in v29
+	WORD $0x4e0c0610 // dup v16.4s, v16.s[1] // $82 in v16
+	WORD $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s // $83 in v16
+	WORD $0x4ea6d7bd // fsub v29.4s, v29.4s, v6.4s // %offset in v29
+	WORD $0x4ea2d610 // fsub v16.4s, v16.4s, v2.4s // %offset.1 in v16
+	WORD $0x6e25dfbd // fmul v29.4s, v29.4s, v5.4s // $86 in v29
+	WORD $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s // $87 in v16
+	WORD $0x6e21ffbd // fdiv v29.4s, v29.4s, v1.4s // $88 in v29
+	WORD $0x6e21fe10 // fdiv v16.4s, v16.4s, v1.4s // $89 in v16
+	WORD $0x4e3dd4fd // fadd v29.4s, v7.4s, v29.4s // %param in v29
+	WORD $0x4e30d490 // fadd v16.4s, v4.4s, v16.4s // %param.1 in v16
 	WORD $0x52800016 // mov w22, #0 // %i.1 in x22
 	WORD $0x6f00e404 // movi v4.2d, #0x0 // %z in v4
 	WORD $0x6f00e405 // movi v5.2d, #0x0 // %z.1 in v5
@@ -758,67 +719,104 @@ start:
 	WORD $0x14000002 // b L2_11
 // L2_13:
 	WORD $0x110006d6 // add w22, w22, #1 // %i.2 in x22
-// L2_11: // $93 in v1 // $94 in v2 // $95 in v18 // $96 in v16 // %z in v4 // %z.1 in v5 // %i.1 in x22
-	WORD $0x4e040ec6 // dup v6.4s, w22 // $100 in v6
-	WORD $0x6eb01cc2 // bit v2.16b, v6.16b, v16.16b // $94 in v2
+// L2_11: // $92 in v1 // $93 in v2 // $94 in v18 // $95 in v0 // %z in v4 // %z.1 in v5 // %i.1 in x22
+	WORD $0x4e040ec6 // dup v6.4s, w22 // $99 in v6
+	WORD $0x6ea01cc2 // bit v2.16b, v6.16b, v0.16b // $93 in v2
 	WORD $0x7104b2df // cmp w22, #300
-	WORD $0x54ffe5ea // b.ge L2_14
-	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $102 in v6
-	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $103 in v13
-	WORD $0x4eadd4c6 // fsub v6.4s, v6.4s, v13.4s // $104 in v6
-	WORD $0x4e25d4a5 // fadd v5.4s, v5.4s, v5.4s // $105 in v5
-	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s // $106 in v4
-	WORD $0x4e2fd4c5 // fadd v5.4s, v6.4s, v15.4s // %z.2 in v5
-	WORD $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s // %z.3 in v4
-	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $107 in v6
-	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $108 in v13
-	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s // $109 in v6
-	WORD $0x6eb01cc1 // bit v1.16b, v6.16b, v16.16b // $93 in v1
-	WORD $0x6eb1e4c6 // fcmgt v6.4s, v6.4s, v17.4s // $110 in v6
-	WORD $0x4e261e0d // and v13.16b, v16.16b, v6.16b // $111 in v13
-	WORD $0x4e661e10 // bic v16.16b, v16.16b, v6.16b // $96 in v16
-	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b // $95 in v18
-	WORD $0x6eb0aa06 // umaxv s6, v16.4s // $112 in v6
-	WORD $0x0e043cd7 // umov w23, v6.s[0] // $113 in x23
-	WORD $0x120002f7 // and w23, w23, #0x1 // $114 in x23
-	WORD $0x35fffd37 // cbnz w23, L2_13
-	WORD $0x17ffff1f // b L2_15
+	WORD $0x54ffe60a // b.ge L2_14
+	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $101 in v6
+	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $102 in v13
+	WORD $0x4eadd4c6 // fsub v6.4s, v6.4s, v13.4s // $103 in v6
+	WORD $0x4e25d4a5 // fadd v5.4s, v5.4s, v5.4s // $104 in v5
+	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s // $105 in v4
+	WORD $0x4e3dd4c5 // fadd v5.4s, v6.4s, v29.4s // %z.2 in v5
+	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s // %z.3 in v4
+	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $106 in v6
+	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $107 in v13
+	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s // $108 in v6
+	WORD $0x6ea01cc1 // bit v1.16b, v6.16b, v0.16b // $92 in v1
+	WORD $0x6eb1e4c6 // fcmgt v6.4s, v6.4s, v17.4s // $109 in v6
+	WORD $0x4e261c0d // and v13.16b, v0.16b, v6.16b // $110 in v13
+	WORD $0x4e661c00 // bic v0.16b, v0.16b, v6.16b // $95 in v0
+	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b // $94 in v18
+	WORD $0x6eb0a806 // umaxv s6, v0.4s // $111 in v6
+	WORD $0x0e043cd7 // umov w23, v6.s[0] // $112 in x23
+	WORD $0x3707fd57 // tbnz w23, #0, L2_13
+	WORD $0x17ffff20 // b L2_15
+// L2_18:
+	WORD $0x1b0b5276 // madd w22, w19, w11, w20 // $213 in x22
+	WORD $0x3dc0336d // ldr q13, [x27, #192] // %colour.2 in v13
+	WORD $0x4e2dc5ad // fmaxnm v13.4s, v13.4s, v13.4s // $214 in v13
+	WORD $0x4e32c5ad // fmaxnm v13.4s, v13.4s, v18.4s // $215 in v13
+	WORD $0x3dc02f6f // ldr q15, [x27, #176] // %colour.1 in v15
+	WORD $0x4e2fc5ef // fmaxnm v15.4s, v15.4s, v15.4s // $216 in v15
+	WORD $0x4e32c5ef // fmaxnm v15.4s, v15.4s, v18.4s // $217 in v15
+	WORD $0x3dc02b7d // ldr q29, [x27, #160] // %colour in v29
+	WORD $0x4e3dc7bd // fmaxnm v29.4s, v29.4s, v29.4s // $218 in v29
+	WORD $0x4e32c7bd // fmaxnm v29.4s, v29.4s, v18.4s // $219 in v29
+	WORD $0x4eb6c5ad // fminnm v13.4s, v13.4s, v22.4s // $220 in v13
+	WORD $0x4eb6c5ef // fminnm v15.4s, v15.4s, v22.4s // $221 in v15
+	WORD $0x4eb6c7bd // fminnm v29.4s, v29.4s, v22.4s // $222 in v29
+	WORD $0x9c0011d0 // ldr q16, L2_c21
+	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s // $223 in v13
+	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s // $224 in v15
+	WORD $0x6e30dfbd // fmul v29.4s, v29.4s, v16.4s // $225 in v29
+	WORD $0x4e2189ad // frintn v13.4s, v13.4s // $226 in v13
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $227 in v15
+	WORD $0x4e218bbd // frintn v29.4s, v29.4s // $228 in v29
+	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s // $229 in v13
+	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s // $230 in v15
+	WORD $0x4ea1bbbd // fcvtzs v29.4s, v29.4s // $231 in v29
+	WORD $0x4f2855ef // shl v15.4s, v15.4s, #8 // $232 in v15
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b // $233 in v13
+	WORD $0x4f3057af // shl v15.4s, v29.4s, #16 // $234 in v15
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b // $235 in v13
+	WORD $0x6f04e50f // movi v15.2d, #0xff000000ff000000
+	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b // $236 in v13
+	WORD $0x8b364813 // add x19, x0, w22, uxtw #2 // $237 in x19
+	WORD $0x6b0702df // cmp w22, w7
+	WORD $0x1a9f27f4 // cset w20, lo // $239 in x20
+	WORD $0x6eb1a800 // uminv s0, v0.4s // $240 in v0
+	WORD $0x0e043c15 // umov w21, v0.s[0] // $241 in x21
+	WORD $0x120002b5 // and w21, w21, #0x1 // $242 in x21
+	WORD $0x0a150294 // and w20, w20, w21 // $243 in x20
+	WORD $0x34000094 // cbz w20, L2_19
+	WORD $0x3d80026d // str q13, [x19]
+	WORD $0x9c0006a0 // ldr q0, L2_c5
+	WORD $0x17fffed5 // b L2_29
 // L2_19:
-	WORD $0x0e043e13 // umov w19, v16.s[0] // $246 in x19
-	WORD $0x12000273 // and w19, w19, #0x1 // $247 in x19
-	WORD $0x340000b3 // cbz w19, L2_23
-	WORD $0x0e043c13 // umov w19, v0.s[0] // $248 in x19
-	WORD $0x6b0602df // cmp w22, w6
+	WORD $0x4e040ec0 // dup v0.4s, w22 // $244 in v0
+	WORD $0x9c00065d // ldr q29, L2_c5
+	WORD $0x4ebd8400 // add v0.4s, v0.4s, v29.4s // $245 in v0
+	WORD $0x3dc01f6f // ldr q15, [x27, #112] // $58 in v15
+	WORD $0x6f07e7e8 // movi v8.2d, #0xffffffffffffffff
+	WORD $0x6eaf1d00 // bit v0.16b, v8.16b, v15.16b // $246 in v0
+	WORD $0x0e043c13 // umov w19, v0.s[0] // $247 in x19
+	WORD $0x0e043db4 // umov w20, v13.s[0] // $248 in x20
+	WORD $0x6b06027f // cmp w19, w6
+	WORD $0x54000042 // b.hs L2_21
+	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
+// L2_21:
+	WORD $0x0e0c3c13 // umov w19, v0.s[1] // $250 in x19
+	WORD $0x0e0c3db4 // umov w20, v13.s[1] // $251 in x20
+	WORD $0x6b06027f // cmp w19, w6
 	WORD $0x54000042 // b.hs L2_23
-	WORD $0xb8365813 // str w19, [x0, w22, uxtw #2]
+	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
 // L2_23:
-	WORD $0x0e0c3e13 // umov w19, v16.s[1] // $250 in x19
-	WORD $0x12000273 // and w19, w19, #0x1 // $251 in x19
-	WORD $0x340000d3 // cbz w19, L2_27
-	WORD $0x110006d3 // add w19, w22, #1 // $252 in x19
-	WORD $0x0e0c3c14 // umov w20, v0.s[1] // $253 in x20
+	WORD $0x0e143c13 // umov w19, v0.s[2] // $253 in x19
+	WORD $0x0e143db4 // umov w20, v13.s[2] // $254 in x20
+	WORD $0x6b06027f // cmp w19, w6
+	WORD $0x54000042 // b.hs L2_25
+	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
+// L2_25:
+	WORD $0x0e1c3c13 // umov w19, v0.s[3] // $256 in x19
+	WORD $0x0e1c3db4 // umov w20, v13.s[3] // $257 in x20
 	WORD $0x6b06027f // cmp w19, w6
 	WORD $0x54000042 // b.hs L2_27
 	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
 // L2_27:
-	WORD $0x0e143e13 // umov w19, v16.s[2] // $255 in x19
-	WORD $0x12000273 // and w19, w19, #0x1 // $256 in x19
-	WORD $0x340000d3 // cbz w19, L2_31
-	WORD $0x11000ad3 // add w19, w22, #2 // $257 in x19
-	WORD $0x0e143c14 // umov w20, v0.s[2] // $258 in x20
-	WORD $0x6b06027f // cmp w19, w6
-	WORD $0x54000042 // b.hs L2_31
-	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
-// L2_31:
-	WORD $0x0e1c3e13 // umov w19, v16.s[3] // $260 in x19
-	WORD $0x12000273 // and w19, w19, #0x1 // $261 in x19
-	WORD $0x34ffdc33 // cbz w19, L2_36
-	WORD $0x11000ed3 // add w19, w22, #3 // $262 in x19
-	WORD $0x0e1c3c14 // umov w20, v0.s[3] // $263 in x20
-	WORD $0x6b06027f // cmp w19, w6
-	WORD $0x54ffdba2 // b.hs L2_36
-	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
-	WORD $0x17fffedb // b L2_36
+	WORD $0x4ebd1fa0 // mov v0.16b, v29.16b
+	WORD $0x17fffeb9 // b L2_29
 	WORD $0x00000000
 	WORD $0x00000000
 	WORD $0x00000000
@@ -893,51 +891,51 @@ start:
 	WORD $0x7fc00000
 	WORD $0x7fc00000
 // L2_c14:
-	WORD $0x437f0000
-	WORD $0x437f0000
-	WORD $0x437f0000
-	WORD $0x437f0000
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
 // L2_c15:
-	WORD $0xc0490fdb
-	WORD $0xc0490fdb
-	WORD $0xc0490fdb
-	WORD $0xc0490fdb
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
 // L2_c16:
-	WORD $0x33bbbd2e
-	WORD $0x33bbbd2e
-	WORD $0x33bbbd2e
-	WORD $0x33bbbd2e
+	WORD $0x27772ced
+	WORD $0x27772ced
+	WORD $0x27772ced
+	WORD $0x27772ced
 // L2_c17:
-	WORD $0x27772ced
-	WORD $0x27772ced
-	WORD $0x27772ced
-	WORD $0x27772ced
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
 // L2_c18:
-	WORD $0xb94fb5cb
-	WORD $0xb94fb5cb
-	WORD $0xb94fb5cb
-	WORD $0xb94fb5cb
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
 // L2_c19:
-	WORD $0x362ec8f8
-	WORD $0x362ec8f8
-	WORD $0x362ec8f8
-	WORD $0x362ec8f8
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+	WORD $0x3c08875e
 // L2_c20:
-	WORD $0x3c08875e
-	WORD $0x3c08875e
-	WORD $0x3c08875e
-	WORD $0x3c08875e
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
 // L2_c21:
-	WORD $0xbe2aaaa6
-	WORD $0xbe2aaaa6
-	WORD $0xbe2aaaa6
-	WORD $0xbe2aaaa6
+	WORD $0x437f0000
+	WORD $0x437f0000
+	WORD $0x437f0000
+	WORD $0x437f0000
 
 // draw_dispatch: // %invocation in x0 // %x in x1 // %y in x2 // %z in x3
 	WORD $0xa9bf7b7d // stp x29, x30, [x27, #-16]!
 	WORD $0xd503201f // nop
 	WORD $0x52800004 // mov w4, #0
 	WORD $0x92800005 // mov x5, #-1
-	WORD $0x97fffddc // bl draw_dispatch_range // $4 in x0
+	WORD $0x97fffde0 // bl draw_dispatch_range // $4 in x0
 	WORD $0xa8c17b7d // ldp x29, x30, [x27], #16
 	WORD $0xd65f03c0 // ret

@@ -18,8 +18,9 @@ func Writes(name string) bool {
 	return name == "OpImageWrite" || strings.HasPrefix(name, "OpAtomic") && name != "OpAtomicLoad"
 }
 
-// Cast gives a pointer's bits another type. It can lead out of a buffer, so only the arm64 stage
-// and the passes for a dispatch make one, and they refuse one in their input. A cast of an element's address is not checked again.
+// Cast gives a pointer's bits another type. With an i32 as a second operand, the pointer is to an array, and the result is
+// the address of that element, with no check. It can lead out of a buffer, so only the arm64 stage and the passes for
+// a dispatch make one, and they refuse one in their input.
 const Cast = "shader.cast"
 
 // IsCast reports whether in is a Cast.

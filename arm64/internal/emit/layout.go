@@ -122,7 +122,7 @@ func (e *Emitter) proposeLinks(b ir.Block) {
 	for edge := edges.Start; edge < edges.End; edge++ {
 		weight := e.a.Edges[edge].Weight
 		if e.hasNode(edge) {
-			propose(e.target(edge), e.nodes[p.Edges[edge].To].forward, weight)
+			propose(e.target(edge), e.nodes[p.Edges[edge].To].forward, weight*0.999) // on a tie, the arm with code falls through
 		}
 		switch {
 		case op == ir.OpBr:

@@ -68,10 +68,19 @@ func (s *addressing) pointee(v ir.Value) address {
 	return address{base: s.value(v)}
 }
 
-// cast keeps what is known of a pointer's address.
-func (s *addressing) cast(v ir.Value) value {
-	s.remember(s.in.Result, s.pointee(v))
-	return s.value(v)
+// cast selects opaque.Cast.
+func (s *addressing) cast(args []ir.Value) value {
+	if len(args) == 1 {
+		return s.value(args[0])
+	}
+	a, stride := s.pointee(args[0]), s.types.Info(s.src.Info(args[0]).Elem).Stride
+	if n, constant := s.src.Int(args[1]); constant {
+		a = a.plus(int(uint32(n)) * stride)
+	} else if stride != 0 {
+		a = s.index(a, s.value(args[1]), false, stride)
+	}
+	s.remember(s.in.Result, a)
+	return s.pointer(a)
 }
 
 // allocate returns a new aggregate with any contents.

@@ -184,10 +184,21 @@ func (s *conditions) branch(v ir.Value) {
 		c := s.condition(v)
 		s.inst(asm.Inst{Op: asm.BCond, Mod: c.holds}, nothing, c.flags)
 	} else if inverted := s.sole(v, ir.OpNot); inverted != nil {
-		s.op(asm.Cbz, asm.W, nothing, s.value(inverted[0]))
+		s.branchOnBool(asm.Cbz, asm.Tbz, s.value(inverted[0]))
 	} else {
-		s.op(asm.Cbnz, asm.W, nothing, s.value(v))
+		s.branchOnBool(asm.Cbnz, asm.Tbnz, s.value(v))
 	}
+}
+
+// branchOnBool tests the lowest bit of a lane's mask, if the bool has just been made of that.
+func (s *conditions) branchOnBool(onValue, onBit asm.Op, v value) {
+	if in := s.out.Def(ir.Value(v)); in != nil && s.out.Values[v].Block == s.block {
+		if selected := s.out.Instr(in); selected.Op == asm.AndImm && selected.Imm == 1 && in.Args.Len() == 1 {
+			s.op(onBit, asm.W, nothing, value(s.out.Args(in)[0]))
+			return
+		}
+	}
+	s.op(onValue, asm.W, nothing, v)
 }
 
 // branchOnBits makes a comparison and its branch one instruction, if it can.

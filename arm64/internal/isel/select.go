@@ -110,7 +110,7 @@ func (s *Selector) instr() value {
 	case op.Is(ir.Memory) && op != ir.OpBarrier:
 		return s.memory.instr(op, t, args)
 	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Cast:
-		return s.memory.cast(args[0])
+		return s.memory.cast(args)
 	case op == ir.OpCall:
 		return s.calls.call(args)
 	case op.IsTerminator():

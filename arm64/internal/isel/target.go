@@ -33,9 +33,9 @@ var ignoresHigherBits = [ir.NumOps]bool{
 
 func nativeOnLanes(op ir.Op, resultBits, operandBits int) bool {
 	switch op {
-	case ir.OpSDiv, ir.OpUDiv, ir.OpSMulHi, ir.OpUMulHi:
+	case ir.OpSDiv, ir.OpUDiv, ir.OpSMulHi:
 		return false
-	case ir.OpMul, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax, ir.OpFindUMSB, ir.OpPopCount, ir.OpBitReverse:
+	case ir.OpMul, ir.OpUMulHi, ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax, ir.OpFindUMSB, ir.OpPopCount, ir.OpBitReverse:
 		return operandBits == 32
 	case ir.OpSIToFP, ir.OpUIToFP, ir.OpFPToSI, ir.OpFPToUI:
 		return resultBits == operandBits

@@ -25,6 +25,9 @@ func (s *vectors) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 		return s.floats.float(op, t, args)
 	case op == ir.OpShl, op == ir.OpLShr, op == ir.OpAShr:
 		return s.shiftLanes(op, t, x, y)
+	case op == ir.OpUMulHi:
+		low, high := s.op(asm.VUmull, asm.S2, quad, s.value(x), s.value(y)), s.op(asm.VUmull, asm.S4, quad, s.value(x), s.value(y))
+		return s.op(asm.VUzp2, asm.S4, result, low, high)
 	case op == ir.OpPopCount:
 		halves := s.op(asm.VUaddlp, bytes, result, s.op(asm.VCnt, bytes, result, s.value(x)))
 		return s.op(asm.VUaddlp, asm.Vector(asm.H, size.Bytes()/2), result, halves)

@@ -25,8 +25,9 @@ import (
 // MaxSize bounds the invocations of a workgroup. Devices allow about a thousand.
 const MaxSize = 1 << 16
 
-// maxRatio is the estimated cost of widened code, over that of the original, up to which it is taken.
-const maxRatio = 0.9
+// Widened code is taken up to these estimates of its cost, over that of the original. The estimate leaves
+// out the values that are kept across a barrier, of which it stores and loads a quarter as many.
+const maxRatio, maxRatioWithBarriers = 0.8, 1.0
 
 // Width says when to widen.
 type Width uint8
@@ -53,6 +54,10 @@ type Dispatch struct {
 }
 
 func (d *Dispatch) invocations() int { return d.Size[0] * d.Size[1] * d.Size[2] }
+
+func (d *Dispatch) pays(ratio float64) bool {
+	return ratio <= maxRatio || d.Barriers && ratio <= maxRatioWithBarriers
+}
 
 // Options say how the target wants its code.
 type Options struct {
@@ -250,7 +255,7 @@ func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.F
 	case why != "" && d.Subgroups:
 		d.Obstacle = "subgroup instructions together with " + why
 		return f.Blank(), nil
-	case why != "" || wide.Ratio > maxRatio && b.Width == Best && !d.Subgroups:
+	case why != "" || !d.pays(wide.Ratio) && b.Width == Best && !d.Subgroups:
 		return f, nil
 	}
 	d.Lanes = subgroup.Size

@@ -173,8 +173,7 @@ func (v *versioner) window(in *ir.Instr) ir.Value {
 	array := v.Op(ir.OpAccess, arrayPointer, mapped(path, v.computeAhead)...)
 	v.require(run, v.Op(ir.OpArrayLen, ir.I32, array))
 	window := v.Reserve(partPointer)
-	start := v.Op(ir.OpAccess, v.In.Type(in.Result), array, v.computeAhead(run))
-	v.Emit(ir.Instr{Op: ir.OpOpaque, Result: window, Sym: int32(v.Name(opaque.Cast)), Pos: in.Pos}, start)
+	v.Emit(ir.Instr{Op: ir.OpOpaque, Result: window, Sym: int32(v.Name(opaque.Cast)), Pos: in.Pos}, array, v.computeAhead(run))
 	return window
 }
 

@@ -1,6 +1,10 @@
 package widen
 
-import "github.com/coalesce/coalesce/ir"
+import (
+	"math"
+
+	"github.com/coalesce/coalesce/ir"
+)
 
 // Costs are in instructions.
 const (
@@ -9,21 +13,23 @@ const (
 	splitCost = 10  // for an operation that the target has to do lane by lane
 	callCost  = 10
 
-	// occupancy is the share of the lanes that is taken to run a block on which they may disagree.
-	occupancy = 0.6
-	// rarity is how often consecutive lanes are taken to need separate accesses.
-	rarity = 0.1
+	trips = 3 // of a loop
+	// A block on which lanes may disagree is taken to be entered so often, and then by this share of them.
+	entered, occupancy = 0.5, 0.7
+	// rarity is how often consecutive lanes are taken to need separate accesses, and partial how often under a mask.
+	rarity, partial = 0.1, 0.4
 )
 
 // estimate counts what the widened function executes, and what four invocations of the original do.
 type estimate struct {
 	cost, narrowCost float64
+	filled           float64 // the invocations in a subgroup, on average
 	weight, running  float64 // of the block at hand: how often it runs, and with how many lanes
 }
 
 func costOf(op ir.Op) float64 {
 	switch {
-	case op.Is(ir.Calls | ir.Atomic):
+	case op.Is(ir.Calls | ir.Atomic), op == ir.OpBarrier:
 		return callCost
 	case op == ir.OpAny || op == ir.OpAll:
 		return 2
@@ -34,8 +40,9 @@ func costOf(op ir.Op) float64 {
 }
 
 func (w *widener) weigh(b ir.Block, masked bool) {
-	w.weight, w.running = float64(w.Tree.BlockWeight(b)), lanes
+	w.weight, w.running = math.Pow(trips, float64(w.Tree.WeightedDepth(b, b))), w.filled
 	if masked {
+		w.weight *= entered
 		w.running *= occupancy
 	}
 }

@@ -168,10 +168,10 @@ func (w *widener) run(at uniform.Step) {
 		for _, v := range w.steps[at].forget {
 			w.forget(v)
 		}
-		w.gather(at+1, w.mask, false)
+		w.send(at+1, w.mask, false)
 		w.proceed(uniform.With(plan.Waiting, at+1))
 	case uniform.Latch:
-		w.gather(w.Of(place.Block), w.mask, false)
+		w.send(w.Of(place.Block), w.mask, false)
 		w.b.Jump(w.steps[w.Of(place.Block)].block)
 	default:
 		w.body(place.Block, plan.Waiting)
@@ -247,7 +247,7 @@ func (w *widener) take(edge *ir.Edge, m *mask, waiting []uniform.Step) []uniform
 	if w.Plans[target].Branch == edge {
 		w.steps[target].mask = m
 	}
-	w.gather(target, m, others)
+	w.send(target, m, others)
 	args := w.operands(w.f.EdgeArgs(edge))
 	for i, param := range w.f.Params(edge.To) {
 		switch incoming := w.held[param].incoming; {
@@ -262,7 +262,8 @@ func (w *widener) take(edge *ir.Edge, m *mask, waiting []uniform.Step) []uniform
 	return uniform.With(waiting, target)
 }
 
-func (w *widener) gather(at uniform.Step, m *mask, others bool) {
+// send adds lanes to those that wait at a step, of which there may be others.
+func (w *widener) send(at uniform.Step, m *mask, others bool) {
 	if !w.Gathers(at) {
 		return
 	}

@@ -37,12 +37,14 @@ func Func(a *uniform.Analysis, size int, target *pass.Target) (Result, error) {
 	f := a.F
 	w := &widener{
 		Analysis: a, f: f, types: f.Module.Types, target: target, b: ir.NewBuilder(f.Blank()),
-		values: make([]value, len(f.Values)), steps: make([]step, len(a.Steps)), held: make([]*holder, len(f.Values)),
+		pointerTypes: map[ir.Type]ir.Type{},
+		values:       make([]value, len(f.Values)), steps: make([]step, len(a.Steps)), held: make([]*holder, len(f.Values)),
 	}
 	w.b.Grow(4*len(f.Values), 4*len(f.Instrs), 4*len(f.Operands), 3*len(a.Steps))
 	for i, param := range f.Params(ir.Entry) {
 		w.values[param] = value{Shape: a.Shape(param), typ: f.Type(param), parts: parts{w.b.Arg(i)}}
 	}
+	w.filled = float64(size) / float64((size+lanes-1)/lanes)
 	if size%lanes != 0 {
 		w.steps[0].mask = &mask{condition: ordered(ir.OpULt, w.b.Arg(0), w.number(size))}
 	}
@@ -100,6 +102,8 @@ type widener struct {
 	target *pass.Target
 	b      *ir.Builder
 	err    error
+
+	pointerTypes map[ir.Type]ir.Type // interning takes a lock
 
 	values []value   // by value
 	held   []*holder // by value, if it is a parameter or is read after its loop
@@ -204,6 +208,10 @@ func (w *widener) byComponent(in *ir.Instr, result *value, args []value) bool {
 		result.parts[0] = w.component(args[0], 0)
 		for c := 1; c < args[0].typ.Lanes(); c++ {
 			result.parts[0] = w.op(join, t, result.parts[0], w.component(args[0], c))
+		}
+	case (op == ir.OpUDiv || op == ir.OpSDiv) && t == across(ir.I32) && isDivisor(&w.f.Values[w.f.Args(in)[1]]):
+		for c := range components {
+			result.parts[c] = w.divide(op, w.component(args[0], c), w.f.Values[w.f.Args(in)[1]].Bits)
 		}
 	case op == ir.OpBitcast && args[0].typ.Lanes() != components:
 		return false

@@ -18,6 +18,7 @@ static void run_dispatch(struct blob *blobs, void *code) {
 	char *invocation = blobs[1].data, *page = (char *)((uintptr_t)invocation & -PAGE);
 	for (uint64_t b = 0; b < plan->buffers; b++) memcpy(invocation + plan->offsets[b], &blobs[2 + b], sizeof *blobs);
 	int32_t (*run)(void *, uint32_t, uint32_t, uint32_t, uint64_t, uint64_t) = (void *)guarded;
+	current = &(struct thread){0};
 	effects = 0;
 	mprotect(page, span(blobs[1].size), PROT_READ);
 	plan->status = run(invocation, plan->x, plan->y, plan->z, 0, plan->cut);

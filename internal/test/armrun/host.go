@@ -94,7 +94,7 @@ func (b *Batch) defineHost(types *ir.Types, h shader.Host) {
 		})
 		params := strings.Join(append([]string{"void *invocation"}, c.Params(h.Params)...), ", ")
 		return fmt.Sprintf(`%s%s %s(%s) {
-if (invocation != current->invocation) fail("the host was passed the wrong struct");
+if (current->invocation && invocation != current->invocation) fail("the host was passed the wrong struct");
 uint64_t hash = %du;
 %s%s
 }

@@ -1,9 +1,6 @@
 package conformance
 
 import (
-	"encoding/binary"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +15,6 @@ import (
 	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/internal/test/tool"
 	"github.com/coalesce/coalesce/interp"
-	"github.com/coalesce/coalesce/ir"
 )
 
 // Gio's kernels run on noise. That draws nothing, but every index is clamped, so each stage must agree on it.
@@ -32,7 +28,7 @@ func TestGioKernelsComputeTheSame(t *testing.T) {
 		var effects []uint64
 		var outcomes []*armrun.Outcome
 		for seed := uint64(0); seed < 64 && len(outcomes) < 3; seed++ {
-			memory := noise(module, seed)
+			memory := armrun.Memory(corpus.GioNoise(module, seed))
 			want, wantEffects, err := dispatchOne(t, shader.SPIRV, memory)
 			if err != nil {
 				require.ErrorContains(t, err, "step limit") // noise may hold a loop of jumps
@@ -70,37 +66,6 @@ func withoutUndef(t *testing.T, module []byte) []byte {
 	module, err = tool.Assemble(t.Context(), "spv1.0", strings.ReplaceAll(text, "OpUndef", "OpConstantNull"))
 	require.NoError(t, err)
 	return module
-}
-
-// noise fills every binding with small numbers, which pass for tags, counts and offsets.
-func noise(module *ir.Module, seed uint64) armrun.Memory {
-	random := rand.New(rand.NewPCG(seed, 0))
-	memory := armrun.Memory{}
-	for i, g := range module.Globals {
-		switch g.Space {
-		case ir.Handle:
-			memory[i] = binary.LittleEndian.AppendUint64(nil, uint64(i))
-		case ir.Storage, ir.Uniform:
-			for word := range 8192 {
-				n := random.Uint32N(2 + uint32(seed%4)*4)
-				switch {
-				case g.Binding == 1 && word < 2:
-					n += 1 + random.Uint32N(40) // numbers of elements and segments
-				case g.Binding == 1 && word >= 4:
-					n = 4 * random.Uint32N(4096) // where each table starts
-				case g.Binding == 1:
-				case word < 2:
-					n = 0 // no earlier error, and the first partition
-				case random.IntN(16) == 0:
-					n = math.Float32bits(random.Float32() * 200)
-				case random.IntN(2) == 0:
-					n |= random.Uint32N(4) << 16
-				}
-				memory[i] = binary.LittleEndian.AppendUint32(memory[i], n)
-			}
-		}
-	}
-	return memory
 }
 
 // dispatchOne interprets one workgroup, and returns the memory and the image writes that it leaves.
