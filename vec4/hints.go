@@ -134,8 +134,9 @@ func (h *hints) askAhead(r *request, atoms []int32) {
 	for i, a := range atoms {
 		h.stamp++
 		h.seen[a] = h.stamp
-		live := append(h.ahead[i][:0], h.intervals(a, new([1]reach.Interval))...)
-		queue, budget := append(h.queue[:0], a), lookAhead
+		live, queue, budget := h.ahead[i][:0], h.queue[:0], lookAhead
+		live = append(live, h.intervals(a, new([1]reach.Interval))...)
+		queue = append(queue, a)
 		for next := 0; next < len(queue); next++ {
 			for at := h.atoms[queue[next]].links; at != 0 && budget > 0; at = h.links[at].next {
 				l := &h.links[at]

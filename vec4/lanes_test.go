@@ -178,14 +178,17 @@ func pickOp(t ir.Type, ofFloats, ofInts ir.Op) ir.Op {
 
 func tryJuggling(tb testing.TB, seed uint64) {
 	tb.Helper()
-	options := roomy
+	var options vec4.Options
 	if seed%4 == 0 {
 		options.Params = map[string][]vec4.Lane{"f": {vec4.Lane(seed / 4 % 12)}}
 	}
-	p := allocate(tb, juggle(tb, seed), options)
-	require.NotEmpty(tb, p.Text())
-	agree(tb, p, "1")
-	agree(tb, p, "4")
+	m := juggle(tb, seed)
+	for _, options.Registers = range []int{vec4.MaxRegisters, 6 + int(seed%3)} {
+		p := allocate(tb, m, options)
+		require.NotEmpty(tb, p.Text())
+		agree(tb, p, "1")
+		agree(tb, p, "4")
+	}
 }
 
 func TestJuggledLanes(t *testing.T) {

@@ -72,7 +72,7 @@ func (mv *mover) run(l *lowered, t transfers) {
 
 func (mv *mover) flush(at reach.Point) ir.Span {
 	start := len(mv.moves)
-	mv.moves = mv.transfers.append(mv.moves, mv.merger.take(), at)
+	mv.moves = mv.appendRun(mv.moves, mv.merger.take(), at)
 	return spanFrom(start, mv.moves)
 }
 

@@ -44,7 +44,8 @@ type spiller struct {
 	byUnit  graph.Lists // of uses
 	keys    []int32
 
-	gathered []int32 // by point: lanes that gathers take, or -noRoom at a call that takes all
+	overlaid []bool  // by point: a call there takes the whole file
+	gathered []int32 // by point: lanes that gathers take
 	needed   []int32 // the same with those that loads and stores take
 	active   []int32 // units
 }
@@ -121,7 +122,7 @@ func (s *spiller) findUnits(l *lowered, pins []pin) {
 
 func (s *spiller) findUses(l *lowered) {
 	s.uses, s.keys = s.uses[:0], s.keys[:0]
-	s.gathered = scratch.Zeroed(s.gathered, l.live.Points())
+	s.gathered, s.overlaid = scratch.Zeroed(s.gathered, l.live.Points()), scratch.Zeroed(s.overlaid, l.live.Points())
 	latest := make([]reach.Point, l.defined)
 	use := func(a Lane, at reach.Point, lanes int32) {
 		if a >= 0 && latest[a] != at {
@@ -156,9 +157,7 @@ func (s *spiller) findUses(l *lowered) {
 					s.units[s.unitOf[a]].stored = l.pointOf(b, &code[i+1])
 				}
 			}
-			if code[i].Overlays {
-				s.gathered[at] = -noRoom
-			}
+			s.overlaid[at] = code[i].Overlays
 		}
 		for a := range l.edgeArgs(b) {
 			use(a, l.live.End(b), 0)
@@ -218,15 +217,22 @@ func (s *spiller) sweep(limit int32, mayGo func(*unit) bool) {
 		if int(p) == len(s.room) {
 			return
 		}
+		for i := len(s.active) - 1; s.overlaid[p] && i >= 0; i-- {
+			if id := s.active[i]; s.units[id].defined < p {
+				live -= s.evict(id)
+			}
+		}
 		for live+s.needed[p] > limit {
 			best := s.victimAt(p)
 			if best < 0 {
 				break
 			}
-			live -= s.units[best].live
-			s.evict(best)
+			live -= s.evict(best)
 		}
 		s.room[p] = limit - live - s.needed[p]
+		if s.overlaid[p] {
+			s.room[p] = noRoom
+		}
 	}
 }
 
@@ -258,9 +264,7 @@ func (s *spiller) victimAt(p reach.Point) int32 {
 		next := sort.Search(len(uses), func(i int) bool { return s.uses[uses[i]].at > p })
 		var rank victim.Distance
 		switch {
-		case s.gathered[p] >= -noRoom && u.defined < p:
-			return id
-		case s.gathered[p] >= -noRoom || p < u.stored:
+		case p < u.stored:
 			continue
 		case next < len(uses) && s.uses[uses[next]] == unitUse{p + 1, 1}:
 			continue
@@ -299,9 +303,11 @@ func (s *spiller) nextUse(u *unit, uses []int32, next int, p reach.Point, loop d
 	return exits + victim.Distance(s.uses[uses[next]].at-p)
 }
 
-func (s *spiller) evict(id int32) {
-	s.setLive(id, 0, true)
+// evict returns the lanes that it frees.
+func (s *spiller) evict(id int32) int32 {
 	u := &s.units[id]
+	freed := u.live
+	s.setLive(id, 0, true)
 	u.spilled = true
 	for p := u.defined; p < u.stored; p++ {
 		s.needed[p] += u.size
@@ -309,4 +315,5 @@ func (s *spiller) evict(id int32) {
 	for _, i := range s.byUnit.Of(id) {
 		s.needed[s.uses[i].at-1] += s.uses[i].lanes
 	}
+	return freed
 }

@@ -85,7 +85,7 @@ done:
 }`), vec4.Options{Registers: 3})
 	listing := string(p.Text())
 	assert.NotRegexp(t, `spill|reload`, regexp.MustCompile(`(?s)\nloop:.*done:`).FindString(listing), listing)
-	assert.Equal(t, 1, strings.Count(listing[strings.Index(listing, "done:"):], "reload"), "one load serves both reads\n%s", listing)
+	assert.Equal(t, 1, strings.Count(regexp.MustCompile(`(?s)done:.*`).FindString(listing), "reload"), "one load serves both reads\n%s", listing)
 	agree(t, p, "{1, 2, 3, 4}", "5")
 }
 

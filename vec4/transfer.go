@@ -25,9 +25,9 @@ func (t *transfers) temporary(purpose int32) int {
 	return Scratch + int(t.packed+purpose)
 }
 
-// append adds a run of moves that is made at the given point. From scratch to scratch
+// appendRun adds a run of moves that is made at the given point. From scratch to scratch
 // they go through an idle register, or else through r0, which is saved meanwhile.
-func (t *transfers) append(out, run []Move, at reach.Point) []Move {
+func (t *transfers) appendRun(out, run []Move, at reach.Point) []Move {
 	if t.packed == 0 {
 		return append(out, run...)
 	}

@@ -69,7 +69,7 @@ func (c claims) add(path, content string, inPlace bool) error {
 	if input, read := c.inputs[id]; read && !inPlace && !mine.appended {
 		return usagef("%s would replace the input %s; give it another name", path, input)
 	}
-	if other, taken := c.outputs[id]; taken && !(mine.appended && other.appended) {
+	if other, taken := c.outputs[id]; taken && (!mine.appended || !other.appended) {
 		return usagef("both %s and %s would be written to %s", other.content, content, path)
 	}
 	c.outputs[id] = mine

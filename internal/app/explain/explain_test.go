@@ -51,3 +51,12 @@ func TestClashAgreesWithLiveness(t *testing.T) {
 		}
 	}
 }
+
+func TestADistantUseIsNotSearchedFor(t *testing.T) {
+	a, err := New(t.Context(), gen.NestOfCopies.Build(6*maxSearch).Func("f"), coalesce.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, a.Text(), "is kept alive by its use in `")
+	for _, c := range a.Copies() {
+		assert.Contains(t, strings.Join(c.Reasons, "\n"), "is kept alive by")
+	}
+}
