@@ -2,10 +2,12 @@ package regalloc
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -46,7 +48,6 @@ type member struct{ bundle, column int32 }
 type tuple struct {
 	*operand
 	during reach.Interval
-	weight int64  // of all the operands that want the same
 	parts  uint64 // a hash of what it wants
 }
 
@@ -59,7 +60,8 @@ type bundler struct {
 	bundles []bundle
 	members []member // by part
 	tuples  []tuple
-	weights map[uint64]int64 // by tuple.parts
+	weights map[uint64]int64 // by tuple.parts: of all the operands that want the same
+	sorter  radix.Sorter
 	links   []coalesce.Link
 }
 
@@ -81,12 +83,11 @@ func (b *bundler) bundle(s *side, file FileID) {
 	for _, in := range s.lowerer.constrained {
 		b.scan(in)
 	}
-	for i := range b.tuples {
-		b.tuples[i].weight = b.weights[b.tuples[i].parts]
-	}
-	slices.SortStableFunc(b.tuples, func(x, y tuple) int { return cmp.Or(cmp.Compare(y.weight, x.weight), int(y.size)-int(x.size)) })
 	for _, t := range b.tuples {
-		b.lineUp(t)
+		b.sorter.Add(^uint32(min(b.weights[t.parts], math.MaxUint16)*2*maxWidth + int64(t.size)))
+	}
+	for _, i := range b.sorter.Sort() {
+		b.lineUp(b.tuples[i])
 	}
 	for _, link := range s.lowerer.links {
 		if b.parts[link.A].file == file {
@@ -199,6 +200,9 @@ func (b *bundler) memberOf(p part) member {
 
 // lineUp joins an operand's parts to it, starting with those of which most are lined up already.
 func (b *bundler) lineUp(t tuple) {
+	if t.constraint != Fixed && (b.isLinedUp(t) || b.startAfresh(t)) {
+		return
+	}
 	start := member{pinned, int32(t.fixed)}
 	if t.constraint != Fixed {
 		start = member{bundle: b.newBundle()}
@@ -229,6 +233,37 @@ func (b *bundler) lineUp(t tuple) {
 			start = member{at.bundle, at.column - int32(v.k)}
 		}
 	}
+}
+
+// isLinedUp is a short cut for a tuple whose parts have been joined for another like it.
+func (b *bundler) isLinedUp(t tuple) bool {
+	start := b.members[b.partOf(t.operand, 0)]
+	for k := range t.size {
+		if b.members[b.partOf(t.operand, k)] != (member{start.bundle, start.column + int32(k)}) {
+			return false
+		}
+	}
+	return start.bundle != noBundle && slices.Contains(b.bundles[start.bundle].demands, demand{start.column, t.shape})
+}
+
+// startAfresh is a short cut for a result whose parts are in no bundle and no group with others.
+func (b *bundler) startAfresh(t tuple) bool {
+	for p := t.write; p < t.write+part(t.size); p++ {
+		if t.write == noPart || b.members[p].bundle != noBundle || b.parts[p].group != p || b.groups[p].next != noPart {
+			return false
+		}
+	}
+	id := b.newBundle()
+	fresh := &b.bundles[id]
+	fresh.demands, fresh.high = append(fresh.demands, demand{0, t.shape}), int32(t.size)
+	for column := range int32(t.size) {
+		p := t.write + part(column)
+		b.members[p] = member{id, column}
+		for _, live := range b.intervals(p) {
+			fresh.ranges = append(fresh.ranges, columnRange{column: column, Interval: live, part: p})
+		}
+	}
+	return true
 }
 
 // find returns the ranges that take a column at some time of an interval, and the index of the first.

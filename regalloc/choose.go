@@ -22,14 +22,14 @@ type chooser struct {
 	headerHeld set     // those that the header of the loop at hand claims
 	claimant   *loop   // whose claims all still stand
 	unsaved    set     // the callee-saved registers that are still unwritten, and so cost a save and a restore
-	unclaimed  set
+	spare      set
 }
 
 func (c *chooser) reset(s *side) {
 	c.cursor, c.regs, c.hazards, c.planner = &s.cursor, &s.regs, &s.hazards, &s.planner
 	c.last, c.member = scratch.Zeroed(c.last, len(s.parts)), scratch.Zeroed(c.member, len(s.parts))
 	c.claim, c.claimant = scratch.Zeroed(c.claim, len(s.layout.locs)), nil
-	c.claimed, c.headerHeld, c.unclaimed = s.sets.empty(), s.sets.empty(), s.sets.empty()
+	c.claimed, c.headerHeld, c.spare = s.sets.empty(), s.sets.empty(), s.sets.empty()
 	c.unsaved = s.sets.clone(s.layout.calleeSaved)
 }
 
@@ -126,6 +126,9 @@ func (c *chooser) choose(p part, free set) place {
 		if planned := c.planner.of(p); free.has(planned) {
 			return planned
 		}
+		if c.halves(p) == 1 {
+			c.keepBesideOtherHalf(p, free)
+		}
 		c.planner.keepLongestFree(free, p, c.point())
 	}
 	if hazard := c.hazard(p); hazard != nil {
@@ -142,6 +145,24 @@ func (c *chooser) choose(p part, free set) place {
 	return c.tightestFit(p, free, file)
 }
 
+// keepBesideOtherHalf narrows down the free places for a part that is half a register of its value, so that the two need not move one by one.
+func (c *chooser) keepBesideOtherHalf(p part, free set) {
+	info := &c.parts[p]
+	towards := 1 - 2*place(info.offset%2)
+	other := p + part(towards)
+	if other >= c.first[info.value+1] {
+		return
+	}
+	copy(c.spare, free)
+	for r := range free.all {
+		beside := c.regs.at[other] == r+towards || c.regs.at[other] == nowhere && free.has(r+towards)
+		if beside && c.layout.locs[r].IsUpper() == (towards < 0) {
+			c.spare.remove(r)
+		}
+	}
+	free.avoid(c.spare)
+}
+
 // tightestFit returns the claimed register that p leaves just before it is wanted, so that the others stay free for longer lives.
 func (c *chooser) tightestFit(p part, free set, file *fileLayout) place {
 	life := distance(max(c.lastUse(p), c.now) - c.now)
@@ -149,10 +170,10 @@ func (c *chooser) tightestFit(p part, free set, file *fileLayout) place {
 		life = max(life, distance(c.groups[g].end-c.now))
 	}
 	best, bestWait := nowhere, never
-	if c.unclaimed.difference(free, c.claimed) {
-		best = file.best(c.unclaimed)
+	if c.spare.difference(free, c.claimed) {
+		best = file.best(c.spare)
 	}
-	free.removeAll(c.unclaimed)
+	free.removeAll(c.spare)
 	for r := range free.all {
 		wait := c.wantedIn(r)
 		if best == nowhere || bestWait < life && wait > bestWait || wait >= life && wait < bestWait {

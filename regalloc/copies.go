@@ -8,8 +8,14 @@ import "github.com/coalesce/coalesce/internal/scratch"
 type copier struct {
 	*lowerer
 	reads     []readCount // by value, once there is a collect
-	sources   []part      // by half
+	sources   []half
 	crossings []crossing
+}
+
+// half is half a register of a value, and the part that it lies in.
+type half struct {
+	part   part
+	offset uint8 // in the value
 }
 
 type readCount struct {
@@ -19,9 +25,10 @@ type readCount struct {
 
 // crossing is a copy from a uniform file, which one side reads and the other writes.
 type crossing struct {
-	instr    int32
-	src, dst part
-	size     uint8 // in parts of dst
+	instr int32
+	src   half
+	dst   part
+	size  uint8 // in parts of dst
 }
 
 func (c *copier) reset(l *lowerer) { c.lowerer, c.reads, c.crossings = l, c.reads[:0], c.crossings[:0] }
@@ -49,7 +56,7 @@ func (c *copier) lower(index int) error {
 				return err
 			}
 		}
-		if !c.copyValue(index, o.Value, c.sources[at:], at%2 == 0, count > 1) {
+		if !c.copyValue(index, o.Value, c.sources[at:], count > 1) {
 			return f.errorAt(index, []int{i}, "%s cannot be copied from there: a source must be as wide, and in the same file or a uniform one", f.DescribeValue(o.Value))
 		}
 		at += class.halves()
@@ -57,7 +64,7 @@ func (c *copier) lower(index int) error {
 	return nil
 }
 
-// gatherSources lists the part that each half of the sources lies in, and returns the number of sources.
+// gatherSources lists the halves of the sources, and returns the number of sources.
 func (c *copier) gatherSources(index int) (count int, err error) {
 	f := c.f
 	c.sources = c.sources[:0]
@@ -78,8 +85,8 @@ func (c *copier) gatherSources(index int) (count int, err error) {
 		}
 		count++
 		for p := c.first[o.Value]; p < c.first[o.Value+1]; p++ {
-			for range c.halves(p) {
-				c.sources = append(c.sources, p)
+			for k := range c.halves(p) {
+				c.sources = append(c.sources, half{p, c.parts[p].offset + k})
 			}
 		}
 	}
@@ -87,14 +94,13 @@ func (c *copier) gatherSources(index int) (count int, err error) {
 }
 
 // copyValue defines v as the halves that come first in sources, and reports whether it can be.
-func (c *copier) copyValue(index int, v Value, sources []part, aligned, collects bool) bool {
+func (c *copier) copyValue(index int, v Value, sources []half, collects bool) bool {
 	for dst := c.first[v]; dst < c.first[v+1]; {
-		src, size := sources[0], part(1)
-		from, to := &c.parts[src], &c.parts[dst]
+		from, to, size := &c.parts[sources[0].part], &c.parts[dst], part(1)
 		switch {
 		case from.file != to.file:
-			size = c.cross(index, src, dst, sources, aligned)
-		case from.bytes < to.bytes:
+			size = c.cross(index, dst, sources)
+		case from.bytes < to.bytes || from.offset != sources[0].offset:
 			return false
 		case c.concerns(to.file):
 			c.copyPart(from.alias, dst, collects)
@@ -102,8 +108,7 @@ func (c *copier) copyValue(index int, v Value, sources []part, aligned, collects
 		if size == 0 {
 			return false
 		}
-		halves := int(size) * int(c.halves(dst))
-		sources, aligned = sources[halves:], aligned == (halves%2 == 0)
+		sources = sources[int(size)*int(c.halves(dst)):]
 		dst += size
 	}
 	return true
@@ -113,7 +118,7 @@ func (c *copier) copyPart(src, dst part, collects bool) {
 	from, to := &c.parts[src], &c.parts[dst]
 	switch {
 	case from.defined < 0 && collects:
-		c.remakeAs(dst, from, from.offset)
+		c.remakeAs(dst, from, 0)
 	case collects && from.is(isInTuple) && (c.comesEarlier(src, dst) || !c.isReadOnceHere(to.value)):
 		at := c.spareLoc(dst)
 		c.operands = append(c.operands, operand{read: src, write: dst, readAt: at, writeAt: at + 1, shape: c.layout.files[to.file].unit, size: 1})
@@ -137,9 +142,9 @@ func (c *copier) comesEarlier(src, dst part) bool {
 }
 
 // remakeAs makes dst a remade part of its own, so that it can keep the register that its tuple gives it.
-func (c *copier) remakeAs(dst part, like *partInfo, offset uint8) {
+func (c *copier) remakeAs(dst part, like *partInfo, skip uint8) {
 	to := &c.parts[dst]
-	to.remakes, to.remakesOffset = like.remakes, like.remakesOffset+offset-like.offset
+	to.remakes, to.remakesOffset = like.remakes, like.remakesOffset+skip
 	to.kind = like.kind
 	to.traits |= like.traits & isCheap
 	to.defined, to.block = -1, -1
@@ -163,35 +168,29 @@ func (c *copier) isReadOnceHere(v Value) bool {
 }
 
 // cross copies one register, or one half, from a uniform file. It returns how many parts of the result that makes, or 0 if it cannot be done.
-func (c *copier) cross(index int, src, dst part, sources []part, aligned bool) part {
-	from, to := &c.parts[src], &c.parts[dst]
+func (c *copier) cross(index int, dst part, sources []half) part {
+	src := sources[0]
+	from, to := &c.parts[src.part], &c.parts[dst]
 	in, out := &c.layout.files[from.file], &c.layout.files[to.file]
-	if !in.Uniform || out.Uniform || in.Bytes != out.Bytes {
-		return 0
-	}
-	lastHalf := c.halves(dst) == 1 && dst+1 == c.first[to.value+1]
-	whole := !lastHalf && to.offset%2 == 0 && from.offset%2 == 0 && (in.scale == 1 && aligned || in.scale == 2 && sources[1] == src+1 && c.parts[src+1].value == from.value)
-	read, write := operand{read: src, shape: in.unit, size: 1}, operand{write: dst, shape: out.unit, size: 1}
-	switch {
-	case whole:
-		read.shape, read.size = in.whole, uint8(in.scale)
+	read, write := operand{read: from.alias, shape: in.unit, size: 1}, operand{write: dst, shape: out.unit, size: 1}
+	fillsRegister := out.scale == 1 || to.offset%2 == 0 && dst+1 < c.first[to.value+1]
+	if fillsRegister && src.offset%2 == 0 && c.parts[sources[1].part].value == from.value && sources[1].offset == src.offset+1 {
 		write.shape, write.size = out.whole, uint8(out.scale)
-	case in.scale == 1 || out.scale == 1:
+		if in.scale == 2 {
+			read = operand{read: src.part, shape: in.whole, size: 2}
+		}
+	} else if out.scale == 1 {
 		return 0
 	}
-	if int32(read.size)*from.bytes < int32(write.size)*to.bytes {
+	reach := int32(write.size+src.offset-from.offset) * to.bytes
+	if !in.Uniform || out.Uniform || in.Bytes != out.Bytes || int32(read.size)*from.bytes < reach {
 		return 0
 	}
 	if actual := &c.parts[from.alias]; actual.defined < 0 && read.size == 1 {
-		for k := range write.size {
-			if c.concerns(to.file) {
-				c.remakeAs(dst+part(k), actual, actual.offset+k)
-			}
+		for k := uint8(0); k < write.size && c.concerns(to.file); k++ {
+			c.remakeAs(dst+part(k), actual, src.offset-from.offset+k)
 		}
 		return part(write.size)
-	}
-	if read.size == 1 {
-		read.read = from.alias
 	}
 	read.readAt, write.writeAt = c.spareLoc(dst), c.spareLoc(dst)+1
 	if c.concerns(from.file) {

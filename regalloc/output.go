@@ -158,7 +158,10 @@ func (o *output) name(edit *Edit, from, to part) {
 func (o *output) addCrossing(c crossing) {
 	at := o.spareLoc(c.dst)
 	edit := Edit{Kind: Move, Dst: o.Locs[at+1], Src: o.Locs[at], Half: c.size == 1 && o.halves(c.dst) == 1}
-	o.name(&edit, c.src, c.dst)
+	o.name(&edit, c.src.part, c.dst)
+	if c.src.offset != o.parts[c.src.part].offset {
+		edit.Src, edit.Part = edit.Src.Upper(), c.src.offset
+	}
 	edit.Bytes = int32(c.size) * o.parts[c.dst].bytes
 	o.add(edit, &o.Instrs[c.instr])
 }

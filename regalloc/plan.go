@@ -81,8 +81,12 @@ func (pl *planner) planFile(s *side, file FileID) {
 		id := scratch.Pop(&pl.queue)
 		if base := pk.firstFit(id); base != nowhere {
 			pk.move(id, base)
-		} else if !pl.limits.files[file].fits || !pl.repairer.repair(id) {
+		} else if !pl.limits.files[file].fits {
 			pl.breakUp(id)
+		} else {
+			for _, left := range pl.repairer.repair(id) {
+				pl.breakUp(left)
+			}
 		}
 	}
 	for i := range pk.ranges {
@@ -140,8 +144,9 @@ func (pl *planner) turn(id int32) uint32 {
 // breakUp places what it can of a piece that fits nowhere, and queues the rest in smaller pieces.
 func (pl *planner) breakUp(id int32) {
 	pk := &pl.packing
-	pk.findFree(id)
-	if pk.pieces[id].bundle != noBundle && pk.pieces[id].width > 1 {
+	if base := pk.firstFit(id); base != nowhere {
+		pk.move(id, base)
+	} else if pk.pieces[id].width > 1 {
 		pl.dropColumns(id)
 	} else {
 		pl.halve(id)
@@ -176,7 +181,10 @@ func (pl *planner) dropColumns(id int32) {
 		for n < len(ranges) && pk.ranges[ranges[n]].column == pk.ranges[ranges[0]].column {
 			n++
 		}
-		pl.queue = append(pl.queue, pk.splitOff(id, int32(n)))
+		// The walk is better at keeping the halves of a register together.
+		if column := pk.splitOff(id, int32(n)); pl.layout.files[pl.bundler.file].scale == 1 {
+			pl.queue = append(pl.queue, column)
+		}
 		ranges = ranges[n:]
 	}
 	pk.move(id, best)

@@ -28,6 +28,7 @@ type repairer struct {
 
 	budget    int
 	waiting   []int32
+	leftOut   []int32
 	undo      []placing
 	conflicts []placing // a piece that is in the way at a base
 	costs     []int32   // by base
@@ -65,15 +66,18 @@ func (r *repairer) sortByStart() {
 	}
 }
 
-func (r *repairer) repair(id int32) bool {
+// repair returns the pieces that it leaves out: none, or the one it was given, or some that it costs less to do without.
+func (r *repairer) repair(id int32) []int32 {
+	r.leftOut = append(r.leftOut[:0], id)
 	if r.budget < 0 {
-		return false
+		return r.leftOut
 	}
 	if len(r.byStart) == 0 {
 		r.sortByStart()
 	}
 	r.waiting, r.undo = append(r.waiting[:0], id), r.undo[:0]
-	for bumps := 0; len(r.waiting) > 0; {
+	kept, least := 0, r.loss(r.waiting)
+	for bumps := 0; least > 0; {
 		next := scratch.Pop(&r.waiting)
 		base := r.firstFit(next)
 		if base == nowhere && bumps < maxBumps {
@@ -81,18 +85,33 @@ func (r *repairer) repair(id int32) bool {
 			bumps++
 		}
 		if base == nowhere {
-			for _, old := range slices.Backward(r.undo) {
-				r.move(old.piece, old.base)
-				r.pieces[old.piece].bumps = 0
-			}
-			return false
+			break
 		}
 		r.shift(next, base)
+		if loss := r.loss(r.waiting); loss < least {
+			kept, least = len(r.undo), loss
+			r.leftOut = append(r.leftOut[:0], r.waiting...)
+		}
 	}
-	for _, old := range r.undo {
+	for i, old := range slices.Backward(r.undo) {
 		r.pieces[old.piece].bumps = 0
+		if i >= kept {
+			r.move(old.piece, old.base)
+		}
 	}
-	return true
+	return r.leftOut
+}
+
+// loss is about how many moves it takes to do without some pieces.
+func (r *repairer) loss(pieces []int32) (loss int) {
+	for _, id := range pieces {
+		if p := &r.pieces[id]; p.width > 1 {
+			loss += 3
+		} else {
+			loss += min(p.ranges.Len(), 2)
+		}
+	}
+	return loss
 }
 
 func (r *repairer) shift(id int32, base place) {

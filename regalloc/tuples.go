@@ -1,10 +1,22 @@
 package regalloc
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // chooseTuple takes the registers that need the fewest moves.
 // Each register that no other operand has costs so much more.
 func (s *solver) chooseTuple(q *request, forRoom int) bool {
+	for k := uint8(0); k < q.size && forRoom == 0; k++ {
+		// Mostly the plan, or else the register of some part, leaves nothing to move.
+		p := s.partOf(q.operand, k)
+		base := cmp.Or(s.planner.of(p), s.regs.at[p]) - place(k)
+		if s.limits.starts[q.shape].has(base) && s.fits(q, base) && s.tupleCost(q, base) < moveCost {
+			s.take(q, base)
+			return true
+		}
+	}
 	best, least := nowhere, 0
 	for base := range s.limits.starts[q.shape].all {
 		if !s.fits(q, base) {
@@ -18,6 +30,9 @@ func (s *solver) chooseTuple(q *request, forRoom int) bool {
 		}
 		if best == nowhere || cost < least {
 			best, least = base, cost
+		}
+		if least == 0 {
+			break
 		}
 	}
 	if best != nowhere {
