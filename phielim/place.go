@@ -62,23 +62,48 @@ func (c *Context) sameSplit(earlier, e int32) bool {
 		slices.EqualFunc(f.EdgeArgs(x), f.EdgeArgs(y), func(a, b ir.Value) bool { return a == b || c.same(a, b) })
 }
 
-func (c *Context) placeEdge(e int32) {
-	edge, place := &c.f.Edges[e], OwnBlock
-	block, weight := edge.From, c.Coalescer.Tree.EdgeWeight(edge)
+// Site is what bears on where the moves of an edge go. The moves of physical registers are placed by it too.
+type Site struct {
+	Edges       int     // that leave its source
+	IsJump      bool    // the terminator does nothing but take this edge
+	IsSoleEntry bool    // no other edge enters its target
+	Share       float64 // of the runs of its source in which it is taken
+}
+
+// Place chooses the place. It may ask whether the moves are harmless before the terminator: whether neither
+// that nor its other edges could tell. Cold says that they are, but that they run so seldom that they stay on the edge.
+func (s Site) Place(harmless func() bool) (place Place, cold bool) {
 	switch {
-	case c.f.Terminator(edge.From).Op == ir.OpJump:
-		place = SourceEnd
-	case len(c.entering) == 1:
-		place, block = TargetStart, edge.To
-	case !c.canPrecedeBranch(e):
-	case 2*weight < c.Coalescer.Tree.BlockWeight(edge.From):
-		c.plan.Totals.Cold += c.ofEdge[e].Len()
-	default:
-		place, weight = SourceEnd, c.Coalescer.Tree.BlockWeight(edge.From)
-		c.pinned[edge.From] = true
+	case s.IsJump:
+		return SourceEnd, false
+	case s.IsSoleEntry:
+		return TargetStart, false
+	case s.Edges > maxHoistEdges || !harmless():
+		return OwnBlock, false
+	case s.Edges > 1 && s.Share < 0.5:
+		return OwnBlock, true
 	}
-	if place == OwnBlock {
+	return SourceEnd, false
+}
+
+func (c *Context) placeEdge(e int32) {
+	edge, tree := &c.f.Edges[e], &c.Coalescer.Tree
+	block, weight := edge.From, tree.EdgeWeight(edge)
+	site := Site{
+		Edges: c.f.Blocks[block].Edges.Len(), IsJump: c.f.Terminator(block).Op == ir.OpJump,
+		IsSoleEntry: len(c.entering) == 1, Share: float64(weight) / float64(tree.BlockWeight(block)),
+	}
+	place, cold := site.Place(func() bool { return c.canPrecedeBranch(e) })
+	switch {
+	case place == TargetStart:
+		block = edge.To
+	case place == OwnBlock:
 		c.plan.Totals.Splits++
+	case !site.IsJump:
+		weight, c.pinned[block] = tree.BlockWeight(block), true
+	}
+	if cold {
+		c.plan.Totals.Cold += c.ofEdge[e].Len()
 	}
 	c.plan.Edges[e] = EdgePlan{place, e, c.sequence(c.ofEdge[e], block, weight)}
 }
@@ -87,7 +112,7 @@ func (c *Context) placeEdge(e int32) {
 func (c *Context) canPrecedeBranch(e int32) bool {
 	f, from := c.f, c.f.Edges[e].From
 	edges := f.Blocks[from].Edges
-	if c.pinned[from] || edges.Len() > maxHoistEdges {
+	if c.pinned[from] {
 		return false
 	}
 	own := c.pending[c.ofEdge[e].Start:c.ofEdge[e].End]

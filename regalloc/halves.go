@@ -95,15 +95,7 @@ func (j *halfJoiner) isUndisturbed(edit *Edit, from int32) bool {
 // touch stamps the registers of an edit, unless a later one has. The stamp 0 clears them.
 func (j *halfJoiner) touch(edit *Edit, stamp int32) {
 	note := func(last []int32, l Loc) {
-		if !l.IsReg() {
-			return
-		}
-		first := j.layout.placeOf(l)
-		end := first + place(j.layout.files[l.File()].scale)
-		if edit.Half {
-			end = first + 1
-		}
-		for r := first; r < end; r++ {
+		for r := range j.layout.placesOf(l, edit.Half) {
 			if stamp == 0 || stamp > last[r] {
 				last[r] = stamp
 			}

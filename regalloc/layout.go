@@ -184,6 +184,15 @@ func (l *layout) placeOf(reg Loc) place {
 	return l.files[reg.File()].at(reg.Number()) + place(reg&upperBit)
 }
 
+// placesOf yields the places of a register, or of one half. Any other location has none.
+func (l *layout) placesOf(reg Loc, half bool) func(func(place) bool) {
+	return func(yield func(place) bool) {
+		if reg.IsReg() && yield(l.placeOf(reg)) && !half && l.files[reg.File()].scale == 2 {
+			yield(l.placeOf(reg) + 1)
+		}
+	}
+}
+
 func (l *layout) fileOf(r place) *fileLayout { return &l.files[l.locs[r].File()] }
 
 func (l *layout) firstHome() place { return place(64 * l.words) }

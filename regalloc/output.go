@@ -5,7 +5,6 @@ import (
 
 	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/phielim"
 )
 
 // output gathers what each side has decided into the Result.
@@ -17,7 +16,7 @@ type output struct {
 	groups        int32
 	used, changed set
 	joiner        halfJoiner
-	incoming      []int32 // by block: how many edges enter it
+	placer        edgePlacer
 }
 
 type placedEdit struct {
@@ -65,6 +64,7 @@ func (o *output) addSide(s *side) {
 			o.Blocks[b].Weight = s.weight(b)
 		}
 	}
+	o.addSteps(s, Span{Start: s.hoister.hoisted, End: trace.here()}, nil)
 	o.addValues(s)
 	for _, c := range s.lowerer.copier.crossings {
 		o.addCrossing(c)
@@ -205,13 +205,13 @@ func (o *output) addValues(s *side) {
 	}
 }
 
-func (o *output) finish() *Result {
+func (o *output) finish(s *side) *Result {
 	o.Locs = o.Locs[:len(o.f.Operands)]
 	o.sortEdits()
 	if o.layout == o.f.Machine.halved {
 		o.joiner.join(&o.Result, o.layout)
 	}
-	o.placeEdges()
+	o.placer.place(&o.Result, s)
 	o.listArrivals()
 	o.LayOutSlots()
 	for r := range o.used.all {
@@ -245,25 +245,6 @@ func (o *output) sortEdits() {
 		}
 		o.Edits[span.End] = o.edits[i].Edit
 		span.End++
-	}
-}
-
-func (o *output) placeEdges() {
-	f := o.f
-	o.incoming = scratch.Zeroed(o.incoming, len(f.Blocks))
-	for _, edge := range f.Edges {
-		o.incoming[edge.To]++
-	}
-	for e, edge := range f.Edges {
-		switch out, last := &o.Edges[e], &f.Instrs[f.terminator(edge.From)]; {
-		case out.Edits.Len() == 0:
-		case f.Blocks[edge.From].Edges.Len() == 1 && last.Operands.Len() == 0 && last.Clobber == NoClobber:
-			out.Place = phielim.SourceEnd
-		case o.incoming[edge.To] == 1:
-			out.Place = phielim.TargetStart
-		default:
-			out.Place = phielim.OwnBlock
-		}
 	}
 }
 

@@ -20,7 +20,7 @@
 //  2. The walk only notes where a part has to be in its slot. Once all such
 //     places are known, the store goes wherever it runs least often.
 //  3. Each edge gets the parallel move from the state at its start to that at its end.
-//  4. Moves that nothing reads go.
+//  4. Moves that nothing reads go, and those that repeat each other become one.
 //
 // If the lanes and the wave take different edges, all of this is done twice: for the uniform files, and for the others.
 package regalloc
@@ -61,6 +61,7 @@ type side struct {
 	slots    slotter
 	resolver resolver
 	cleaner  cleaner
+	hoister  hoister
 }
 
 // Allocate allocates f. If that is not valid, or has constraints that cannot be met, the error is an *Error.
@@ -82,7 +83,7 @@ func (c *Context) Allocate(ctx context.Context, f *Func, options Options) (_ *Re
 	if err != nil {
 		return nil, err
 	}
-	return c.out.finish(), ctx.Err()
+	return c.out.finish(&c.side), ctx.Err()
 }
 
 // eachSide lowers each side of f and hands it to do. The wave's comes first, since the lanes copy from its values.
@@ -126,6 +127,7 @@ func (s *side) allocate(ctx context.Context, options Options, out *output) error
 	s.slots.assign(s.spiller.homed, s.walker.shuffle.remade)
 	s.resolver.resolve(s)
 	s.cleaner.clean(s)
+	s.hoister.hoist(s)
 	out.addSide(s)
 	return nil
 }

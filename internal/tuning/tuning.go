@@ -22,6 +22,7 @@ const (
 	SinkArguments                        // compute a loop's next value after the last read of the old one
 	SlotBases                            // keep in a spare register the address of an aggregate that a loop indexes
 	DeadMoves                            // drop moves and reloads that nothing reads
+	HoistMoves                           // make one move for several with the same ends
 	Layout                               // order blocks for fall-through, with loops tested at the bottom
 	Pairs                                // join neighbouring loads and stores
 )
@@ -29,5 +30,5 @@ const (
 // Names names the heuristics: Names[i] is that of 1<<i.
 var Names = [...]string{
 	"next use", "loop distance", "cheap victims", "hoist reloads", "calling loops", "hoist spills", "store once", "store on edges",
-	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "dead moves", "layout", "pairs",
+	"merge states", "class hints", "claims", "fixed hints", "sink arguments", "slot bases", "dead moves", "hoist moves", "layout", "pairs",
 }

@@ -16,12 +16,16 @@ type Machine struct {
 	f *mir.Func
 	r *regalloc.Result
 
-	reloads map[regalloc.Value]int // how many edits load a value from a slot
+	reloads  map[regalloc.Value]int // how many edits load a value from a slot
+	branches map[int]bool           // the terminators that have several edges
 }
 
 // NewMachine analyses a result.
 func NewMachine(f *mir.Func, r *regalloc.Result) *Machine {
-	m := &Machine{f: f, r: r, reloads: map[regalloc.Value]int{}}
+	m := &Machine{f: f, r: r, reloads: map[regalloc.Value]int{}, branches: map[int]bool{}}
+	for _, b := range f.Blocks {
+		m.branches[int(b.Instrs.End-1)] = b.Edges.Len() > 1
+	}
 	for _, e := range r.Edits {
 		if e.Src.IsSlot() {
 			m.reloads[e.Value]++
@@ -188,6 +192,9 @@ func (m *Machine) beforeInstr(e *regalloc.Edit, instr int) string {
 	}
 	if e.Dst.IsSlot() {
 		return m.spill(e)
+	}
+	if !e.Src.IsSlot() && m.branches[instr] {
+		return "several of the ways on from here need it there, so it is made once"
 	}
 	return "it is put in place for what comes later"
 }

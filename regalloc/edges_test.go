@@ -1,0 +1,71 @@
+package regalloc_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/coalesce/coalesce/check"
+	"github.com/coalesce/coalesce/phielim"
+	"github.com/coalesce/coalesce/regalloc"
+	"github.com/coalesce/coalesce/regalloc/mir"
+)
+
+func allocateText(t *testing.T, body string) *regalloc.Result {
+	funcs, err := mir.Parse("", []byte("machine m {\nfile r[4] bytes 4\nclass w: r\nclass half: r halves\n}\nfunc @f {\n"+body+"\n}"))
+	require.NoError(t, err)
+	r, err := regalloc.Allocate(t.Context(), funcs[0].Func, regalloc.Options{})
+	require.NoError(t, err)
+	require.NoError(t, check.Allocation(r))
+	t.Logf("%s", funcs[0].Listing(r))
+	return r
+}
+
+func TestOneMoveServesTwoArms(t *testing.T) {
+	r := allocateText(t, `
+		%x: w at r0 = enter
+		branch left, right
+		left:
+		ret %x at r0, %x at r1
+		right:
+		throw %x at r0, %x at r1`)
+	assert.Equal(t, regalloc.Stats{Moves: 1}, r.Stats)
+	assert.Len(t, r.Before(1), 1)
+}
+
+func TestARepeatedMoveGoes(t *testing.T) {
+	r := allocateText(t, `
+		%x: w at r0 = enter
+		use %x at r0, %x at r1
+		branch left, join
+		left:
+		jump join
+		join:
+		ret %x at r0, %x at r1`)
+	assert.Equal(t, regalloc.Stats{Moves: 1}, r.Stats)
+}
+
+func TestMovesPrecedeABranchThatCannotTell(t *testing.T) {
+	const loop = `
+		%x: w, %y: w = enter
+		jump loop(%x, %y)
+		loop(%a: w, %b: w):
+		compare %a, %b
+		branch loop(%b, %a), done
+		done:
+		ret`
+	backEdge := func(r *regalloc.Result) phielim.Place {
+		return r.Edges[slices.IndexFunc(r.Func.Edges, func(e regalloc.Edge) bool { return e.From == e.To })].Place
+	}
+	assert.Equal(t, phielim.SourceEnd, backEdge(allocateText(t, loop)))
+	assert.Equal(t, phielim.OwnBlock, backEdge(allocateText(t, loop+" %a")))
+}
+
+func TestBothHalvesMoveAtOnce(t *testing.T) {
+	r := allocateText(t, `
+		%x: w at r0, %h: half at r2.hi = enter
+		ret %x at r1, %h at r2`)
+	assert.Equal(t, regalloc.Stats{Moves: 1, HalfMoves: 1}, r.Stats)
+}

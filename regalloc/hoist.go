@@ -1,0 +1,333 @@
+package regalloc
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
+	"github.com/coalesce/coalesce/ir"
+)
+
+const (
+	maxTraced   = 400 // the steps and edges that one search looks at, which keeps the pass linear
+	maxPartners = 6   // the earlier moves that one is tried with
+)
+
+// hoister finds moves with the same two ends in different places. It drops one whose registers are still equal
+// from the others, and makes one in a common dominator for two. Such moves come from a value that
+// many phis take while it lives on.
+//
+// Both rest on one search, backwards from a move: that on every path the registers were made equal, and neither has been written since.
+type hoister struct {
+	*function
+	trace   *trace
+	cleaner *cleaner
+
+	sites    []moveSite
+	lastEnd  []int32  // by block: 1 + the last of the steps that were hoisted to its end
+	earlier  []int32  // by hoisted step: likewise, the one before it
+	hoisted  int32    // the first of those in the trace
+	keptIn   []uint64 // by block, a set: the registers that a dropped move has made live at its start
+	fleeting set      // lost in ways that the trace does not show: scratch, and what a clobber trims
+
+	visited []int32 // by block: the stamp of the last search that went through all of it
+	stamp   int32
+	open    []Block // whose starts the search has reached
+	budget  int
+}
+
+// moveSite is a move, or a remake, and where it is.
+type moveSite struct {
+	dst, src place
+	remade   part
+	step     int32
+	block    Block
+	edge     int32 // of the graph, which leaves that block; -1 for a step in the block
+}
+
+func (a moveSite) compareEnds(b moveSite) int {
+	return cmp.Or(int(a.dst-b.dst), int(a.src-b.src), int(a.remade-b.remade))
+}
+
+func (h *hoister) hoist(s *side) {
+	h.function, h.trace, h.cleaner = &s.function, &s.trace, &s.cleaner
+	h.lastEnd, h.keptIn, h.hoisted = h.lastEnd[:0], h.keptIn[:0], h.trace.here()
+	if len(h.order) == 1 || !tuning.On(tuning.HoistMoves) {
+		return
+	}
+	h.listSites()
+	slices.SortStableFunc(h.sites, moveSite.compareEnds)
+	for rest := h.sites; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].compareEnds(rest[0]) == 0 {
+			n++
+		}
+		if n > 1 {
+			h.prepare(&s.sets)
+			h.reduce(rest[:n])
+		}
+		rest = rest[n:]
+	}
+}
+
+func (h *hoister) listSites() {
+	h.sites = h.sites[:0]
+	add := func(steps Span, b Block, edge int32) {
+		for i := steps.Start; i < steps.End; i++ {
+			if s := &h.trace.steps[i]; s.kind == moveStep && h.layout.isRegister(s.dst) && s.src < h.layout.firstHome() {
+				h.sites = append(h.sites, h.siteOf(i, b, edge))
+			}
+		}
+	}
+	for _, b := range h.order {
+		add(h.trace.inBlock[b], b, -1)
+		for e := h.graph.Blocks[b].Edges.Start; e < h.graph.Blocks[b].Edges.End; e++ {
+			add(h.trace.onEdge[e], b, e)
+		}
+	}
+}
+
+func (h *hoister) siteOf(step int32, b Block, edge int32) moveSite {
+	s := &h.trace.steps[step]
+	site := moveSite{dst: s.dst, src: s.src, step: step, block: b, edge: edge}
+	if s.src == nowhere {
+		site.remade = s.from
+	}
+	return site
+}
+
+func (h *hoister) prepare(sets *setArena) {
+	if len(h.lastEnd) > 0 {
+		return
+	}
+	h.lastEnd, h.visited = scratch.Zeroed(h.lastEnd, len(h.blocks)), scratch.Zeroed(h.visited, len(h.blocks))
+	h.keptIn = scratch.Zeroed(h.keptIn, len(h.blocks)*h.layout.words)
+	h.earlier, h.stamp = h.earlier[:0], 0
+	h.fleeting = sets.clone(h.layout.scratch)
+	lost := sets.empty()
+	for _, clobber := range h.layout.clobbers {
+		lost.difference(clobber.wide, clobber.narrow)
+		h.fleeting.addAll(lost)
+	}
+}
+
+func (h *hoister) keptAt(b Block) set { return h.keptIn[int(b)*h.layout.words:][:h.layout.words] }
+
+// isLiveAt reports whether anything may read what r holds at the start of b.
+func (h *hoister) isLiveAt(b Block, r place) bool {
+	return h.cleaner.readAt(b).has(r) || len(h.keptIn) > 0 && h.keptAt(b).has(r)
+}
+
+// reduce takes moves with the same ends, in the order of the walk.
+func (h *hoister) reduce(sites []moveSite) {
+	if h.fleeting.has(sites[0].dst) || h.fleeting.has(sites[0].src) {
+		return
+	}
+	remaining := sites[:0]
+	for _, site := range sites {
+		if h.search(ir.NoBlock, site) {
+			h.drop(site)
+			continue
+		}
+		for i := len(remaining) - 1; i >= max(0, len(remaining)-maxPartners); i-- {
+			if joint, ok := h.merge(remaining[i], site); ok {
+				site, remaining = joint, slices.Delete(remaining, i, i+1)
+			}
+		}
+		remaining = append(remaining, site)
+	}
+}
+
+// drop drops the moves that the last search started from.
+func (h *hoister) drop(sites ...moveSite) {
+	for _, site := range sites {
+		h.trace.steps[site.step].kind = droppedStep
+		for _, b := range h.open {
+			h.keptAt(b).add(site.dst)
+		}
+	}
+}
+
+// merge makes one move for two, before the terminator of the nearest block that dominates both.
+func (h *hoister) merge(a, b moveSite) (_ moveSite, ok bool) {
+	top := h.tree.Common(a.block, b.block)
+	if top == a.block && a.edge < 0 || top == b.block && b.edge < 0 || !h.isWorthwhile(top, a, b) || !h.isFreeAtEnd(top, a) || !h.search(top, a, b) {
+		return a, false
+	}
+	joint := h.trace.steps[a.step]
+	joint.instr, joint.to = int32(h.f.terminator(top)), joint.from
+	if info := &h.parts[joint.from]; a.src != nowhere && (joint.from != h.trace.steps[b.step].from || info.block < 0 || !h.tree.Dominates(info.block, top)) {
+		joint.from, joint.to = noPart, noPart
+	}
+	h.drop(a, b)
+	h.trace.steps = append(h.trace.steps, joint)
+	h.earlier = append(h.earlier, h.lastEnd[top])
+	h.lastEnd[top] = h.trace.here()
+	return h.siteOf(h.trace.here()-1, top, -1), true
+}
+
+// isWorthwhile reports whether one move in top is taken to run no more often than two.
+// A wave runs an arm if any lane takes it, so there only loops count.
+func (h *hoister) isWorthwhile(top Block, a, b moveSite) bool {
+	if h.side != BothEdge {
+		return h.tree.LoopDepth(top) <= max(h.depthOf(a), h.depthOf(b))
+	}
+	return h.weight(top) <= h.weightOf(a)+h.weightOf(b)
+}
+
+func (h *hoister) depthOf(site moveSite) int {
+	if site.edge < 0 {
+		return h.tree.LoopDepth(site.block)
+	}
+	return min(h.tree.LoopDepth(site.block), h.tree.LoopDepth(h.graph.Edges[site.edge].To))
+}
+
+func (h *hoister) weightOf(site moveSite) float32 {
+	if site.edge < 0 {
+		return h.weight(site.block)
+	}
+	return h.edges[site.edge].weight
+}
+
+// isFreeAtEnd reports whether a move before b's terminator would spoil nothing, and outlast that.
+func (h *hoister) isFreeAtEnd(b Block, site moveSite) bool {
+	last := h.f.terminator(b)
+	if h.f.Instrs[last].Clobber != NoClobber || h.names(h.trace.locs, last, site.dst, false) || h.names(h.trace.locs, last, site.src, true) {
+		return false
+	}
+	for e := h.graph.Blocks[b].Edges.Start; e < h.graph.Blocks[b].Edges.End; e++ {
+		if h.isLiveOn(e, site.dst) {
+			return false
+		}
+	}
+	return true
+}
+
+// isLiveOn reports whether anything may read what r holds as an edge is taken.
+func (h *hoister) isLiveOn(e int32, r place) bool {
+	for _, s := range slice(h.trace.steps, h.trace.onEdge[e]) {
+		switch {
+		case s.kind == droppedStep:
+		case s.src == r || s.dst == r && s.kind == exchangeStep:
+			return true
+		case s.dst == r:
+			return false
+		}
+	}
+	return h.isLiveAt(h.graph.Edges[e].To, r)
+}
+
+// names reports whether an operand of an instruction, or with onlyResults a result, lies in r.
+func (t *partTable) names(locs []Loc, instr int, r place, onlyResults bool) bool {
+	operands := t.f.Instrs[instr].Operands
+	for i := operands.Start; i < operands.End; i++ {
+		if o := &t.f.Operands[i]; locs[i].IsReg() && (o.Writes || !onlyResults) {
+			if first := t.layout.placeOf(locs[i]); first <= r && r < first+place(t.shapeOf(o.Value).size) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// finding is what a search finds in some steps.
+type finding uint8
+
+const (
+	nothing finding = iota
+	equal           // a step makes the registers equal, and none after it writes them
+	spoilt
+)
+
+// search reports whether the registers of some moves are equal wherever those are. With a block
+// as top, they count as equal at its end, and the moves themselves as gone.
+func (h *hoister) search(top Block, sites ...moveSite) bool {
+	h.stamp++
+	h.open, h.budget = h.open[:0], maxTraced
+	want := wanted{moveSite: sites[0], gone: [2]int32{sites[0].step, sites[len(sites)-1].step}}
+	for _, site := range sites {
+		want.bytes = max(want.bytes, h.bytesOf(&h.trace.steps[site.step]))
+	}
+	for _, site := range sites {
+		if site.edge >= 0 && !h.backFromEdge(top, site.edge, site.step, &want) || site.edge < 0 && !h.backFromBlock(site.block, site.step, &want) {
+			return false
+		}
+	}
+	for i := 0; i < len(h.open); i++ {
+		if h.open[i] == ir.Entry {
+			return false
+		}
+		for _, e := range h.graph.In(h.open[i]) {
+			if h.reaches(h.graph.Edges[e].From) && !h.backFromEdge(top, e, h.trace.onEdge[e].End, &want) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// wanted is what a search looks for.
+type wanted struct {
+	moveSite
+	bytes int32
+	gone  [2]int32 // steps to overlook
+}
+
+func (h *hoister) bytesOf(s *step) int32 {
+	if s.from == noPart {
+		return h.layout.shapes[h.layout.fileOf(s.dst).unit].bytes
+	}
+	return min(h.parts[s.from].bytes, h.parts[s.to].bytes)
+}
+
+// backFromEdge goes back from a step of an edge, and reports whether the search can go on.
+func (h *hoister) backFromEdge(top Block, e, before int32, want *wanted) bool {
+	h.budget--
+	if found := h.scan(Span{Start: h.trace.onEdge[e].Start, End: before}, want); found != nothing {
+		return found == equal
+	}
+	from := h.graph.Edges[e].From
+	if from == top || h.visited[from] == h.stamp {
+		return true
+	}
+	h.visited[from] = h.stamp
+	return h.backFromBlock(from, h.trace.here(), want)
+}
+
+// backFromBlock is backFromEdge for a step of a block, or for any number past its last.
+func (h *hoister) backFromBlock(b Block, before int32, want *wanted) bool {
+	for at := h.lastEnd[b]; at != 0; at = h.earlier[at-1-h.hoisted] {
+		if found := h.scan(Span{Start: at - 1, End: min(at, before)}, want); found != nothing {
+			return found == equal
+		}
+	}
+	steps := h.trace.inBlock[b]
+	steps.End = min(steps.End, before)
+	found := h.scan(steps, want)
+	if found == nothing {
+		h.open = append(h.open, b)
+	}
+	return found != spoilt
+}
+
+func (h *hoister) scan(steps Span, want *wanted) finding {
+	for i := steps.End - 1; i >= steps.Start && h.budget > 0; i-- {
+		h.budget--
+		switch s := &h.trace.steps[i]; {
+		case s.kind == droppedStep || i == want.gone[0] || i == want.gone[1]:
+		case s.kind == runStep:
+			if _, written := h.trace.setsOf(s); written.has(want.dst) || written.has(want.src) {
+				return spoilt
+			}
+		case s.kind == moveStep && s.dst == want.dst && s.src == want.src && (s.src != nowhere || s.from == want.remade) && h.bytesOf(s) >= want.bytes:
+			return equal
+		case s.dst == want.dst || s.dst == want.src || s.kind == exchangeStep && (s.src == want.dst || s.src == want.src):
+			return spoilt
+		}
+	}
+	if h.budget <= 0 {
+		return spoilt
+	}
+	return nothing
+}
