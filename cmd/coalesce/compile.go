@@ -62,7 +62,7 @@ The exit status is 0 when done, 1 for bad input and 2 for bad usage.`,
 	driver.Choice(flags, &c.Emit, "emit", "what to write", driver.IR, driver.SSA, driver.SPIRV, driver.ARM64, driver.GoAsm, driver.Vec4, driver.Alloc, driver.HTML)
 	flags.StringVarP(&c.output, "output", "o", "", "write to the file or directory `OUT`")
 	c.BindCoalescing(flags)
-	flags.BoolVar(&c.Check, "check", false, "prove the result of every stage right")
+	flags.BoolVar(&c.Check, "check", false, "prove the result: all of ir, alloc and spirv; of arm64, goasm and vec4 only\nthe placement of values, while lowering and encoding are only tested")
 	driver.Choice(flags, &c.stats, "stats", "print statistics in place of the code", "", "text", "json")
 	c.BindStages(flags)
 	c.BindSpec(flags)

@@ -55,7 +55,7 @@ func runCommand() *cobra.Command {
 	driver.Choice(flags, &options.Stage, "stage", "the form to run", driver.StageSSA, driver.StageCoalesced, driver.StageVec4)
 	options.BindCoalescing(flags)
 	options.BindSpec(flags)
-	flags.BoolVar(&options.Check, "check", false, "prove the stage's result right before running it")
+	flags.BoolVar(&options.Check, "check", false, "prove the stage's allocation, but not its lowering, before running it")
 	flags.Func("registers", "give vec4 a file of `N` registers (default as many as it needs)", options.SetVec4Registers)
 	flags.BoolVar(&options.Inline, "inline", false, "inline all calls before vec4")
 	flags.Int64Var(&options.Limits.MaxSteps, "max-steps", interp.DefaultMaxSteps, "stop after `N` instructions")

@@ -8,3 +8,4 @@ glslangValidator -V -gVS features.frag -o features-debug.spv
 glslangValidator -V generated.comp -o generated.spv
 spirv-opt -O features.spv -o features-optimised.spv
 spirv-opt -O generated.spv -o generated-optimised.spv
+spirv-as --target-env spv1.3 branches.spvasm -o - | spirv-opt --ssa-rewrite - -o branches.spv

@@ -1,0 +1,19 @@
+package mutants
+
+// writerFaults are in promotion and in the SPIR-V writer, where the IR's checker cannot see them. Their judge is --check.
+var writerFaults = []fault{
+	{name: "the moves of edges are dropped", file: "spirv/writeedges.go", right: "for _, m := range moves {", wrong: "for _, m := range moves[:0] {"},
+	{name: "moves are made in the wrong order", file: "spirv/writeedges.go", right: "for _, m := range moves {", wrong: "for _, m := range slices.Backward(moves) {"},
+	{name: "moves before a branch are dropped", file: "spirv/writeedges.go", right: "w.plan.Edges[e].Place == phielim.SourceEnd", wrong: "false"},
+	{name: "a guard forgets its moves", file: "spirv/writeedges.go", right: "w.branch(edges, join)", wrong: "w.code.add(spv.OpBranch, join)"},
+	{name: "every phi takes the operands of the first", file: "spirv/writeedges.go", right: "Args.Start+def.Index]", wrong: "Args.Start]"},
+	{name: "a load is reused in another block", file: "spirv/writevalues.go", right: "if w.loaded[v] < w.firstID {", wrong: "if w.loaded[v] == 0 {"},
+	{name: "a result is not stored", file: "spirv/writevalues.go", right: "w.assign(v, w.own(v))", wrong: "w.own(v)"},
+	{name: "every load is relaxed", file: "spirv/writevalues.go", right: "w.decorate(id, w.plan.Registers[r].Flags)", wrong: "w.decorate(id, ir.Relaxed)"},
+	{name: "a load loses NonUniform", file: "spirv/writevalues.go", right: "w.decorate(id, w.plan.Registers[r].Flags)", wrong: "w.decorate(id, w.plan.Registers[r].Flags&ir.Relaxed)"},
+	{name: "an update does not copy its base", file: "spirv/writeparts.go", right: "w.code.add(spv.OpStore, w.registers[r].variable, w.read(base))", wrong: "_ = base"},
+	{name: "a constant's part is always its first", file: "spirv/writeparts.go", right: "uint32(w.f.Values[index].Bits))", wrong: "uint32(w.f.Values[index].Bits&0))"},
+	{name: "promotion forgets a store to a part", file: "spirv/promote.go", right: "v = r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)", wrong: "v = r.args[0]"},
+	{name: "promotion forgets a store of a constant", file: "spirv/promote.go", right: "r.b.Set(l.variable, v)", wrong: "if !r.f.Values[v].IsLiteral() {\n\t\tr.b.Set(l.variable, v)\n\t}"},
+	{name: "promotion stores to the first element", file: "spirv/promote.go", right: "r.args = append(r.pathArgs(p), v)", wrong: "r.args = append(r.pathArgs(p), v)\n\t\tif r.f.Info(r.args[0]).Kind == ir.ArrayKind && l.typ.traits&specSized == 0 {\n\t\t\tr.args[1] = r.number(0)\n\t\t}"},
+}
