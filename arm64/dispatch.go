@@ -28,6 +28,14 @@ const (
 
 var dispatchingNames = []string{"best", "narrow", "wide", "none"}
 
+// String returns the name.
+func (d Dispatching) String() string {
+	if d > NoDispatch {
+		return fmt.Sprintf("Dispatching(%d)", uint8(d))
+	}
+	return dispatchingNames[d]
+}
+
 // MarshalText returns the name.
 func (d Dispatching) MarshalText() ([]byte, error) {
 	if d > NoDispatch {

@@ -30,6 +30,8 @@ type Options struct {
 	Funcs []string
 }
 
+//go:generate go tool stringer -type Target -output enums.go
+
 // Target is a platform.
 type Target uint8
 

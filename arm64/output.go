@@ -6,15 +6,40 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 )
 
-type (
-	// Code is machine code: its Text, the Symbols that say where each function
-	// lies, and the Relocations of its calls. Link applies those, for a JIT.
-	Code = asm.Code
-	// Symbol says where a function lies in the text.
-	Symbol = asm.Symbol
-	// Relocation is a call whose distance is yet to be filled in.
-	Relocation = asm.Relocation
-)
+// Code is machine code. It equals what an assembler makes of the ELF listing,
+// and runs at any address that is a multiple of 16.
+type Code struct {
+	Text        []byte
+	Symbols     []Symbol     // one for each function of the program
+	Relocations []Relocation // in order of offset
+}
+
+// Symbol says where a function lies in the text.
+type Symbol struct {
+	Name         string // as in the input
+	Offset, Size int    // Size is 0 for a function that the host supplies
+}
+
+// Relocation is a bl or b whose low 26 bits must be set to the distance, in
+// words, to a symbol: R_AARCH64_CALL26 or R_AARCH64_JUMP26.
+type Relocation struct {
+	Offset int // in the text
+	Symbol int // index in Code.Symbols
+}
+
+// Link returns a copy of the text with every relocation applied, ready to be
+// mapped executable. Host gives the address of each function that the code
+// calls and does not define. Such calls go through x16, so they reach anywhere.
+func (c *Code) Link(host map[string]uint64) ([]byte, error) {
+	code := asm.Code{Text: c.Text}
+	for _, s := range c.Symbols {
+		code.Symbols = append(code.Symbols, asm.Symbol(s))
+	}
+	for _, r := range c.Relocations {
+		code.Relocations = append(code.Relocations, asm.Relocation(r))
+	}
+	return code.Link(host)
+}
 
 // Assembly returns GNU assembly, for Mach-O if the target is Apple and otherwise
 // for ELF. Comments say where each value is.
@@ -26,7 +51,20 @@ func (p *Program) Assembly() ([]byte, error) {
 }
 
 // MachineCode returns what an assembler would make of the ELF assembly.
-func (p *Program) MachineCode() (*Code, error) { return p.code.Encode() }
+func (p *Program) MachineCode() (*Code, error) {
+	encoded, err := p.code.Encode()
+	if err != nil {
+		return nil, err
+	}
+	code := &Code{Text: encoded.Text}
+	for _, s := range encoded.Symbols {
+		code.Symbols = append(code.Symbols, Symbol(s))
+	}
+	for _, r := range encoded.Relocations {
+		code.Relocations = append(code.Relocations, Relocation(r))
+	}
+	return code, nil
+}
 
 func (p *Program) annotated() *asm.Program {
 	funcs := slices.Clone(p.code.Funcs)

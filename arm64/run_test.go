@@ -7,11 +7,13 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/arch/arm64/arm64asm"
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/internal/test/armrun"
@@ -133,6 +135,35 @@ func (tr *trial) addRandom(ctx context.Context, seed uint64, options arm64.Optio
 			args = append(args, interp.Int(ir.I32, inputs[i]))
 		}
 		tr.expect(name, unit, f, args...)
+	}
+}
+
+// This is the part of the other tests that needs no emulator.
+func TestPlacementIsProvenAndTheCodeDecodes(t *testing.T) {
+	var modules []*ir.Module
+	for _, c := range testenv.Cases(t) {
+		modules = append(modules, c.Module)
+	}
+	for seed := range uint64(8) {
+		modules = append(modules, randomProgram(seed))
+	}
+	for i, m := range modules {
+		for _, options := range variants {
+			options.Check = true
+			program, err := arm64.Compile(t.Context(), m, options)
+			require.NoError(t, err, "module %d", i)
+			code, err := program.MachineCode()
+			require.NoError(t, err, "module %d", i)
+			for _, f := range program.Functions {
+				at := code.Symbols[slices.IndexFunc(code.Symbols, func(s arm64.Symbol) bool { return s.Name == f.Name })].Offset
+				// Constants and the tables of switches may follow.
+				for range f.Stats.Instructions {
+					_, err := arm64asm.Decode(code.Text[at:])
+					require.NoError(t, err, "module %d, @%s, offset %d", i, f.Name, at)
+					at += 4
+				}
+			}
+		}
 	}
 }
 

@@ -47,6 +47,8 @@ type Func struct {
 	Names    []string
 }
 
+//go:generate go tool stringer -type ValueKind,TypeKind -output enums.go
+
 // ValueKind says where a value comes from.
 type ValueKind uint8
 

@@ -65,6 +65,8 @@ type Move struct {
 	Value    ir.Value // the edge's argument; for a shared move, that of the first edge
 }
 
+//go:generate go tool stringer -type Place -output enums.go
+
 // Place says where the moves of an edge go.
 type Place uint8
 

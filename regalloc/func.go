@@ -38,6 +38,8 @@ type Func struct {
 	InstrName func(instr int) string
 }
 
+//go:generate go tool stringer -type ValueKind,EdgeKind,Constraint,EditKind -output enums.go
+
 // ValueKind says where a value comes from.
 type ValueKind uint8
 

@@ -17,6 +17,8 @@ package shader
 
 import "github.com/coalesce/coalesce/ir"
 
+//go:generate go tool stringer -type Status -output enums.go
+
 // Status is what an entry point returns.
 type Status int32
 

@@ -5,17 +5,22 @@ import (
 	"debug/elf"
 	"debug/macho"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"math"
 	"math/bits"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/arch/arm64/arm64asm"
 
 	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/internal/test/armrun"
@@ -108,9 +113,9 @@ func randomImmediate(r *rand.Rand) int64 {
 	return r.Int64N(2 << r.IntN(6))
 }
 
-func TestEveryOperationInEverySize(t *testing.T) {
+// everyOperation returns random instructions of each operation and size, but for those that refer to a label or a literal.
+func everyOperation(t *testing.T) (code []Inst) {
 	r := rand.New(rand.NewPCG(1, 2))
-	var code []Inst
 	for op := Remark + 1; op < adrNear; op++ {
 		for size := range numSizes {
 			if !op.Takes(size) || op == Table || forms[op].imm >= literal {
@@ -137,7 +142,42 @@ func TestEveryOperationInEverySize(t *testing.T) {
 			require.Greater(t, len(code), before, "%s in size %d", forms[op].text, size)
 		}
 	}
-	agree(t, &Program{Funcs: []Func{{Name: "f", Code: code}}})
+	return code
+}
+
+func TestEveryOperationInEverySize(t *testing.T) {
+	agree(t, &Program{Funcs: []Func{{Name: "f", Code: everyOperation(t)}}})
+}
+
+// The Go project's disassembler needs no outside program. Where it prefers another alias, only the registers are compared.
+func TestEveryOperationDecodesToItsText(t *testing.T) {
+	word, register := regexp.MustCompile(`#[^,\]]+|[\w.]+|\S`), regexp.MustCompile(`\b[wxbhsdqv](\d+|zr)\b`)
+	plain := func(text string) []string {
+		words := word.FindAllString(strings.NewReplacer(" hs", " cs", " lo", " cc", "hint 3", "hint #3", "hint 2", "hint #2").Replace(text), -1)
+		for i, w := range words {
+			if n, err := strconv.ParseUint(w[1:], 0, 64); w[0] == '#' && err == nil {
+				words[i] = fmt.Sprint(n)
+			} else if x, err := strconv.ParseFloat(w[1:], 64); w[0] == '#' && err == nil {
+				words[i] = fmt.Sprint(x)
+			}
+		}
+		return words
+	}
+	twoSpellings := regexp.MustCompile(`sp, .*xt|^mov.*#-`)
+	aliases, code := 0, everyOperation(t)
+	for _, in := range code {
+		encoded, _ := encode(&in, in.Imm)
+		decoded, err := arm64asm.Decode(binary.LittleEndian.AppendUint32(nil, encoded))
+		require.NoError(t, err, in.String())
+		ours, theirs := in.String(), arm64asm.GNUSyntax(decoded)
+		if plain(ours)[0] == plain(theirs)[0] && !twoSpellings.MatchString(ours) {
+			require.Equal(t, plain(theirs), plain(ours))
+			continue
+		}
+		aliases++
+		require.Subset(t, register.FindAllString(ours, -1), register.FindAllString(theirs, -1), "%s is %s", ours, theirs)
+	}
+	assert.Less(t, aliases, len(code)/10)
 }
 
 func TestLogicalImmediatesAreAllFound(t *testing.T) {

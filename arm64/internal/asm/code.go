@@ -9,26 +9,21 @@ import (
 // maxText keeps every branch and call within the 128 MiB that it can reach, with room for Link's veneers.
 const maxText = 120 << 20
 
-// Code is machine code. It equals what an assembler makes of the ELF listing,
-// and runs at any address that is a multiple of 16.
+// Code is machine code. Package arm64 documents these types, and has its own so that go doc shows them.
 type Code struct {
 	Text        []byte
-	Symbols     []Symbol     // one for each function of the program
-	Relocations []Relocation // in order of offset
+	Symbols     []Symbol
+	Relocations []Relocation
 }
 
 // Symbol says where a function lies in the text.
 type Symbol struct {
-	Name         string // as in the input
-	Offset, Size int    // Size is 0 for a function that the host supplies
+	Name         string
+	Offset, Size int
 }
 
-// Relocation is a bl or b whose low 26 bits must be set to the distance, in
-// words, to a symbol: R_AARCH64_CALL26 or R_AARCH64_JUMP26.
-type Relocation struct {
-	Offset int // in the text
-	Symbol int // index in Code.Symbols
-}
+// Relocation is a call whose distance is yet to be filled in.
+type Relocation struct{ Offset, Symbol int }
 
 // Encode returns p's machine code. It fails if the machine lacks an instruction in it.
 func (p *Program) Encode() (*Code, error) {
@@ -96,9 +91,7 @@ func patch(text []byte, at, target int) {
 	binary.LittleEndian.PutUint32(text[at:], binary.LittleEndian.Uint32(text[at:])|field)
 }
 
-// Link returns a copy of the text with every relocation applied, ready to be
-// mapped executable. Host gives the address of each function that the code
-// calls and does not define. Such calls go through x16, so they reach anywhere.
+// Link returns a copy of the text with every relocation applied, and a veneer for each host function.
 func (c *Code) Link(host map[string]uint64) ([]byte, error) {
 	text := slices.Clone(c.Text)
 	veneers := map[int]int{}

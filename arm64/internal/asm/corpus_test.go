@@ -29,7 +29,14 @@ func outputsAgree(t *testing.T, m *ir.Module) {
 	require.NoError(t, err)
 	code, err := p.MachineCode()
 	require.NoError(t, err)
-	asm.AgreesWithGNU(t, listing, code)
+	internal := &asm.Code{Text: code.Text}
+	for _, s := range code.Symbols {
+		internal.Symbols = append(internal.Symbols, asm.Symbol(s))
+	}
+	for _, r := range code.Relocations {
+		internal.Relocations = append(internal.Relocations, asm.Relocation(r))
+	}
+	asm.AgreesWithGNU(t, listing, internal)
 
 	options.Target, options.Registers = arm64.Apple, arm64.AllRegisters
 	p, err = arm64.Compile(t.Context(), m, options)
