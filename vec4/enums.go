@@ -11,14 +11,16 @@ func _() {
 	_ = x[Copy-0]
 	_ = x[Swap-1]
 	_ = x[Undef-2]
+	_ = x[Load-3]
+	_ = x[Store-4]
 }
 
-const _MoveKind_name = "CopySwapUndef"
+const _MoveKind_name = "CopySwapUndefLoadStore"
 
-var _MoveKind_index = [...]uint8{0, 4, 8, 13}
+var _MoveKind_index = [...]uint8{0, 4, 8, 13, 17, 22}
 
 func (i MoveKind) String() string {
-	if i < 0 || i > 2 {
+	if i < 0 || i > 4 {
 		return "MoveKind(" + strconv.FormatInt(int64(i), 10) + ")"
 	}
 	idx := uint64(i) - 0
