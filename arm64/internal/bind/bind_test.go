@@ -82,14 +82,8 @@ func TestGo(t *testing.T) {
 		write(t, dir, name+"_arm64.s", assembly)
 		write(t, dir, name+"_arm64.go", declarations)
 	}
-	write(t, dir, "go.mod", []byte("module caller\ngo 1.26\n"))
 	write(t, dir, "main.go", []byte(strings.Replace(string(read(t, "caller.go")), "// More checks.", checks, 1)))
-	t.Setenv("GOOS", "linux")
-	t.Setenv("GOARCH", "arm64")
-	t.Setenv("CGO_ENABLED", "0")
-	run(t, dir, "go", "vet")
-	run(t, dir, "go", "build")
-	assert.Equal(t, "ok\n", run(t, dir, "qemu-aarch64", "caller"))
+	assert.Equal(t, "ok\n", runGo(t, dir))
 }
 
 func TestGoRefusals(t *testing.T) {

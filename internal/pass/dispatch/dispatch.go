@@ -20,6 +20,7 @@ import (
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/phielim"
 )
 
 // MaxSize bounds the invocations of a workgroup. Devices allow about a thousand.
@@ -51,6 +52,8 @@ type Dispatch struct {
 	WorkgroupBytes int
 	// Barriers and Subgroups say that the entry point, or what it calls, has such instructions.
 	Barriers, Subgroups bool
+
+	versioned bool // by withInterior
 }
 
 func (d *Dispatch) invocations() int { return d.Size[0] * d.Size[1] * d.Size[2] }
@@ -234,11 +237,12 @@ func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.F
 	}
 	d.Lanes = 1
 	f = withInterior(f, d.invocations(), b.isSteady)
+	d.versioned = f != t.In
 	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && d.invocations() > 2
 	if !tryWide && !d.Barriers {
 		return f, nil
 	}
-	stowed, err := stow.Aggregates(ctx, f)
+	stowed, err := stow.Aggregates(ctx, pass.State[phielim.Context](t), f)
 	if err != nil {
 		return nil, err
 	}
@@ -280,7 +284,7 @@ func (b *builder) widened(t *pass.Thread, f *ir.Func, d *Dispatch) (_ widen.Resu
 }
 
 func (b *builder) group(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
-	return fission.Func(ctx, t.In, fission.Options{Size: d.invocations(), Lanes: d.Lanes, Steady: b.isSteady})
+	return fission.Func(ctx, t, fission.Options{Size: d.invocations(), Lanes: d.Lanes, Unswitch: d.versioned, Steady: b.isSteady})
 }
 
 func (b *builder) repeat(_ context.Context, t *pass.Thread, d *Dispatch) (f *ir.Func, err error) {

@@ -17,8 +17,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/edit"
+	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -27,18 +29,20 @@ import (
 type Options struct {
 	Size  int // its invocations
 	Lanes int // how many of them the function runs: 1, or a subgroup
+	// Unswitch says that it starts with a uniform branch, whose arms should have a loop each.
+	Unswitch bool
 	// Steady reports whether a global stays the same throughout.
 	Steady func(global int32) bool
 }
 
-// Func returns f, which has no result, for a workgroup. The first parameter of f numbers its
+// Func returns t.In, which has no result, for a workgroup. Its first parameter numbers its
 // first invocation, and goes. The others must be the same for the whole workgroup.
-func Func(ctx context.Context, f *ir.Func, options Options) (*ir.Func, error) {
-	s := &splitter{Options: options, types: f.Module.Types, rounds: (options.Size + options.Lanes - 1) / options.Lanes}
-	s.Editor = edit.New(endBlocksAtBarriers(f))
+func Func(ctx context.Context, t *pass.Thread, options Options) (*ir.Func, error) {
+	s := &splitter{Options: options, Editor: &t.Editor, types: t.In.Module.Types, rounds: (options.Size + options.Lanes - 1) / options.Lanes}
+	s.endBlocksAtBarriers()
 	s.index = s.In.Params(ir.Entry)[0]
 	s.findRegions()
-	if err := s.findSlots(ctx); err != nil {
+	if err := s.findSlots(ctx, pass.State[coalesce.Context](t)); err != nil {
 		return nil, err
 	}
 	s.write()
@@ -78,12 +82,12 @@ func (s *splitter) must(t ir.Type, err error) ir.Type {
 func isBarrier(in ir.Instr) bool { return in.Op == ir.OpBarrier }
 
 // endBlocksAtBarriers makes each barrier the last instruction before a jump to a block of its own.
-func endBlocksAtBarriers(f *ir.Func) *ir.Func {
-	if !slices.ContainsFunc(f.Instrs, isBarrier) {
-		return f
+func (s *splitter) endBlocksAtBarriers() {
+	e := s.Editor
+	if !slices.ContainsFunc(e.In.Instrs, isBarrier) {
+		return
 	}
-	e := edit.New(f)
-	e.Begin(len(f.Instrs) / 16)
+	e.Begin(len(e.In.Instrs) / 16)
 	for in := range e.Instrs() {
 		e.Copy(in)
 		if isBarrier(*in) {
@@ -92,7 +96,7 @@ func endBlocksAtBarriers(f *ir.Func) *ir.Func {
 			e.Open(rest)
 		}
 	}
-	return e.Finish()
+	e.Read(e.Finish())
 }
 
 func (s *splitter) endsInBarrier(b ir.Block) bool {
@@ -105,7 +109,7 @@ func (s *splitter) findRegions() {
 	order := slices.SortedFunc(slices.Values(tree.Order), func(a, b ir.Block) int {
 		return cmp.Compare(tree.ReversePostorder(a), tree.ReversePostorder(b))
 	})
-	if s.rounds > 1 && (slices.ContainsFunc(order, s.endsInBarrier) || len(f.Instrs) <= maxUnswitched) {
+	if s.rounds > 1 && (slices.ContainsFunc(order, s.endsInBarrier) || s.Unswitch) {
 		params := slices.Repeat([]uniform.Shape{uniform.Unknown}, len(f.ParamTypes))
 		params[0] = uniform.Shape{Kind: uniform.Varying}
 		s.analysis = uniform.Analyse(f, tree, uniform.Options{Params: params, Steady: s.Steady})
@@ -120,9 +124,6 @@ func (s *splitter) findRegions() {
 	s.analysis = nil
 	s.weighValues()
 }
-
-// maxUnswitched is the size of a function without barriers up to which a uniform branch at its start is worth looking for.
-const maxUnswitched = 1000
 
 func (s *splitter) isScheduled() bool { return s.analysis == nil && len(s.regions) > 1 }
 

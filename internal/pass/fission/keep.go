@@ -105,7 +105,7 @@ func (s *splitter) isIdle(b ir.Block) bool {
 }
 
 // findSlots gives one to each value that another region needs, and to each parameter of a head.
-func (s *splitter) findSlots(ctx context.Context) error {
+func (s *splitter) findSlots(ctx context.Context, coalescer *coalesce.Context) error {
 	f := s.In
 	s.slotOf, s.seen = make([]int32, len(f.Values)), make([]bool, len(f.Values))
 	if len(s.regions) == 1 {
@@ -139,7 +139,7 @@ func (s *splitter) findSlots(ctx context.Context) error {
 	if len(kept) == 0 {
 		return nil
 	}
-	return s.shareSlots(ctx, kept)
+	return s.shareSlots(ctx, coalescer, kept)
 }
 
 func (s *splitter) keepOperands(v ir.Value) {
@@ -163,7 +163,7 @@ func (s *splitter) newSlot(v ir.Value) int32 {
 	return int32(len(s.slots))
 }
 
-func (s *splitter) shareSlots(ctx context.Context, kept []ir.Value) error {
+func (s *splitter) shareSlots(ctx context.Context, coalescer *coalesce.Context, kept []ir.Value) error {
 	pinned := *s.In
 	pinned.Values = slices.Clone(pinned.Values)
 	for v := range pinned.Values {
@@ -172,7 +172,7 @@ func (s *splitter) shareSlots(ctx context.Context, kept []ir.Value) error {
 	for _, v := range kept {
 		pinned.Values[v].Flags = 0
 	}
-	allocation, err := coalesce.Allocate(ctx, &pinned, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore})
+	allocation, err := coalescer.Allocate(ctx, &pinned, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore})
 	if err != nil {
 		return err
 	}

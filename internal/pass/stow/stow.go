@@ -20,12 +20,12 @@ const maxUnrolled = 4
 
 // Aggregates returns f with loads and stores only of scalars, vectors and handles. An aggregate stays
 // a value if it is a literal, or is passed to or from a call. If there is nothing to do, it returns f itself.
-func Aggregates(ctx context.Context, f *ir.Func) (*ir.Func, error) {
+func Aggregates(ctx context.Context, c *phielim.Context, f *ir.Func) (*ir.Func, error) {
 	pinned, found := pinOthers(f)
 	if !found {
 		return f, nil
 	}
-	plan, err := phielim.Eliminate(ctx, pinned, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore})
+	plan, err := c.Eliminate(ctx, pinned, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore})
 	if err != nil {
 		return nil, err
 	}
