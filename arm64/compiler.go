@@ -28,6 +28,11 @@ type compiler struct {
 
 func (c *compiler) compile(ctx context.Context, p *Program, f *Function) (err error) {
 	defer guard.Recover(&err, "the arm64 stage")
+	if p.options.Check && f.lowered.Index >= p.firstAdded {
+		if err := f.lowered.Verify(); err != nil {
+			return err
+		}
+	}
 	selected, described, err := c.describe(p, f)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/arm64/shader"
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/test/armrun"
 	"github.com/coalesce/coalesce/internal/test/testenv"
 	"github.com/coalesce/coalesce/internal/test/tool"
@@ -262,6 +264,72 @@ done:
   store %p, %z
   ret
 }`), [3]uint32{2, 1, 1}, 18, 19, 20, 3, 4, 5)
+	d.finish()
+}
+
+func TestAPrivateArrayTooLargeToPromote(t *testing.T) {
+	d := dispatcher{T: t}
+	d.expect("private", computeShader(t, "local_size_x = 5", `uint big[17000];
+void main() {
+	uint l = gl_LocalInvocationIndex;
+	big[4000 * l] += l + 1;
+	barrier();
+	xs[gl_GlobalInvocationID.x] = big[4000 * l] + big[8000];
+}`), [3]uint32{2, 1, 1}, 1, 2, 6, 4, 5, 1, 2, 6, 4, 5)
+	d.finish()
+}
+
+// withBarriers puts one at the start of some blocks of f. Invocations that share nothing may meet anywhere.
+func withBarriers(f *ir.Func, random *rand.Rand) *ir.Func {
+	e := edit.New(f)
+	e.Begin(len(f.Blocks))
+	for in := range e.Instrs() {
+		if in == &f.Code(e.Source())[0] && random.IntN(4) == 0 {
+			e.Op(ir.OpBarrier, ir.Void)
+		}
+		e.Copy(in)
+	}
+	return e.Finish()
+}
+
+// GLSL cannot say such control flow: loops with several exits and latches, and edges across the arms of a branch.
+func TestRandomProgramsInADispatch(t *testing.T) {
+	d := dispatcher{T: t}
+	for seed := *firstSeed; seed < *firstSeed+2**seeds; seed++ {
+		m, random := randomProgram(seed), rand.New(rand.NewPCG(seed, 0))
+		f, size := m.Func("f"), []int{4, 6, 8, 11}[random.IntN(4)]
+		if seed%3 == 0 {
+			m = m.With(withBarriers(f, random))
+		}
+		var args []string
+		for range f.ParamTypes {
+			args = append(args, []string{"%l", "%mixed", "%g", "3"}[random.IntN(4)])
+		}
+		m = testenv.Parse(t, fmt.Sprintf(`%s
+global @xs: []i32 storage binding 0, 0
+global @l: i32 input builtin LocalInvocationIndex
+global @group: vec3<i32> input builtin WorkgroupId
+entry main GLCompute @main size %d, 1, 1
+func @main() {
+entry:
+  %%l: i32 = load @l
+  %%group: vec3<i32> = load @group
+  %%g: i32 = extract %%group, 0
+  %%first: i32 = mul %%g, %[2]d
+  %%id: i32 = add %%first, %%l
+  %%mixed: i32 = mul %%id, %%id
+  %%x: i32 = call @f(%s)
+  %%p: ptr<i32> = access @xs, %%id
+  store %%p, %%x
+  ret
+}`, m.Text(), size, strings.Join(args, ", ")))
+		want, data := make([]uint32, 2*size), make([]byte, 8*size)
+		machine := interp.New(m, interp.Options{})
+		machine.Bind(0, 0, data)
+		require.NoError(t, machine.Dispatch(t.Context(), m.Entries[0], [3]uint32{2, 1, 1}))
+		_, _ = binary.Decode(data, binary.LittleEndian, want)
+		d.expect(fmt.Sprint("seed ", seed), m, [3]uint32{2, 1, 1}, want...)
+	}
 	d.finish()
 }
 

@@ -28,11 +28,11 @@ func sourceOf(t *testing.T, name string) string {
 	return string(text)
 }
 
-func build(t *testing.T, name string, flags ...string) []byte {
+func build(t *testing.T, name string) []byte {
 	if filepath.Ext(name) == ".spvasm" {
 		return assemble(t, sourceOf(t, name))
 	}
-	return compile(t, filepath.Ext(name)[1:], sourceOf(t, name), flags...)
+	return compile(t, filepath.Ext(name)[1:], sourceOf(t, name))
 }
 
 func specialised(t *testing.T, data []byte, spec map[string]string) *ir.Module {

@@ -214,15 +214,8 @@ func obstacle(f *ir.Func) string {
 		if def.Kind == ir.Composite && slices.ContainsFunc(f.Elements(ir.Value(i)), func(part ir.Value) bool { return f.Values[part].Kind == ir.GlobalRef }) {
 			return "a constant that holds the address of a global"
 		}
-		if def.Kind != ir.GlobalRef {
-			continue
-		}
-		g := &f.Module.Globals[def.Index]
-		info := f.Module.Types.Info(g.Type)
-		switch {
-		case g.Space == ir.Private:
-			return fmt.Sprintf("the private variable @%s, which is very large or whose address is kept", g.Name)
-		case g.Space == ir.Output, g.Space == ir.Workgroup && (info.MemoryOnly || info.Size > ir.MaxValueSize || slices.ContainsFunc(g.Init, func(b byte) bool { return b != 0 })):
+		g := globalOf(f, ir.Value(i))
+		if g != nil && (g.Space == ir.Output || (g.Space == ir.Private || g.Space == ir.Workgroup) && !canBeLocal(f.Module.Types, g)) {
 			return fmt.Sprintf("the %s variable @%s", g.Space, g.Name)
 		}
 	}
@@ -231,12 +224,13 @@ func obstacle(f *ir.Func) string {
 
 // widen returns a kernel for a subgroup if that pays, and else one that is ready for fission as it is.
 func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
-	f := t.In
-	if d.Obstacle = obstacle(f); d.Obstacle != "" {
-		return f.Blank(), nil
+	d.Obstacle = obstacle(t.In)
+	if d.Obstacle != "" {
+		return t.In.Blank(), nil
 	}
+	withoutPrivates(&t.Editor)
 	d.Lanes = 1
-	f = withInterior(f, d.invocations(), b.isSteady)
+	f := withInterior(t.In, d.invocations(), b.isSteady)
 	d.versioned = f != t.In
 	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && d.invocations() > 2
 	if !tryWide && !d.Barriers {

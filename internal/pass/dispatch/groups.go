@@ -25,7 +25,7 @@ func overGroups(e *edit.Editor) (_ *ir.Func, workgroupBytes int) {
 	for axis, name := range []string{"x", "y", "z"} {
 		e.Out.Values[counts[axis]].Hint = e.Name(name)
 	}
-	memory := localise(e)
+	memory := localise(e, ir.Workgroup)
 	rows, x := divide(first, counts[0])
 	z, y := divide(rows, counts[1])
 	exists := both(both(test(ir.OpNe, counts[0], zero), test(ir.OpNe, counts[1], zero)), test(ir.OpULt, z, wide(counts[2])))
@@ -38,11 +38,7 @@ func overGroups(e *edit.Editor) (_ *ir.Func, workgroupBytes int) {
 	e.Jump(ir.Entry, start)
 
 	e.Open(ir.Entry, place[0])
-	for _, local := range memory {
-		info := f.Module.Types.Info(e.Out.Info(local).Elem)
-		e.Op(ir.OpStore, ir.Void, local, e.Zero(info.Shape))
-		workgroupBytes += info.Size
-	}
+	workgroupBytes = initialise(e, memory)
 	for in := range e.Instrs() {
 		if in.Op == ir.OpRet {
 			e.Jump(latch)
@@ -64,23 +60,4 @@ func overGroups(e *edit.Editor) (_ *ir.Func, workgroupBytes int) {
 	e.Open(done)
 	e.Op(ir.OpRet, ir.Void)
 	return e.Finish(), workgroupBytes
-}
-
-// localise makes a local of each workgroup variable, and returns them.
-func localise(e *edit.Editor) (locals []ir.Value) {
-	known := map[int32]ir.Value{}
-	for v := range ir.Value(len(e.In.Values)) {
-		def := e.In.Values[v]
-		if def.Kind != ir.GlobalRef || e.In.Module.Globals[def.Index].Space != ir.Workgroup {
-			continue
-		}
-		e.Out.Values[v] = ir.ValueDef{Type: def.Type, Hint: e.Name(e.In.Module.Globals[def.Index].Name)}
-		if local := known[def.Index]; local != ir.None {
-			e.Emit(ir.Instr{Op: ir.OpCopy, Result: v, Pos: e.Pos}, local)
-			continue
-		}
-		e.Emit(ir.Instr{Op: ir.OpLocal, Result: v, Pos: e.Pos})
-		known[def.Index], locals = v, append(locals, v)
-	}
-	return locals
 }

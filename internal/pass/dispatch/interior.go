@@ -73,7 +73,7 @@ func (v *versioner) isFixed(x ir.Value, depth int) bool {
 	switch {
 	case in == nil:
 		return def.IsLiteral() || def.Block == ir.Entry && x != v.In.Params(ir.Entry)[indexParam]
-	case depth == maxDepth, !in.Op.IsPure() && !(in.Op == ir.OpLoad && v.isSteady(v.In.Args(in)[0])):
+	case depth == maxDepth, !in.Op.IsPure() && (in.Op != ir.OpLoad || !v.isSteady(v.In.Args(in)[0])):
 		return false
 	}
 	return v.areFixed(v.In.Args(in), depth+1)

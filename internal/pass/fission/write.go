@@ -109,7 +109,7 @@ func (s *splitter) needsLoop(r *region) bool {
 	return s.rounds > 1 && (s.analysis == nil || slices.ContainsFunc(r.blocks, func(b ir.Block) bool {
 		for _, edge := range f.Out(b) {
 			for i, param := range f.Params(edge.To) {
-				if !s.isShared(param) && !(s.leaves(&edge) && s.isInPlace(param, f.EdgeArgs(&edge)[i])) {
+				if !s.isShared(param) && (!s.leaves(&edge) || !s.isInPlace(param, f.EdgeArgs(&edge)[i])) {
 					return true
 				}
 			}
