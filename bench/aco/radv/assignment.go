@@ -39,7 +39,10 @@ func (a *assignment) move(e regalloc.Edit) {
 	a.pending, a.loads = append(a.pending, store), append(a.loads, load)
 }
 
-func (a *assignment) afterCopy(e regalloc.Edit) { a.loads = append(a.loads, e) }
+func (a *assignment) remake(e regalloc.Edit) {
+	a.loads = append(a.loads, e)
+	a.counts.Constants++
+}
 
 func (a *assignment) endCopy() { a.pending, a.loads = append(a.pending, a.loads...), nil }
 

@@ -24,7 +24,10 @@ type Shader struct {
 
 // Counts are ACO's moves of whole registers within a file, by their cause, and its vector registers.
 // Moves to and from vcc and those of p_wqm are left out.
-type Counts struct{ Phis, Splits, Tuples, Registers int }
+type Counts struct {
+	Phis, Splits, Tuples, Registers int
+	Constants                       int // the registers that its copies fill with one
+}
 
 // Moves returns all of them.
 func (c Counts) Moves() int { return c.Phis + c.Splits + c.Tuples }
@@ -302,5 +305,5 @@ func (c *converter) add(op string, instr int, locs []regalloc.Loc) {
 
 // Add adds another shader's counts.
 func (c *Counts) Add(more Counts) {
-	*c = Counts{c.Phis + more.Phis, c.Splits + more.Splits, c.Tuples + more.Tuples, c.Registers + more.Registers}
+	*c = Counts{c.Phis + more.Phis, c.Splits + more.Splits, c.Tuples + more.Tuples, c.Registers + more.Registers, c.Constants + more.Constants}
 }

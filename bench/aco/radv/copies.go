@@ -155,7 +155,7 @@ func (c *converter) carry(dst operand, to int, src operand, from, bytes int, cou
 		done += int(edit.Bytes)
 		if src.constant != "" {
 			edit.Kind, edit.Value = regalloc.Remake, c.source(src, dst.reg.File())
-			c.theirs.afterCopy(edit)
+			c.theirs.remake(edit)
 			continue
 		}
 		edit.Src, edit.Value = byteLoc(src.reg, origin), c.value(src)

@@ -57,7 +57,7 @@ BB3
 func TestConversionUndoesTheAllocation(t *testing.T) {
 	s, err := Convert("f", written)
 	require.NoError(t, err)
-	assert.Equal(t, Counts{Phis: 1, Splits: 1, Tuples: 1, Registers: 3}, s.ACO)
+	assert.Equal(t, Counts{Phis: 1, Splits: 1, Tuples: 1, Registers: 3, Constants: 1}, s.ACO)
 	require.NoError(t, check.Allocation(s.Assignment))
 	text := string(mir.Text(s.Func))
 	for _, line := range []string{

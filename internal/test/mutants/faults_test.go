@@ -65,4 +65,9 @@ var faults = []fault{
 	{"arm64: an address is reused after its index has changed", "arm64/internal/emit/memory.go", "slices.Contains(sum.R[:3], in.R[i])", "slices.Contains(sum.R[:2], in.R[i])", "arm64"},
 	{"arm64: the rest of a large frame is not probed", "arm64/internal/emit/frame.go", "e.size >= page/2", "false", "arm64"},
 	{"arm64: an array is overwritten by the select that reads it", "arm64/internal/isel/address.go", "s.emit(&mach.Instr{}, nothing, operand)", "_ = operand", "arm64"},
+	{"the checker ignores how wide a move is", "check/prove.go", "if e.bytes < c.bytes {", "if false {", "check"},
+	{"the checker follows uniform values along the lanes' edges", "check/allocation.go", "e.Kind == regalloc.BothEdge || e.Kind == v.kind", "e.Kind != regalloc.WaveEdge", "check"},
+	{"regalloc: lanes do not wait through a loop's later rounds", "regalloc/divergence.go", "source = r.loops[l].header", "_ = l", "regalloc"},
+	{"regalloc: a move is hoisted over a live register", "regalloc/hoist.go", "if h.isLiveOn(e, site.dst) {", "if false {", "regalloc"},
+	{"regalloc: a half is moved past a read of it", "regalloc/halves.go", "j.lastRead[dst] > from || ", "", "regalloc"},
 }
