@@ -3,6 +3,7 @@ package arm64_test
 import (
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -265,6 +266,33 @@ done:
   ret
 }`), [3]uint32{2, 1, 1}, 18, 19, 20, 3, 4, 5)
 	d.finish()
+}
+
+func TestOnlyRunningLanesCallTheHost(t *testing.T) {
+	m := computeShader(t, "local_size_x = 7", `layout(binding = 1, r32ui) uniform uimage2D images[2];
+void main() {
+	uint l = gl_LocalInvocationIndex;
+	if (l % 3 == 0) return;
+	xs[l] = subgroupAdd(imageAtomicAdd(images[l & 1], ivec2(l, 1), 5u)) + imageLoad(images[0], ivec2(l)).y;
+	imageStore(images[l & 1], ivec2(2, l), uvec4(l));
+}`)
+	host, handles, want := armrun.Host{Types: m.Types}, bytesOf([]uint32{7, 0, 9, 0}), make([]byte, 4*7)
+	machine := interp.New(m, interp.Options{Host: host.Call})
+	machine.Bind(0, 0, want)
+	machine.Bind(0, 1, handles)
+	require.NoError(t, machine.Dispatch(t.Context(), m.Entries[0], oneGroup))
+	p, err := arm64.Compile(t.Context(), m, arm64.Options{Check: true})
+	require.NoError(t, err)
+	listing, err := p.Assembly()
+	require.NoError(t, err)
+	var batch armrun.Batch
+	s := armrun.Shader{Module: m, Entry: m.Entries[0], Layout: p.Layout, Memory: armrun.Memory{}}
+	s.Memory.Bind(m, 0, 0, make([]byte, len(want)))
+	s.Memory.Bind(m, 0, 1, handles)
+	got := batch.Add("images", listing).DispatchAll(s, oneGroup)
+	batch.Test(t)
+	assert.Equal(t, [][]byte{want}, slices.Collect(maps.Values(got.Buffers)))
+	assert.Equal(t, host.Effects, got.Effects)
 }
 
 func TestAPrivateArrayTooLargeToPromote(t *testing.T) {

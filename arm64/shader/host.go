@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -13,10 +14,8 @@ import (
 // derivatives, which need the neighbouring invocations that only the host knows.
 func isHosted(f *ir.Func, in *ir.Instr) bool {
 	name, prefixes := f.Names[in.Sym], []string{"OpImage", "OpSampledImage", "OpDPd", "OpFwidth"}
-	if in.Args.Len() > 0 {
-		if def := f.Def(f.Args(in)[0]); def != nil && def.Op == ir.OpOpaque && f.Names[def.Sym] == "OpImageTexelPointer" {
-			prefixes = append(prefixes, "OpAtomic")
-		}
+	if in.Args.Len() > 0 && opaque.TexelPointer(f, f.Args(in)[0]) != nil {
+		prefixes = append(prefixes, "OpAtomic")
 	}
 	return strings.TrimFunc(name, func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }) == "" &&
 		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })

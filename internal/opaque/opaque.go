@@ -25,3 +25,11 @@ const Cast = "shader.cast"
 
 // IsCast reports whether in is a Cast.
 func IsCast(f *ir.Func, in *ir.Instr) bool { return in.Op == ir.OpOpaque && f.Names[in.Sym] == Cast }
+
+// TexelPointer returns the instruction that defines v if v is the address of a texel, for an atomic, and else nil.
+func TexelPointer(f *ir.Func, v ir.Value) *ir.Instr {
+	if in := f.Def(v); in != nil && in.Op == ir.OpOpaque && f.Names[in.Sym] == "OpImageTexelPointer" && in.Args.Len() > 0 {
+		return in
+	}
+	return nil
+}

@@ -108,7 +108,7 @@ func (w *widener) prepare() {
 
 func (w *widener) noteReads(values []ir.Value, at uniform.Step) {
 	for _, v := range values {
-		for in := w.f.Def(v); in != nil && in.Op == ir.OpAccess; in = w.f.Def(v) {
+		for in := w.f.Def(v); isAddress(w.f, in); in = w.f.Def(v) {
 			w.noteReads(w.f.Args(in)[1:], at)
 			v = w.f.Args(in)[0]
 		}

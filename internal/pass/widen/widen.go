@@ -60,41 +60,6 @@ func Func(a *uniform.Analysis, size int, target *pass.Target) (Result, error) {
 	return Result{w.b.Func(), w.cost / max(w.narrowCost, 1)}, w.b.FinishUnverified()
 }
 
-// Obstacle names what keeps f from being widened, or returns "".
-func Obstacle(f *ir.Func) string {
-	const cause = "a pointer that is chosen, stored or passed at run time"
-	isPointer := func(v ir.Value) bool { return holdsPointer(f.Module.Types, f.Type(v)) }
-	for i := range f.Instrs {
-		in := &f.Instrs[i]
-		args := f.Args(in)
-		if len(args) > 0 && (in.Op.Is(ir.Memory) || opaque.IsCast(f, in)) {
-			args = args[1:]
-		}
-		switch {
-		case slices.ContainsFunc(args, isPointer), isPointer(in.Result) && in.Op != ir.OpAccess && in.Op != ir.OpLocal && !opaque.IsCast(f, in):
-			return cause
-		case in.Op == ir.OpLocal && f.Module.Types.Info(f.Info(in.Result).Elem).MemoryOnly:
-			return "a local with an explicit layout"
-		case (in.Op == ir.OpLoad || in.Op == ir.OpStore) && isAggregate(f.Module.Types, f.Info(f.Args(in)[0]).Elem):
-			return "a large aggregate that is passed to a function"
-		}
-	}
-	for i := range f.Edges {
-		if slices.ContainsFunc(f.EdgeArgs(&f.Edges[i]), isPointer) {
-			return cause
-		}
-	}
-	return ""
-}
-
-func holdsPointer(types *ir.Types, t ir.Type) bool {
-	return t.Scalar() == ir.Invalid && types.Info(t).Kind == ir.PointerKind
-}
-
-func isAggregate(types *ir.Types, t ir.Type) bool {
-	return t.Lanes() == 0 && types.Info(t).IsComposite()
-}
-
 type widener struct {
 	*uniform.Analysis
 	f      *ir.Func
@@ -119,8 +84,8 @@ func (w *widener) instruction(in *ir.Instr) {
 	w.countNarrow(in)
 	result, args := value{Shape: w.Shape(in.Result), typ: w.f.Type(in.Result)}, w.f.Args(in)
 	switch {
-	case in.Op == ir.OpAccess, in.Op == ir.OpLocal:
-		return // each use follows the chain itself, to a local of the entry block
+	case isAddress(w.f, in), in.Op == ir.OpLocal:
+		return // each use follows the chain itself, and locals are in the entry block
 	case in.Op == ir.OpBarrier, in.Op == ir.OpFence:
 		w.op(in.Op, ir.Void)
 	case subgroup.IsBarrier(w.f, in):
@@ -130,14 +95,34 @@ func (w *widener) instruction(in *ir.Instr) {
 	case in.Op.Is(ir.Memory) || opaque.IsCast(w.f, in):
 		result = w.memory(in, result)
 	case in.Op.Is(ir.Calls):
-		operands := w.operands(args)
-		result = w.eachRunningLane(result.typ, func(lane int) ir.Value { return w.like(in, w.lanesOf(operands, lane)...) })
+		result = w.eachRunningLane(result.typ, func(lane int) ir.Value { return w.call(in, lane) })
 	default:
 		result = w.compute(in, result, w.operands(args))
 	}
 	if in.Result != ir.None {
 		w.define(in.Result, result)
 	}
+}
+
+// isAddress reports whether in gives that of a part of memory or of a texel.
+func isAddress(f *ir.Func, in *ir.Instr) bool {
+	return in != nil && (in.Op == ir.OpAccess || opaque.TexelPointer(f, in.Result) != nil)
+}
+
+// call asks the host for one lane. The address of a texel is made beside its use, which is how an atomic is known to be on one.
+func (w *widener) call(in *ir.Instr, lane int) ir.Value {
+	args := slices.Clone(w.f.Args(in))
+	for i, arg := range args {
+		switch texel := opaque.TexelPointer(w.f, arg); {
+		case texel != nil:
+			args[i] = w.call(texel, lane)
+		case holdsPointer(w.types, w.f.Type(arg)):
+			args[i] = w.pointer(w.addressOf(arg), lane)
+		default:
+			args[i] = w.lane(w.operand(arg), lane)
+		}
+	}
+	return w.like(in, args...)
 }
 
 // like emits an instruction such as in, with other operands.
