@@ -19,7 +19,7 @@ func (e *Emitter) countMove(bytes int) {
 func (e *Emitter) move(dst, src mach.Loc, edit *regalloc.Edit) {
 	class, bytes := e.p.Classes[edit.Value], int(edit.Bytes)
 	switch toRegister, fromRegister := mach.IsRegister(dst), mach.IsRegister(src); {
-	case class == mach.Condition:
+	case class == mach.Condition && edit.Value != regalloc.None: // a move without a value carries a whole register
 		panic("selection let the flags be spoilt while they were live")
 	case class == mach.Memory:
 		e.countMove(bytes)
