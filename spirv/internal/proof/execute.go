@@ -23,6 +23,7 @@ func (p *prover) execute(phis lists) {
 		n := &p.nodes[p.node]
 		p.steps, p.operands, p.taken = p.steps[:0], p.operands[:0], 0
 		if !n.onEdge {
+			p.expectSteps(n.origin)
 			p.run(p.in, n.origin)
 		}
 		for _, b := range p.blocksOf(n.route) {

@@ -101,7 +101,7 @@ func (p *prover) globalTerm(inst spv.Inst, constants map[string]term) term {
 			return zero
 		}
 		if n, ok := smallInteger(p.out, inst); ok {
-			def.kind, def.number = integerTerm, n
+			def.kind, def.index = integerTerm, p.constantNumber(n)
 		}
 	case spv.OpConstantComposite:
 		def.kind = compositeTerm

@@ -33,6 +33,12 @@ type operand struct {
 	alsoIn     term
 }
 
+// expectSteps makes room for about as many steps as a block of that length has.
+func (s *stepper) expectSteps(b *block) {
+	words := int(b.end - b.start)
+	s.steps, s.operands = slices.Grow(s.steps, words/8), slices.Grow(s.operands, words/4)
+}
+
 // step returns the result of an instruction that is not plumbing.
 func (p *prover) step(m *module, at int32, inst spv.Inst) term {
 	if m == p.out {

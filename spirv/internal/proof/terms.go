@@ -22,7 +22,7 @@ type termKind uint8
 
 const (
 	leafTerm      termKind = iota // id: a step's result or a global
-	integerTerm                   // id: a constant with the value number
+	integerTerm                   // id: a constant; index: its value as a number
 	compositeTerm                 // id: a constant with parts
 	numberTerm                    // number: a constant index, which has no type
 	phiTerm                       // id: an OpPhi or the owner of a cell; number: the node
@@ -42,13 +42,14 @@ type termDef struct {
 }
 
 type terms struct {
-	defs        []termDef
-	globalTerms int
-	shared      map[[2]term]term // extracts by base and index, and numbers
+	defs            []termDef
+	globalTerms     int
+	constantNumbers map[uint32]term
+	shared          map[[2]term]term // extracts by base and index, and numbers
 }
 
 func (t *terms) initTerms() {
-	t.defs = make([]termDef, firstNumber, 4*readyNumbers)
+	t.defs, t.constantNumbers = make([]termDef, firstNumber, 4*readyNumbers), map[uint32]term{}
 	for n := range uint32(readyNumbers) {
 		t.add(termDef{kind: numberTerm, number: n})
 	}
@@ -75,9 +76,20 @@ func (t *terms) intern(key [2]term, def termDef) term {
 
 func (t *terms) is(x term, kind termKind) bool { return t.defs[x].kind == kind }
 
+// constantNumber is number for the value of a constant, which outlasts a function.
+func (t *terms) constantNumber(n uint32) term {
+	if n >= readyNumbers && t.constantNumbers[n] == none {
+		t.constantNumbers[n] = t.add(termDef{kind: numberTerm, number: n})
+	}
+	return t.number(n)
+}
+
 func (t *terms) number(n uint32) term {
 	if n < readyNumbers {
 		return firstNumber + term(n)
+	}
+	if known := t.constantNumbers[n]; known != none {
+		return known
 	}
 	return t.intern([2]term{none, term(n)}, termDef{kind: numberTerm, number: n})
 }
@@ -88,7 +100,7 @@ func (t *terms) asIndex(x term) term {
 	case exact == zero:
 		return firstNumber
 	case t.is(exact, integerTerm):
-		return t.number(t.defs[exact].number)
+		return t.defs[exact].index
 	}
 	return x
 }
