@@ -14,7 +14,6 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/coalesce/coalesce/internal/app/driver"
-	"github.com/coalesce/coalesce/regalloc/mir"
 )
 
 func (r *recording) readOptions() error {
@@ -59,11 +58,7 @@ func (r *recording) readInput(ctx context.Context) error {
 			return err
 		}
 		r.binary = binary
-		text = plainLines(text)
-		if !mir.Is(text) { // whose numbers are its compiler's ids, and whose registers may be named like labels
-			text = r.names.rename(inputSection, text)
-		}
-		*r.section(inputSection) = text
+		*r.section(inputSection) = r.names.rename(inputSection, plainLines(text))
 		name = filepath.Base(r.file)
 	case r.index(inputSection) < 0:
 		return errors.New("there is no section -- input --, and no file of the same name to take it from")

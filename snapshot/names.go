@@ -15,6 +15,8 @@ import (
 // so an edit renames only what is right beside it.
 
 const (
+	digits = "0123456789"
+
 	// shortFunction is the most lines of a function that keeps its numbers, which are easier to read.
 	shortFunction = 40
 	// mostContext is how many lines a name's number can depend on. Names that are alike that far are counted from the last that is not.
@@ -62,7 +64,7 @@ type scope struct {
 	*syntax
 	function string
 	lines    []string
-	outside  map[string]bool // the words before the first function: a type may be named like a block
+	outside  map[string]bool // the words outside functions: a type or a register may be named like a block
 
 	mentions [][]mention // by line
 	shapes   []string    // by line: its words and signs, without numbers, locations or padding
@@ -91,18 +93,19 @@ func (s *syntax) scopes(lines []string) (scopes []*scope) {
 	if s.oneScope {
 		return []*scope{{syntax: s, lines: lines}}
 	}
-	outside := map[string]bool{}
+	outside, owners := map[string]bool{}, s.owners(lines)
 	for i, line := range lines {
-		if start := s.start.FindStringSubmatch(line); start != nil {
-			scopes = append(scopes, &scope{syntax: s, function: start[1], lines: lines[i:i], outside: outside})
+		if s.start.MatchString(line) {
+			scopes = append(scopes, &scope{syntax: s, function: owners[i], lines: lines[i:i], outside: outside})
 		}
 		if len(scopes) > 0 {
 			last := scopes[len(scopes)-1]
 			last.lines = last.lines[:len(last.lines)+1]
-			continue
 		}
-		for _, word := range s.word.FindAllString(line, -1) {
-			outside[word] = true
+		if owners[i] == "" && s == irSyntax {
+			for _, word := range s.word.FindAllString(line, -1) {
+				outside[word] = true
+			}
 		}
 	}
 	return scopes
@@ -114,7 +117,7 @@ func (s *scope) labels() map[string]bool {
 		return labels
 	}
 	for _, line := range s.lines {
-		if label := s.label.FindStringSubmatch(line); label != nil && !s.outside[label[1]] {
+		if label := s.label.FindStringSubmatch(line); label != nil && !s.outside[label[1]] && !s.outside[strings.TrimRight(label[1], digits)] {
 			labels[label[1]] = true
 		}
 	}
@@ -138,11 +141,11 @@ func (s *scope) findNames(keep func(name string) bool) {
 				}
 				name = value[1]
 			}
-			stem := strings.TrimRight(name, "0123456789")
+			stem := strings.TrimRight(name, digits)
 			start := at[1] - len(name) + len(stem)
 			shape.WriteString(line[done:start])
 			done = at[1]
-			if keep(name) {
+			if line[at[0]] != s.ownSigil && keep(name) {
 				s.taken[name] = true
 			} else {
 				s.mention(i, mention{start, at[1], s.named(name, stem)})

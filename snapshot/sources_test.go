@@ -48,7 +48,7 @@ func section(t *testing.T, path, name string) string {
 	return ""
 }
 
-// An operation before the last store moves no register, but every id and value after it is numbered anew.
+// Every id and value after the new operation is numbered anew.
 func TestOneMoreOperationInALargeShaderIsASmallDiff(t *testing.T) {
 	testenv.Tool(t, "glslangValidator")
 	source, dir := read(t, testenv.Path(t, "spirv", "testdata", "generated.comp")), t.TempDir()
@@ -199,4 +199,24 @@ func TestGoToolsAreNotLinked(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(out), "golang.org/x/tools/txtar")
 	assert.NotContains(t, string(out), "golang.org/x/tools/go/")
+}
+
+func TestMachineFunctionsKeepTheirDiffsLocalToo(t *testing.T) {
+	dir := t.TempDir()
+	build := func(extra int) {
+		text, n := "machine m {\n  file b[4] bytes 8\n  class word: b\n}\nfunc @f {\nb1:\n  %0: word at b1 = args\n", 0
+		for i := range 200 {
+			if i == extra {
+				text, n = text+fmt.Sprintf("  %%%d: word = extra %%%d\n", n+1, n), n+1
+			}
+			text, n = text+fmt.Sprintf("  %%%d: word = step%d %%%d\n", n+1, i, n), n+1
+		}
+		save(t, filepath.Join(dir, "a.ir"), text+fmt.Sprintf("  ret %%%d at b1\n}\n", n))
+	}
+	build(-1)
+	snapshot.Test(t, dir, snapshot.Options{Update: true})
+	build(10)
+	mismatch, changed := mismatchOf(t, only(t, dir, snapshot.Options{}))
+	assert.LessOrEqual(t, changed, 60, mismatch.Diff)
+	assert.Equal(t, []string{"f"}, mismatch.Funcs)
 }

@@ -16,6 +16,8 @@ type syntax struct {
 	value, label *regexp.Regexp
 	// aside matches the lines that mention a name but do not tell it from others.
 	aside *regexp.Regexp
+	// ownSigil starts the names that are never the input's, even if they have the same number.
+	ownSigil byte
 	// oneScope is whether names are the whole section's rather than a function's.
 	oneScope bool
 }
@@ -37,12 +39,15 @@ var (
 		value: irValue,
 		label: regexp.MustCompile(`^(b\d+|` + nameRunes + `+\.\d+)[:(]`),
 	}
+	// In a machine function's listing, $ marks a physical register.
+	allocSyntax = &syntax{start: irSyntax.start, end: irSyntax.end, word: irWord, value: regexp.MustCompile(`^%((?:.*\.)?\d+)$`)}
 	arm64Syntax = &syntax{
-		start: regexp.MustCompile(`^(` + quoted + `|(?:[^\s.L]|L[^_])[^\s:]*|L):`),
-		end:   regexp.MustCompile(`^\s*\.cfi_endproc`),
-		word:  irWord,
-		value: irValue,
-		label: regexp.MustCompile(`^((?:\.L|L_)` + nameRunes + `*\d):`),
+		start:    regexp.MustCompile(`^(` + quoted + `|(?:[^\s.L]|L[^_])[^\s:]*|L):`),
+		end:      regexp.MustCompile(`^\s*\.cfi_endproc`),
+		word:     irWord,
+		value:    irValue,
+		label:    regexp.MustCompile(`^((?:\.L|L_)` + nameRunes + `*\d):`),
+		ownSigil: '$',
 	}
 	spirvSyntax = &syntax{
 		start:    regexp.MustCompile(`^\s*%(\w+) = OpFunction `),
@@ -50,6 +55,7 @@ var (
 		word:     regexp.MustCompile(quoted + `|%\w+`),
 		value:    regexp.MustCompile(`^%((?:\w*__)?\d+)$`),
 		aside:    regexp.MustCompile(`^\s*Op(Name|Decorate|EntryPoint) `),
+		ownSigil: '%',
 		oneScope: true,
 	}
 	statsSyntax = &syntax{start: regexp.MustCompile(`^"?@(.*?)"?: \w+ \d`), end: regexp.MustCompile(``)}
@@ -58,8 +64,10 @@ var (
 // syntaxOf returns nil for a section that has no functions that we know of.
 func syntaxOf(section string) *syntax {
 	switch section {
-	case inputSection, "ir", "vec4", "alloc":
+	case inputSection, "ir", "vec4":
 		return irSyntax
+	case "alloc":
+		return allocSyntax
 	case "arm64":
 		return arm64Syntax
 	case "spirv":
