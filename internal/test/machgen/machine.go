@@ -7,6 +7,8 @@ import (
 	"github.com/coalesce/coalesce/regalloc"
 )
 
+const uniformFile = 1 // with Config.Divergent
+
 func (g *generator) makeMachine() {
 	d := regalloc.Description{Name: "random"}
 	files := 1 + g.IntN(3)
@@ -15,7 +17,7 @@ func (g *generator) makeMachine() {
 	}
 	for id := range regalloc.FileID(files) {
 		file := g.file(string(rune('a' + id)))
-		file.Uniform = g.Divergent && id == 1
+		file.Uniform = g.Divergent && id == uniformFile
 		d.Files = append(d.Files, file)
 		d.Classes = append(d.Classes, regalloc.Class{Name: file.Name, File: id})
 		for range g.IntN(3) {

@@ -165,14 +165,15 @@ func (g *generator) copy() bool {
 	id, whole := int32(len(g.b.Func().Instrs)), &g.m.Classes[wholeID]
 	parts := g.partition(whole)
 	var results []regalloc.Value
+	crossing := 0
 	switch roll := g.IntN(4); {
 	case roll == 0 || parts == nil:
 		results = append(results, g.newValue(wholeID))
-		g.b.Copy(id, results[0], g.source(wholeID))
+		g.b.Copy(id, results[0], g.source(wholeID, &crossing))
 	case roll == 1:
 		var sources []regalloc.Value
 		for _, class := range parts {
-			sources = append(sources, g.source(class))
+			sources = append(sources, g.source(class, &crossing))
 		}
 		results = append(results, g.newValue(wholeID))
 		g.b.Collect(id, results[0], sources...)
@@ -191,10 +192,12 @@ func (g *generator) copy() bool {
 	return true
 }
 
-// source is valueOf, but at times a uniform value for a class that is not.
-func (g *generator) source(id regalloc.ClassID) regalloc.Value {
+// source is valueOf, but at times a uniform value for a class that is not. One copy
+// reads all its uniform registers at once, so crossing counts them, to keep them within their file.
+func (g *generator) source(id regalloc.ClassID, crossing *int) regalloc.Value {
 	class := &g.m.Classes[id]
-	if g.Divergent && g.isFull(class) && g.oneIn(3) {
+	registers := (inHalves(class, class.Size) + 1) / 2
+	if g.Divergent && *crossing+registers <= len(g.m.Files[uniformFile].Order) && g.isFull(class) && g.oneIn(3) {
 		if v := g.existing(func(v regalloc.Value) bool {
 			if !g.isUniform(g.classOf(v)) {
 				return false
@@ -202,6 +205,7 @@ func (g *generator) source(id regalloc.ClassID) regalloc.Value {
 			other := &g.m.Classes[g.classOf(v)]
 			return g.isFull(other) && other.Size == class.Size && other.Halves == class.Halves
 		}); v != regalloc.None {
+			*crossing += registers
 			return v
 		}
 	}
