@@ -1,100 +1,10 @@
 package regalloc
 
 import (
-	"math"
-	"slices"
-
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
-
-// function is what the analyses find out about one side of a function. The walk only reads it.
-type function struct {
-	partTable
-	flow
-	side EdgeKind // BothEdge if the lanes and the wave take the same edges
-
-	instrs   []instr // by instruction
-	operands []operand
-	passes   []pass
-	passesOf []Span // by edge of the graph
-	defs     []part // the parts that have definitions, in the order of the walk
-	params   []part // the live parameters among them
-	tuples   uint64 // a bit for each file in which an operand has several parts
-
-	live     reach.Sets
-	interval [1]reach.Interval
-	uses     []use
-	groups   []group // by the part that leads each
-}
-
-type instr struct {
-	operands Span
-	kind     instrKind
-}
-
-// instrKind says how much it takes to place an instruction.
-type instrKind uint8
-
-const (
-	plain       instrKind = iota // its operands are single, in any registers, and none but the last is a result
-	withSlots                    // some operands besides those live in slots, are their addresses, or are optional
-	constrained                  // anything else
-)
-
-// operand is an Operand in parts. Those that are read come first, and a tied result is in one operand with what it is tied to.
-type operand struct {
-	read, write     part  // the first of the parts of each, or noPart; a single part that is read is no alias
-	readAt, writeAt int32 // in Result.Locs
-	fixed           place
-	shape           ClassID // Memory if it lives in a slot
-	size            uint8
-	constraint      Constraint
-	lateRead        bool
-	earlyWrite      bool
-}
-
-// pass is a part that an edge passes to a parameter.
-type pass struct{ arg, param part }
-
-func (fn *function) operandsOf(instr int32) []operand {
-	return slice(fn.operands, fn.instrs[instr].operands)
-}
-
-// concerns reports whether the values of a file live along this side's edges.
-func (fn *function) concerns(file FileID) bool {
-	return fn.side == BothEdge || fn.isUniform(file) == (fn.side == WaveEdge)
-}
-
-// reading returns part k of those that an operand reads.
-func (fn *function) reading(o *operand, k uint8) part { return fn.parts[o.read+part(k)].alias }
-
-// liveAt reports whether a part with a definition is live at a point, mostly without a search.
-func (fn *function) liveAt(p part, at reach.Point) bool {
-	info := &fn.parts[p]
-	return at < info.death && at >= info.birth && (at < info.firstGap || fn.liveAfterGap(p, at))
-}
-
-//go:noinline
-func (fn *function) liveAfterGap(p part, at reach.Point) bool {
-	return reach.Contains(fn.live.Intervals(int32(p)), at)
-}
-
-// intervals returns the points where a part with a definition is live. The result is valid until the next call.
-func (fn *function) intervals(p part) []reach.Interval {
-	info := &fn.parts[p]
-	if info.is(isTracked) {
-		return fn.live.Intervals(int32(p))
-	}
-	fn.interval[0] = reach.Interval{From: info.birth, To: info.death}
-	return fn.interval[:]
-}
-
-// liveInto reports whether p is live on entry to b, and not one of its parameters.
-func (fn *function) liveInto(p part, b Block) bool {
-	return fn.parts[p].block != b && fn.liveAt(p, fn.blocks[b].point)
-}
 
 // lowerer goes once through the code. It checks it, lowers its operands, and notes definitions and uses.
 type lowerer struct {
@@ -135,41 +45,6 @@ func (l *lowerer) lower(fn *function) error {
 	fn.passCallsOutwards()
 	l.followPasses()
 	return l.solve()
-}
-
-// solve finds the intervals of the parts that are tracked.
-func (l *lowerer) solve() error {
-	for _, p := range l.tracked {
-		info := &l.parts[p]
-		l.live.Use(int32(p), info.block, info.death)
-	}
-	if err := l.live.Solve(); err != nil {
-		return err
-	}
-	for _, p := range l.tracked {
-		info, intervals := &l.parts[p], l.live.Intervals(int32(p))
-		info.firstGap, info.death = intervals[0].To, intervals[len(intervals)-1].To
-	}
-	return nil
-}
-
-// track hands p over to package reach. Most parts stay in their block and have no link, and never need that.
-func (l *lowerer) track(p part) {
-	if info := &l.parts[p]; !info.is(isTracked) {
-		info.traits |= isTracked
-		l.tracked = append(l.tracked, p)
-		l.live.Define(int32(p), info.block, info.birth)
-	}
-}
-
-// readUntil notes that p, which has a definition, is live in block b up to a point.
-func (l *lowerer) readUntil(p part, b Block, end reach.Point) {
-	if info := &l.parts[p]; info.block == b {
-		info.death = max(info.death, end)
-	} else {
-		l.track(p)
-		l.live.Use(int32(p), b, end)
-	}
 }
 
 func (l *lowerer) lowerBlock(b Block) error {
@@ -217,18 +92,13 @@ func (l *lowerer) declare(v Value) bool {
 	return true
 }
 
-func (l *lowerer) define(p part, at reach.Point) {
-	info := &l.parts[p]
-	info.group, info.defined, info.block = p, l.now, l.block
-	info.birth, info.firstGap, info.death = at, math.MaxInt32, at+1
-	l.defs = append(l.defs, p)
-}
-
 // isAvailable reports whether a part's definition, if it needs one, dominates the place at hand.
 func (l *lowerer) isAvailable(info *partInfo) bool {
 	return info.defined < 0 || info.defined > 0 && (info.block == l.block || l.isBelow(info.block))
 }
 
+// isBelow is apart so that isAvailable can be inlined.
+//
 //go:noinline
 func (l *lowerer) isBelow(b Block) bool {
 	return l.tree.Dominates(b, l.block)
@@ -419,105 +289,6 @@ func (l *lowerer) addOperand(o *Operand) *operand {
 	return out
 }
 
-func (l *lowerer) noteRead(o *operand, all []operand) {
-	for k := range o.size {
-		p := l.reading(o, k)
-		info := &l.parts[p]
-		if info.kind == SlotAddress && !info.is(isRead) {
-			l.slotBases = append(l.slotBases, p)
-		}
-		if o.constraint == Fixed {
-			if info.defined < 0 {
-				continue // it is made straight into its place
-			}
-			l.noteWish(info, o.fixed+place(k))
-		}
-		if o.constraint == Optional {
-			info.traits |= isRead | isOptional
-		} else {
-			info.traits |= isRead | isRequired
-		}
-		info.uses.End++
-		if info.defined > 0 {
-			l.readUntil(p, l.block, l.endOfRead(o, all))
-		}
-	}
-}
-
-// endOfRead returns the first point at which an instruction no longer needs what it reads. A tied result counts as
-// written early, since it starts as a copy. So what it is tied to must end before that, or the two could never be one group.
-// So must the parts of a tuple, which may trade places on their way into it.
-func (l *lowerer) endOfRead(o *operand, all []operand) reach.Point {
-	if o.lateRead && o.write == noPart {
-		return l.early + 2
-	}
-	if o.write != noPart || o.size > 1 {
-		return l.early
-	}
-	for i := range min(len(all), maxTieSearch) {
-		if tied := &all[i]; tied.write != noPart && tied.read == o.read && !tied.earlyWrite {
-			return l.early
-		}
-	}
-	return l.early + 1
-}
-
-// maxTieSearch keeps an instruction with very many operands from taking quadratic time.
-const maxTieSearch = 32
-
-func (l *lowerer) noteWish(info *partInfo, r place) {
-	if !info.is(isRead) && info.defined >= l.sinceCall && !info.is(isParam) {
-		info.wish = r
-		info.traits |= isDirect
-	} else if !info.is(isDirect) {
-		info.wish = r
-	}
-}
-
-func (l *lowerer) noteClobber(clobber *clobberLayout) {
-	if clobber.size < 2 {
-		return // such as flags, which is no call
-	}
-	if inner := l.loopOf(l.block); inner != nil && l.sinceCall == l.blocks[l.block].start {
-		inner.noteCall(l.now, l.weight(l.block), clobber)
-	}
-	l.sinceCall = l.now
-}
-
-func (l *lowerer) noteWrite(o *operand) {
-	for k := range o.size {
-		p := o.write + part(k)
-		if o.earlyWrite || o.read != noPart {
-			l.define(p, l.early)
-			l.parts[p].death = l.early + 2
-		} else {
-			l.define(p, l.early+1)
-		}
-		if l.now == l.blocks[l.block].end {
-			l.parts[p].traits |= isTerminal
-		}
-		if o.size > 1 {
-			l.parts[p].traits |= isInTuple
-		}
-		if o.read != noPart {
-			l.link(l.reading(o, k), p, l.tree.BlockWeight(l.block))
-		}
-	}
-}
-
-// link asks coalescing to join two parts, if they can have one slot.
-func (l *lowerer) link(src, dst part, weight int64) {
-	if a, b := &l.parts[src], &l.parts[dst]; a.defined > 0 && a.bytes == b.bytes {
-		l.track(src)
-		l.track(dst)
-		l.links = append(l.links, coalesce.Link{
-			A: int32(src), NameA: l.f.Values[a.value].Variable,
-			B: int32(dst), NameB: l.f.Values[b.value].Variable,
-			Weight: weight * int64(max(1, min(b.bytes/4, 1<<12))),
-		})
-	}
-}
-
 // lowerEdge lists a pass for each part of each parameter that concerns this side, in order.
 func (l *lowerer) lowerEdge(e int32) error {
 	f, edge := l.f, &l.graph.Edges[e]
@@ -549,45 +320,4 @@ func (l *lowerer) lowerEdge(e int32) error {
 	}
 	l.passesOf[e] = Span{Start: start, End: int32(len(l.passes))}
 	return nil
-}
-
-// followPasses counts an argument as read only if its parameter is, so that parameters that feed nothing but each other are dead together.
-func (l *lowerer) followPasses() {
-	for _, p := range l.params {
-		if l.parts[p].is(isRead) {
-			l.work = append(l.work, p)
-		}
-	}
-	for len(l.work) > 0 {
-		param := scratch.Pop(&l.work)
-		to := l.parts[param].block
-		for _, e := range l.graph.In(to) {
-			from := l.graph.Edges[e].From
-			if !l.reaches(from) {
-				continue
-			}
-			arg := l.argument(e, param)
-			info := &l.parts[arg]
-			if info.defined <= 0 {
-				continue
-			}
-			l.readUntil(arg, from, l.live.End(from)+1)
-			l.link(arg, param, l.tree.EdgeWeight(&l.graph.Edges[e]))
-			if info.is(isParam) && !info.is(isRead) {
-				l.work = append(l.work, arg)
-			}
-			info.traits |= isRead
-		}
-	}
-	l.params = slices.DeleteFunc(l.params, func(p part) bool {
-		if info := &l.parts[p]; !info.is(isRead) {
-			info.group = noPart
-		}
-		return l.parts[p].group == noPart
-	})
-}
-
-// argument returns the part that an edge passes to a parameter, or noPart if any contents will do.
-func (fn *function) argument(e int32, param part) part {
-	return fn.passes[fn.passesOf[e].Start+fn.parts[param].position].arg
 }

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/emirpasic/gods/trees/binaryheap"
+	"github.com/emirpasic/gods/trees/redblacktree"
+
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/coalesce"
@@ -23,7 +26,7 @@ type chooser struct {
 	core *coalesce.Context
 
 	virtuals []virtual
-	byStart  []coalesce.Reg
+	order    []coalesce.Reg
 	calls    []reach.Point
 	movedOn  []int32 // by virtual register: 1 + the last edge that has a move to it
 }
@@ -32,6 +35,7 @@ type virtual struct {
 	home           mach.Loc
 	reach.Interval // from the first point at which it matters to the last
 	traffic        float32
+	wish           mach.Set // a register in which it is passed
 	crossesCall    bool
 }
 
@@ -52,12 +56,13 @@ func (c *chooser) paramIn(r coalesce.Reg, b ir.Block) (index int32, ok bool) {
 	return values[members[at]].Index, true
 }
 
-// choose is a linear scan in which the lifetime with the least traffic for its length loses its register. It returns the slots.
-func (c *chooser) choose(f *mach.Func, plan *phielim.Plan, core *coalesce.Context, registers, vectorScratch mach.Set) (slots []regalloc.Slot) {
+// choose gives the registers to the lifetimes with the most traffic for their length, and slots to the rest. It returns the slots.
+func (c *chooser) choose(f *mach.Func, plan *phielim.Plan, core *coalesce.Context, registers, vectorScratch mach.Set) []regalloc.Slot {
 	c.f, c.plan, c.core = f, plan, core
 	c.measure()
-	var tenants [asm.ZR]*virtual
-	for _, r := range c.byStart {
+	slices.SortStableFunc(c.order, func(a, b coalesce.Reg) int { return cmp.Compare(c.virtuals[b].density(), c.virtuals[a].density()) })
+	var taken tenancies
+	for _, r := range c.order {
 		v, key := &c.virtuals[r], plan.Registers[r].Key
 		switch class := c.classOf(r); {
 		case class == mach.Condition:
@@ -66,47 +71,65 @@ func (c *chooser) choose(f *mach.Func, plan *phielim.Plan, core *coalesce.Contex
 		case len(plan.Registers[r].Members) == 0:
 			v.home = temp(class, vectorScratch)
 		case v.crossesCall:
-			v.compete(&tenants, registers.Of(class)&mach.Preserved(f.Module.Types.Info(key.Type).Size))
+			taken.admit(v, registers.Of(class)&mach.Preserved(f.Module.Types.Info(key.Type).Size))
 		default:
-			v.compete(&tenants, registers.Of(class))
+			taken.admit(v, registers.Of(class))
 		}
 	}
-	for r := range c.virtuals {
-		if v := &c.virtuals[r]; v.home == mach.Nowhere {
-			bytes := f.Module.Types.Info(plan.Registers[r].Type).Size
-			if c.classOf(coalesce.Reg(r)) == mach.Memory {
-				bytes = round.Up(max(bytes, 1), 16)
-			}
+	slices.SortStableFunc(c.order, func(a, b coalesce.Reg) int { return cmp.Compare(c.virtuals[a].From, c.virtuals[b].From) })
+	return c.shareSlots()
+}
+
+// tenancies has, for each register, the ends of the lifetimes that it is home to, by their starts.
+type tenancies [asm.ZR]*redblacktree.Tree
+
+// admit gives v one of some registers, if any is free for all its life.
+func (t *tenancies) admit(v *virtual, usable mach.Set) {
+	for usable != 0 {
+		r := usable.Prefer(^mach.CalleeSaved).Prefer(v.wish).First()
+		if t[r] == nil {
+			t[r] = redblacktree.NewWithIntComparator()
+		}
+		if before, found := t[r].Floor(int(v.To) - 1); !found || before.Value.(reach.Point) <= v.From {
+			t[r].Put(int(v.From), v.To)
+			v.home = r
+			return
+		}
+		usable &^= mach.Only(r)
+	}
+}
+
+// shareSlots gives a slot to each virtual register that has no home yet: the one of its size that fell free first, if any has.
+func (c *chooser) shareSlots() (slots []regalloc.Slot) {
+	tenants := map[int]*binaryheap.Heap{}
+	for _, r := range c.order {
+		v := &c.virtuals[r]
+		if v.home != mach.Nowhere {
+			continue
+		}
+		bytes := c.f.Module.Types.Info(c.plan.Registers[r].Type).Size
+		if c.classOf(r) == mach.Memory {
+			bytes = round.Up(max(bytes, 1), 16)
+		}
+		if tenants[bytes] == nil {
+			tenants[bytes] = binaryheap.NewWith(func(a, b any) int { return cmp.Compare(a.(*virtual).To, b.(*virtual).To) })
+		}
+		if first, ok := tenants[bytes].Peek(); ok && first.(*virtual).To < v.From {
+			v.home = first.(*virtual).home
+			tenants[bytes].Pop()
+		} else {
 			v.home = mach.FirstSlot + mach.Loc(len(slots))
 			slots = append(slots, regalloc.Slot{Bytes: bytes})
 		}
+		tenants[bytes].Push(v)
 	}
 	return slots
 }
 
 func (c *chooser) classOf(r coalesce.Reg) mach.Class { return mach.Class(c.plan.Registers[r].Class) }
 
-func (v *virtual) density() float32 { return v.traffic / float32(v.To-v.From) }
-
-func (v *virtual) compete(tenants *[asm.ZR]*virtual, usable mach.Set) {
-	free, weakest := mach.Set(0), mach.Nowhere
-	for r := range usable.All {
-		if tenants[r] == nil || tenants[r].To <= v.From {
-			free |= mach.Only(r)
-		} else if weakest == mach.Nowhere || tenants[r].density() < tenants[weakest].density() {
-			weakest = r
-		}
-	}
-	switch {
-	case free != 0:
-		v.home = free.Prefer(^mach.CalleeSaved).First()
-	case weakest != mach.Nowhere && tenants[weakest].density() < v.density():
-		v.home, tenants[weakest].home = weakest, mach.Nowhere
-	default:
-		return
-	}
-	tenants[v.home] = v
-}
+// density counts traffic twice, since a long life does not keep out others in proportion.
+func (v *virtual) density() float32 { return v.traffic * v.traffic / float32(v.To-v.From) }
 
 func (c *chooser) measure() {
 	f, plan := c.f, c.plan
@@ -116,17 +139,24 @@ func (c *chooser) measure() {
 		code, weight := f.Code(b), float32(f.Tree.BlockWeight(b))
 		for i := range code {
 			c.count(code[i].Result, weight)
-			for _, arg := range f.Args(&code[i]) {
+			_, fixed := f.FixedPlaces(&code[i])
+			for k, arg := range f.Args(&code[i]) {
 				c.count(arg, weight)
+				if r := plan.RegOf[arg]; fixed != nil && r != coalesce.NoReg {
+					c.virtuals[r].wish = mach.Only(fixed[k])
+				}
 			}
 			if f.Instr(&code[i]).Clobbers {
 				c.calls = append(c.calls, c.core.Live.Start(b)+1+reach.Point(i))
 			}
 		}
 	}
-	c.byStart = c.byStart[:0]
+	c.order = c.order[:0]
 	for r := range coalesce.Reg(len(plan.Registers)) {
-		c.byStart = append(c.byStart, r)
+		c.order = append(c.order, r)
+		if len(plan.Registers[r].Members) == 0 { // it breaks cycles
+			c.cover(r, reach.Interval{To: reach.Point(c.core.Live.Points())})
+		}
 		for _, member := range plan.Registers[r].Members {
 			for _, live := range c.core.Live.Of(member) {
 				c.cover(r, live)
@@ -138,7 +168,6 @@ func (c *chooser) measure() {
 			c.coverEdge(e)
 		}
 	}
-	slices.SortStableFunc(c.byStart, func(a, b coalesce.Reg) int { return cmp.Compare(c.virtuals[a].From, c.virtuals[b].From) })
 }
 
 func (c *chooser) count(v ir.Value, weight float32) {
@@ -160,7 +189,7 @@ func (c *chooser) cover(r coalesce.Reg, live reach.Interval) {
 func (c *chooser) coverEdge(e int32) {
 	f, plan := c.f, c.plan
 	edge := &f.Edges[e]
-	end := c.core.Live.End(edge.From)
+	end, weight := c.core.Live.End(edge.From), float32(f.Tree.EdgeWeight(edge))
 	for _, list := range [...][]phielim.Move{plan.Moves(int(e)), plan.SharedMoves(edge.To)} {
 		for _, m := range list {
 			c.movedOn[m.Dst] = e + 1
@@ -170,6 +199,10 @@ func (c *chooser) coverEdge(e int32) {
 		dst, arg := plan.RegOf[param], f.EdgeArgs(edge)[i]
 		if dst == coalesce.NoReg || f.IsUndef(arg) {
 			continue
+		}
+		if plan.RegOf[arg] != dst {
+			c.count(param, weight)
+			c.count(arg, weight)
 		}
 		c.cover(dst, reach.Interval{From: end, To: end + 1})
 		if src := plan.RegOf[arg]; src != coalesce.NoReg {

@@ -54,7 +54,7 @@ type Placer struct {
 
 // Place places f, of which described is the description, in the given registers.
 func (p *Placer) Place(ctx context.Context, f *mach.Func, described *regalloc.Func, registers mach.Set, options coalesce.Options) (_ *regalloc.Result, err error) {
-	options.Scope = coalesce.ScopeAll
+	options.Scope, options.KeepGroups = coalesce.ScopeAll, true // homes are shared more tightly than virtual registers could be
 	p.plan, err = p.core.Eliminate(ctx, &f.Func, options)
 	if err != nil {
 		return nil, err

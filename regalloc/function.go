@@ -1,0 +1,97 @@
+package regalloc
+
+import "github.com/coalesce/coalesce/reach"
+
+// function is what the analyses find out about one side of a function. The walk only reads it.
+type function struct {
+	partTable
+	flow
+	side EdgeKind // BothEdge if the lanes and the wave take the same edges
+
+	instrs   []instr // by instruction
+	operands []operand
+	passes   []pass
+	passesOf []Span // by edge of the graph
+	defs     []part // the parts that have definitions, in the order of the walk
+	params   []part // the live parameters among them
+	tuples   uint64 // a bit for each file in which an operand has several parts
+
+	live     reach.Sets
+	interval [1]reach.Interval
+	uses     []use
+	groups   []group // by the part that leads each
+}
+
+type instr struct {
+	operands Span
+	kind     instrKind
+}
+
+// instrKind says how much it takes to place an instruction.
+type instrKind uint8
+
+const (
+	plain       instrKind = iota // its operands are single, in any registers, and none but the last is a result
+	withSlots                    // some operands besides those live in slots, are their addresses, or are optional
+	constrained                  // anything else
+)
+
+// operand is an Operand in parts. Those that are read come first, and a tied result is in one operand with what it is tied to.
+type operand struct {
+	read, write     part  // the first of the parts of each, or noPart; a single part that is read is no alias
+	readAt, writeAt int32 // in Result.Locs
+	fixed           place
+	shape           ClassID // Memory if it lives in a slot
+	size            uint8
+	constraint      Constraint
+	lateRead        bool
+	earlyWrite      bool
+}
+
+// pass is a part that an edge passes to a parameter.
+type pass struct{ arg, param part }
+
+func (fn *function) operandsOf(instr int32) []operand {
+	return slice(fn.operands, fn.instrs[instr].operands)
+}
+
+// concerns reports whether the values of a file live along this side's edges.
+func (fn *function) concerns(file FileID) bool {
+	return fn.side == BothEdge || fn.isUniform(file) == (fn.side == WaveEdge)
+}
+
+// reading returns part k of those that an operand reads.
+func (fn *function) reading(o *operand, k uint8) part { return fn.parts[o.read+part(k)].alias }
+
+// liveAt reports whether a part with a definition is live at a point, mostly without a search.
+func (fn *function) liveAt(p part, at reach.Point) bool {
+	info := &fn.parts[p]
+	return at < info.death && at >= info.birth && (at < info.firstGap || fn.liveAfterGap(p, at))
+}
+
+// liveAfterGap is apart so that liveAt can be inlined.
+//
+//go:noinline
+func (fn *function) liveAfterGap(p part, at reach.Point) bool {
+	return reach.Contains(fn.live.Intervals(int32(p)), at)
+}
+
+// intervals returns the points where a part with a definition is live. The result is valid until the next call.
+func (fn *function) intervals(p part) []reach.Interval {
+	info := &fn.parts[p]
+	if info.is(isTracked) {
+		return fn.live.Intervals(int32(p))
+	}
+	fn.interval[0] = reach.Interval{From: info.birth, To: info.death}
+	return fn.interval[:]
+}
+
+// liveInto reports whether p is live on entry to b, and not one of its parameters.
+func (fn *function) liveInto(p part, b Block) bool {
+	return fn.parts[p].block != b && fn.liveAt(p, fn.blocks[b].point)
+}
+
+// argument returns the part that an edge passes to a parameter, or noPart if any contents will do.
+func (fn *function) argument(e int32, param part) part {
+	return fn.passes[fn.passesOf[e].Start+fn.parts[param].position].arg
+}

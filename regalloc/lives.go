@@ -1,0 +1,189 @@
+package regalloc
+
+import (
+	"math"
+	"slices"
+
+	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
+)
+
+// This file is the half of the lowerer that notes where parts are live, and what they would like.
+
+func (l *lowerer) define(p part, at reach.Point) {
+	info := &l.parts[p]
+	info.group, info.defined, info.block = p, l.now, l.block
+	info.birth, info.firstGap, info.death = at, math.MaxInt32, at+1
+	l.defs = append(l.defs, p)
+}
+
+// track hands p over to package reach. Most parts stay in their block and have no link, and never need that.
+func (l *lowerer) track(p part) {
+	if info := &l.parts[p]; !info.is(isTracked) {
+		info.traits |= isTracked
+		l.tracked = append(l.tracked, p)
+		l.live.Define(int32(p), info.block, info.birth)
+	}
+}
+
+// readUntil notes that p, which has a definition, is live in block b up to a point.
+func (l *lowerer) readUntil(p part, b Block, end reach.Point) {
+	if info := &l.parts[p]; info.block == b {
+		info.death = max(info.death, end)
+	} else {
+		l.track(p)
+		l.live.Use(int32(p), b, end)
+	}
+}
+
+// solve finds the intervals of the parts that are tracked.
+func (l *lowerer) solve() error {
+	for _, p := range l.tracked {
+		info := &l.parts[p]
+		l.live.Use(int32(p), info.block, info.death)
+	}
+	if err := l.live.Solve(); err != nil {
+		return err
+	}
+	for _, p := range l.tracked {
+		info, intervals := &l.parts[p], l.live.Intervals(int32(p))
+		info.firstGap, info.death = intervals[0].To, intervals[len(intervals)-1].To
+	}
+	return nil
+}
+
+func (l *lowerer) noteRead(o *operand, all []operand) {
+	for k := range o.size {
+		p := l.reading(o, k)
+		info := &l.parts[p]
+		if info.kind == SlotAddress && !info.is(isRead) {
+			l.slotBases = append(l.slotBases, p)
+		}
+		if o.constraint == Fixed {
+			if info.defined < 0 {
+				continue // it is made straight into its place
+			}
+			l.noteWish(info, o.fixed+place(k))
+		}
+		if o.constraint == Optional {
+			info.traits |= isRead | isOptional
+		} else {
+			info.traits |= isRead | isRequired
+		}
+		info.uses.End++
+		if info.defined > 0 {
+			l.readUntil(p, l.block, l.endOfRead(o, all))
+		}
+	}
+}
+
+// endOfRead returns the first point at which an instruction no longer needs what it reads. A tied result counts as
+// written early, since it starts as a copy. So what it is tied to must end before that, or the two could never be one group.
+// So must the parts of a tuple, which may trade places on their way into it.
+func (l *lowerer) endOfRead(o *operand, all []operand) reach.Point {
+	if o.lateRead && o.write == noPart {
+		return l.early + 2
+	}
+	if o.write != noPart || o.size > 1 {
+		return l.early
+	}
+	for i := range min(len(all), maxTieSearch) {
+		if tied := &all[i]; tied.write != noPart && tied.read == o.read && !tied.earlyWrite {
+			return l.early
+		}
+	}
+	return l.early + 1
+}
+
+// maxTieSearch keeps an instruction with very many operands from taking quadratic time.
+const maxTieSearch = 32
+
+func (l *lowerer) noteWish(info *partInfo, r place) {
+	if !info.is(isRead) && info.defined >= l.sinceCall && !info.is(isParam) {
+		info.wish = r
+		info.traits |= isDirect
+	} else if !info.is(isDirect) {
+		info.wish = r
+	}
+}
+
+func (l *lowerer) noteClobber(clobber *clobberLayout) {
+	if clobber.size < 2 {
+		return // such as flags, which is no call
+	}
+	if inner := l.loopOf(l.block); inner != nil && l.sinceCall == l.blocks[l.block].start {
+		inner.noteCall(l.now, l.weight(l.block), clobber)
+	}
+	l.sinceCall = l.now
+}
+
+func (l *lowerer) noteWrite(o *operand) {
+	for k := range o.size {
+		p := o.write + part(k)
+		if o.earlyWrite || o.read != noPart {
+			l.define(p, l.early)
+			l.parts[p].death = l.early + 2
+		} else {
+			l.define(p, l.early+1)
+		}
+		if l.now == l.blocks[l.block].end {
+			l.parts[p].traits |= isTerminal
+		}
+		if o.size > 1 {
+			l.parts[p].traits |= isInTuple
+		}
+		if o.read != noPart {
+			l.link(l.reading(o, k), p, l.tree.BlockWeight(l.block))
+		}
+	}
+}
+
+// link asks coalescing to join two parts, if they can have one slot.
+func (l *lowerer) link(src, dst part, weight int64) {
+	if a, b := &l.parts[src], &l.parts[dst]; a.defined > 0 && a.bytes == b.bytes {
+		l.track(src)
+		l.track(dst)
+		l.links = append(l.links, coalesce.Link{
+			A: int32(src), NameA: l.f.Values[a.value].Variable,
+			B: int32(dst), NameB: l.f.Values[b.value].Variable,
+			Weight: weight * int64(max(1, min(b.bytes/4, 1<<12))),
+		})
+	}
+}
+
+// followPasses counts an argument as read only if its parameter is, so that parameters that feed nothing but each other are dead together.
+func (l *lowerer) followPasses() {
+	for _, p := range l.params {
+		if l.parts[p].is(isRead) {
+			l.work = append(l.work, p)
+		}
+	}
+	for len(l.work) > 0 {
+		param := scratch.Pop(&l.work)
+		to := l.parts[param].block
+		for _, e := range l.graph.In(to) {
+			from := l.graph.Edges[e].From
+			if !l.reaches(from) {
+				continue
+			}
+			arg := l.argument(e, param)
+			info := &l.parts[arg]
+			if info.defined <= 0 {
+				continue
+			}
+			l.readUntil(arg, from, l.live.End(from)+1)
+			l.link(arg, param, l.tree.EdgeWeight(&l.graph.Edges[e]))
+			if info.is(isParam) && !info.is(isRead) {
+				l.work = append(l.work, arg)
+			}
+			info.traits |= isRead
+		}
+	}
+	l.params = slices.DeleteFunc(l.params, func(p part) bool {
+		if info := &l.parts[p]; !info.is(isRead) {
+			info.group = noPart
+		}
+		return l.parts[p].group == noPart
+	})
+}
