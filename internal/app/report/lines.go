@@ -90,12 +90,21 @@ func phiFreeLines(a *explain.Analysis, copies []copyNote) []line {
 					}
 				}
 			} else if !added {
+				for source[0].Op == ir.OpCopy && !isRewritten(a, &source[0], &in) {
+					source = source[1:]
+				}
 				l.Values, source = mentioned(f, from, &source[0]), source[1:]
 			}
 			lines = append(lines, l)
 		}
 	}
 	return lines
+}
+
+// isRewritten reports whether a copy of the source is the given instruction. Most have become moves, or nothing.
+func isRewritten(a *explain.Analysis, source, in *ir.Instr) bool {
+	r := a.RegOf[source.Result]
+	return in.Op == ir.OpCopy && (in.Result == source.Result || r != coalesce.NoReg && in.Result == a.RegisterValue(r))
 }
 
 // origins gives for each phi-free block the SSA block that it is, or whose edge it splits.

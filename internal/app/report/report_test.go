@@ -3,6 +3,7 @@ package report_test
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -343,6 +344,32 @@ func TestHostileNamesStayTextAndARefusedFunctionHasItsPage(t *testing.T) {
 	assert.Equal(t, "0,2", b.eval(`[all("img").length, all("#cfg .node").length]`))
 	for _, place := range []string{`texts("#details p")`, `document.title`, `texts(".refusal")`} {
 		assert.Contains(t, b.eval(place), name, place)
+	}
+}
+
+// Copies of the source become moves or nothing, which must not put the other lines out of step.
+func TestPhiFreeLinesBelongToTheirInstructions(t *testing.T) {
+	operation := regexp.MustCompile(`^  (?:\S+(?:: .*)? = )?([a-z]+) `)
+	for _, options := range []driver.Options{{}, scopeAll} {
+		options.Emit = driver.HTML
+		out, err := driver.Compile(t.Context(), load(t, "spirv/testdata/generated.spv"), options)
+		require.NoError(t, err)
+		compared := 0
+		for _, f := range out.Report {
+			inSSA := map[string][]string{}
+			for _, l := range f.SSA {
+				if op := operation.FindStringSubmatch(l.Text); op != nil {
+					inSSA[fmt.Sprint(l.Values)] = append(inSSA[fmt.Sprint(l.Values)], op[1])
+				}
+			}
+			for _, l := range f.PhiFree {
+				if op := operation.FindStringSubmatch(l.Text); op != nil && len(l.Values) > 0 && l.Copies == nil {
+					require.Contains(t, inSSA[fmt.Sprint(l.Values)], op[1], l.Text)
+					compared++
+				}
+			}
+		}
+		assert.Greater(t, compared, 500)
 	}
 }
 
