@@ -75,8 +75,8 @@ start:
 	WORD $0x6b0f01df // cmp w14, w15
 	WORD $0x1a9f37ee // cset w14, hs // $16 in x14
 // L0_4: // $16 in x14
-	WORD $0x3400008e // cbz w14, L0_5
 	WORD $0x52800000 // mov w0, #0
+	WORD $0x3400006e // cbz w14, L0_5
 	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
 // L0_5:
@@ -100,15 +100,15 @@ start:
 	WORD $0x5280000b // mov w11, #0 // %i in x11
 	WORD $0x52809e6e // mov w14, #1267
 	WORD $0x72a7e6ae // movk w14, #0x3f35, lsl #16
-	WORD $0x1c001570 // ldr s16, L0_c0
+	WORD $0x1c001550 // ldr s16, L0_c0
 	WORD $0x1e3e1017 // fmov s23, #-1.0
 	WORD $0x1e2e1018 // fmov s24, #1.0
-	WORD $0x1c001539 // ldr s25, L0_c1
-	WORD $0x1c00153a // ldr s26, L0_c2
-	WORD $0x1c00153b // ldr s27, L0_c3
-	WORD $0x1c00153c // ldr s28, L0_c4
-	WORD $0x1c00153d // ldr s29, L0_c5
-	WORD $0x1c00153e // ldr s30, L0_c6
+	WORD $0x1c001519 // ldr s25, L0_c1
+	WORD $0x1c00151a // ldr s26, L0_c2
+	WORD $0x1c00151b // ldr s27, L0_c3
+	WORD $0x1c00151c // ldr s28, L0_c4
+	WORD $0x1c00151d // ldr s29, L0_c5
+	WORD $0x1c00151e // ldr s30, L0_c6
 	WORD $0x1400000b // b L0_6
 // L0_29:
 	WORD $0x6f00e411 // movi v17.2d, #0x0 // $120 in v17
@@ -203,7 +203,7 @@ start:
 	WORD $0x1e304e71 // fcsel s17, s19, s16, mi // $99 in v17
 	WORD $0x1e313ab1 // fsub s17, s21, s17 // %escape in v17
 	WORD $0x1e21c231 // fsqrt s17, s17 // $101 in v17
-	WORD $0x1c000a15 // ldr s21, L0_c7
+	WORD $0x1c0009f5 // ldr s21, L0_c7
 	WORD $0x1e350a31 // fmul s17, s17, s21 // $102 in v17
 	WORD $0x4e040631 // dup v17.4s, v17.s[0] // $103 in v17
 	WORD $0x9c0009d0 // ldr q16, L0_c8
@@ -243,7 +243,7 @@ start:
 	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
 	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s // $119 in v17
 	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $120 in v17
-	WORD $0x1c000430 // ldr s16, L0_c0
+	WORD $0x1c000410 // ldr s16, L0_c0
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
 	WORD $0xfd400b76 // ldr d22, [x27, #16] // $29 in v22
 	WORD $0x1e3e1017 // fmov s23, #-1.0
@@ -275,7 +275,6 @@ start:
 	WORD $0xf940036b // ldr x11, [x27] // %image in x11
 	WORD $0xb82c5969 // str w9, [x11, w12, uxtw #2]
 // L0_15:
-	WORD $0x52800000 // mov w0, #0
 	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
 // L0_c0:
@@ -294,6 +293,7 @@ start:
 	WORD $0x7fc00000
 // L0_c7:
 	WORD $0x3f666666
+	WORD $0x00000000
 // L0_c8:
 	WORD $0x3fb33333
 	WORD $0x40066666

@@ -47,6 +47,9 @@ func (w *widener) weigh(b ir.Block, masked bool) {
 	}
 }
 
+// ratio charges twice for the empty lanes of a short subgroup, since it also takes the slow way through each store.
+func (e *estimate) ratio() float64 { return e.cost / max(e.narrowCost, 1) * lanes / e.filled }
+
 func (e *estimate) count(instructions float64) { e.cost += e.weight * instructions }
 
 func (e *estimate) rarely(write func()) {

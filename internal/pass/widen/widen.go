@@ -57,7 +57,7 @@ func Func(a *uniform.Analysis, size int, target *pass.Target) (Result, error) {
 	if w.err != nil {
 		return Result{}, w.err
 	}
-	return Result{w.b.Func(), w.cost / max(w.narrowCost, 1)}, w.b.FinishUnverified()
+	return Result{w.b.Func(), w.ratio()}, w.b.FinishUnverified()
 }
 
 type widener struct {

@@ -278,6 +278,8 @@ func (g *generator) simple() {
 		g.line("outputs[%du * total + id] %s %s;", g.IntN(columns/2), pick(g, "=", "+="), g.expr(1))
 	case roll == 10:
 		g.line("outputs[%du * total + id * %[1]du + %[2]s %% %[1]du] ^= %[3]s;", columns/2, g.expr(0), g.expr(1))
+	case roll == 20:
+		g.line("outputs[%du * total + id * %[1]du + %du] += %s;", columns/2, g.IntN(columns/2), g.expr(1))
 	case roll == 11:
 		which := g.IntN(counters)
 		g.line("atomic%s(counters[%d], %s);", [counters]string{"Add", "Max", "Or", "Xor"}[which], which, g.expr(1))
