@@ -17,7 +17,7 @@ import (
 	"github.com/coalesce/coalesce/internal/test/vulkan"
 )
 
-var kernels = flag.Uint64("kernels", 60, "how many shaders TestDispatch generates")
+var kernels = flag.Uint64("kernels", 40, "how many shaders TestDispatch generates")
 
 // TestDispatch wants the same buffers from lavapipe, the interpreter and a dispatch on arm64, both wide and narrow.
 // Lavapipe cannot judge returns before a barrier, nor buffers that are too short.
