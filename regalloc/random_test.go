@@ -47,6 +47,29 @@ func TestRandomMachines(t *testing.T) { judgeAll(t, machgen.Mixed) }
 
 func TestRandomDivergentPrograms(t *testing.T) { judgeAll(t, divergent) }
 
+// A budget may be too tight for some instruction. Where it is not, nothing but a fixed operand is read past it.
+func TestRandomBudgets(t *testing.T) {
+	met := uint64(0)
+	for seed := *firstSeed; seed < *firstSeed+*randomCount/4; seed++ {
+		f := machgen.Random(seed, machgen.Config{Tuples: seed%2 == 0, Halves: seed%4 == 0, Divergent: seed%3 == 0, Roomy: true})
+		budget := 20 + int(seed%8)
+		r, err := regalloc.Allocate(t.Context(), f, regalloc.Options{Budget: []int{budget}})
+		if err != nil {
+			require.IsType(t, &regalloc.Error{}, err, "seed %d: %v", seed, err)
+			continue
+		}
+		met++
+		require.NoError(t, check.Allocation(r), "seed %d", seed)
+		require.NoError(t, wave.Run(r, seed), "seed %d", seed)
+		for i, o := range f.Operands {
+			if l := r.Locs[i]; l.IsReg() && l.File() == 0 && l.Number() >= budget && !o.Writes && o.Constraint != regalloc.Fixed {
+				require.Failf(t, "an operand is past the budget", "seed %d: value %d in %s", seed, o.Value, f.Machine.LocName(l))
+			}
+		}
+	}
+	require.Greater(t, met, *randomCount/8)
+}
+
 func divergent(seed uint64) *regalloc.Func {
 	return machgen.Random(seed, machgen.Config{Divergent: true, Tuples: true, Halves: seed%2 == 0, Roomy: seed%3 == 0, Blocks: 16})
 }
