@@ -23,9 +23,29 @@ func (c *cleaner) clean(s *side) {
 	c.function, c.trace = &s.function, &s.trace
 	c.readIn = scratch.Zeroed(c.readIn, len(c.blocks)*c.layout.words)
 	c.read, c.onEdge = s.sets.empty(), s.sets.empty()
-	if len(c.loops) > 0 {
-		c.work = append(c.work[:0], c.order...)
-		c.queued = scratch.Filled(c.queued, len(c.blocks), true)
+	c.queued = scratch.Zeroed(c.queued, len(c.blocks))
+	settled := int32(len(c.order))
+	if c.tangled {
+		c.settle(&loop{blocks: settled})
+		settled = 0
+	}
+	for i, b := range slices.Backward(c.order) {
+		if l := c.loopOf(b); l != nil && int32(i) < settled {
+			for l.parent != nil {
+				l = l.parent
+			}
+			c.settle(l)
+			settled = l.first
+		}
+		c.scanBlock(b, tuning.On(tuning.DeadMoves))
+	}
+}
+
+// settle finds what is read at the start of each block of an outermost loop.
+func (c *cleaner) settle(l *loop) {
+	c.work = append(c.work[:0], c.order[l.first:][:l.blocks]...)
+	for _, b := range c.work {
+		c.queued[b] = true
 	}
 	for len(c.work) > 0 {
 		b := scratch.Pop(&c.work)
@@ -34,14 +54,11 @@ func (c *cleaner) clean(s *side) {
 			continue
 		}
 		for _, e := range c.graph.In(b) {
-			if from := c.graph.Edges[e].From; !c.queued[from] {
+			if from := c.graph.Edges[e].From; !c.queued[from] && c.blocks[from].index >= l.first {
 				c.queued[from] = true
 				c.work = append(c.work, from)
 			}
 		}
-	}
-	for _, b := range slices.Backward(c.order) {
-		c.scanBlock(b, tuning.On(tuning.DeadMoves))
 	}
 }
 
@@ -51,12 +68,18 @@ func (c *cleaner) readAt(b Block) set { return c.readIn[int(b)*c.layout.words:][
 func (c *cleaner) scanBlock(b Block, final bool) bool {
 	clear(c.read)
 	for e := c.graph.Blocks[b].Edges.Start; e < c.graph.Blocks[b].Edges.End; e++ {
-		copy(c.onEdge, c.readAt(c.graph.Edges[e].To))
-		c.scan(c.trace.onEdge[e], c.onEdge, final)
-		c.read.addAll(c.onEdge)
+		read := c.readAt(c.graph.Edges[e].To)
+		if c.trace.onEdge[e].Len() > 0 {
+			copy(c.onEdge, read)
+			read = c.onEdge
+			c.scan(c.trace.onEdge[e], read, final)
+		}
+		c.read.addAll(read)
 	}
 	c.scan(c.trace.inBlock[b], c.read, final)
-	c.scan(c.trace.atStart[b], c.read, final)
+	if c.trace.atStart[b].Len() > 0 {
+		c.scan(c.trace.atStart[b], c.read, final)
+	}
 	grew := !c.read.within(c.readAt(b))
 	c.readAt(b).addAll(c.read)
 	return grew

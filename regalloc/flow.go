@@ -25,13 +25,14 @@ const (
 type flow struct {
 	// graph has blocks and edges alone. Its blocks are as long as gives each
 	// instruction its points, and the edges one point after those.
-	graph  ir.Func
-	tree   dom.Tree
-	order  []Block
-	blocks []block
-	edges  []edge // by edge of the graph
-	loops  []loop
-	stated bool // the function has frequencies
+	graph   ir.Func
+	tree    dom.Tree
+	order   []Block
+	blocks  []block
+	edges   []edge // by edge of the graph
+	loops   []loop
+	stated  bool // the function has frequencies
+	tangled bool // an edge leads backwards, other than within a loop to its start
 
 	targets  []int32
 	incoming graph.Lists
@@ -175,7 +176,7 @@ func (fl *flow) weight(b Block) float32 { return fl.blocks[b].weight }
 
 // weigh estimates how often each block and edge runs, unless the function states it.
 func (fl *flow) weigh() {
-	fl.blocks[ir.Entry].weight = 1
+	fl.blocks[ir.Entry].weight, fl.tangled = 1, false
 	for _, b := range fl.order {
 		info, edges := &fl.blocks[b], fl.graph.Blocks[b].Edges
 		if fl.headed(b) != nil {
@@ -196,6 +197,8 @@ func (fl *flow) weigh() {
 			fl.edges[e].weight = float32(fl.edges[e].weight * (info.weight / total))
 			if to := &fl.blocks[fl.graph.Edges[e].To]; to.index > info.index {
 				to.weight += fl.edges[e].weight
+			} else if l := fl.headed(fl.graph.Edges[e].To); l == nil || !l.holds(info.start) {
+				fl.tangled = true
 			}
 		}
 	}

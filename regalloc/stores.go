@@ -65,7 +65,12 @@ func (s *storePlanner) compareStates(e int32) {
 	entry, exit := s.regs.entryOf(edge.To), s.regs.exitOf(edge.From)
 	start, i := int32(len(s.arrivals)), 0
 	s.leaving = s.leaving[:0]
+	backward := s.blocks[edge.To].index <= s.blocks[edge.From].index // only then can both states have a parameter
 	for _, after := range entry {
+		if !backward && i < len(exit) && exit[i].reg == after.reg && exit[i].part == after.part {
+			i++
+			continue
+		}
 		for ; i < len(exit) && exit[i].reg < after.reg; i++ {
 			s.leaving = append(s.leaving, exit[i])
 		}

@@ -97,26 +97,11 @@ func (d *Describer) instr(index int32) {
 	for _, arg := range f.Args(in) {
 		operands = append(operands, regalloc.Use(regalloc.Value(arg)))
 	}
-	if selected.Optional {
-		d.offerBase(in, &operands[len(operands)-1])
-	}
-	fixedResult, fixed := f.FixedPlaces(in)
-	for i, l := range fixed {
-		if l != mach.Nowhere {
-			operands[i] = operands[i].At(mach.ToAllocator(l))
-		}
-	}
 	if in.Result != ir.None {
-		result := regalloc.Def(regalloc.Value(in.Result))
-		switch {
-		case fixedResult != mach.Nowhere:
-			result = result.At(mach.ToAllocator(fixedResult))
-		case selected.Tied:
-			result = result.Tied(0)
-		case selected.Early:
-			result = result.Early()
-		}
-		operands = append(operands, result)
+		operands = append(operands, regalloc.Def(regalloc.Value(in.Result)))
+	}
+	if selected.Constraints != (mach.Constraints{}) {
+		d.constrain(in, operands)
 	}
 	clobber := regalloc.NoClobber
 	switch {
@@ -127,6 +112,30 @@ func (d *Describer) instr(index int32) {
 	}
 	d.builder.Clobbering(index, clobber, operands...)
 	d.operands = operands
+}
+
+func (d *Describer) constrain(in *ir.Instr, operands []regalloc.Operand) {
+	selected, reads := d.f.Instr(in), operands[:in.Args.Len()]
+	if selected.Optional {
+		d.offerBase(in, &reads[len(reads)-1])
+	}
+	fixedResult, fixed := d.f.FixedPlaces(in)
+	for i, l := range fixed {
+		if l != mach.Nowhere {
+			reads[i] = reads[i].At(mach.ToAllocator(l))
+		}
+	}
+	if in.Result == ir.None {
+		return
+	}
+	switch result := &operands[len(reads)]; {
+	case fixedResult != mach.Nowhere:
+		*result = result.At(mach.ToAllocator(fixedResult))
+	case selected.Tied:
+		*result = result.Tied(0)
+	case selected.Early:
+		*result = result.Early()
+	}
 }
 
 // offerBase makes the last operand of an access the address of its place in the slot that it reads or writes.

@@ -20,14 +20,17 @@ const (
 	byCompare
 )
 
+// known leaves out x29, x30 and sp. The allocator has no use for them, and its sets then take one word.
+const known = ^(mach.Set(0b111) << asm.FP)
+
 // Machine describes arm64 with the given registers to allocate, less the vector scratch.
 // The other registers that a callee may spoil are for passing.
 func Machine(registers, vectorScratch mach.Set) (*regalloc.Machine, error) {
 	order := registers &^ vectorScratch
-	reserved := ^(mach.Allocatable | mach.Only(mach.Scratch0)) | mach.CalleeSaved&^registers
+	reserved := known&^(mach.Allocatable|mach.Only(mach.Scratch0)) | mach.CalleeSaved&^registers
 	file := func(name string, class mach.Class, bytes int, scratch ...asm.Reg) regalloc.File {
 		f := regalloc.File{
-			Name: name, Size: int(asm.V0), Bytes: bytes, SlotToSlot: true,
+			Name: name, Size: known.Of(class).Len(), Bytes: bytes, SlotToSlot: true,
 			Order: numbers(order.Of(class)), Reserved: numbers(reserved.Of(class)), CalleeSaved: numbers(mach.CalleeSaved.Of(class)),
 		}
 		for _, r := range scratch {
@@ -51,7 +54,7 @@ func Machine(registers, vectorScratch mach.Set) (*regalloc.Machine, error) {
 			status: {Name: "status", File: mach.ConditionFile},
 		},
 		Clobbers: []regalloc.Clobber{
-			byCall:    {Name: "call", Registers: append(locs(^mach.CalleeSaved), flags), Trimmed: locs(mach.CalleeSaved.Of(mach.Vector)), KeptBytes: 8},
+			byCall:    {Name: "call", Registers: append(locs(known&^mach.CalleeSaved), flags), Trimmed: locs(mach.CalleeSaved.Of(mach.Vector)), KeptBytes: 8},
 			byCompare: {Name: "compare", Registers: []regalloc.Loc{flags}},
 		},
 	})

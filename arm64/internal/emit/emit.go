@@ -121,19 +121,24 @@ func (e *Emitter) block(b ir.Block, next int32) {
 		e.note(ir.Value(arrival.Value), mach.FromAllocator(arrival.Loc))
 	}
 	last := int(a.Func.Blocks[b].Instrs.End - 1)
-	for i := last + 1 - p.Blocks[b].Instrs.Len(); i < last; i++ {
-		e.edits(a.Before(i))
-		e.execute(i)
-		v := p.Instrs[a.Func.Instrs[i].ID].Result
-		if v != ir.None {
+	code := p.Code(b)
+	for i := range code[:len(code)-1] {
+		instr := last + 1 - len(code) + i
+		if a.Instrs[instr].Len() > 0 {
+			e.edits(a.Before(instr))
+		}
+		locs, result := a.LocsOf(instr), mach.Nowhere
+		if code[i].Result != ir.None {
+			result = mach.FromAllocator(locs[len(locs)-1])
 			e.counts.Values++
 		}
-		e.note(v, e.result(i))
+		e.execute(&code[i], locs, result)
+		e.note(code[i].Result, result)
 	}
 	e.edits(a.Before(last))
 	var in asm.Inst
 	edges := p.Blocks[b].Edges
-	switch e.resolve(last, &in).Kind {
+	switch e.resolve(&code[len(code)-1], a.LocsOf(last), mach.Nowhere, &in).Kind {
 	case mach.Jump:
 		e.edge(edges.Start)
 		e.jump(e.target(edges.Start), next)
@@ -197,22 +202,13 @@ func (e *Emitter) note(v ir.Value, at mach.Loc) {
 	e.origins = append(e.origins, o)
 }
 
-// result returns where an instruction of the allocator's function leaves its result, if it has one.
-func (e *Emitter) result(instr int) mach.Loc {
-	if locs := e.a.LocsOf(instr); len(locs) > 0 && e.a.Func.OperandsOf(instr)[len(locs)-1].Writes {
-		return mach.FromAllocator(locs[len(locs)-1])
-	}
-	return mach.Nowhere
-}
-
-// resolve sets in to an instruction of the allocator's function, with its locations in place of the placeholders.
-func (e *Emitter) resolve(instr int, in *asm.Inst) *mach.Instr {
-	source, locs := &e.p.Instrs[e.a.Func.Instrs[instr].ID], e.a.LocsOf(instr)
+// resolve sets in to a selected instruction, with its locations in place of the placeholders.
+func (e *Emitter) resolve(source *ir.Instr, locs []regalloc.Loc, result mach.Loc, in *asm.Inst) *mach.Instr {
 	selected := e.p.Instr(source)
 	*in, e.pos = selected.Inst, source.Pos
 	for i, r := range &selected.R {
-		if r == mach.Result && source.Result != ir.None {
-			in.R[i] = mach.FromAllocator(locs[len(locs)-1])
+		if r == mach.Result {
+			in.R[i] = result
 		} else if r >= mach.Operand {
 			in.R[i] = mach.FromAllocator(locs[r-mach.Operand])
 		}
@@ -220,11 +216,11 @@ func (e *Emitter) resolve(instr int, in *asm.Inst) *mach.Instr {
 	return selected
 }
 
-func (e *Emitter) execute(instr int) {
+func (e *Emitter) execute(source *ir.Instr, locs []regalloc.Loc, result mach.Loc) {
 	// Most instructions are single, so each is made where it would stay.
 	last := len(e.code)
 	e.add(asm.Inst{})
-	selected := e.resolve(instr, &e.code[last])
+	selected := e.resolve(source, locs, result, &e.code[last])
 	if selected.Kind == mach.Plain {
 		return
 	}
@@ -248,7 +244,7 @@ func (e *Emitter) execute(instr int) {
 	case mach.Modify, mach.Swap:
 		e.atomic(selected.Kind, in)
 	case mach.Call:
-		e.call(selected, e.result(instr))
+		e.call(selected, result)
 	}
 }
 

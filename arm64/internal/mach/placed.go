@@ -43,12 +43,12 @@ func ToAllocator(l Loc) regalloc.Loc {
 // FromAllocator undoes ToAllocator.
 func FromAllocator(l regalloc.Loc) Loc {
 	switch {
+	case l.IsReg():
+		return firstOfFile[l.File()] + Loc(l.Number())
 	case l.IsSlot():
 		return FirstSlot + Loc(l.Number())
-	case l == regalloc.NoLoc:
-		return Nowhere
-	case l.File() == ConditionFile:
-		return Flags
 	}
-	return Loc(l.File())*asm.V0 + Loc(l.Number())
+	return Nowhere
 }
+
+var firstOfFile = [...]Loc{IntFile: asm.X0, VectorFile: asm.V0, ConditionFile: Flags}
