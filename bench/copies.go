@@ -80,7 +80,7 @@ func (b *bench) eachCase(ctx context.Context, inputs []input, visit func(*functi
 func copiesTable(ctx context.Context, b *bench) error {
 	var copies, costs [][]any
 	err := b.eachCase(ctx, append(unpromotedInputs(), allInputs()...), func(set *functions, scope coalesce.Scope) error {
-		q, err := measureQuality(ctx, set.funcs, scope)
+		q, err := measureQuality(ctx, asValues(set.funcs), scope)
 		copies = append(copies, []any{
 			set.name, scope, q.none.Copies, q.slang.Copies, q.fast.Copies, q.exact.Copies, q.slang.Registers, q.fast.Registers, q.ignoringNames.Registers,
 		})
@@ -94,7 +94,7 @@ func copiesTable(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.section("Copies and registers", "Totals over all functions. Slang's rule is the model in `bench/slang`. "+
+	b.section("Copies and registers", "Totals over all functions, as plain SSA in which variables are only names. Slang's rule is the model in `bench/slang`. "+
 		"An input marked *variables kept* is read without promoting its `Function` variables.")
 	b.header("Input", "Scope", "Copies: no coalescing", "Slang's rule", "Default", "Exact", "Registers: Slang's rule", "Default", "Names ignored")
 	for _, cells := range copies {
@@ -109,17 +109,19 @@ func copiesTable(ctx context.Context, b *bench) error {
 }
 
 func placementTable(ctx context.Context, b *bench) error {
-	b.section("Placement of moves", "Moves include those of constants and those that break cycles. "+
+	b.section("Placement of moves", "With names ignored and live ranges split. Moves include those of constants and those that break cycles. "+
 		"Shared and dropped moves are saved beyond the counts of copies.")
-	b.header("Input", "Scope", "Moves", "Cycle moves", "Split edges", "Shared", "Dropped", "On the colder side")
+	b.header("Input", "Scope", "Move cost", "Moves", "Early", "Cycle moves", "Split edges", "Shared", "Dropped", "On the colder side")
 	var c phielim.Context
 	return b.eachCase(ctx, allInputs(), func(set *functions, scope coalesce.Scope) error {
 		var sum phielim.Stats
 		for _, f := range set.funcs {
-			plan, err := c.Eliminate(ctx, f, coalesce.Options{Scope: scope})
+			plan, err := c.Eliminate(ctx, f, coalesce.Options{Scope: scope, Names: coalesce.NamesIgnore, Split: true})
 			if err != nil {
 				return err
 			}
+			sum.MoveCost += plan.Totals.MoveCost
+			sum.Early += plan.Totals.Early
 			sum.Moves += plan.Totals.Moves
 			sum.CycleMoves += plan.Totals.CycleMoves
 			sum.Splits += plan.Totals.Splits
@@ -127,7 +129,7 @@ func placementTable(ctx context.Context, b *bench) error {
 			sum.Dropped += plan.Totals.Dropped
 			sum.Cold += plan.Totals.Cold
 		}
-		b.row(set.name, scope, sum.Moves, sum.CycleMoves, sum.Splits, sum.Shared, sum.Dropped, sum.Cold)
+		b.row(set.name, scope, sum.MoveCost, sum.Moves, sum.Early, sum.CycleMoves, sum.Splits, sum.Shared, sum.Dropped, sum.Cold)
 		return nil
 	})
 }

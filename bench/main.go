@@ -33,6 +33,7 @@ func tables() []table {
 		{"placement", placementTable},
 		{"cross", crossTable},
 		{"speed", speedTable},
+		{"release", releaseTable},
 		{"scaling", scalingTable},
 		{"codegen", codegenTable},
 		{"regalloc", regallocTable},

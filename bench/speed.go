@@ -26,18 +26,18 @@ func speedTable(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.section("Speed beside LLVM", fmt.Sprintf("CPU time of `phielim.Context.Eliminate` on one thread with a reused context, "+
+	b.section("Speed beside LLVM", fmt.Sprintf("CPU time of describing functions from a compiler's own IR and planning them, on one thread with a reused builder and context, "+
 		"beside that of LLVM's live variables, phi elimination, two-address, live intervals and coalescer under `llc-22 -time-passes`. "+
 		"In brackets, the overhead of LLVM's timers is taken out. Both are the least of interleaved runs. LLVM gets the same functions, with aggregates as single registers "+
 		"and no calls to lower; *its work* is the machine instructions and phis that reach those passes, over ours. "+
 		"Of an input past %s instructions, every nth function is timed.", grouped(sampleLimit)))
 	b.header("Input", "Functions", "Instructions", "LLVM", "Its work", "Scope phi", "Faster by", "Scope all", "Faster by")
 	for _, set := range sets {
-		if err := b.besideLLVM(ctx, set.name, sample(set.funcs)); err != nil {
+		if err := b.besideLLVM(ctx, set.name, sample(asValues(set.funcs))); err != nil {
 			return err
 		}
 	}
-	b.section("Time by stage", "The same functions. Each stage's time is what it adds to a run of those before it, "+
+	b.section("Time by stage", "The same functions, as they are read. Each stage's time is what it adds to a run of those before it, "+
 		"which for dominators and reachability covers the functions that get registers. Allocations are per function, and are the plan's.")
 	b.header("Input", "Scope", "dom", "reach", "coalesce", "phielim", "Instructions / s", "Allocations", "Bytes / instruction")
 	return b.eachCase(ctx, allInputs(), func(set *functions, scope coalesce.Scope) error {
@@ -77,7 +77,7 @@ func bestOf(runs int, t timer) timer {
 }
 
 func (b *bench) besideLLVM(ctx context.Context, name string, funcs []*ir.Func) error {
-	outline := llvm.Outline(funcs)
+	outline, programs := llvm.Outline(funcs), programsOf(funcs)
 	theirs, theirPhis, err := llvm.CountWork(ctx, outline)
 	if err != nil {
 		return err
@@ -89,8 +89,8 @@ func (b *bench) besideLLVM(ctx context.Context, name string, funcs []*ir.Func) e
 			net = min(net, lessTimers)
 			return reported, err
 		},
-		bestOf(2, inProcess(eliminateAll(ctx, funcs, coalesce.ScopePhi))),
-		bestOf(2, inProcess(eliminateAll(ctx, funcs, coalesce.ScopeAll))))
+		bestOf(2, inProcess(describeAll(ctx, programs, coalesce.ScopePhi))),
+		bestOf(2, inProcess(describeAll(ctx, programs, coalesce.ScopeAll))))
 	if err != nil {
 		return err
 	}

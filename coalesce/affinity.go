@@ -1,8 +1,6 @@
 package coalesce
 
 import (
-	"slices"
-
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -22,16 +20,21 @@ type problem struct {
 	tree *dom.Tree
 	live *reach.Liveness
 
-	order      []ir.Value // the values that get registers, in pre-order; a node is an index here
-	nodeOf     []int32    // by value, for those
-	contents   []int32    // by node: the node that it is a copy of, through any number of copies, or else itself
+	order []ir.Value // the values that get registers, in pre-order
+	// The nodes are those of them that may share a register for a reason: an affinity, or a variable that stays.
+	nodes      []ir.Value
+	nodeOf     []int32    // by value, for those of order: its node, or noNode
+	valuesOf   []int32    // by variable that stays: how many it has
 	affinities []Affinity // those of one edge are next to each other
 }
 
-func (p *problem) def(node int32) *ir.ValueDef { return &p.f.Values[p.order[node]] }
+const noNode = -1
+
+func (p *problem) def(node int32) *ir.ValueDef { return &p.f.Values[p.nodes[node]] }
 
 func (p *problem) findLiveness() error {
-	if err := p.live.Compute(p.f, p.tree, p.wanted); err != nil || p.variables == 0 {
+	p.live.Unmeasured = p.settled
+	if err := p.live.Compute(p.f, p.tree, p.wanted); err != nil || len(p.kept) == 0 {
 		return err
 	}
 	if stores := p.loneDeadStores(); len(stores) > 0 {
@@ -40,15 +43,13 @@ func (p *problem) findLiveness() error {
 	return nil
 }
 
-// collect numbers the values that get registers and lists the affinities between them.
+// collect lists the values that get registers and the affinities between them.
 func (p *problem) collect() {
 	f := p.f
-	p.number()
-	args := 0
-	for e := range f.Edges {
-		args += f.Edges[e].Args.Len()
+	p.order, p.affinities = p.live.Values, p.affinities[:0]
+	if p.variables > 0 {
+		p.countVariables()
 	}
-	p.affinities = scratch.Empty(p.affinities, args+len(p.updates)+len(p.copies))
 	for _, b := range p.tree.Order[1:] {
 		if f.Blocks[b].Params.Len() > 0 {
 			p.collectEdges(b)
@@ -56,39 +57,55 @@ func (p *problem) collect() {
 	}
 	for _, results := range [...][]ir.Value{p.updates, p.copies} {
 		for _, v := range results {
-			if p.hasNode(v) {
+			if p.wanted[v] && p.tree.Reachable(f.Values[v].Block) && (p.live.Read(v) || !f.IsAssignment(f.Def(v))) {
 				p.addAffinity(p.operand(v), v, -1, p.tree.BlockWeight(f.Values[v].Block))
 			}
 		}
 	}
+	p.number()
+}
+
+// countVariables also drops the dead stores.
+func (p *problem) countVariables() {
+	p.valuesOf = scratch.Zeroed(p.valuesOf, int(p.variables)+1)
+	live := p.order[:0]
+	for _, v := range p.order {
+		if p.options.Scope != ScopeAll && p.isDeadStore(v) {
+			continue
+		}
+		if def := &p.f.Values[v]; p.keeps(def) && !p.isSettled(def) {
+			p.valuesOf[def.Variable]++
+		}
+		live = append(live, v)
+	}
+	p.order, p.live.Values = live, live
 }
 
 func (p *problem) number() {
-	p.order = p.live.Values
-	if p.variables > 0 && p.options.Scope != ScopeAll {
-		p.order = slices.DeleteFunc(p.order, p.isDeadStore)
-		p.live.Values = p.order
+	p.nodeOf, p.nodes = scratch.Sized(p.nodeOf, len(p.f.Values)), p.nodes[:0]
+	for _, v := range p.order {
+		p.nodeOf[v] = noNode
 	}
-	p.nodeOf, p.contents = scratch.Sized(p.nodeOf, len(p.f.Values)), scratch.Sized(p.contents, len(p.order))
-	for node, v := range p.order {
-		p.nodeOf[v], p.contents[node] = int32(node), int32(node)
+	for _, a := range p.affinities {
+		p.nodeOf[a.Src], p.nodeOf[a.Dst] = 0, 0
 	}
-	if len(p.copies) == 0 || p.options.KeepGroups {
+	if len(p.affinities) == 0 && p.variables == 0 {
 		return
 	}
-	for node, v := range p.order {
-		if in := p.f.Def(v); in != nil && in.Op == ir.OpCopy {
-			if from := p.operand(v); p.hasNode(from) && p.key(from) == p.key(v) {
-				p.contents[node] = p.contents[p.nodeOf[from]]
-			}
+	for _, v := range p.order {
+		if p.nodeOf[v] != noNode || p.variables > 0 && p.valuesOf[p.f.Values[v].Variable] > 1 {
+			p.nodeOf[v], p.nodes = int32(len(p.nodes)), scratch.Append(p.nodes, v)
 		}
 	}
 }
 
-// hasNode reports whether v gets a register. What nodeOf holds for other values is left from earlier functions.
-func (p *problem) hasNode(v ir.Value) bool {
-	node := int(p.nodeOf[v])
-	return node < len(p.order) && p.order[node] == v
+// exactCopyOf returns the value in a register that v is a copy of, if the two may then share it while both are live.
+func (p *problem) exactCopyOf(v ir.Value) (from ir.Value, ok bool) {
+	if len(p.copies) == 0 || p.options.KeepGroups || p.f.Def(v) == nil || p.f.Def(v).Op != ir.OpCopy {
+		return ir.None, false
+	}
+	from = p.operand(v)
+	return from, p.wanted[from] && p.nodeOf[from] != noNode && p.key(from) == p.key(v)
 }
 
 func (p *problem) collectEdges(b ir.Block) {
@@ -100,7 +117,7 @@ func (p *problem) collectEdges(b ir.Block) {
 		}
 		weight, args := p.tree.EdgeWeight(edge), f.EdgeArgs(edge)
 		for i, param := range f.Params(b) {
-			if p.wanted[param] && p.live.Read(param) {
+			if p.wanted[param] && p.live.Read(param) && !p.isSettled(&f.Values[param]) {
 				p.addAffinity(args[i], param, e, weight)
 			}
 		}
@@ -108,7 +125,8 @@ func (p *problem) collectEdges(b ir.Block) {
 }
 
 func (p *problem) addAffinity(src, dst ir.Value, edge int32, weight int64) {
-	if p.wanted[src] && src != dst {
-		p.affinities = append(p.affinities, Affinity{src, dst, edge, weight * int64(p.f.Info(dst).Words)})
+	from, to := &p.f.Values[src], &p.f.Values[dst]
+	if p.wanted[src] && src != dst && (from.Variable != to.Variable || !p.isSettled(to)) {
+		p.affinities = scratch.Append(p.affinities, Affinity{src, dst, edge, weight * int64(p.f.Info(dst).Words)})
 	}
 }

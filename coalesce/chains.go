@@ -1,6 +1,8 @@
 package coalesce
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -18,6 +20,8 @@ type chains struct {
 	of    []chain    // by value
 	uses  []int32    // by head
 	stack []ir.Value
+
+	results scratch.Results[ir.Value]
 }
 
 // chain is where an assignment's value comes from. It is zero for any other value.
@@ -27,13 +31,15 @@ type chain struct {
 }
 
 func (c *chains) follow(s *scope) {
-	c.links = c.links[:0]
+	c.links, c.of = c.links[:0], c.of[:0]
 	if s.variables == 0 {
 		return
 	}
-	c.of = scratch.Zeroed(c.of, len(s.f.Values))
+	if slices.ContainsFunc(s.copies, s.isLink) {
+		c.of = scratch.Zeroed(c.of, len(s.f.Values))
+	}
 	for _, v := range s.copies {
-		for ; c.of[v].origin == ir.None && s.isLink(v); v = s.operand(v) {
+		for ; len(c.of) > 0 && c.of[v].origin == ir.None && s.isLink(v); v = s.operand(v) {
 			c.of[v].origin = v // ends the walk round a cycle, which unreachable code may have
 			c.stack = append(c.stack, v)
 		}
@@ -61,10 +67,7 @@ func (s *scope) isLink(v ir.Value) bool {
 
 // key is KeyOf, but for another name of a value in a register it is that value's.
 func (s *scope) key(v ir.Value) Key {
-	if s.variables > 0 {
-		v = s.chains.head(v)
-	}
-	return KeyOf(&s.f.Values[v])
+	return KeyOf(&s.f.Values[s.chains.head(v)])
 }
 
 func (c *chains) extend(s *scope, link ir.Value) {
@@ -81,8 +84,8 @@ func (c *chains) extend(s *scope, link ir.Value) {
 }
 
 func (c *chains) head(v ir.Value) ir.Value {
-	if head := c.of[v].head; head != ir.None {
-		return head
+	if len(c.of) > 0 && c.of[v].head != ir.None {
+		return c.of[v].head
 	}
 	return v
 }
@@ -121,13 +124,13 @@ func (c *chains) countUses(f *ir.Func) {
 }
 
 // origins returns Allocation.origins: what each assignment that was left without a register stands for.
-func (c *chains) origins(wanted []bool) (origins []ir.Value) {
+func (c *chains) origins(wanted []bool, reuse bool) (origins []ir.Value) {
 	for _, v := range c.links {
 		if wanted[v] {
 			continue
 		}
 		if origins == nil {
-			origins = make([]ir.Value, len(wanted))
+			origins = c.results.Take(len(wanted), reuse)
 		}
 		origins[v] = c.of[v].origin
 	}

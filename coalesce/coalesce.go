@@ -18,12 +18,12 @@
 package coalesce
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"slices"
 
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -98,14 +98,19 @@ func (s Stats) Proven() bool { return s.Cost == s.LowerBound }
 // goroutine its own. The exported fields and the methods describe the latest
 // function, until the next call of Allocate.
 type Context struct {
+	// Reuse lets each result take the memory of the one before, which must no longer be in use.
+	Reuse bool
+
 	// Analysed is false, and Tree and Live are stale, if the scope was not
 	// ScopeAll and the function had no phi, update, variable or addressed value.
-	Analysed   bool
-	Tree       dom.Tree
-	Live       reach.Liveness // of the values that have registers
-	Affinities []Affinity
+	Analysed        bool
+	Tree            dom.Tree
+	Live            reach.Liveness // of the values that have registers, less those of variables that needed no analysis
+	Affinities      []Affinity
+	Copies, Updates []ir.Value // the results of those instructions
 
 	problem  problem
+	linker   linker
 	webs     webs
 	cycles   cycles
 	groups   groups
@@ -113,6 +118,9 @@ type Context struct {
 	placer   placer
 	bound    int64 // on the cost of the copies
 	moveCost int64 // of the groups' copies, and of breaking their cycles
+
+	latest Allocation // under Reuse
+	regOf  scratch.Results[Reg]
 }
 
 // Allocate gives registers to the values of f, which must be valid SSA.
@@ -123,7 +131,7 @@ func Allocate(ctx context.Context, f *ir.Func, options Options) (*Allocation, er
 // Allocate is the function Allocate, and allocates no memory but for its result once c has grown.
 func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ *Allocation, err error) {
 	defer guard.Recover(&err, "coalescing")
-	if err := errors.Join(ctx.Err(), options.validate()); err != nil {
+	if err := cmp.Or(ctx.Err(), options.validate()); err != nil {
 		return nil, err
 	}
 	switch {
@@ -137,7 +145,7 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	}
 	stats := Stats{Values: c.problem.values}
 	if !c.Analysed {
-		return &Allocation{Func: f, RegOf: slices.Repeat([]Reg{NoReg}, len(f.Values)), Stats: stats}, nil
+		return c.newResult(stats), nil
 	}
 	stats.LowerBound = c.bound
 	stats.Copies, stats.Cost = c.groups.copies(&c.problem)
@@ -147,9 +155,20 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 		}
 	}
 	p := &c.problem
-	result := &Allocation{Func: p.f, RegOf: slices.Repeat([]Reg{NoReg}, len(p.f.Values)), Stats: stats, origins: p.chains.origins(p.wanted)}
-	c.placer.place(p, &c.groups, result)
+	result := c.newResult(stats)
+	result.origins = p.chains.origins(p.wanted, c.Reuse)
+	c.placer.place(p, &c.groups, result, c.Reuse)
 	return result, nil
+}
+
+func (c *Context) newResult(stats Stats) *Allocation {
+	f, result := c.problem.f, &c.latest
+	if !c.Reuse {
+		result = new(Allocation)
+	}
+	regOf := c.regOf.Take(len(f.Values), c.Reuse)
+	*result = Allocation{Func: f, RegOf: scratch.Filled(regOf, len(regOf), NoReg), Stats: stats}
+	return result
 }
 
 // group analyses f and makes its groups.
@@ -158,7 +177,7 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options) (err e
 	if err := p.choose(f, options); err != nil {
 		return err
 	}
-	c.Analysed, c.Affinities = p.needed, c.Affinities[:0]
+	c.Analysed, c.Affinities, c.Copies, c.Updates = p.needed, c.Affinities[:0], p.copies, p.updates
 	if !c.Analysed {
 		return nil
 	}
@@ -169,12 +188,14 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options) (err e
 	}
 	p.collect()
 	c.Affinities = p.affinities
-	if c.bound, err = c.webs.split(ctx, p); err != nil {
+	forced := c.linker.link(p, &c.webs)
+	if c.bound, err = c.webs.split(ctx, options.Effort); err != nil {
 		return err
 	}
+	c.bound += forced
 	var parts []int32
 	parts, c.moveCost = c.cycles.settle(p, c.webs.part, c.webs.given)
-	c.groups.form(&c.webs, parts)
+	c.groups.form(p, &c.webs, parts)
 	return nil
 }
 
@@ -194,5 +215,5 @@ func (c *Context) split(ctx context.Context) error {
 	return c.group(ctx, whole, options)
 }
 
-// Intervals returns the points, in ascending order, where a member of r is live.
+// Intervals returns the points, in ascending order, where Live has a member of r live.
 func (c *Context) Intervals(r Reg) []reach.Interval { return c.placer.intervalsOf(r) }

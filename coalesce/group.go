@@ -36,28 +36,35 @@ type traffic struct{ reads, writes uint32 }
 func (t traffic) crosses(other traffic) bool { return t.reads&other.writes|t.writes&other.reads != 0 }
 
 // form makes a group of each part.
-func (g *groups) form(w *webs, part []int32) {
-	n := len(w.order)
+func (g *groups) form(p *problem, w *webs, part []int32) {
+	n := len(p.nodes)
 	g.of, g.leader = scratch.Zeroed(g.of, n), scratch.Sized(g.leader, n)
 	g.firstOfPart, g.mixedNames = scratch.Zeroed(g.firstOfPart, 2*n), g.mixedNames[:0]
-	g.links = append(scratch.Empty(g.links, n+n/2), link{})
+	g.links = append(scratch.Empty(g.links, len(p.order)+len(p.order)/2), link{})
 	for node := range int32(n) {
 		first := &g.firstOfPart[part[node]]
 		if *first == 0 {
 			*first = node + 1
 		}
 		g.leader[node] = *first - 1
-		g.describe(w.problem, &g.of[*first-1], w.def(node))
-		if !w.inWeb[node] {
-			for _, live := range w.live.Of(w.order[node]) {
-				g.extend(&g.of[node], int32(live.From), int32(live.To))
-			}
+		g.describe(p, &g.of[*first-1], p.def(node))
+		if !w.isInWeb(node) && len(w.nodes[node].live) > 0 {
+			g.occupy(&g.of[node], w.nodes[node].live)
 		}
 	}
 	for _, span := range w.spans {
 		g.extend(&g.of[g.leader[span.Node]], span.From, span.To)
 	}
-	g.noteTraffic(w.problem)
+	g.noteTraffic(p)
+}
+
+// occupy gives a group of one value its intervals.
+func (g *groups) occupy(to *group, intervals []reach.Interval) {
+	to.head = int32(len(g.links))
+	for _, live := range intervals {
+		g.links = append(g.links, link{int32(live.From), int32(live.To), int32(len(g.links)) + 1})
+	}
+	g.links[len(g.links)-1].next = 0
 }
 
 // describe adds what a member tells of its group.

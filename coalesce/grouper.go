@@ -1,12 +1,10 @@
 package coalesce
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
-	"github.com/coalesce/coalesce/internal/multicut"
+	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -21,23 +19,12 @@ type Link struct {
 // Grouper makes groups of a back end's own variables, as Allocate does of a function's
 // values. The zero Grouper is ready for use, and reuses its memory.
 type Grouper struct {
-	nodeOf  []int32 // by variable: 1 + its node; all zero between calls
-	nodes   []linked
-	edges   []multicut.Edge
-	forest  []int32
-	keys    []int32
-	nodesOf graph.Lists // by the root of a web
-	edgesOf graph.Lists
-	parts   graph.Lists
-	members []int32
-	solver  multicut.Solver
-}
-
-// linked is a variable that has a link.
-type linked struct {
-	variable, label int32
-	birth           reach.Point
-	local           int32 // its number within its web
+	nodeOf    []int32 // by variable: 1 + its node; all zero between calls
+	met       []int32 // the variables that have links
+	variables []int32 // the same by node
+	sorter    radix.Sorter
+	webs      webs
+	parts     graph.Lists
 }
 
 // Group joins variables along the links so that the members of a group are never live together, and the links
@@ -46,101 +33,57 @@ func (g *Grouper) Group(ctx context.Context, live *reach.Sets, links []Link, opt
 	if err := options.validate(); err != nil || len(links) == 0 {
 		return err
 	}
-	g.findWebs(live, links, options.Names)
-	for web := range int32(len(g.nodes)) {
-		if nodes := g.nodesOf.Of(web); len(nodes) > 1 {
-			g.splitWeb(live, nodes, g.edgesOf.Of(web), options.Effort, yield)
-			if err := ctx.Err(); err != nil {
-				return err
+	g.number(live, links)
+	g.link(links, options.Names)
+	for _, variable := range g.variables {
+		g.nodeOf[variable] = 0
+	}
+	if _, err := g.webs.split(ctx, options.Effort); err != nil {
+		return err
+	}
+	g.parts.Group(len(g.variables), g.webs.part)
+	for part := range int32(len(g.variables)) {
+		if members := g.parts.Of(part); len(members) > 1 {
+			for i, node := range members {
+				members[i] = g.variables[node]
 			}
+			yield(members)
 		}
 	}
 	return nil
 }
 
-// findWebs finds the connected sets of the links that could each be honoured alone.
-func (g *Grouper) findWebs(live *reach.Sets, links []Link, names NamePolicy) {
-	g.nodes, g.edges = g.nodes[:0], g.edges[:0]
+func (g *Grouper) number(live *reach.Sets, links []Link) {
+	g.met = g.met[:0]
 	for _, l := range links {
-		favour := names != NamesIgnore && l.NameA == l.NameB
-		if names != NamesSeparate {
-			l.NameA, l.NameB = 0, 0
+		for _, variable := range [...]int32{l.A, l.B} {
+			if missing := int(variable) + 1 - len(g.nodeOf); missing > 0 {
+				g.nodeOf = append(g.nodeOf, make([]int32, missing)...)
+			}
+			if g.nodeOf[variable] == 0 {
+				g.nodeOf[variable], g.met = 1, append(g.met, variable)
+				g.sorter.Add(uint32(live.Intervals(variable)[0].From))
+			}
 		}
-		if l.A != l.B && !multicut.LabelsClash(l.NameA, l.NameB) && !meet(live.Intervals(l.A), live.Intervals(l.B)) {
-			g.edges = append(g.edges, multicut.Edge{A: g.node(live, l.A, l.NameA), B: g.node(live, l.B, l.NameB), Weight: l.Weight, Favour: favour})
-		}
 	}
-	g.forest = graph.Singletons(g.forest, len(g.nodes))
-	for _, e := range g.edges {
-		a, b := graph.Find(g.forest, e.A), graph.Find(g.forest, e.B)
-		g.forest[max(a, b)] = min(a, b)
+	g.variables, g.webs.nodes = scratch.Sized(g.variables, len(g.met)), scratch.Sized(g.webs.nodes, len(g.met))
+	for node, i := range g.sorter.Sort() {
+		variable := g.met[i]
+		g.variables[node], g.nodeOf[variable] = variable, int32(node)+1
+		g.webs.nodes[node] = webNode{live: live.Intervals(variable), contents: int32(node)}
 	}
-	g.keys = g.keys[:0]
-	for i, n := range g.nodes {
-		g.nodeOf[n.variable] = 0
-		g.keys = append(g.keys, graph.Find(g.forest, int32(i)))
-	}
-	g.nodesOf.Group(len(g.nodes), g.keys)
-	g.keys = g.keys[:0]
-	for _, e := range g.edges {
-		g.keys = append(g.keys, graph.Find(g.forest, e.A))
-	}
-	g.edgesOf.Group(len(g.nodes), g.keys)
 }
 
-// meet relies on SSA: if two variables are ever live together, one is live where the other is defined.
-func meet(x, y []reach.Interval) bool {
-	if x[0].From > y[0].From {
-		x, y = y, x
-	}
-	return reach.Contains(x, y[0].From)
-}
-
-func (g *Grouper) node(live *reach.Sets, variable, label int32) int32 {
-	if missing := int(variable) + 1 - len(g.nodeOf); missing > 0 {
-		g.nodeOf = append(g.nodeOf, make([]int32, missing)...)
-	}
-	if g.nodeOf[variable] == 0 {
-		g.nodes = append(g.nodes, linked{variable: variable, label: label, birth: live.Intervals(variable)[0].From})
-		g.nodeOf[variable] = int32(len(g.nodes))
-	}
-	return g.nodeOf[variable] - 1
-}
-
-func (g *Grouper) splitWeb(live *reach.Sets, nodes, edges []int32, effort Effort, yield func([]int32)) {
-	slices.SortFunc(nodes, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(g.nodes[a].birth, g.nodes[b].birth), cmp.Compare(a, b))
-	})
-	s := &g.solver
-	s.Labels, s.Spans, s.Edges = s.Labels[:0], s.Spans[:0], s.Edges[:0]
-	for i, node := range nodes {
-		n := &g.nodes[node]
-		n.local = int32(i)
-		s.Labels = append(s.Labels, n.label)
-		for _, span := range live.Intervals(n.variable) {
-			s.Spans = append(s.Spans, multicut.Span{From: int32(span.From), To: int32(span.To), Node: n.local})
+func (g *Grouper) link(links []Link, names NamePolicy) {
+	w := &g.webs
+	w.links = w.links[:0]
+	for _, l := range links {
+		a, b := g.nodeOf[l.A]-1, g.nodeOf[l.B]-1
+		if names == NamesSeparate {
+			w.nodes[a].label, w.nodes[b].label = l.NameA, l.NameB
 		}
-	}
-	g.keys = scratch.Zeroed(g.keys, len(nodes))
-	if s.Prepare() {
-		for _, i := range edges {
-			e := g.edges[i]
-			e.A, e.B = g.nodes[e.A].local, g.nodes[e.B].local
-			s.Edges = append(s.Edges, e)
-		}
-		forest, _ := s.Solve(effort == EffortExact)
-		for i := range g.keys {
-			g.keys[i] = graph.Find(forest, int32(i))
-		}
-	}
-	g.parts.Group(len(nodes), g.keys)
-	for part := range int32(len(nodes)) {
-		g.members = g.members[:0]
-		for _, i := range g.parts.Of(part) {
-			g.members = append(g.members, g.nodes[nodes[i]].variable)
-		}
-		if len(g.members) > 1 {
-			yield(g.members)
+		if a != b && !w.conflict(a, b) {
+			w.links = append(w.links, webLink{a: a, b: b, cost: max(1, l.Weight), favour: names != NamesIgnore && l.NameA == l.NameB})
 		}
 	}
 }

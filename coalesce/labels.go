@@ -24,14 +24,14 @@ type cluster struct {
 }
 
 func (l *labeller) label(p *problem) {
-	f, n := p.f, len(p.order)
+	f, n := p.f, len(p.nodes)
 	l.labels = scratch.Zeroed(l.labels, n)
 	if p.variables == 0 && p.options.Names != NamesSeparate {
 		return
 	}
 	// Hints come first among the labels, then apart, then the variables.
 	apart, kept := int32(len(f.Names)), 0
-	for node, v := range p.order {
+	for node, v := range p.nodes {
 		switch def := &f.Values[v]; {
 		case p.keeps(def):
 			l.labels[node] = apart + def.Variable
@@ -47,7 +47,7 @@ func (l *labeller) label(p *problem) {
 }
 
 func (l *labeller) findClusters(p *problem) {
-	l.forest, l.passed = graph.Singletons(l.forest, len(p.order)), scratch.Zeroed(l.passed, len(p.order))
+	l.forest, l.passed = graph.Singletons(l.forest, len(p.nodes)), scratch.Zeroed(l.passed, len(p.nodes))
 	for _, a := range p.affinities {
 		src, dst := p.nodeOf[a.Src], p.nodeOf[a.Dst]
 		l.passed[src] = true
@@ -58,7 +58,7 @@ func (l *labeller) findClusters(p *problem) {
 }
 
 func (l *labeller) labelClusters(p *problem, apart int32) {
-	l.clusters = scratch.Zeroed(l.clusters, len(p.order))
+	l.clusters = scratch.Zeroed(l.clusters, len(p.nodes))
 	for _, a := range p.affinities {
 		c, label := &l.clusters[graph.Find(l.forest, p.nodeOf[a.Src])], l.labels[p.nodeOf[a.Dst]]
 		switch {
@@ -69,7 +69,7 @@ func (l *labeller) labelClusters(p *problem, apart int32) {
 			c.feeds = apart
 		}
 	}
-	for node, v := range p.order {
+	for node, v := range p.nodes {
 		if in := p.f.Def(v); in == nil && p.f.Values[v].Block != ir.Entry || in != nil && in.Op == ir.OpUpdate {
 			c := &l.clusters[graph.Find(l.forest, int32(node))]
 			c.writes = true
@@ -78,7 +78,7 @@ func (l *labeller) labelClusters(p *problem, apart int32) {
 			}
 		}
 	}
-	for node := range int32(len(p.order)) {
+	for node := range int32(len(p.nodes)) {
 		if c := l.clusters[graph.Find(l.forest, node)]; l.labels[node] == 0 && c.writes {
 			l.labels[node] = c.feeds
 		}

@@ -24,9 +24,14 @@ type placer struct {
 	pools     []pool
 	poolTable []int32 // open addressing: 1 + an index in pools
 	release   []Reg   // by point: list of the registers that are busy until then
+	homes     []Reg   // by settled variable
+	point     int32   // the first whose registers have not been released
 
 	intervals []reach.Interval // the registers' lists, flattened on demand
 	flattened bool
+
+	results scratch.Results[Register]
+	members scratch.Results[ir.Value]
 }
 
 type register struct {
@@ -49,34 +54,38 @@ type pool struct {
 	free   Reg // list of those that are not
 }
 
-func (p *placer) place(problem *problem, groups *groups, result *Allocation) {
+// place fills RegOf and Registers.
+func (p *placer) place(problem *problem, groups *groups, result *Allocation, reuse bool) {
 	p.problem, p.groups = problem, groups
-	p.registers, p.flattened = p.registers[:0], false
-	if p.options.KeepGroups {
-		p.registers = scratch.Empty(p.registers, len(p.order))
-	} else {
-		p.pools, p.poolTable = p.pools[:0], scratch.Zeroed(p.poolTable, 1<<bits.Len(uint(len(p.order)+len(p.order)/4)))
-		p.release = scratch.Filled(p.release, p.live.Points()+1, NoReg)
-	}
-	point := 0
-	for node, v := range p.order {
-		r, g := result.RegOf[p.order[p.leader[node]]], &p.of[node]
-		switch {
-		case r != NoReg:
-		case p.standsAlone(g):
-			r = p.newRegister(g, 0)
+	p.registers, p.pools, p.flattened, p.point = p.registers[:0], p.pools[:0], false, 0
+	p.homes = scratch.Filled(p.homes, len(p.settled), NoReg)
+	for _, v := range p.order {
+		var r Reg
+		switch node, def := p.nodeOf[v], &p.f.Values[v]; {
+		case p.isSettled(def):
+			r = p.homeOf(def)
+		case node == noNode:
+			var alone group
+			p.describe(problem, &alone, def)
+			p.occupy(&alone, p.live.Of(v))
+			r = p.placeGroup(&alone, v)
+		case p.leader[node] == node:
+			r = p.placeGroup(&p.of[node], v)
 		default:
-			for release := p.release[:p.links[g.head].from+1]; point < len(release); point++ {
-				if release[point] != NoReg {
-					p.releaseAt(int32(point))
-				}
-			}
-			r = p.placeGroup(g, p.key(v))
+			r = result.RegOf[p.nodes[p.leader[node]]]
 		}
 		result.RegOf[v] = r
 		p.registers[r].members++
 	}
-	p.publish(result)
+	p.publish(result, reuse)
+}
+
+// homeOf returns the register of a settled variable.
+func (p *placer) homeOf(def *ir.ValueDef) Reg {
+	if p.homes[def.Variable] == NoReg {
+		p.homes[def.Variable] = p.newRegister(&group{variable: def.Variable, name: def.Hint}, 0)
+	}
+	return p.homes[def.Variable]
 }
 
 // standsAlone reports whether a group gets a register that no other will share.
@@ -90,14 +99,32 @@ func (p *placer) newRegister(g *group, pool int32) Reg {
 	return Reg(len(p.registers) - 1)
 }
 
-func (p *placer) placeGroup(g *group, key Key) Reg {
+// placeGroup is given the group's first member.
+func (p *placer) placeGroup(g *group, first ir.Value) Reg {
+	if p.standsAlone(g) {
+		return p.newRegister(g, 0)
+	}
+	if len(p.pools) == 0 {
+		p.poolTable = scratch.Zeroed(p.poolTable, 1<<bits.Len(uint(len(p.order)+len(p.order)/4)))
+		p.release = scratch.Filled(p.release, p.live.Points()+1, NoReg)
+	}
+	start := p.links[g.head].from
+	for i, r := range p.release[p.point : start+1] {
+		if r != NoReg {
+			p.releaseAt(p.point + int32(i))
+		}
+	}
+	p.point = start + 1
 	name := g.name
 	if p.options.Names == NamesIgnore {
 		name = 0
 	}
-	pool := p.findPool(key, name)
-	r := p.takeFitting(&p.pools[pool].paused, g)
-	if r == NoReg {
+	pool := p.findPool(p.key(first), name)
+	r := NoReg
+	if p.pools[pool].paused != NoReg {
+		r = p.takeFitting(&p.pools[pool].paused, g)
+	}
+	if r == NoReg && p.pools[pool].free != NoReg {
 		r = p.takeFitting(&p.pools[pool].free, g)
 	}
 	if r == NoReg {
@@ -206,9 +233,9 @@ func (p *placer) merge(reg *register, g *group) {
 	reg.name = max(reg.name, g.name)
 }
 
-func (p *placer) publish(result *Allocation) {
-	result.Registers = make([]Register, len(p.registers))
-	members := make([]ir.Value, len(p.order))
+func (p *placer) publish(result *Allocation, reuse bool) {
+	result.Registers = p.results.Take(len(p.registers), reuse)
+	members := p.members.Take(len(p.order), reuse)
 	for r := range p.registers {
 		reg, out := &p.registers[r], &result.Registers[r]
 		out.Members, members = members[:0:reg.members], members[reg.members:]
@@ -219,7 +246,10 @@ func (p *placer) publish(result *Allocation) {
 	}
 	for _, v := range p.order {
 		out := &result.Registers[result.RegOf[v]]
-		out.Key, out.Members = p.key(v), append(out.Members, v)
+		out.Members = append(out.Members, v)
+	}
+	for r := range result.Registers {
+		result.Registers[r].Key = p.key(result.Registers[r].Members[0])
 	}
 	result.Stats.Registers = len(p.registers)
 }

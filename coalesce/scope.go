@@ -15,60 +15,73 @@ type scope struct {
 	copies    []ir.Value // their results
 	values    int        // parameters and results
 	variables int32      // the highest ValueDef.Variable
+	kept      []int32    // the variable of each value that must stay in its own
+	settled   []bool     // by variable, or empty
 	needed    bool       // there is a phi, or something in scope
 	chains    chains
 }
 
 func (s *scope) choose(f *ir.Func, options Options) error {
 	s.f, s.options = f, options
-	// This loop runs for every function, so it is written to need no branch.
-	var kinds [16]int32
-	flags, variables := ir.Flags(0), int32(0)
-	for v := range f.Values {
-		def := &f.Values[v]
-		kinds[def.Kind%16]++
-		flags |= def.Flags
-		variables = max(variables, def.Variable)
-	}
+	s.wanted = scratch.Sized(s.wanted, len(f.Values))
+	kinds := s.chooseByKind()
 	if kinds[ir.Register] > 0 {
 		return f.Errorf(f.Pos, "the function has registers: it is phi-free already, and coalescing needs SSA")
 	}
-	s.values, s.variables = int(kinds[ir.Param]+kinds[ir.Result]), variables
-	s.wanted = scratch.Zeroed(s.wanted, len(f.Values))
+	s.values = int(kinds[ir.Param] + kinds[ir.Result])
 	hasPhis := int(kinds[ir.Param]) > len(f.ParamTypes)
-	hasMarks := flags&ir.Addressed != 0 || variables > 0
-	if hasMarks || options.Scope == ScopeAll {
-		s.chooseMarked()
-	}
 	for b := ir.Entry + 1; hasPhis && int(b) < len(f.Blocks); b++ {
 		for _, param := range f.Params(b) {
 			s.chooseLikePhi(param)
 		}
 	}
 	s.chooseResults()
-	s.needed = hasPhis || hasMarks || len(s.updates) > 0 || options.Scope == ScopeAll
+	s.needed = s.needed || hasPhis || len(s.updates) > 0 || options.Scope == ScopeAll
 	s.chains.follow(s)
+	s.findSettled()
 	return nil
 }
 
-// chooseMarked takes the values that are in scope whatever defines them.
-func (s *scope) chooseMarked() {
-	all := s.options.Scope == ScopeAll
-	for v := range ir.Value(len(s.f.Values)) {
-		switch def := &s.f.Values[v]; {
-		case def.Kind != ir.Param && def.Kind != ir.Result || def.Flags&ir.Pinned != 0:
-		case all || def.Variable != 0 && (def.Kind == ir.Param || s.keeps(def)):
-			s.wanted[v] = true
-		case def.Flags&ir.Addressed != 0:
-			s.chooseLikePhi(v)
+// chooseByKind takes the values that are in scope whatever defines them, and counts those of each kind.
+func (s *scope) chooseByKind() (kinds [16]int32) {
+	s.needed, s.variables, s.kept = false, 0, s.kept[:0]
+	var byKind [16]bool
+	byKind[ir.Param] = s.options.Scope == ScopeAll
+	byKind[ir.Result] = s.options.Scope == ScopeAll
+	values := s.f.Values
+	wanted := s.wanted[:len(values)]
+	for v := range values {
+		def := &values[v]
+		kinds[def.Kind%16]++
+		wanted[v] = byKind[def.Kind%16]
+		if (def.Variable != 0 || def.Flags&(ir.Addressed|ir.Pinned) != 0) && (def.Kind == ir.Param || def.Kind == ir.Result) {
+			wanted[v] = s.isMarkedInScope(def)
 		}
 	}
+	return kinds
+}
+
+func (s *scope) isMarkedInScope(def *ir.ValueDef) bool {
+	s.variables = max(s.variables, def.Variable)
+	s.needed = s.needed || def.Variable != 0 || def.Flags&ir.Addressed != 0
+	switch {
+	case def.Flags&ir.Pinned != 0:
+		return false
+	case s.keeps(def):
+		s.kept = append(s.kept, def.Variable)
+		return true
+	case s.options.Scope == ScopeAll || def.Variable != 0 && def.Kind == ir.Param:
+		return true
+	}
+	return def.Flags&ir.Addressed != 0 && s.covers(def.Type)
 }
 
 func (s *scope) chooseResults() {
 	s.updates, s.copies = s.updates[:0], s.copies[:0]
-	for i := range s.f.Instrs {
-		switch in := &s.f.Instrs[i]; in.Op {
+	instrs := s.f.Instrs
+	for i := range instrs {
+		in := &instrs[i]
+		switch in.Op {
 		case ir.OpUpdate:
 			s.chooseLikePhi(in.Result)
 			s.updates = append(s.updates, in.Result)

@@ -92,8 +92,8 @@ func (s *splitter) prepare() {
 		}
 		s.ends = append(s.ends, dst, src)
 	}
-	s.rivals.Group(len(s.order), s.ends)
-	s.flat, s.ranges = scratch.Zeroed(s.flat, len(s.order)), s.ranges[:0]
+	s.rivals.Group(len(s.nodes), s.ends)
+	s.flat, s.ranges = scratch.Zeroed(s.flat, len(s.nodes)), s.ranges[:0]
 	s.seen, s.stamp = scratch.Zeroed(s.seen, len(s.f.Blocks)), 0
 }
 
@@ -144,7 +144,7 @@ func (s *splitter) clear(try split, weight int64) (split, bool) {
 			rival = s.affinities[end/2].Dst
 		}
 		def := &s.f.Values[rival]
-		if def.Kind != ir.Result || !s.tree.Dominates(def.Block, top) || s.tree.BlockWeight(def.Block) > weight ||
+		if def.Kind != ir.Result || s.isSettled(def) || !s.tree.Dominates(def.Block, top) || s.tree.BlockWeight(def.Block) > weight ||
 			!s.live.LiveAt(try.value, s.live.Of(rival)[0].From) {
 			continue
 		}

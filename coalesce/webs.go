@@ -6,67 +6,72 @@ import (
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/multicut"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/reach"
 )
 
 // hugeWeb is the number of intervals past which the solver's memory is worth more than its reuse.
 const hugeWeb = 1 << 18
 
-// webs joins values along their affinities into parts that do not interfere.
+// webs joins nodes along their links into parts that do not interfere. Fill nodes and links, and call split.
 //
-// A web is a connected set of the affinities that could each be honoured alone.
+// A web is a connected set of the links that could each be honoured alone.
 // Most webs hold no conflict and become one part. The rest go to the solver.
 type webs struct {
-	*problem
-	part  []int32         // by node: a number, below that of the nodes, that its part alone has
-	given []int32         // the same if the source's own variables are kept; empty where that is no other answer
-	spans []multicut.Span // of the nodes that are in webs, ascending within each
-	inWeb []bool          // by node
+	nodes []webNode // in the order of their definitions
+	links []webLink
 
-	labeller
-	links       []webLink
-	forest      []int32 // union-find over nodes; a root is the first node of its web
-	roots       []int32 // of the webs that have links
-	lastLink    []int32 // by root: list of the web's links, from 1
-	nextNode    []int32 // by node: list, from the root, of the web's nodes in order; 0 ends it
-	lastOf      []int32 // by variable: its latest node, plus one
-	nodes       []int32 // of the web at hand
-	local       []int32 // by node: its number within its web
+	part  []int32         // by node: the first node of its part
+	given []int32         // the same if the given links are kept; empty where that is no other answer
+	spans []multicut.Span // of the nodes that have links, ascending within each web
+
+	roots       []int32 // of the webs, each its first node
+	members     []int32 // of the web at hand
 	givenParts  []givenPart
 	firstOfPart []int32
 	solver      multicut.Solver
 }
 
-// webLink is an affinity that could be honoured, or with no cost, what ties two values of a variable that stays.
+type webNode struct {
+	live     []reach.Interval
+	label    int32 // nodes with different labels other than 0 stay apart
+	contents int32 // nodes that agree on it are equal
+
+	lastLink int32 // of a root: list of the web's links, from 1
+	next     int32 // list, from the root, of the web's nodes in order; 0 ends it
+	local    int32 // its number within its web
+}
+
+// webLink is a copy that could be saved or, with no cost, a tie that outweighs them all.
 type webLink struct {
-	a, b  int32
-	prior int32
-	cost  int64
+	a, b          int32
+	cost          int64
+	favour, given bool
+	prior         int32
 }
 
 type givenPart struct{ node, part int32 }
 
-// split fills the parts, and returns a lower bound on the cost of any allocation.
-func (w *webs) split(ctx context.Context, p *problem) (bound int64, err error) {
-	n := len(p.order)
-	w.problem, w.part, w.inWeb = p, graph.Singletons(w.part, n), scratch.Zeroed(w.inWeb, n)
+// conflict reports whether two nodes can never be in one part.
+func (w *webs) conflict(a, b int32) bool {
+	x, y := &w.nodes[a], &w.nodes[b]
+	return multicut.LabelsClash(x.label, y.label) || x.contents != y.contents && reach.Meet(x.live, y.live)
+}
+
+// split fills the parts, and returns a lower bound on the cost of the links between them.
+func (w *webs) split(ctx context.Context, effort Effort) (bound int64, err error) {
 	w.spans, w.givenParts, w.given = w.spans[:0], w.givenParts[:0], w.given[:0]
-	if len(p.affinities) == 0 && p.variables == 0 {
-		return 0, nil
-	}
-	w.label(p)
-	bound = w.link()
 	w.findWebs()
 	for _, root := range w.roots {
 		w.describe(root)
 		if w.solver.Prepare() {
-			bound += w.solve(root)
+			bound += w.solve(root, effort)
 			if err := ctx.Err(); err != nil {
 				return 0, err
 			}
 		}
 		w.spans = scratch.Grown(w.spans, len(w.solver.Spans))
 		for _, span := range w.solver.Spans {
-			span.Node = w.nodes[span.Node]
+			span.Node = w.members[span.Node]
 			w.spans = append(w.spans, span)
 		}
 	}
@@ -82,122 +87,82 @@ func (w *webs) split(ctx context.Context, p *problem) (bound int64, err error) {
 	return bound, nil
 }
 
-// link lists the links, and returns the cost of the affinities that no allocation can honour.
-func (w *webs) link() (forced int64) {
-	w.links = scratch.Empty(w.links, len(w.affinities))
-	for _, a := range w.affinities {
-		if src, dst := w.nodeOf[a.Src], w.nodeOf[a.Dst]; w.conflict(src, dst) {
-			forced += a.Cost
-		} else {
-			w.links = append(w.links, webLink{a: src, b: dst, cost: a.Cost})
-		}
-	}
-	if w.variables == 0 {
-		return forced
-	}
-	w.lastOf = scratch.Zeroed(w.lastOf, int(w.variables)+1)
-	for node := range int32(len(w.order)) {
-		def := w.def(node)
-		if !w.keeps(def) {
-			continue
-		}
-		if last := w.lastOf[def.Variable] - 1; last >= 0 && !w.conflict(last, node) {
-			w.links = append(w.links, webLink{a: last, b: node})
-		}
-		w.lastOf[def.Variable] = node + 1
-	}
-	return forced
-}
+// isInWeb reports whether a node has a link, once split has run.
+func (w *webs) isInWeb(node int32) bool { return w.nodes[node].local >= 0 }
 
-func (w *webs) conflict(a, b int32) bool {
-	return w.key(w.order[a]) != w.key(w.order[b]) || multicut.LabelsClash(w.labels[a], w.labels[b]) ||
-		w.contents[a] != w.contents[b] && w.live.Interfere(w.order[a], w.order[b])
-}
-
+// findWebs makes each web one part.
 func (w *webs) findWebs() {
-	n := len(w.order)
-	w.forest, w.local = graph.Singletons(w.forest, n), scratch.Sized(w.local, n)
+	w.part, w.roots = graph.Singletons(w.part, len(w.nodes)), w.roots[:0]
 	for _, l := range w.links {
-		x, y := graph.Find(w.forest, l.a), graph.Find(w.forest, l.b)
-		w.forest[max(x, y)] = min(x, y)
+		x, y := graph.Find(w.part, l.a), graph.Find(w.part, l.b)
+		w.part[max(x, y)] = min(x, y)
 	}
-	w.roots, w.lastLink, w.nextNode = w.roots[:0], scratch.Zeroed(w.lastLink, n), scratch.Zeroed(w.nextNode, n)
 	for i := range w.links {
-		root := graph.Find(w.forest, w.links[i].b)
-		if w.lastLink[root] == 0 {
+		root := graph.Find(w.part, w.links[i].b)
+		list := &w.nodes[root].lastLink
+		if *list == 0 {
 			w.roots = append(w.roots, root)
 		}
-		w.links[i].prior = w.lastLink[root]
-		w.lastLink[root] = int32(i) + 1
+		w.links[i].prior = *list
+		*list = int32(i) + 1
 	}
-	for node := int32(n) - 1; node > 0; node-- {
-		if w.forest[node] != node {
-			root := graph.Find(w.forest, node)
-			w.nextNode[node] = w.nextNode[root]
-			w.nextNode[root] = node
+	for node := int32(len(w.nodes)) - 1; node >= 0; node-- {
+		w.nodes[node].local = -1
+		if root := graph.Find(w.part, node); root != node {
+			w.part[node], w.nodes[node].next = root, w.nodes[root].next
+			w.nodes[root].next = node
 		}
 	}
 }
 
-// describe gives the solver the web's nodes, and makes them one part.
+// describe gives the solver the nodes of a web.
 func (w *webs) describe(root int32) {
-	w.nodes = append(scratch.Empty(w.nodes, len(w.order)), root)
-	spans := len(w.live.Of(w.order[root]))
-	for node := w.nextNode[root]; node != 0; node = w.nextNode[node] {
-		w.nodes = append(w.nodes, node)
-		spans += len(w.live.Of(w.order[node]))
-	}
 	s := &w.solver
-	s.Labels, s.Equals = scratch.Sized(s.Labels, len(w.nodes)), scratch.Sized(s.Equals, len(w.nodes))
-	s.Spans = scratch.Empty(s.Spans, spans)
-	for i, node := range w.nodes {
-		w.local[node], w.part[node], w.inWeb[node] = int32(i), root, true
-		s.Labels[i], s.Equals[i] = w.labels[node], w.contents[node]
-		for _, live := range w.live.Of(w.order[node]) {
-			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: int32(i)})
+	w.members, s.Labels, s.Equals, s.Spans = w.members[:0], s.Labels[:0], s.Equals[:0], s.Spans[:0]
+	for at := root; len(w.members) == 0 || at != 0; at = w.nodes[at].next {
+		node := &w.nodes[at]
+		node.local = int32(len(w.members))
+		w.members = scratch.Append(w.members, at)
+		s.Labels, s.Equals = scratch.Append(s.Labels, node.label), scratch.Append(s.Equals, node.contents)
+		s.Spans = scratch.Grown(s.Spans, len(node.live))
+		for _, live := range node.live {
+			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: node.local})
 		}
 	}
 }
 
 // solve splits the web at hand, and returns a lower bound on the cost that it leaves.
-func (w *webs) solve(root int32) int64 {
-	s, total := &w.solver, int64(0)
-	for i := w.lastLink[root]; i != 0; i = w.links[i-1].prior {
+func (w *webs) solve(root int32, effort Effort) int64 {
+	s, last, total := &w.solver, w.nodes[root].lastLink, int64(0)
+	for i := last; i != 0; i = w.links[i-1].prior {
 		total += w.links[i-1].cost
 	}
 	s.Edges = scratch.Empty(s.Edges, len(w.links))
-	for i := w.lastLink[root]; i != 0; i = w.links[i-1].prior {
-		s.Edges = append(s.Edges, w.edge(&w.links[i-1], total))
+	for i := last; i != 0; i = w.links[i-1].prior {
+		l := &w.links[i-1]
+		edge := multicut.Edge{A: w.nodes[l.a].local, B: w.nodes[l.b].local, Weight: l.cost, Favour: l.favour, Given: l.given}
+		if l.cost == 0 {
+			edge.Weight = max(1, 3*total)
+		}
+		s.Edges = append(s.Edges, edge)
 	}
-	forest, bound := s.Solve(w.options.Effort == EffortExact)
+	forest, bound := s.Solve(effort == EffortExact)
 	w.eachPart(forest, func(node, part int32) { w.part[node] = part })
 	if len(s.Given) > 0 {
 		w.eachPart(s.Given, func(node, part int32) { w.givenParts = append(w.givenParts, givenPart{node, part}) })
 	}
-	for i := w.lastLink[root]; i != 0; i = w.links[i-1].prior {
+	for i := last; i != 0; i = w.links[i-1].prior {
 		if l := &w.links[i-1]; l.cost == 0 && w.part[l.a] != w.part[l.b] {
-			return 0 // a variable holds two values at once, and the bound counts its ties
+			return 0 // the bound counts the weight of that tie
 		}
 	}
 	return bound
 }
 
-// edge describes a link of a web whose affinities cost total.
-func (w *webs) edge(l *webLink, total int64) multicut.Edge {
-	a, b := w.def(l.a), w.def(l.b)
-	edge := multicut.Edge{A: w.local[l.a], B: w.local[l.b], Weight: l.cost}
-	edge.Favour = w.options.Names != NamesIgnore && a.Hint == b.Hint
-	edge.Given = a.Variable != 0 && a.Variable == b.Variable
-	if l.cost == 0 {
-		edge.Weight = max(1, 3*total)
-	}
-	return edge
-}
-
 // eachPart gives each node of the web at hand, and the first node of its tree in the solver's forest.
 func (w *webs) eachPart(forest []int32, yield func(node, part int32)) {
-	w.firstOfPart = scratch.Filled(w.firstOfPart, len(w.nodes), -1)
-	for i, node := range w.nodes {
+	w.firstOfPart = scratch.Filled(w.firstOfPart, len(w.members), -1)
+	for i, node := range w.members {
 		first := &w.firstOfPart[graph.Find(forest, int32(i))]
 		if *first < 0 {
 			*first = node

@@ -58,6 +58,9 @@ func (t *Tree) Compute(f *ir.Func) {
 		return
 	}
 	t.f, t.frequencies = f, hasFrequencies(f)
+	if len(f.Blocks) == 1 && len(t.loop) == 1 && len(t.Order) == 1 && len(f.Edges) == 0 && len(t.Loops) == 0 {
+		return // every function of one block has the same tree
+	}
 	findDominators(f, &t.graph)
 	t.findLoops()
 	t.arrange()

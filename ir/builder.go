@@ -15,18 +15,12 @@ type Builder struct {
 	block Block
 	pos   Pos
 	err   error
-	names map[string]Name
+	open  bool // from NewBuilder or Reset until Finish
 
-	instrBlock []int32 // the block of each of f.Instrs, which are in call order until Finish
-	params     []Value
-	paramBlock []int32
-	closed     []bool // by block: has its terminator
-	aliases    []alias
-	actual     []int32 // by value, from Finish on: a union-find forest of the aliases
-	variables  []variable
-	accesses   []access
-	dominators graph.Dominators // computed by Finish if there are accesses
-	open       bool             // from NewBuilder until Finish
+	reused bool     // Reset has been called, so the function's memory and the workspace stay with the builder
+	given  []string // by UseNames
+	actual []int32  // by value, from Finish on: a union-find forest of the aliases
+	*workspace
 }
 
 type alias struct{ from, to Value }
@@ -47,17 +41,61 @@ func NewBuilder(f *Func) *Builder {
 		return &Builder{err: &Error{Msg: "the builder needs a function from Module.Declare"}}
 	}
 	b := newBareBuilder(f)
-	b.NewBlock("entry")
-	for _, t := range f.ParamTypes {
-		b.AddParam(Entry, t)
-	}
+	b.beginEntry()
 	return b
 }
 
 func newBareBuilder(f *Func) *Builder {
 	*f = *f.Blank()
-	f.Values, f.Names = make([]ValueDef, 1, 16), []string{""}
-	return &Builder{f: f, pos: f.Pos, names: map[string]Name{}, open: true}
+	b := &Builder{f: f, workspace: idleWorkspaces.Get().(*workspace)}
+	b.chunks.lend(f)
+	b.begin()
+	return b
+}
+
+// Reset gives the builder's function another signature and starts its body again, in the
+// memory of the one before, which must no longer be in use. A compiler that describes one
+// function after the other this way allocates nothing once the builder has grown.
+func (b *Builder) Reset(result Type, params ...Type) {
+	f := b.f
+	if f == nil {
+		return
+	}
+	if b.workspace == nil {
+		b.workspace = new(workspace)
+	}
+	if !b.reused {
+		f.ParamTypes = nil // other functions may share them
+	}
+	b.reused = true
+	f.Result, f.ParamTypes = result, append(f.ParamTypes[:0], params...)
+	f.Values, f.Blocks, f.Instrs, f.Edges = f.Values[:0], f.Blocks[:0], f.Instrs[:0], f.Edges[:0]
+	f.Operands, f.Conventional = f.Operands[:0], false
+	b.begin()
+	b.beginEntry()
+}
+
+func (b *Builder) begin() {
+	f := b.f
+	b.workspace.empty()
+	b.block, b.pos, b.err, b.open, b.actual = Entry, f.Pos, nil, true, b.actual[:0]
+	f.Values = append(f.Values, ValueDef{})
+	if b.given != nil {
+		f.Names = b.given
+	} else {
+		f.Names = append(f.Names[:0], "")
+	}
+}
+
+func (b *Builder) beginEntry() {
+	f := b.f
+	b.NewBlock("")
+	if b.given == nil {
+		f.Blocks[Entry].Label, f.Names = Name(len(f.Names)), append(f.Names, "entry")
+	}
+	for _, t := range f.ParamTypes {
+		b.AddParam(Entry, t)
+	}
 }
 
 // Func returns the function being built. Before Finish only its Values, Names,
@@ -70,7 +108,7 @@ func (b *Builder) Arg(i int) Value {
 		b.fail("there is no parameter %d", i)
 		return None
 	}
-	return b.params[i]
+	return Value(i + 1)
 }
 
 // NewBlock adds a block. The label may be empty and need not be unique.
@@ -118,7 +156,7 @@ func (b *Builder) BindParam(block Block, v Value) {
 
 // Replace defines a reserved value as another name for an existing one.
 func (b *Builder) Replace(reserved, with Value) {
-	if b.isValue(reserved) && b.isValue(with) {
+	if b.isValue(reserved) && b.isValue(with) && b.isOpen() {
 		b.aliases = append(b.aliases, alias{reserved, with})
 	}
 }
@@ -142,12 +180,6 @@ func (b *Builder) Grow(values, instrs, operands, blocks int) {
 	f.Values, f.Operands = slices.Grow(f.Values, max(0, values)), slices.Grow(f.Operands, max(0, operands))
 	f.Instrs, b.instrBlock = slices.Grow(f.Instrs, max(0, instrs)), slices.Grow(b.instrBlock, max(0, instrs))
 	f.Blocks, f.Edges = slices.Grow(f.Blocks, max(0, blocks)), slices.Grow(f.Edges, max(0, 2*blocks))
-}
-
-// SetHint records the source variable that v belongs to, and returns v.
-func (b *Builder) SetHint(v Value, hint string) Value {
-	b.Def(v).Hint = b.intern(hint)
-	return v
 }
 
 // Def returns v's description, so that its Flags, Class and ID can be set. The
@@ -177,16 +209,10 @@ func (b *Builder) Opaque(name string, t Type, args ...Value) Value {
 	return b.compute(OpOpaque, t, b.Symbol(name), args)
 }
 
-// Symbol returns the Instr.Sym of an opaque operation with the given name.
-func (b *Builder) Symbol(name string) int32 { return int32(b.intern(name)) }
-
 // Emit appends an instruction whose result is a reserved value, or None.
 func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
-	if !b.isOpen() {
-		return
-	}
-	if b.closed[b.block] {
-		b.fail("%s follows the terminator of block %s", op, b.f.Label(b.block))
+	if !b.open || b.closed[b.block] {
+		b.refuse(op)
 		return
 	}
 	if result != None && !b.define(result, Result, b.block) {
@@ -194,7 +220,15 @@ func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
 	}
 	b.f.Instrs = append(b.f.Instrs, Instr{Op: op, Result: result, Args: b.store(args), Sym: sym, Pos: b.pos})
 	b.instrBlock = append(b.instrBlock, int32(b.block))
-	b.closed[b.block] = op.IsTerminator()
+	if op.IsTerminator() {
+		b.closed[b.block] = true
+	}
+}
+
+func (b *Builder) refuse(op Op) {
+	if b.isOpen() {
+		b.fail("%s follows the terminator of block %s", op, b.f.Label(b.block))
+	}
 }
 
 // Jump ends the current block with an edge to another.
@@ -238,11 +272,20 @@ func (b *Builder) fail(format string, args ...any) {
 	}
 }
 
-func (b *Builder) isOpen() bool {
-	if !b.open {
-		b.fail("the builder has finished already")
-	}
-	return b.open
+// The checks are small enough to be inlined, and leave their messages to functions of their own.
+
+func (b *Builder) isOpen() bool { return b.open || b.failFinished() }
+
+//go:noinline
+func (b *Builder) failFinished() bool {
+	b.fail("the builder has finished already")
+	return false
+}
+
+//go:noinline
+func (b *Builder) failID(noun string, id int32) bool {
+	b.fail("there is no %s %d", noun, id)
+	return false
 }
 
 // isSibling reports whether f's types and globals are those of the function being built.
@@ -251,52 +294,33 @@ func (b *Builder) isSibling(f *Func) bool {
 }
 
 func (b *Builder) isBlock(block Block) bool {
-	ok := b.isOpen() && block >= 0 && int(block) < len(b.f.Blocks)
-	if !ok {
-		b.fail("there is no block %d", block)
-	}
-	return ok
+	return b.isOpen() && (uint(block) < uint(len(b.f.Blocks)) || b.failID("block", int32(block)))
 }
 
 func (b *Builder) isValue(v Value) bool {
-	ok := b.f != nil && v > None && int(v) < len(b.f.Values)
-	if !ok {
-		b.fail("there is no value %d", v)
-	}
-	return ok
+	return b.f != nil && b.f.has(v) || b.failID("value", int32(v))
 }
 
-func (b *Builder) intern(text string) Name {
-	if text == "" || b.f == nil {
-		return 0
-	}
-	name, ok := b.names[text]
-	if !ok {
-		name = Name(len(b.f.Names))
-		b.f.Names = append(b.f.Names, text)
-		b.names[text] = name
-	}
-	return name
-}
+func (f *Func) has(v Value) bool { return v > None && int(v) < len(f.Values) }
 
 func (b *Builder) add(def ValueDef) Value {
 	if !b.isOpen() {
 		return None
 	}
-	if len(b.f.Values) == MaxValues {
+	f := b.f
+	if len(f.Values) == MaxValues {
 		b.fail("the function is past the limit of %d values", MaxValues)
 	}
-	b.f.Values = append(b.f.Values, def)
-	return Value(len(b.f.Values) - 1)
+	f.Values = append(f.Values, def)
+	return Value(len(f.Values) - 1)
 }
 
 func (b *Builder) define(v Value, kind ValueKind, block Block) bool {
-	switch def := b.Def(v); def.Kind {
-	case Register:
-	case Reserved:
+	if b.f.has(v) && b.f.Values[v].Kind == Reserved {
+		def := &b.f.Values[v]
 		def.Kind, def.Block = kind, block
-	default:
-		b.fail("%s is defined twice; the first definition is in block %s", b.f.Describe(v), b.f.Label(def.Block))
+	} else if b.isValue(v) && b.f.Values[v].Kind != Register {
+		b.fail("%s is defined twice; the first definition is in block %s", b.f.Describe(v), b.f.Label(b.f.Values[v].Block))
 	}
 	return b.err == nil
 }
@@ -314,12 +338,15 @@ func (b *Builder) store(values []Value) Span {
 	if !b.isOpen() {
 		return Span{}
 	}
-	start := int32(len(b.f.Operands))
+	f := b.f
+	start := int32(len(f.Operands))
 	for _, v := range values {
-		b.isValue(v)
+		if !f.has(v) {
+			b.failID("value", int32(v))
+		}
+		f.Operands = append(f.Operands, v)
 	}
-	b.f.Operands = append(b.f.Operands, values...)
-	return Span{start, int32(len(b.f.Operands))}
+	return Span{start, int32(len(f.Operands))}
 }
 
 func (b *Builder) edge(target Target) {

@@ -49,7 +49,7 @@ func TestMisuseOfTheBuilderIsAnError(t *testing.T) {
 // callEverything calls each method of b, with every mix of ids that are zero, plausible and wild.
 func callEverything(b *ir.Builder) {
 	for about, method := range reflect.ValueOf(b).Methods() {
-		if strings.HasPrefix(about.Name, "Finish") {
+		if strings.HasPrefix(about.Name, "Finish") || about.Name == "Reset" {
 			continue
 		}
 		kind := method.Type()

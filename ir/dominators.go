@@ -6,7 +6,9 @@ import (
 )
 
 // findDominators also lists the edges that enter each block. It takes them in any order, as a builder has them.
-func findDominators(f *Func, d *graph.Dominators, incoming *graph.Lists) {
+func (v *verifier) findDominators() {
+	f, d, incoming := v.Func, &v.dominators, &v.incoming
+	v.hasDominators = true
 	ends := scratch.Sized(d.Preds.Items, len(f.Edges))
 	for i := range f.Edges {
 		ends[i] = int32(f.Edges[i].From)

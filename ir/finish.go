@@ -1,20 +1,21 @@
 package ir
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/guard"
+	"github.com/coalesce/coalesce/internal/scratch"
 )
 
 // Finish completes the function and verifies it.
-func (b *Builder) Finish() error {
-	if err := b.FinishUnverified(); err != nil {
-		return err
-	}
-	return (&verifier{dominators: b.dominators, hasDominators: b.dominators.Nodes != nil}).verify(b.f)
-}
+func (b *Builder) Finish() error { return b.finish(true) }
 
-// FinishUnverified is Finish for passes whose output is valid by construction.
-func (b *Builder) FinishUnverified() (err error) {
+// FinishUnverified is Finish for a caller whose function is valid by construction. Planning
+// still refuses one in which a value that gets a register is used where it is not defined.
+func (b *Builder) FinishUnverified() error { return b.finish(false) }
+
+func (b *Builder) finish(verify bool) (err error) {
 	defer guard.Recover(&err, "the builder")
 	if !b.isOpen() {
 		return b.err
@@ -29,10 +30,15 @@ func (b *Builder) FinishUnverified() (err error) {
 	if b.err == nil {
 		b.resolve()
 	}
-	if b.err == nil {
-		b.arrange()
+	if b.err != nil {
+		return b.err
 	}
-	return b.err
+	b.arrange()
+	if verify {
+		err = b.verifier.verify(b.f)
+	}
+	b.release()
+	return err
 }
 
 // resolve answers the Gets and puts the actual value in place of each alias.
@@ -44,7 +50,7 @@ func (b *Builder) resolve() {
 	if len(b.aliases) == 0 || b.err != nil {
 		return
 	}
-	b.actual = graph.Singletons(nil, len(b.f.Values))
+	b.actual = graph.Singletons(b.actual, len(b.f.Values))
 	for _, a := range b.aliases {
 		to := b.Actual(a.to)
 		if b.f.Values[a.from].Kind != Reserved || b.Actual(a.from) != a.from || to == a.from {
@@ -70,34 +76,47 @@ func (b *Builder) resolve() {
 // arrange sorts what was appended in call order into one run per block.
 func (b *Builder) arrange() {
 	f := b.f
-	var byBlock graph.Lists
-	run := func(block int, base int32) Span {
-		return Span{base + byBlock.Start[block], base + byBlock.Start[block+1]}
-	}
-
-	byBlock.Group(len(f.Blocks), b.paramBlock)
-	base := int32(len(f.Operands))
-	f.Operands = append(f.Operands, permuted(b.params, byBlock.Items)...)
-	for i := range f.Blocks {
-		f.Blocks[i].Params = run(i, base)
-	}
-
-	byBlock.Group(len(f.Blocks), b.instrBlock)
-	f.Instrs = permuted(f.Instrs, byBlock.Items)
-	for i := range f.Blocks {
-		f.Blocks[i].Instrs = run(i, 0)
-	}
-
-	sources := make([]int32, len(f.Edges))
+	b.keys = scratch.Sized(b.keys, len(f.Edges))
 	for i := range f.Edges {
-		sources[i] = int32(f.Edges[i].From)
+		b.keys[i] = int32(f.Edges[i].From)
 	}
-	byBlock.Group(len(f.Blocks), sources)
-	f.Edges = permuted(f.Edges, byBlock.Items)
-	for i := range f.Blocks {
-		f.Blocks[i].Edges = run(i, 0)
+	base := int32(len(f.Operands))
+	f.Operands = append(f.Operands, sortedByBlock(b, b.params, b.paramBlock)...)
+	sortedByBlock(b, f.Instrs, b.instrBlock)
+	sortedByBlock(b, f.Edges, b.keys)
+	var params, instrs, edges int32
+	for block := range int32(len(f.Blocks)) {
+		def := &f.Blocks[block]
+		def.Params, def.Instrs, def.Edges = nextRun(b.paramBlock, &params, block), nextRun(b.instrBlock, &instrs, block), nextRun(b.keys, &edges, block)
+		def.Params.Start += base
+		def.Params.End += base
 	}
-	f.Reindex()
+	f.reindex()
+}
+
+// sortedByBlock sorts items and their blocks in place. Most callers fill their blocks in order.
+func sortedByBlock[T any](b *Builder, items []T, blocks []int32) []T {
+	if slices.IsSorted(blocks) {
+		return items
+	}
+	lists := &b.byBlock
+	lists.Group(len(b.f.Blocks), blocks)
+	for block := range int32(len(b.f.Blocks)) {
+		for i := lists.Start[block]; i < lists.Start[block+1]; i++ {
+			blocks[i] = block
+		}
+	}
+	return permuted(items, lists.Items)
+}
+
+// nextRun passes the entries of a sorted list that are the given block.
+func nextRun(blocks []int32, at *int32, block int32) Span {
+	run := Span{*at, *at}
+	for int(run.End) < len(blocks) && blocks[run.End] == block {
+		run.End++
+	}
+	*at = run.End
+	return run
 }
 
 // permuted moves items[order[i]] to i, in place, cycle by cycle. It uses order up.
@@ -118,16 +137,14 @@ func permuted[T any](items []T, order []int32) []T {
 // Reindex derives Incoming, each edge's From, and the Block and Index of each
 // parameter and result. It is for passes that fill a function's slices directly.
 func (f *Func) Reindex() {
-	targets := make([]int32, len(f.Edges))
-	for i := range f.Edges {
-		targets[i] = int32(f.Edges[i].To)
-	}
-	var byTarget graph.Lists
-	byTarget.Group(len(f.Blocks), targets)
-	f.Incoming = byTarget.Items
+	f.Incoming = nil // another function may share it
+	f.reindex()
+}
+
+func (f *Func) reindex() {
+	f.findIncoming()
 	for b := range Block(len(f.Blocks)) {
 		block := &f.Blocks[b]
-		block.Incoming = Span{byTarget.Start[b], byTarget.Start[b+1]}
 		for e := block.Edges.Start; e < block.Edges.End; e++ {
 			f.Edges[e].From = b
 		}
@@ -139,5 +156,28 @@ func (f *Func) Reindex() {
 				def.Block, def.Index = b, i
 			}
 		}
+	}
+}
+
+// findIncoming is a counting sort of the edges by target, which counts in the blocks' own spans.
+func (f *Func) findIncoming() {
+	f.Incoming = scratch.Sized(f.Incoming, len(f.Edges))
+	for b := range f.Blocks {
+		f.Blocks[b].Incoming = Span{}
+	}
+	for e := range f.Edges {
+		f.Blocks[f.Edges[e].To].Incoming.End++
+	}
+	start := int32(0)
+	for b := range f.Blocks {
+		span := &f.Blocks[b].Incoming
+		count := span.End
+		*span = Span{start, start}
+		start += count
+	}
+	for e := range f.Edges {
+		span := &f.Blocks[f.Edges[e].To].Incoming
+		f.Incoming[span.End] = int32(e)
+		span.End++
 	}
 }

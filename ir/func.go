@@ -37,6 +37,8 @@ type Func struct {
 	ParamTypes []Type
 	// Source, for a phi-free form, is the SSA whose value ids it shares. Values print under the same names in both.
 	Source *Func
+	// Conventional says that the builder made every value of every variable, so that no two of one are live together.
+	Conventional bool
 
 	Values   []ValueDef
 	Blocks   []BlockDef // empty for a function that is only declared

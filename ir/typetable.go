@@ -18,8 +18,9 @@ type Types struct {
 	byKey map[string]Type
 }
 
-func newTypes() *Types {
-	infos := make([]TypeInfo, firstCustom, firstCustom+16)
+// builtinTypes is the start of every table. It is never written, as it has no room to append to.
+var builtinTypes = sync.OnceValue(func() *[]TypeInfo {
+	infos := make([]TypeInfo, firstCustom)
 	for t := range firstCustom {
 		info := &infos[t]
 		switch columns, rows := t.Dims(); {
@@ -36,8 +37,12 @@ func newTypes() *Types {
 		}
 		info.Shape, info.Words = t, max(1, (info.payload+3)/4)
 	}
+	return &infos
+})
+
+func newTypes() *Types {
 	types := &Types{byKey: map[string]Type{}}
-	types.infos.Store(&infos)
+	types.infos.Store(builtinTypes())
 	return types
 }
 

@@ -32,6 +32,9 @@ type access struct {
 // copy for each Set whose value was not computed just before it and for it alone,
 // and one for each Get whose result is used in another block or after the next Set.
 func (b *Builder) Declare(t Type, name string) Variable {
+	if !b.isOpen() {
+		return -1
+	}
 	x, def := Variable(len(b.variables)), ValueDef{Type: t, Hint: b.intern(name)}
 	if name != "" {
 		def.Variable = int32(x) + 1
@@ -42,7 +45,9 @@ func (b *Builder) Declare(t Type, name string) Variable {
 
 // GrowVariables makes room for that many more variables, and calls of Get and Set.
 func (b *Builder) GrowVariables(variables, accesses int) {
-	b.variables, b.accesses = slices.Grow(b.variables, max(0, variables)), slices.Grow(b.accesses, max(0, accesses))
+	if b.isOpen() {
+		b.variables, b.accesses = slices.Grow(b.variables, max(0, variables)), slices.Grow(b.accesses, max(0, accesses))
+	}
 }
 
 // VariableDef returns the description that x's values will have, so that its Flags, Class
@@ -95,16 +100,10 @@ func (b *Builder) Get(x Variable) Value {
 }
 
 func (b *Builder) record(x Variable, v Value, set bool) {
-	if b.isOpen() {
-		tracked := b.variables[x].def.Variable != 0 && !b.closed[b.block]
-		b.accesses = append(b.accesses, access{x, b.block, v, set, tracked, int32(len(b.f.Instrs)), b.pos})
-	}
+	tracked := b.variables[x].def.Variable != 0 && !b.closed[b.block]
+	b.accesses = append(b.accesses, access{x, b.block, v, set, tracked, int32(len(b.f.Instrs)), b.pos})
 }
 
 func (b *Builder) isVariable(x Variable) bool {
-	ok := x >= 0 && int(x) < len(b.variables)
-	if !ok {
-		b.fail("there is no variable %d", x)
-	}
-	return ok
+	return b.isOpen() && (uint(x) < uint(len(b.variables)) || b.failID("variable", int32(x)))
 }

@@ -40,6 +40,7 @@ func (b *Builder) placeAssignments(byVariable *graph.Lists) {
 		return
 	}
 	a := assigner{Builder: b, reads: make([]read, len(b.f.Values))}
+	b.f.Conventional = a.ownsVariables()
 	a.findNextSets(byVariable)
 	a.findUses()
 	for i := range b.accesses {
@@ -52,6 +53,20 @@ func (b *Builder) placeAssignments(byVariable *graph.Lists) {
 		}
 	}
 	a.insertCopies()
+}
+
+// ownsVariables reports whether the caller has left all that concerns the variables to the builder.
+func (a *assigner) ownsVariables() bool {
+	last := int32(0)
+	for i := range a.variables {
+		if id := a.variables[i].def.Variable; id > last {
+			last = id
+		} else if id != 0 {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(a.accesses, func(access access) bool { return !access.tracked && a.variables[access.variable].def.Variable != 0 }) &&
+		!slices.ContainsFunc(a.f.Values, func(def ValueDef) bool { return def.Variable != 0 && def.Kind != Reserved })
 }
 
 func (a *assigner) findNextSets(byVariable *graph.Lists) {

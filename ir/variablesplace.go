@@ -22,10 +22,11 @@ const maxVariableArgs = MaxValues / 2
 // the variable merely lives through.
 type phiPlacer struct {
 	*Builder
-	frontiers graph.Frontiers
-	incoming  graph.Lists // edges by target
-	phis      []phi
-	args      []Value
+	frontiers  graph.Frontiers
+	dominators *graph.Dominators
+	incoming   *graph.Lists // edges by target
+	phis       []phi
+	args       []Value
 
 	// The variable at hand.
 	variable Variable
@@ -90,8 +91,11 @@ func (b *Builder) placePhis() *phiPlacer {
 }
 
 func (p *phiPlacer) analyse() {
-	findDominators(p.f, &p.dominators, &p.incoming)
-	p.frontiers.Compute(&p.dominators)
+	v := &p.verifier
+	v.Func = p.f
+	v.findDominators()
+	p.dominators, p.incoming = &v.dominators, &v.incoming
+	p.frontiers.Compute(p.dominators)
 }
 
 func (p *phiPlacer) reachable(block Block) bool { return p.dominators.Nodes[block].Pre >= 0 }

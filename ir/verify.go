@@ -38,6 +38,7 @@ func (m *Module) Verify() (err error) {
 			return f.Errorf(f.Pos, "another function or a global has the same name")
 		}
 		taken[f.Name] = true
+		v.hasDominators = false
 		if err := v.verify(f); err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func (f *Func) Verify() error { return new(verifier).verify(f) }
 type verifier struct {
 	*Func
 	dominators    graph.Dominators
-	hasDominators bool // from the builder, which needed them first
+	hasDominators bool // they are found when first needed, which may be by the builder
 	incoming      graph.Lists
 	cases         []uint64
 }
@@ -71,12 +72,12 @@ func (v *verifier) verify(f *Func) (err error) {
 		return err
 	}
 	for value := None + 1; int(value) < len(f.Values); value++ {
+		if isPlain(&f.Values[value]) {
+			continue
+		}
 		if err := v.checkValue(value); err != nil {
 			return f.Errorf(f.DefPos(value), "%v", err)
 		}
-	}
-	if !v.hasDominators {
-		findDominators(f, &v.dominators, &v.incoming)
 	}
 	for b := range Block(len(f.Blocks)) {
 		for i, param := range f.Params(b) {
@@ -95,8 +96,13 @@ func (v *verifier) verify(f *Func) (err error) {
 }
 
 func (v *verifier) checkSignature() error {
-	for i, t := range append([]Type{v.Result}, v.ParamTypes...) {
-		if err := v.checkValueType(t); err != nil && (i > 0 || t != Void) {
+	if v.Result != Void {
+		if err := v.checkValueType(v.Result); err != nil {
+			return v.Errorf(v.Pos, "%v", err)
+		}
+	}
+	for _, t := range v.ParamTypes {
+		if err := v.checkValueType(t); err != nil {
 			return v.Errorf(v.Pos, "%v", err)
 		}
 	}
@@ -118,6 +124,11 @@ func (v *verifier) checkValueType(t Type) error {
 		return fmt.Errorf("%s is past the size limit of %d bytes or scalars for a value", types.String(t), MaxValueSize)
 	}
 	return nil
+}
+
+// isPlain passes most values at a glance.
+func isPlain(def *ValueDef) bool {
+	return def.Kind <= Result && def.Type > Void && def.Type < firstCustom && def.Flags&Addressed == 0 && uint32(def.Variable) <= MaxValues
 }
 
 func (v *verifier) checkValue(value Value) error {
@@ -167,6 +178,9 @@ func (v *verifier) checkInstr(b Block, index int32) error {
 		return fmt.Errorf("block %s must end with its only terminator", v.Label(b))
 	}
 	for _, arg := range v.Args(in) {
+		if def := &v.Values[arg]; def.IsLiteral() || def.Kind == Result && def.Block == b && def.Index < index {
+			continue
+		}
 		if err := v.checkUse(arg, b, index); err != nil {
 			return err
 		}
@@ -176,6 +190,9 @@ func (v *verifier) checkInstr(b Block, index int32) error {
 			return err
 		}
 	}
+	if in.Op == OpOpaque {
+		return nil // any types will do
+	}
 	if err := v.checkTypes(in); err != nil || !in.Op.IsTerminator() {
 		return err
 	}
@@ -183,11 +200,17 @@ func (v *verifier) checkInstr(b Block, index int32) error {
 }
 
 func (v *verifier) checkUse(value Value, b Block, index int32) error {
-	def, nodes := &v.Values[value], v.dominators.Nodes
+	def := &v.Values[value]
 	switch {
 	case def.Kind == Reserved:
 		return fmt.Errorf("%s is never defined", v.Describe(value))
-	case def.IsLiteral() || nodes[b].Pre < 0:
+	case def.IsLiteral() || def.Block == b && (def.Kind != Result || def.Index < index) || def.Block == Entry && b != Entry:
+		return nil
+	case !v.hasDominators:
+		v.findDominators()
+	}
+	switch nodes := v.dominators.Nodes; {
+	case nodes[b].Pre < 0:
 		return nil
 	case def.Block == b && def.Kind == Result && def.Index >= index:
 		return fmt.Errorf("%s is used before its definition%s", v.Describe(value), at(v.DefPos(value)))

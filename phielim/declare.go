@@ -2,7 +2,6 @@ package phielim
 
 import (
 	"github.com/coalesce/coalesce/coalesce"
-	"github.com/coalesce/coalesce/ir"
 )
 
 // declare finds for each register the common dominator of all that writes it.
@@ -11,7 +10,7 @@ import (
 // the old contents each time round a loop does no harm.
 func (c *Context) declare() {
 	f, plan, tree := c.f, c.plan, &c.Coalescer.Tree
-	plan.Declare = make([]ir.Block, len(plan.Registers), len(plan.Registers)+len(c.temps))
+	plan.Declare = c.results.declare.Take(len(plan.Registers)+len(c.temps), c.Reuse)[:len(plan.Registers)]
 	for r := range plan.Registers {
 		// Members are in pre-order, so what dominates the first and the last dominates them all.
 		members := plan.Registers[r].Members

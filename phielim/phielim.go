@@ -27,6 +27,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/guard"
@@ -126,8 +127,12 @@ func (p *Plan) slice(s ir.Span) []Move { return p.moves[s.Start:s.End:s.End] }
 // Context holds the memory that elimination needs, so that a compiler can reuse
 // it from function to function. The zero Context is ready for use. Give each goroutine its own.
 type Context struct {
+	// Reuse lets each plan take the memory of the one before, which must no longer be in use.
+	Reuse bool
 	// Coalescer describes the latest function until the next call of Eliminate.
 	Coalescer coalesce.Context
+
+	results results
 
 	f         *ir.Func
 	plan      *Plan
@@ -145,9 +150,27 @@ type Context struct {
 	pinned    []bool // by block: no more moves may precede its branch, as a dropped or hoisted move relies on it
 }
 
+// results gives out the memory of plans.
+type results struct {
+	latest  Plan // under Reuse
+	edges   scratch.Results[EdgePlan]
+	blocks  scratch.Results[BlockPlan]
+	declare scratch.Results[ir.Block]
+	moves   scratch.Results[Move]
+	dead    scratch.Results[ir.Value]
+}
+
+// idleContexts only saves allocations: no plan depends on what a context did before.
+var idleContexts = sync.Pool{New: func() any { return new(Context) }}
+
 // Eliminate plans how to take f, which must be valid SSA, out of SSA. It does not change f.
 func Eliminate(ctx context.Context, f *ir.Func, options coalesce.Options) (*Plan, error) {
-	return new(Context).Eliminate(ctx, f, options)
+	c := idleContexts.Get().(*Context)
+	plan, err := c.Eliminate(ctx, f, options)
+	if err == nil {
+		idleContexts.Put(c)
+	}
+	return plan, err
 }
 
 // EliminateModule plans every function of m, in parallel. The plans are in the
@@ -172,18 +195,14 @@ func EliminateModule(ctx context.Context, m *ir.Module, options coalesce.Options
 // Eliminate is the function Eliminate, and allocates no memory but for its result once c has grown.
 func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Options) (_ *Plan, err error) {
 	defer guard.Recover(&err, "phi elimination")
+	c.Coalescer.Reuse = c.Reuse
 	allocation, err := c.Coalescer.Allocate(ctx, f, options)
 	if err != nil {
 		return nil, err
 	}
-	early := len(allocation.Func.Values) - len(f.Values)
-	f = allocation.Func
-	c.f = f
-	c.plan = &Plan{Allocation: allocation, Edges: make([]EdgePlan, len(f.Edges)), Blocks: make([]BlockPlan, len(f.Blocks))}
-	c.plan.Totals.Early = early
-	for e := range c.plan.Edges {
-		c.plan.Edges[e].Leader = int32(e)
-	}
+	c.begin(allocation)
+	c.plan.Totals.Early = len(c.f.Values) - len(f.Values)
+	f = c.f
 	if !c.Coalescer.Analysed {
 		c.markReachable()
 		return c.plan, nil
@@ -197,12 +216,27 @@ func (c *Context) Eliminate(ctx context.Context, f *ir.Func, options coalesce.Op
 	}
 	c.findDead()
 	if len(allocation.Registers) > 0 {
-		c.gather()
-		c.placeMoves()
+		c.temps = c.temps[:0]
+		if len(c.phiBlocks) > 0 {
+			c.gather()
+			c.placeMoves()
+		}
 		c.countInstrMoves()
 		c.declare()
 	}
 	return c.plan, nil
+}
+
+func (c *Context) begin(allocation *coalesce.Allocation) {
+	f, r := allocation.Func, &c.results
+	c.f, c.plan = f, &r.latest
+	if !c.Reuse {
+		c.plan = new(Plan)
+	}
+	*c.plan = Plan{Allocation: allocation, Edges: r.edges.Take(len(f.Edges), c.Reuse), Blocks: r.blocks.Take(len(f.Blocks), c.Reuse)}
+	for e := range c.plan.Edges {
+		c.plan.Edges[e].Leader = int32(e)
+	}
 }
 
 // markReachable spares a function with nothing to allocate its dominator tree.
@@ -228,13 +262,13 @@ func (c *Context) findDead() {
 			}
 		}
 	}
-	for i := range f.Instrs {
-		if in := &f.Instrs[i]; f.IsAssignment(in) && !c.Coalescer.Live.Read(in.Result) {
-			c.dead = append(c.dead, in.Result)
+	for _, v := range c.Coalescer.Copies {
+		if f.IsAssignment(f.Def(v)) && !c.Coalescer.Live.Read(v) {
+			c.dead = append(c.dead, v)
 		}
 	}
 	if len(c.dead) > 0 {
 		slices.Sort(c.dead)
-		c.plan.dead = slices.Clone(c.dead)
+		c.plan.dead = append(c.results.dead.Take(len(c.dead), c.Reuse)[:0], c.dead...)
 	}
 }

@@ -112,6 +112,81 @@ func TestReusedContextAllocatesOnlyTheResult(t *testing.T) {
 	}
 }
 
+// swapLoop describes a loop that swaps n pairs, with its names as ids.
+func swapLoop(b *ir.Builder, names []string, n int, scratch []ir.Value) error {
+	b.Reset(ir.Void, ir.Bool, ir.I32)
+	b.UseNames(names)
+	loop, done := b.NewBlock(""), b.NewBlock("")
+	first, swapped := scratch[:2*n], scratch[2*n:4*n]
+	for i := range first {
+		first[i], swapped[i^1] = b.Arg(1), b.AddParam(loop, ir.I32)
+		b.Def(swapped[i^1]).Hint = 1
+	}
+	b.Jump(loop, first...)
+	b.SetBlock(loop)
+	b.Emit(ir.OpOpaque, ir.None, 2, swapped...)
+	b.Branch(b.Arg(0), ir.To(loop, swapped...), ir.To(done))
+	b.SetBlock(done)
+	b.Ret(ir.None)
+	return b.FinishUnverified()
+}
+
+func TestReuseAllocatesNothing(t *testing.T) {
+	b, c := ir.NewBuilder(ir.NewModule().Declare("f", ir.Void)), phielim.Context{Reuse: true}
+	names, scratch := []string{"", "x", "use"}, make([]ir.Value, 40)
+	var plan *phielim.Plan
+	var err error
+	allocations := testing.AllocsPerRun(5, func() {
+		for n := 10; n > 0 && err == nil; n-- {
+			if err = swapLoop(b, names, n, scratch); err == nil {
+				plan, err = c.Eliminate(context.Background(), b.Func(), coalesce.Options{})
+			}
+		}
+	})
+	require.NoError(t, err)
+	require.Zero(t, allocations)
+	_, want := eliminate(t, new(phielim.Context), b.Func(), coalesce.Options{})
+	require.Equal(t, want.String(), plan.Rewrite().String())
+	require.Contains(t, want.String(), `opaque "use" $x.1, $x`)
+}
+
+func TestUnverifiedInvalidSSAIsRefused(t *testing.T) {
+	for want, describe := range map[string]func(b *ir.Builder, left, join ir.Block){
+		"does not dominate": func(b *ir.Builder, left, join ir.Block) {
+			b.Branch(b.Arg(0), ir.To(left), ir.To(join))
+			b.SetBlock(left)
+			x := b.Opaque("make", ir.I32)
+			b.Jump(join)
+			b.SetBlock(join)
+			b.Ret(x)
+		},
+		"before its definition": func(b *ir.Builder, left, join ir.Block) {
+			x := b.Reserve(ir.I32)
+			b.Opaque("use", ir.Void, x)
+			b.Emit(ir.OpOpaque, x, b.Symbol("make"))
+			b.Jump(left)
+			b.SetBlock(left)
+			b.Jump(join)
+			b.SetBlock(join)
+			b.Ret(x)
+		},
+		"takes 1 argument, not 0": func(b *ir.Builder, left, join ir.Block) {
+			x := b.AddParam(join, ir.I32)
+			b.Branch(b.Arg(0), ir.To(left), ir.To(join, b.Int(ir.I32, 1)))
+			b.SetBlock(left)
+			b.Jump(join)
+			b.SetBlock(join)
+			b.Ret(x)
+		},
+	} {
+		b := ir.NewBuilder(ir.NewModule().Declare("f", ir.I32, ir.Bool))
+		describe(b, b.NewBlock("left"), b.NewBlock("join"))
+		require.NoError(t, b.FinishUnverified())
+		_, err := phielim.Eliminate(t.Context(), b.Func(), coalesce.Options{Scope: coalesce.ScopeAll})
+		require.ErrorContains(t, err, want)
+	}
+}
+
 func TestOutputDoesNotDependOnThreadsOrEarlierFunctions(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	var reused phielim.Context

@@ -16,8 +16,7 @@ const maxHoistEdges = 4
 // placeMoves orders the moves of each edge and decides where they go.
 func (c *Context) placeMoves() {
 	plan := c.plan
-	c.tempOf = scratch.Emptied(c.tempOf)
-	c.ordered, c.temps = c.ordered[:0], c.temps[:0]
+	c.ordered = c.ordered[:0]
 	for _, b := range c.phiBlocks {
 		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b, c.Coalescer.Tree.BlockWeight(b))
 		c.findEntering(b)
@@ -32,7 +31,7 @@ func (c *Context) placeMoves() {
 			}
 		}
 	}
-	plan.moves = make([]Move, len(c.ordered))
+	plan.moves = c.results.moves.Take(len(c.ordered), c.Reuse)
 	for i, m := range c.ordered {
 		plan.moves[i] = Move{m.Dst, m.Src, ir.Value(m.Tag)}
 	}
@@ -42,10 +41,11 @@ func (c *Context) placeMoves() {
 // countInstrMoves adds to the totals the moves of updates and copies.
 func (c *Context) countInstrMoves() {
 	f, plan := c.f, c.plan
-	for _, v := range c.Coalescer.Live.Values {
-		in := f.Def(v)
-		if in != nil && (in.Op == ir.OpUpdate || in.Op == ir.OpCopy) && c.needsMove(plan.RegOf[v], f.Args(in)[0]) {
-			plan.Totals.Moves++
+	for _, results := range [...][]ir.Value{c.Coalescer.Updates, c.Coalescer.Copies} {
+		for _, v := range results {
+			if c.needsMove(plan.RegOf[v], f.Args(f.Def(v))[0]) {
+				plan.Totals.Moves++
+			}
 		}
 	}
 	for _, a := range c.Coalescer.Affinities {
@@ -169,6 +169,9 @@ func (c *Context) sequence(parallel ir.Span, block ir.Block, weight int64) ir.Sp
 
 // Temp reuses one temporary for each key.
 func (c *cycleBreaker) Temp(m move) coalesce.Reg {
+	if len(c.temps) == 0 {
+		c.tempOf = scratch.Emptied(c.tempOf)
+	}
 	key := c.plan.Registers[m.Src].Key
 	i, ok := c.tempOf[key]
 	if !ok {

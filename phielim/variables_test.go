@@ -41,6 +41,22 @@ func TestMovesCostNoMoreThanTheSourcesAssignments(t *testing.T) {
 	}
 }
 
+// Text does not say that the builder made its variables, so there they get the whole analysis.
+func TestVariablesFromTheBuilderNeedNoAnalysis(t *testing.T) {
+	var c phielim.Context
+	policies := everyPolicy()
+	for seed := range uint64(1000) {
+		m := gen.Variables(seed).Variables
+		trusted, analysed := m.Funcs[0], *m.Funcs[0]
+		require.True(t, trusted.Conventional)
+		analysed.Conventional = false
+		plan, got := eliminate(t, &c, trusted, policies[seed%uint64(len(policies))])
+		whole, want := eliminate(t, &c, &analysed, policies[seed%uint64(len(policies))])
+		require.Equal(t, want.String(), got.String(), "seed %d", seed)
+		require.Equal(t, whole.Stats, plan.Stats, "seed %d", seed)
+	}
+}
+
 func TestNamedVariablesStay(t *testing.T) {
 	var c phielim.Context
 	for seed := range uint64(1000) {

@@ -19,6 +19,8 @@
 package reach
 
 import (
+	"cmp"
+
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -29,13 +31,22 @@ import (
 // is ready for Compute, which reuses the memory of the function before.
 type Liveness struct {
 	Sets
-	// Values lists the values that have live points, in the order of their definitions.
+	// Values lists the wanted values that are reachable and not dead, in the order of their definitions.
 	Values []ir.Value
+	// Unmeasured, unless it is empty, says by ir.ValueDef.Variable whose values Compute only lists, and gives no live points.
+	Unmeasured []bool
 
-	number []int32 // by value: its variable in Sets; 0, which is never defined, if it has none
-	read   []bool  // by value
+	// number gives, by value, its variable in Sets. Variable 0 is never defined, and stands for a value that does not matter.
+	number []int32
+	read   []bool // by value
 	stack  []ir.Value
 }
+
+// The other entries of number.
+const (
+	awaited = -1 // wanted, and not defined yet
+	watched = -2 // only whether it is read matters
+)
 
 // New returns the liveness of all values of f, which must be valid SSA.
 func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
@@ -49,70 +60,94 @@ func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
 
 // Compute finds the live points of the values v with wanted[v]. Dead parameters and
 // assignments, literals, and values in unreachable blocks have none. The observed values
-// count as read. The error is that of Solve.
+// count as read. The error is that of Solve, or of Verify if a wanted value is used where it is not defined.
 func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool, observed ...ir.Value) error {
-	count := 0
-	for _, is := range wanted {
+	l.number, l.read = scratch.Zeroed(l.number, len(wanted)), scratch.Zeroed(l.read, len(wanted))
+	number, count := l.number[:len(wanted)], 0
+	for v, is := range wanted {
 		if is {
+			number[v] = awaited
 			count++
 		}
 	}
+	number[ir.None] = 0
 	l.Begin(f, tree, count+1)
-	l.number, l.read = scratch.Zeroed(l.number, len(f.Values)), scratch.Zeroed(l.read, len(f.Values))
 	l.Values, l.stack = scratch.Empty(l.Values, count), l.stack[:0]
 	for i, b := range tree.Order {
-		l.scanBlock(int32(i), b, wanted)
+		l.scanBlock(int32(i), b)
 	}
 	for _, v := range observed {
 		l.read[v] = true
 	}
 	l.scanPassedOn()
+	if l.invalid || len(f.In(ir.Entry)) > 0 {
+		return cmp.Or(f.Verify(), error(f.Errorf(f.Pos, "the function is not valid SSA")))
+	}
+	l.dropDead()
+	return l.Solve()
+}
+
+func (l *Liveness) dropDead() {
 	live := l.Values[:0]
 	for _, v := range l.Values {
-		if l.read[v] || !passesOn(f, v) {
+		if l.read[v] || !passesOn(l.f, v) {
 			live = append(live, v)
 		} else {
 			l.number[v] = 0
 		}
 	}
 	l.Values = live
-	return l.Solve()
 }
 
+// track notes the definition of a value that is wanted, or else that it is to be watched.
 func (l *Liveness) track(v ir.Value, block int32, at Point) {
+	if l.number[v] != awaited {
+		l.number[v] = watched
+		return
+	}
 	l.Values = append(l.Values, v)
+	if len(l.Unmeasured) > 0 && l.Unmeasured[l.f.Values[v].Variable] {
+		l.number[v] = watched
+		return
+	}
 	l.number[v] = int32(len(l.Values))
 	l.define(l.number[v], block, at)
 }
 
-func (l *Liveness) scanBlock(index int32, b ir.Block, wanted []bool) {
-	f, at, number, read := l.f, l.start[index], l.number, l.read
+func (l *Liveness) scanBlock(index int32, b ir.Block) {
+	f, start := l.f, l.start[index]
 	for _, param := range f.Params(b) {
-		if wanted[param] {
-			l.track(param, index, at)
-		}
+		l.track(param, index, start)
 		if index > 0 {
 			l.stack = scratch.Append(l.stack, param)
 		}
 	}
-	code, operands := f.Code(b), f.Operands
-	read, wanted = read[:len(number)], wanted[:len(number)] // one bounds check then serves all three
+	code, operands, number := f.Code(b), f.Operands, l.number
 	for i := range code {
-		in := &code[i]
-		at++
-		args := operands[in.Args.Start:in.Args.End]
-		if f.IsAssignment(in) {
-			l.stack, args = scratch.Append(l.stack, in.Result), nil
+		in, at := &code[i], start+1+Point(i)
+		if in.Op == ir.OpCopy && f.IsAssignment(in) {
+			l.stack = scratch.Append(l.stack, in.Result)
+			l.track(in.Result, index, at)
+			continue
 		}
-		for _, arg := range args {
-			read[arg] = true
+		for _, arg := range operands[in.Args.Start:in.Args.End] {
 			if number[arg] != 0 {
-				l.use(number[arg], index, at)
+				l.useValue(arg, index, at)
 			}
 		}
-		if wanted[in.Result] && in.Result != ir.None {
+		if number[in.Result] != 0 {
 			l.track(in.Result, index, at)
 		}
+	}
+}
+
+func (l *Liveness) useValue(v ir.Value, block int32, at Point) {
+	l.read[v] = true
+	switch n := l.number[v]; {
+	case n > 0:
+		l.use(n, block, at)
+	case n == awaited && !l.f.Values[v].IsLiteral():
+		l.invalid = true
 	}
 }
 
@@ -142,7 +177,9 @@ func (l *Liveness) scanPassedOn() {
 		}
 		for _, e := range f.In(def.Block) {
 			edge := &f.Edges[e]
-			if from := l.tree.Index(edge.From); from >= 0 {
+			if edge.Args.Len() != f.Blocks[def.Block].Params.Len() {
+				l.invalid = true
+			} else if from := l.tree.Index(edge.From); from >= 0 {
 				l.markRead(f.Operands[edge.Args.Start+def.Index], from, l.start[from+1]-1)
 			}
 		}
@@ -150,35 +187,22 @@ func (l *Liveness) scanPassedOn() {
 }
 
 func (l *Liveness) markRead(v ir.Value, block int32, at Point) {
-	if l.number[v] != 0 {
-		l.use(l.number[v], block, at)
-	}
-	if !l.read[v] && passesOn(l.f, v) {
+	if l.number[v] != 0 && !l.read[v] && passesOn(l.f, v) {
 		l.stack = append(l.stack, v)
 	}
-	l.read[v] = true
+	l.useValue(v, block, at)
 }
 
-// Read reports whether a reachable instruction reads v, directly or through parameters
-// and assignments. One of those that is not read is dead.
+// Read reports whether a reachable instruction reads a parameter, an assignment or a wanted
+// value, directly or through parameters and assignments. One of those that is not read is dead.
 func (l *Liveness) Read(v ir.Value) bool { return l.read[v] }
 
 // Of returns the points where v is live, ascending and apart. The first is its definition.
-func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(l.number[v]) }
+func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(max(0, l.number[v])) }
 
 // LiveAt reports whether v is live at p.
 func (l *Liveness) LiveAt(v ir.Value, p Point) bool { return Contains(l.Of(v), p) }
 
 // Interfere reports whether two different values are live at one point, and so can
 // share a register only if one is a copy of the other.
-func (l *Liveness) Interfere(a, b ir.Value) bool {
-	x, y := l.Of(a), l.Of(b)
-	if a == b || len(x) == 0 || len(y) == 0 {
-		return false
-	}
-	// In SSA, if two values are ever live together, one is live where the other is defined.
-	if x[0].From > y[0].From {
-		x, y = y, x
-	}
-	return Contains(x, y[0].From)
-}
+func (l *Liveness) Interfere(a, b ir.Value) bool { return a != b && Meet(l.Of(a), l.Of(b)) }

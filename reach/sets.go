@@ -37,6 +37,7 @@ type Sets struct {
 	firstVar  []int32    // by block index: list of the globals still to be solved
 	intervals []Interval // by variable, from the definition to the last use in its block; then those of the globals
 	walker    walker
+	invalid   bool // a variable is used where its definition does not dominate
 	impatient bool // for tests: go straight to summaries, which small functions never need
 }
 
@@ -55,7 +56,7 @@ type use struct {
 
 // Begin starts over with variables 0 to n-1, all undefined.
 func (s *Sets) Begin(f *ir.Func, tree *dom.Tree, n int) {
-	s.f, s.tree = f, tree
+	s.f, s.tree, s.invalid = f, tree, false
 	s.start = scratch.Sized(s.start, len(tree.Order)+1)
 	next := Point(0)
 	for i, b := range tree.Order {
@@ -114,6 +115,7 @@ func (s *Sets) useElsewhere(v, block int32, at Point) {
 		latest.at = max(latest.at, at)
 		return
 	}
+	s.invalid = s.invalid || uint32(block-info.block) >= uint32(len(s.tree.Dominated(s.tree.Order[info.block])))
 	s.uses = append(s.uses, use{block, at, info.firstUse})
 	info.firstUse = int32(len(s.uses) - 1)
 }
@@ -195,4 +197,16 @@ func Contains(intervals []Interval, p Point) bool {
 		}
 	}
 	return low < len(intervals) && intervals[low].From <= p
+}
+
+// Meet reports whether the intervals of two variables have a point in common.
+func Meet(x, y []Interval) bool {
+	if len(x) == 0 || len(y) == 0 {
+		return false
+	}
+	// In SSA, if two values are ever live together, one is live where the other is defined.
+	if x[0].From > y[0].From {
+		x, y = y, x
+	}
+	return Contains(x, y[0].From)
 }

@@ -34,6 +34,7 @@ import (
 	"strconv"
 
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -113,7 +114,7 @@ func (c *Context) allocate(ctx context.Context, f *ir.Func, options Options, ove
 	if err := f.Module.Runnable(f); err != nil {
 		return nil, err
 	}
-	f, pins, err := pinInputs(forwardCopies(f), options)
+	f, pins, err := pinInputs(edit.ForwardCopies(f), options)
 	if err != nil {
 		return nil, err
 	}

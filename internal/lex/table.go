@@ -23,7 +23,10 @@ type nameEntry struct {
 
 // Reset empties the table and makes room for that many names.
 func (t *Table) Reset(names int) {
-	t.seed, t.entries = maphash.MakeSeed(), append(slices.Grow(t.entries[:0], names+1), nameEntry{})
+	if t.entries == nil {
+		t.seed = maphash.MakeSeed()
+	}
+	t.entries = append(slices.Grow(t.entries[:0], names+1), nameEntry{})
 	t.rehash(names)
 }
 
@@ -65,13 +68,26 @@ func (t *Table) Has(name string) bool {
 }
 
 // Add files a name that is not there yet.
-func (t *Table) Add(name string, id int32) {
+func (t *Table) Add(name string, id int32) { t.addTo(t.bucket(name), name, id) }
+
+// Intern returns the id of name, which it files under the given one if it is not there yet.
+func (t *Table) Intern(name string, id int32) int32 {
+	bucket := t.bucket(name)
+	for i := *bucket; i != 0; i = t.entries[i].next {
+		if entry := &t.entries[i]; entry.name == name {
+			return entry.id
+		}
+	}
+	t.addTo(bucket, name, id)
+	return id
+}
+
+func (t *Table) addTo(bucket *int32, name string, id int32) {
+	t.entries = append(t.entries, nameEntry{name, id, *bucket})
+	*bucket = int32(len(t.entries) - 1)
 	if len(t.entries) > len(t.buckets) {
 		t.rehash(len(t.entries))
 	}
-	bucket := t.bucket(name)
-	t.entries = append(t.entries, nameEntry{name, id, *bucket})
-	*bucket = int32(len(t.entries) - 1)
 }
 
 // IsEmpty reports whether no name is filed.

@@ -59,13 +59,17 @@ func (c *copier) flatten(p *plan, f *ir.Func) (*ir.Func, error) {
 }
 
 func (c *copier) begin(p *plan, f *ir.Func) {
-	old, flat := c.flat, &c.flat
-	*flat = *f.Blank()
-	c.plan, c.b = p, ir.NewBuilder(flat)
+	flat := &c.flat
+	if c.b == nil {
+		*flat = *f.Blank()
+		c.b = ir.NewBuilder(flat)
+	}
+	flat.Module, flat.Index, flat.Name, flat.File, flat.Pos = f.Module, f.Index, f.Name, f.File, f.Pos
+	flat.ParamTypes, flat.Names = nil, nil // what was made of the function before still shares them
+	c.b.Reset(f.Result, f.ParamTypes...)
+	c.plan = p
 	c.places, c.values, c.blocks = c.places[:0], c.values[:0], c.blocks[:0]
 	c.privates, c.sources = scratch.Emptied(c.privates), scratch.Emptied(c.sources)
-	flat.Values, flat.Blocks = append(old.Values[:0], flat.Values...), append(old.Blocks[:0], flat.Blocks...)
-	flat.Instrs, flat.Edges, flat.Operands = old.Instrs[:0], old.Edges[:0], old.Operands[:0]
 	c.b.Grow(len(f.Values), len(f.Instrs)+min(p.summaries[f.Index].size, largeCallee), len(f.Operands), len(f.Blocks))
 	flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
 }

@@ -1,4 +1,4 @@
-package vec4
+package edit
 
 import (
 	"slices"
@@ -7,12 +7,12 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// forwardCopies returns f with each use of a copy reading what was copied, since lanes are
+// ForwardCopies returns f with each use of a copy reading what was copied, for a stage that is
 // not bound by the source's variables. The copies stay, unread, so that every id holds.
-func forwardCopies(f *ir.Func) *ir.Func {
+func ForwardCopies(f *ir.Func) *ir.Func {
 	var forest []int32 // union-find over values, in which a copy leads to its operand
 	for i := range f.Instrs {
-		if in := &f.Instrs[i]; in.Op == ir.OpCopy && isForwarded(f, in) {
+		if in := &f.Instrs[i]; IsForwarded(f, in) {
 			if forest == nil {
 				forest = graph.Singletons(nil, len(f.Values))
 			}
@@ -23,15 +23,19 @@ func forwardCopies(f *ir.Func) *ir.Func {
 		return f
 	}
 	forwarded := *f
-	forwarded.Operands = slices.Clone(f.Operands)
+	forwarded.Operands, forwarded.Conventional = slices.Clone(f.Operands), false
 	for i, v := range forwarded.Operands {
 		forwarded.Operands[i] = ir.Value(graph.Find(forest, int32(v)))
 	}
 	return &forwarded
 }
 
-// isForwarded rules out a constant that is copied in order to be edited: that is best done once, where it stands.
-func isForwarded(f *ir.Func, copied *ir.Instr) bool {
+// IsForwarded reports whether ForwardCopies leaves an instruction unread. It spares
+// a constant that is copied in order to be edited: that is best done once, where it stands.
+func IsForwarded(f *ir.Func, copied *ir.Instr) bool {
+	if copied.Op != ir.OpCopy {
+		return false
+	}
 	result, operand := &f.Values[copied.Result], &f.Values[f.Args(copied)[0]]
 	return result.Type == operand.Type && (result.Flags&ir.Addressed == 0 || !operand.IsLiteral())
 }

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/coalesce/coalesce/bench/plain"
+	"github.com/coalesce/coalesce/internal/test/tool"
+)
+
+const release = "5e97836"
+
+func releaseTable(ctx context.Context, b *bench) error {
+	sets, err := b.load(ctx, realInputs()...)
+	if err != nil {
+		return err
+	}
+	then, now, err := b.buildBothWays(ctx)
+	if err != nil {
+		return err
+	}
+	b.section("An unchanged program", fmt.Sprintf("CPU time of one program, built against commit %s and against this one. "+
+		"It takes a new builder for each function, names things by strings, and calls `Finish` and `phielim.Eliminate`.", release))
+	b.header("Input", "Scope phi: then", "Now", "Faster by", "Scope all: then", "Now", "Faster by")
+	for _, set := range sets {
+		var input bytes.Buffer
+		if err := plain.Encode(&input, programsOf(sample(asValues(set.funcs)))); err != nil {
+			return err
+		}
+		var times [2][2]time.Duration
+		for i, program := range []string{then, now} {
+			out, err := tool.Run(ctx, "", input.Bytes(), program)
+			if err != nil {
+				return err
+			}
+			if _, err := fmt.Sscan(string(out), &times[i][0], &times[i][1]); err != nil {
+				return err
+			}
+		}
+		b.row(set.name, times[0][0], times[1][0], ratio(times[0][0], times[1][0]), times[0][1], times[1][1], ratio(times[0][1], times[1][1]))
+	}
+	return nil
+}
+
+// buildBothWays builds bench/plain/timed in a copy of the release and in the checkout.
+func (b *bench) buildBothWays(ctx context.Context) (then, now string, _ error) {
+	top, err := tool.Run(ctx, "", nil, "git", "rev-parse", "--show-toplevel")
+	if err != nil {
+		return "", "", err
+	}
+	checkout, old := strings.TrimSpace(string(top)), filepath.Join(b.dir, "release")
+	if err := os.CopyFS(filepath.Join(old, "bench", "plain"), os.DirFS(filepath.Join(checkout, "bench", "plain"))); err != nil {
+		return "", "", err
+	}
+	archive, err := tool.Run(ctx, checkout, nil, "git", "archive", release)
+	if err != nil {
+		return "", "", err
+	}
+	if _, err := tool.Run(ctx, old, archive, "tar", "-x"); err != nil {
+		return "", "", err
+	}
+	then, now = filepath.Join(b.dir, "then"), filepath.Join(b.dir, "now")
+	if _, err := tool.Run(ctx, old, nil, "go", "build", "-o", then, "./bench/plain/timed"); err != nil {
+		return "", "", err
+	}
+	_, err = tool.Run(ctx, checkout, nil, "go", "build", "-o", now, "./bench/plain/timed")
+	return then, now, err
+}

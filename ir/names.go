@@ -1,0 +1,63 @@
+package ir
+
+import "slices"
+
+// UseNames makes names the start of the function's Names, now and after each Reset, so
+// that a caller with a table of its own looks up no strings: index i is Name(i) as a hint or
+// a label, and i as the symbol of an opaque operation. The first must be empty, and no two
+// alike. They are not copied, so they must not change. Call it before anything is named.
+func (b *Builder) UseNames(names []string) {
+	switch {
+	case !b.isOpen():
+	case len(names) == 0 || names[0] != "":
+		b.fail("the first of the names must be empty")
+	case b.indexed > 0:
+		b.fail("UseNames must come before anything is named")
+	default:
+		b.given = slices.Clip(names)
+		b.f.Names, b.f.Blocks[Entry].Label = b.given, 0
+	}
+}
+
+// SetHint records the source variable that v belongs to, and returns v.
+func (b *Builder) SetHint(v Value, hint string) Value {
+	b.Def(v).Hint = b.intern(hint)
+	return v
+}
+
+// Symbol returns the Instr.Sym of an opaque operation with the given name.
+func (b *Builder) Symbol(name string) int32 { return int32(b.intern(name)) }
+
+func (b *Builder) intern(text string) Name {
+	if text == "" || b.f == nil {
+		return 0
+	}
+	if b.workspace == nil {
+		return b.f.findOrAddName(text)
+	}
+	if b.indexed == 0 {
+		b.indexNames()
+	}
+	id := b.names.Intern(text, int32(len(b.f.Names)))
+	if int(id) == len(b.f.Names) {
+		b.f.Names = append(b.f.Names, text)
+	}
+	return Name(id)
+}
+
+func (b *Builder) indexNames() {
+	b.names.Reset(len(b.f.Names) + 8)
+	for id, name := range b.f.Names {
+		b.names.Add(name, int32(id))
+	}
+	b.indexed = len(b.f.Names)
+}
+
+// findOrAddName serves a hint that is set after Finish.
+func (f *Func) findOrAddName(text string) Name {
+	if i := slices.Index(f.Names, text); i >= 0 {
+		return Name(i)
+	}
+	f.Names = append(f.Names, text)
+	return Name(len(f.Names) - 1)
+}
