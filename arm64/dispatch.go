@@ -12,6 +12,7 @@ import (
 	"github.com/coalesce/coalesce/internal/pass/floatatomic"
 	"github.com/coalesce/coalesce/internal/pass/inline"
 	"github.com/coalesce/coalesce/internal/pass/simplify"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -68,7 +69,7 @@ func (c *Context) buildDispatches(ctx context.Context, m *ir.Module, entries []i
 	return dispatch.Build(ctx, &c.passes, m, entries, dispatch.Options{
 		Target: isel.Target(), Last: floatatomic.Pass, Simplify: simplify.Pass(isel.Target()),
 		Width:   map[Dispatching]dispatch.Width{NarrowDispatch: dispatch.Narrow, WideDispatch: dispatch.Wide}[way],
-		Flatten: func(roots []int32) passes { return flattening(inline.All, roots) },
+		Flatten: func(roots []int32) passes { return flattening(inline.Whole, roots) },
 	})
 }
 
@@ -128,7 +129,7 @@ func (p *Program) measureDispatches() {
 	}
 	for i := range p.Layout.Dispatches {
 		if d := &p.Layout.Dispatches[i]; d.Obstacle == "" {
-			d.StackBytes = p.code.Funcs[d.Func].Frame + p.code.Funcs[d.Range].Frame
+			d.StackBytes = p.code.Funcs[d.Func].Frame + p.code.Funcs[d.Range].Frame + p.calleesFrames(d.Range)
 		}
 	}
 	// A host that only dispatches need not supply the barrier.
@@ -138,4 +139,18 @@ func (p *Program) measureDispatches() {
 			f.Optional = i >= int(p.firstAdded) && f.Name == shader.BarrierSymbol
 		}
 	}
+}
+
+// calleesFrames returns the sum of the frames of all that a function calls.
+func (p *Program) calleesFrames(index int32) (bytes int) {
+	f := p.Lowered.Funcs[index]
+	if !slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpCall && in.Sym < p.firstAdded }) {
+		return 0
+	}
+	for _, callee := range walk.CalleesFirst(p.Lowered, f) {
+		if callee != f {
+			bytes += p.code.Funcs[callee.Index].Frame
+		}
+	}
+	return bytes
 }

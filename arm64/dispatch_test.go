@@ -361,9 +361,23 @@ entry:
 	d.finish()
 }
 
+func TestAShaderTooLargeToInlineIsCalled(t *testing.T) {
+	m := computeShader(t, "local_size_x = 3", `shared uint arrived;
+uint steps = 1;
+void step() {`+strings.Repeat("if (steps % 3 == gl_LocalInvocationIndex) xs[7] |= 1; steps++;", 60)+`}
+void main() {`+strings.Repeat("step();", 300)+`xs[gl_GlobalInvocationID.x] = steps + atomicAdd(arrived, 1); }`)
+	p, err := arm64.Compile(t.Context(), m, arm64.Options{})
+	require.NoError(t, err)
+	assert.Contains(t, p.Lowered.Funcs[p.Layout.Dispatches[0].Range].String(), "call @main(")
+	assert.Equal(t, 4, p.Layout.Dispatches[0].WorkgroupBytes)
+	d := dispatcher{T: t}
+	d.expect("large", m, [3]uint32{2, 1, 1}, 18001, 18002, 18003, 18001, 18002, 18003, 0, 1)
+	d.finish()
+}
+
 func TestWhatHasNoDispatch(t *testing.T) {
 	for body, obstacle := range map[string]string{
-		"call @again()":         "a call to @again, which is recursive",
+		"call @again()":         "barriers or subgroup instructions in a shader that is recursive",
 		"store @out, 1":         "the output variable @out",
 		"call @main_dispatch()": "a function that has taken the name main_dispatch",
 	} {

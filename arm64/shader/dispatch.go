@@ -27,7 +27,7 @@ type Dispatch struct {
 	Size           [3]int // of a workgroup
 	Lanes          int    // invocations to an instruction: 1 or 4
 	WorkgroupBytes int    // of its variables, which are on the stack
-	StackBytes     int    // that a call needs in all, the host's functions aside
+	StackBytes     int    // that a call needs in all, the host's functions and recursion aside
 	Buffers        []int  // indices in Layout.Fields of those that it checks
 }
 
@@ -49,6 +49,9 @@ func (r *rewriter) finishDispatches() error {
 				d.Buffers = append(d.Buffers, fieldOf[g])
 			}
 		}
+		if r.uses[d.Range].loops {
+			d.WorkgroupBytes = r.workgroup.minSize
+		}
 		entry := r.out.Funcs[d.Entry.Func]
 		f := r.out.Declare(entry.Name+DispatchSuffix, ir.I32, r.pointer, ir.I32, ir.I32, ir.I32)
 		f.File, f.Pos, d.Func = entry.File, entry.Pos, f.Index
@@ -63,4 +66,17 @@ func (r *rewriter) finishDispatches() error {
 		}
 	}
 	return nil
+}
+
+// copyStruct goes on with a copy of the struct with workgroup memory of its own, for a dispatch that calls the entry point.
+func (r *rewriter) copyStruct() {
+	words := func(bytes int) ir.Type { return r.must(r.types.Array(ir.I64, max(1, (bytes+7)/8))) }
+	whole := words(r.layout.Size)
+	own := r.Op(ir.OpLocal, r.pointerTo(whole))
+	r.Op(ir.OpStore, ir.Void, own, r.Op(ir.OpLoad, whole, r.cast(r.pointerTo(whole), r.self)))
+	r.self = r.cast(r.pointer, own)
+	if h := r.workgroup; h.storage == buffer {
+		r.store(h.member, r.cast(r.members[h.member], r.Op(ir.OpLocal, r.pointerTo(words(h.minSize)))))
+		r.store(h.member+1, r.Int(ir.I64, int64(h.minSize)))
+	}
 }

@@ -91,6 +91,9 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 	r.guards.begin(f)
 	r.self = r.writer.begin(f, r.pointer, use.dispatch, use.work)
 	r.Out.Module = r.out
+	if use.loops {
+		r.copyStruct()
+	}
 	if use.entry {
 		r.Out.Result = ir.I32
 		r.enter(use)
@@ -135,6 +138,9 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 		r.args = append(append(r.args[:0], r.self), args...)
 		out.Op, out.Sym, args = ir.OpCall, r.host(in), r.args
 	case ir.OpCall:
+		if r.uses[in.Sym].entry {
+			out.Result = r.Reserve(ir.I32) // a dispatch has no use for the status
+		}
 		if r.uses[in.Sym].needs {
 			r.args = append(append(r.args[:0], args...), r.self)
 			args = r.args
@@ -160,7 +166,7 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 		}
 	}
 	r.Emit(out, args...)
-	if in.Op == ir.OpCall && r.uses[in.Sym].discards {
+	if in.Op == ir.OpCall && r.uses[in.Sym].discards && !r.uses[in.Sym].entry {
 		r.stopIf(r.load(r.stopped), Discarded)
 	}
 }

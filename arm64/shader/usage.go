@@ -1,6 +1,8 @@
 package shader
 
 import (
+	"slices"
+
 	"github.com/emirpasic/gods/sets/hashset"
 	"github.com/emirpasic/gods/sets/treeset"
 	"github.com/emirpasic/gods/utils"
@@ -16,6 +18,7 @@ type usage struct {
 	callers, callees  []int32
 	work              int // a guess at the instructions that it gains
 	entry             bool
+	loops             bool // it is a range form that calls its entry point
 	dispatch          bool // it is a range form, and an entry too
 	needs             bool // it or a callee takes the struct
 	discards, demotes bool // it or a callee does
@@ -52,17 +55,19 @@ func findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) ([]usage, error
 			}
 		}
 	}
-	for _, e := range m.Entries {
-		f, u := m.Funcs[e.Func], &uses[e.Func]
-		if len(f.Blocks) == 0 || len(f.ParamTypes) > 0 || f.Result != ir.Void || len(u.callers) > 0 {
-			return nil, f.Errorf(f.Pos, "an entry point needs a body, and can have no parameter, result or caller")
-		}
-		u.entry, u.needs = true, true
-	}
 	for _, d := range dispatches {
 		if u := &uses[d.Range]; d.Obstacle == "" {
 			u.entry, u.dispatch, u.needs = true, true, true
+			u.loops = slices.Contains(u.callees, d.Entry.Func)
 		}
+	}
+	isOwn := func(caller int32) bool { return !uses[caller].dispatch }
+	for _, e := range m.Entries {
+		f, u := m.Funcs[e.Func], &uses[e.Func]
+		if len(f.Blocks) == 0 || len(f.ParamTypes) > 0 || f.Result != ir.Void || slices.ContainsFunc(u.callers, isOwn) {
+			return nil, f.Errorf(f.Pos, "an entry point needs a body, and can have no parameter, result or caller")
+		}
+		u.entry, u.needs = true, true
 	}
 	spread(uses, func(u *usage) *bool { return &u.needs })
 	spread(uses, func(u *usage) *bool { return &u.discards })

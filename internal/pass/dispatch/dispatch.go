@@ -26,6 +26,9 @@ import (
 // MaxSize bounds the invocations of a workgroup. Devices allow about a thousand.
 const MaxSize = 1 << 16
 
+// maxLocals bounds the bytes of the variables of all the invocations that run together, with room for a short subgroup.
+const maxLocals = ir.MaxValueSize / subgroup.Size
+
 // Widened code is taken up to these estimates of its cost, over that of the original. The estimate leaves
 // out the values that are kept across a barrier, of which it stores and loads a quarter as many.
 const maxRatio, maxRatioWithBarriers = 0.8, 1.0
@@ -45,15 +48,19 @@ type Dispatch struct {
 	Entry ir.EntryPoint
 	Size  [3]int
 	// Func has the parameters x, y and z, which are i32s, and first and count, which are i64s. It is nil if there is an Obstacle.
-	// It has no workgroup variable, built-in or barrier left, but may have the operation opaque.Cast.
+	// Unless Calls says otherwise, it has no workgroup variable, built-in or barrier left, but may have the operation opaque.Cast.
 	Func           *ir.Func
 	Obstacle       string
 	Lanes          int // invocations to an instruction
 	WorkgroupBytes int
 	// Barriers and Subgroups say that the entry point, or what it calls, has such instructions.
 	Barriers, Subgroups bool
+	// Calls says that the entry point is recursive or too large to inline, so that Func calls it for each
+	// invocation. It then stores to the built-ins, and leaves the workgroup's variables where they are.
+	Calls bool
 
-	versioned bool // by withInterior
+	globals   []int32 // of the entry point and of what it calls
+	versioned bool    // by withInterior
 }
 
 func (d *Dispatch) invocations() int { return d.Size[0] * d.Size[1] * d.Size[2] }
@@ -126,11 +133,11 @@ func (b *builder) addKernels(m *ir.Module, entries []ir.EntryPoint) (kernels *ir
 		d, source := &b.dispatches[i], kernels.Funcs[entry.Func]
 		f := kernels.Declare(source.Name, ir.Void, slices.Repeat([]ir.Type{ir.I32}, numParams)...)
 		f.File, f.Pos, d.Entry = source.File, source.Pos, entry
-		globals := d.survey(kernels, visited, f.Index)
+		d.globals = d.survey(kernels, visited, f.Index)
 		if d.Obstacle != "" {
 			continue
 		}
-		if err := buildKernel(f, source, d.Size, globals); err != nil {
+		if err := d.buildKernel(f); err != nil {
 			return nil, nil, err
 		}
 		kernels.Entries, roots = append(kernels.Entries, ir.EntryPoint{Func: f.Index}), append(roots, f.Index)
@@ -201,8 +208,6 @@ func (b *builder) ifWorthSimplifying(p pass.Pass) pass.Pass {
 func obstacle(f *ir.Func) string {
 	for i := range f.Instrs {
 		switch in := &f.Instrs[i]; {
-		case in.Op == ir.OpCall && len(f.Module.Funcs[in.Sym].Blocks) > 0:
-			return fmt.Sprintf("a call to @%s, which is recursive or too large to inline", f.Module.Funcs[in.Sym].Name)
 		case in.Op == ir.OpDemote, in.Op == ir.OpDemoted, in.Op == ir.OpDiscard:
 			return "the operation " + in.Op.String()
 		case opaque.IsCast(f, in):
@@ -224,12 +229,15 @@ func obstacle(f *ir.Func) string {
 
 // widen returns a kernel for a subgroup if that pays, and else one that is ready for fission as it is.
 func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
+	d.Lanes = 1
+	if slices.ContainsFunc(t.In.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpCall && in.Sym == d.Entry.Func }) {
+		return d.calling(t.In.Blank())
+	}
 	d.Obstacle = obstacle(t.In)
 	if d.Obstacle != "" {
 		return t.In.Blank(), nil
 	}
 	withoutPrivates(&t.Editor)
-	d.Lanes = 1
 	f := withInterior(t.In, d.invocations(), b.isSteady)
 	d.versioned = f != t.In
 	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && d.invocations() > 2
@@ -242,6 +250,10 @@ func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.F
 	}
 	if d.Barriers {
 		f = stowed
+	}
+	if d.Barriers && localBytes(f)*d.invocations() > maxLocals {
+		d.Obstacle = fmt.Sprintf("a barrier and over %d MiB of variables for a workgroup", maxLocals>>20)
+		return f.Blank(), nil
 	}
 	if !tryWide {
 		return f, nil
@@ -260,10 +272,32 @@ func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.F
 	return wide.Func, nil
 }
 
+// calling gives f the body of a kernel that calls the entry point.
+func (d *Dispatch) calling(f *ir.Func) (*ir.Func, error) {
+	if d.Barriers || d.Subgroups {
+		d.Obstacle = "barriers or subgroup instructions in a shader that is recursive or too large to inline"
+		return f, nil
+	}
+	d.Calls = true
+	return f, d.buildKernel(f)
+}
+
+func localBytes(f *ir.Func) (bytes int) {
+	for i := range f.Instrs {
+		if in := &f.Instrs[i]; in.Op == ir.OpLocal {
+			bytes += f.Module.Types.Info(f.Info(in.Result).Elem).Size
+		}
+	}
+	return bytes
+}
+
 // widened returns f widened, or else why it cannot be.
 func (b *builder) widened(t *pass.Thread, f *ir.Func, d *Dispatch) (_ widen.Result, why string, err error) {
 	if why := widen.Obstacle(f); why != "" {
 		return widen.Result{}, why, nil
+	}
+	if localBytes(f)*subgroup.Size > maxLocals {
+		return widen.Result{}, "very large variables", nil
 	}
 	params := slices.Repeat([]uniform.Shape{uniform.Unknown}, numParams)
 	params[indexParam] = uniform.Index(d.invocations())
@@ -282,6 +316,6 @@ func (b *builder) group(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.F
 }
 
 func (b *builder) repeat(_ context.Context, t *pass.Thread, d *Dispatch) (f *ir.Func, err error) {
-	f, d.WorkgroupBytes = overGroups(&t.Editor)
+	f, d.WorkgroupBytes = overGroups(&t.Editor, !d.Calls)
 	return f, nil
 }

@@ -5,9 +5,9 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// overGroups puts the code of one workgroup into a loop over a range of them, x fastest, and gives
-// it the workgroup's memory. The parameters become the counts along x, y and z, the first group, and how many.
-func overGroups(e *edit.Editor) (_ *ir.Func, workgroupBytes int) {
+// overGroups puts the code of one workgroup into a loop over a range of them, x fastest, and if it owns
+// the workgroup's memory, gives it that. The parameters become the counts along x, y and z, the first group, and how many.
+func overGroups(e *edit.Editor, owns bool) (_ *ir.Func, workgroupBytes int) {
 	f := e.In
 	place, counts := f.Params(ir.Entry)[:3], f.Params(ir.Entry)[3:]
 	e.Begin(64)
@@ -25,7 +25,10 @@ func overGroups(e *edit.Editor) (_ *ir.Func, workgroupBytes int) {
 	for axis, name := range []string{"x", "y", "z"} {
 		e.Out.Values[counts[axis]].Hint = e.Name(name)
 	}
-	memory := localise(e, ir.Workgroup)
+	var memory []ir.Value
+	if owns {
+		memory = localise(e, ir.Workgroup)
+	}
 	rows, x := divide(first, counts[0])
 	z, y := divide(rows, counts[1])
 	exists := both(both(test(ir.OpNe, counts[0], zero), test(ir.OpNe, counts[1], zero)), test(ir.OpULt, z, wide(counts[2])))

@@ -21,11 +21,24 @@ type builtIns struct {
 	size [3]int
 }
 
-// buildKernel gives f a body that sets the built-ins among some globals, and calls the entry point.
-func buildKernel(f, entry *ir.Func, size [3]int, globals []int32) error {
-	b := builtIns{ir.NewBuilder(f), size}
+// buildKernel gives f a body that sets the built-ins that the shader uses, and calls the entry point.
+// If that is to stay a call, the first invocation also clears the workgroup's variables.
+func (d *Dispatch) buildKernel(f *ir.Func) error {
+	b, entry := builtIns{ir.NewBuilder(f), d.Size}, f.Module.Funcs[d.Entry.Func]
 	b.SetPos(entry.Pos)
-	for _, index := range globals {
+	if d.Calls {
+		first, rest := b.NewBlock(""), b.NewBlock("")
+		b.Branch(b.Op(ir.OpEq, ir.Bool, b.Arg(indexParam), b.number(0)), ir.To(first), ir.To(rest))
+		b.SetBlock(first)
+		for _, index := range d.globals {
+			if g := &f.Module.Globals[index]; g.Space == ir.Workgroup {
+				b.Op(ir.OpStore, ir.Void, b.Global(int(index)), b.Zero(f.Module.Types.Info(g.Type).Shape))
+			}
+		}
+		b.Jump(rest)
+		b.SetBlock(rest)
+	}
+	for _, index := range d.globals {
 		if g := &f.Module.Globals[index]; isMade(g) {
 			b.Op(ir.OpStore, ir.Void, b.Global(int(index)), b.value(g))
 		}

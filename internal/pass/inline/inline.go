@@ -20,6 +20,8 @@ const (
 	Small Policy = iota // small functions, and those that have one caller or are passed variables or resources
 	All                 // for a target that has no memory for variables, so that larger ones are promoted too
 	None
+	// Whole is All for each entry point that the bound lets be left with no call, and None for any other. Only the roots keep their bodies.
+	Whole
 )
 
 // Pass returns the pass. If there are roots, the indices of the functions that are wanted,

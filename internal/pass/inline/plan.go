@@ -22,7 +22,7 @@ const (
 
 // The largest variables to promote, in bytes, by policy. On a target that
 // has memory, a larger one would only move from there to a frame slot.
-var maxPromoted = [...]int{Small: 256, All: 1 << 16, None: 256}
+var maxPromoted = [...]int{Small: 256, All: 1 << 16, None: 256, Whole: 1 << 16}
 
 // summary is the plan for one function, made after those of its callees.
 type summary struct {
@@ -120,7 +120,7 @@ func (p *plan) chooseCalls(f *ir.Func, s *summary) {
 	for _, i := range s.calls {
 		callee := &p.summaries[f.Instrs[i].Sym]
 		possible := callee.planned && callee.depth < maxDepth && callee.size <= p.budget
-		desirable := p.policy == All || p.policy == Small && callee.size <= s.room && p.pays(f, &f.Instrs[i])
+		desirable := p.policy == All || p.policy == Whole || p.policy == Small && callee.size <= s.room && p.pays(f, &f.Instrs[i])
 		if !possible || !desirable {
 			s.keepsCalls = true
 			continue
@@ -133,7 +133,17 @@ func (p *plan) chooseCalls(f *ir.Func, s *summary) {
 		s.depth = max(s.depth, callee.depth+1)
 		s.size += callee.size
 		s.room -= callee.size
-		p.budget -= callee.size
+		if p.policy != Whole {
+			p.budget -= callee.size
+		}
+	}
+	// Only an entry point is written, so only it is charged.
+	switch {
+	case p.policy != Whole:
+	case s.keepsCalls || s.size > p.budget:
+		s.inlined, s.keepsCalls = nil, len(s.calls) > 0
+	case s.entry:
+		p.budget -= s.size
 	}
 }
 
@@ -196,7 +206,7 @@ func (p *plan) findWanted(roots []int32) {
 		for _, i := range s.calls {
 			callee := p.module.Funcs[f].Instrs[i].Sym
 			reached.Mark(callee)
-			if !s.inlines(i) {
+			if !s.inlines(i) && p.policy != Whole {
 				p.summaries[callee].wanted = true
 			}
 		}
