@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // Printers number what has no name in order, so one more value would change every later line. In a
@@ -51,7 +52,7 @@ func (n *namer) rename(section string, text []byte) []byte {
 
 // learn notes the names of the input as it is stored.
 func (n *namer) learn(input []byte) {
-	for _, s := range irSyntax.scopes(splitLines(input)) {
+	for _, s := range syntaxOf("ir").scopes(splitLines(input)) {
 		s.findNames(func(string) bool { return false })
 		for name := range s.names {
 			n.ofInput[[2]string{s.function, name}] = true
@@ -102,7 +103,7 @@ func (s *syntax) scopes(lines []string) (scopes []*scope) {
 			last := scopes[len(scopes)-1]
 			last.lines = last.lines[:len(last.lines)+1]
 		}
-		if owners[i] == "" && s == irSyntax {
+		if owners[i] == "" && s == syntaxOf("ir") {
 			for _, word := range s.word.FindAllString(line, -1) {
 				outside[word] = true
 			}
@@ -151,12 +152,14 @@ func (s *scope) findNames(keep func(name string) bool) {
 				s.mention(i, mention{start, at[1], s.named(name, stem)})
 			}
 		}
-		s.shapes[i] = strings.Join(strings.Fields(location.ReplaceAllString(shape.String()+line[done:], "")), " ")
+		s.shapes[i] = strings.Join(strings.Fields(location().ReplaceAllString(shape.String()+line[done:], "")), " ")
 	}
 }
 
 // location matches the registers and stack slots of the back ends, which change more often than the code.
-var location = regexp.MustCompile(`[ [][xwvqdshr]\d+\b(\.[xyzw]+)?|\[sp[^]]*]`)
+var location = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`[ [][xwvqdshr]\d+\b(\.[xyzw]+)?|\[sp[^]]*]`)
+})
 
 func (s *scope) named(name, stem string) *numbered {
 	if s.names[name] == nil {
@@ -224,7 +227,9 @@ func hash(before uint64, n int, text string) uint64 {
 }
 
 // labelThenComment matches assembly whose comment is lined up with those of the instructions.
-var labelThenComment = regexp.MustCompile(`^(.*?\S)(  +)(// .*\n?)$`)
+var labelThenComment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(.*?\S)(  +)(// .*\n?)$`)
+})
 
 func (s *scope) rewrite() {
 	for i, old := range s.lines {
@@ -238,7 +243,7 @@ func (s *scope) rewrite() {
 			continue
 		}
 		s.lines[i] = line.String() + old[done:]
-		if was, now := labelThenComment.FindStringSubmatch(old), labelThenComment.FindStringSubmatch(s.lines[i]); was != nil {
+		if was, now := labelThenComment().FindStringSubmatch(old), labelThenComment().FindStringSubmatch(s.lines[i]); was != nil {
 			s.lines[i] = fmt.Sprintf("%-*s  %s", len(was[1])+len(was[2])-2, now[1], now[3])
 		}
 	}

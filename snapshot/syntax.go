@@ -3,6 +3,7 @@ package snapshot
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // syntax is the little that naming and diffing know of the text in a section.
@@ -28,11 +29,12 @@ const (
 	irName    = `(?:` + quoted + `|` + nameRunes + `+)`
 )
 
-var (
-	irWord  = regexp.MustCompile(`[%$@]?` + quoted + nameRunes + `*|[%$@]?` + nameRunes + `+`)
-	irValue = regexp.MustCompile(`^[%$]((?:.*\.)?\d+)$`)
+// syntaxes holds that of each section whose functions we know. It is made on first use, as every run of the command would pay for it.
+var syntaxes = sync.OnceValue(func() map[string]*syntax {
+	irWord := regexp.MustCompile(`[%$@]?` + quoted + nameRunes + `*|[%$@]?` + nameRunes + `+`)
+	irValue := regexp.MustCompile(`^[%$]((?:.*\.)?\d+)$`)
 
-	irSyntax = &syntax{
+	irSyntax := &syntax{
 		start: regexp.MustCompile(`^\s*func\s+@(` + irName + `)`),
 		end:   regexp.MustCompile(`^\s*}\s*$`),
 		word:  irWord,
@@ -40,8 +42,8 @@ var (
 		label: regexp.MustCompile(`^(b\d+|` + nameRunes + `+\.\d+)[:(]`),
 	}
 	// In a machine function's listing, $ marks a physical register.
-	allocSyntax = &syntax{start: irSyntax.start, end: irSyntax.end, word: irWord, value: regexp.MustCompile(`^%((?:.*\.)?\d+)$`)}
-	arm64Syntax = &syntax{
+	allocSyntax := &syntax{start: irSyntax.start, end: irSyntax.end, word: irWord, value: regexp.MustCompile(`^%((?:.*\.)?\d+)$`)}
+	arm64Syntax := &syntax{
 		start:    regexp.MustCompile(`^(` + quoted + `|(?:[^\s.L]|L[^_])[^\s:]*|L):`),
 		end:      regexp.MustCompile(`^\s*\.cfi_endproc`),
 		word:     irWord,
@@ -49,7 +51,7 @@ var (
 		label:    regexp.MustCompile(`^((?:\.L|L_)` + nameRunes + `*\d):`),
 		ownSigil: '$',
 	}
-	spirvSyntax = &syntax{
+	spirvSyntax := &syntax{
 		start:    regexp.MustCompile(`^\s*%(\w+) = OpFunction `),
 		end:      regexp.MustCompile(`^\s*OpFunctionEnd`),
 		word:     regexp.MustCompile(quoted + `|%\w+`),
@@ -58,25 +60,14 @@ var (
 		ownSigil: '%',
 		oneScope: true,
 	}
-	statsSyntax = &syntax{start: regexp.MustCompile(`^"?@(.*?)"?: \w+ \d`), end: regexp.MustCompile(``)}
-)
+	statsSyntax := &syntax{start: regexp.MustCompile(`^"?@(.*?)"?: \w+ \d`), end: regexp.MustCompile(``)}
+	return map[string]*syntax{
+		inputSection: irSyntax, "ir": irSyntax, "vec4": irSyntax, "alloc": allocSyntax, "arm64": arm64Syntax, "spirv": spirvSyntax, statsSection: statsSyntax,
+	}
+})
 
 // syntaxOf returns nil for a section that has no functions that we know of.
-func syntaxOf(section string) *syntax {
-	switch section {
-	case inputSection, "ir", "vec4":
-		return irSyntax
-	case "alloc":
-		return allocSyntax
-	case "arm64":
-		return arm64Syntax
-	case "spirv":
-		return spirvSyntax
-	case statsSection:
-		return statsSyntax
-	}
-	return nil
-}
+func syntaxOf(section string) *syntax { return syntaxes()[section] }
 
 func splitLines(text []byte) []string {
 	lines := strings.SplitAfter(string(text), "\n")

@@ -7,10 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"sync"
 )
 
 // likeRegister matches the symbols that LLVM's assembler might read as a register or a shift, unless they are quoted.
-var likeRegister = regexp.MustCompile(`(?i)^([a-z]{1,2}\d+[a-z]?|[a-z]?(sp|zr)|fp|lr|za|vg|ffr|nzcv|fp[cs]r|fpmr|[lam]s[lr]|ror|[su]xt[bhwx]|mul)(\.|$)`)
+var likeRegister = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^([a-z]{1,2}\d+[a-z]?|[a-z]?(sp|zr)|fp|lr|za|vg|ffr|nzcv|fp[cs]r|fpmr|[lam]s[lr]|ror|[su]xt[bhwx]|mul)(\.|$)`)
+})
 
 // Format is a kind of object file.
 type Format uint8
@@ -104,7 +107,7 @@ func (w *listing) name(in *Inst) []byte {
 	b := w.target[:0]
 	switch kind := forms[in.Op].imm; {
 	case kind == function:
-		if symbol := w.symbols[in.Imm]; likeRegister.MatchString(symbol) {
+		if symbol := w.symbols[in.Imm]; likeRegister().MatchString(symbol) {
 			b = strconv.AppendQuote(b, symbol)
 		} else {
 			b = append(b, symbol...)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/decl"
@@ -12,7 +13,8 @@ import (
 
 // cReserved matches the keywords of C and C++ with GNU's, the types and macros
 // of the headers that nearly every program includes, and the header's own names.
-var cReserved = regexp.MustCompile(`^(` + strings.Join(strings.Fields(`
+var cReserved = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(` + strings.Join(strings.Fields(`
 	alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return co_yield compl
 	concept const const_cast consteval constexpr constinit continue contract_assert decltype default delete do double
 	dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace new
@@ -25,6 +27,7 @@ var cReserved = regexp.MustCompile(`^(` + strings.Join(strings.Fields(`
 	(U?INT((_LEAST|_FAST)?\d*|PTR|MAX)|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MIN|MAX|WIDTH|C)
 
 	COALESCE_SYMBOL coalesce_[if]\d+x\d+`), "|") + `)$`)
+})
 
 const cPreamble = generated + `
 #pragma once
@@ -116,7 +119,7 @@ func cMembers(c *decl.C, layout *shader.Layout) string {
 
 func cName(names *decl.Names, text, fallback string) string {
 	name := decl.Snake(text, fallback)
-	if cReserved.MatchString(name) {
+	if cReserved().MatchString(name) {
 		name += "_"
 	}
 	return names.Unique(name)

@@ -3,6 +3,7 @@ package bind
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/coalesce/coalesce/arm64/shader"
@@ -99,7 +100,8 @@ import (
 )
 `
 
-var goDispatch = template.Must(template.New("").Parse(`{{range .Shaders}}
+var goDispatch = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Parse(`{{range .Shaders}}
 // ` + constantsDoc + `
 const (
 {{range .Constants}}	{{.}}
@@ -149,6 +151,7 @@ func {{.Spread}}(groups uint64, run func(first, count uint64)) {
 	others.Wait()
 }
 `))
+})
 
 // goShaderOf describes a dispatch whose range form has the given name.
 func (p Program) goShaderOf(names *decl.Names, fields []string, d *shader.Dispatch, rangeName string) goShader {
@@ -168,7 +171,7 @@ func (g *goDispatcher) text() (imports, code string, err error) {
 		return "", "", nil
 	}
 	var text strings.Builder
-	err = goDispatch.Execute(&text, g)
+	err = goDispatch().Execute(&text, g)
 	if imports = goImports; !strings.Contains(text.String(), "fmt_.") {
 		imports = strings.Replace(imports, "\tfmt_ \"fmt\"\n", "", 1)
 	}
