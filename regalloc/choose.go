@@ -122,6 +122,9 @@ func (c *chooser) firstFree(p part, allowed set) place {
 
 // choose returns the best for p of some free registers, and uses the set up.
 func (c *chooser) choose(p part, free set) place {
+	if hazard := c.hazard(p); hazard != nil && !c.planner.isFirm(p) {
+		free.avoid(hazard)
+	}
 	if info := &c.parts[p]; info.group != noPart && c.planner.limits.files[info.file].planned {
 		if planned := c.planner.of(p); free.has(planned) {
 			return planned
@@ -130,9 +133,6 @@ func (c *chooser) choose(p part, free set) place {
 			c.keepBesideOtherHalf(p, free)
 		}
 		c.planner.keepLongestFree(free, p, c.point())
-	}
-	if hazard := c.hazard(p); hazard != nil {
-		free.avoid(hazard)
 	}
 	if r := c.hint(p, free); r != nowhere {
 		return r

@@ -5,22 +5,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
-	"github.com/coalesce/coalesce/check"
 	"github.com/coalesce/coalesce/phielim"
 	"github.com/coalesce/coalesce/regalloc"
-	"github.com/coalesce/coalesce/regalloc/mir"
 )
 
 func allocateText(t *testing.T, body string) *regalloc.Result {
-	funcs, err := mir.Parse("", []byte("machine m {\nfile r[4] bytes 4\nclass w: r\nclass half: r halves\n}\nfunc @f {\n"+body+"\n}"))
-	require.NoError(t, err)
-	r, err := regalloc.Allocate(t.Context(), funcs[0].Func, regalloc.Options{})
-	require.NoError(t, err)
-	require.NoError(t, check.Allocation(r))
-	t.Logf("%s", funcs[0].Listing(r))
-	return r
+	return allocateWith(t, "machine m {\nfile r[4] bytes 4\nclass w: r\nclass half: r halves\n}\nfunc @f {\n"+body+"\n}", regalloc.Options{})
 }
 
 func TestOneMoveServesTwoArms(t *testing.T) {

@@ -14,6 +14,7 @@ type function struct {
 	passesOf []Span // by edge of the graph
 	defs     []part // the parts that have definitions, in the order of the walk
 	params   []part // the live parameters among them
+	spoilt   set    // by its calls
 	tuples   uint64 // a bit for each file in which an operand has several parts
 
 	live     reach.Sets

@@ -22,6 +22,8 @@ type fileLimit struct {
 	places    int  // how many that leaves it
 	planned   bool // it has a granule or tuples; see planner
 	peak      int  // the most places that are live at once, if it is planned
+	stored    int  // how many parts the last walk stored
+	called    bool // a call spoils some of it
 	fits      bool // nothing should need to be stored
 }
 
@@ -41,6 +43,7 @@ func (l *limits) start(fn *function, budget []int) {
 		if !limit.planned {
 			continue
 		}
+		limit.called = fn.spoilt.meets(l.layout.shapes[file.unit].starts)
 		var highestFixed int
 		limit.peak, highestFixed = l.measure(fn, FileID(id))
 		if file.Granule > 0 {
@@ -60,16 +63,33 @@ func (l *limits) topFor(file *fileLayout, places int) (top int) {
 	return top
 }
 
-// raise goes up a step in each file that can and is short of room, and reports whether there is any such.
-func (l *limits) raise(short func(FileID) bool) (raised bool) {
-	for id := range l.files {
-		if limit := &l.files[id]; limit.top < limit.most && short(FileID(id)) {
-			limit.top = min(limit.most, limit.top+l.layout.files[id].Granule)
+// raise takes a file up a step, and reports whether it can.
+func (l *limits) raise(file FileID) bool {
+	if file == noFile || l.files[file].top == l.files[file].most {
+		return false
+	}
+	limit := &l.files[file]
+	limit.top = min(limit.most, limit.top+l.layout.files[file].Granule)
+	l.apply()
+	return true
+}
+
+// raiseForStores raises each file that has parts among those stored, unless its last step spared none, as when calls are the cause.
+func (l *limits) raiseForStores(parts []partInfo, stored []part) (raised bool) {
+	for id := range FileID(len(l.files)) {
+		limit, count := &l.files[id], 0
+		if limit.top == limit.most {
+			continue
+		}
+		for _, p := range stored {
+			if parts[p].file == id {
+				count++
+			}
+		}
+		if count > 0 && (limit.stored == 0 || count < limit.stored) && l.raise(id) {
 			raised = true
 		}
-	}
-	if raised {
-		l.apply()
+		limit.stored = count
 	}
 	return raised
 }
@@ -92,7 +112,7 @@ func (l *limits) apply() {
 		limit := &l.files[id]
 		l.usable.addAll(l.ofFile(FileID(id)))
 		limit.places = l.ofFile(FileID(id)).count()
-		limit.fits = limit.planned && limit.peak <= limit.places
+		limit.fits = limit.planned && !limit.called && limit.peak <= limit.places
 	}
 }
 

@@ -115,6 +115,7 @@ func (l *lowerer) noteClobber(clobber *clobberLayout) {
 	if inner := l.loopOf(l.block); inner != nil && l.sinceCall == l.blocks[l.block].start {
 		inner.noteCall(l.now, l.weight(l.block), clobber)
 	}
+	l.spoilt.addAll(clobber.wide)
 	l.sinceCall = l.now
 }
 

@@ -35,6 +35,7 @@ func (l *lowerer) lower(fn *function) error {
 	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
 	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), 0
 	fn.params, l.constrained, l.tracked = fn.params[:0], l.constrained[:0], l.tracked[:0]
+	fn.spoilt = scratch.Zeroed(fn.spoilt, fn.layout.words)
 	fn.live.Begin(&fn.graph, &fn.tree, len(fn.parts))
 	l.copier.reset(l)
 	for _, b := range fn.order {

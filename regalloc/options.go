@@ -1,6 +1,10 @@
 package regalloc
 
-import "github.com/coalesce/coalesce/coalesce"
+import (
+	"slices"
+
+	"github.com/coalesce/coalesce/coalesce"
+)
 
 // Options steer an allocation. The zero Options are the defaults.
 type Options struct {
@@ -9,4 +13,11 @@ type Options struct {
 	Effort coalesce.Effort
 	// Budget, by file, keeps all but fixed operands below that register number. The default, 0, is no limit.
 	Budget []int
+}
+
+func (o *Options) check(f *Func) error {
+	if len(o.Budget) > len(f.Machine.Files) || slices.ContainsFunc(o.Budget, func(n int) bool { return n < 0 }) {
+		return f.errorf("%v is no budget for the %d files of the machine", o.Budget, len(f.Machine.Files))
+	}
+	return nil
 }

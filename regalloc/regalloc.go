@@ -83,7 +83,7 @@ func (c *Context) Allocate(ctx context.Context, f *Func, options Options) (_ *Re
 	if err != nil {
 		return nil, err
 	}
-	return c.out.finish(&c.side), ctx.Err()
+	return c.out.finish(&c.side), nil
 }
 
 // eachSide lowers each side of f and hands it to do. The wave's comes first, since the lanes copy from its values.
@@ -116,6 +116,9 @@ func (c *Context) eachSide(f *Func, do func(*side) error) error {
 }
 
 func (s *side) allocate(ctx context.Context, options Options, out *output) error {
+	if err := options.check(s.f); err != nil {
+		return err
+	}
 	if err := s.grouper.group(ctx, &s.lowerer, options); err != nil {
 		return err
 	}
@@ -132,20 +135,15 @@ func (s *side) allocate(ctx context.Context, options Options, out *output) error
 	return nil
 }
 
-// walkLowestStep walks again, a step higher, for as long as that could spare a file with a granule a store or a failure.
+// walkLowestStep walks again, a step higher, for as long as that may spare a file with a granule some stores or a failure.
 func (s *side) walkLowestStep(ctx context.Context, out *Result) error {
-	for slots := len(out.Slots); ; out.Slots = out.Slots[:slots] {
+	for slots := len(out.Slots); ctx.Err() == nil; out.Slots = out.Slots[:slots] {
 		err := s.walk(out)
-		short := func(file FileID) bool {
-			if err != nil {
-				return s.walker.solver.short == file
-			}
-			return slices.ContainsFunc(s.spiller.homed, func(p part) bool { return s.parts[p].file == file })
-		}
-		if ctx.Err() != nil || !s.limits.raise(short) {
+		if err == nil && !s.limits.raiseForStores(s.parts, s.spiller.homed) || err != nil && !s.limits.raise(s.walker.solver.short) {
 			return err
 		}
 	}
+	return ctx.Err()
 }
 
 func (s *side) walk(out *Result) error {
