@@ -130,7 +130,7 @@ entry:
 	assert.Contains(t, small, "sub sp, sp, #208\n")
 	assert.NotContains(t, small, "x29")
 	assert.Contains(t, assembly(t, fmt.Sprintf(array, 5000), arm64.Options{}), "sub sp, sp, #1, lsl #12\n\tstr xzr, [sp]\n", "each page is probed")
-	assert.Contains(t, assembly(t, fmt.Sprintf(array, 600), arm64.Options{}), "sub sp, sp, #2400\n\tstr xzr, [sp]\n", "and so is half of one")
+	assert.Regexp(t, `sub sp, sp, #2400\n(\t\.cfi_.*\n)*\tstr xzr, \[sp]\n`, assembly(t, fmt.Sprintf(array, 600), arm64.Options{}), "and so is half of one")
 
 	calling := assembly(t, "func @host()\nfunc @f() {\nentry:\n  call @host()\n  ret\n}", arm64.Options{})
 	assert.Contains(t, calling, "stp x29, x30, [sp, #-16]!")

@@ -250,6 +250,18 @@ int last = i;
 for (i = 1; i < n; i++) result += 2;
 int unused = last;`), "-gVS")
 	require.Equal(t, 1, count(`OpUndef`, disassemble(t, roundTrip(t, data, coalesce.ScopePhi))))
+
+	// Here both loops share a register, and no load of it may stand in for i.
+	data = compile(t, "frag", fragment(`
+int i = 0;
+for (; i < n; i++) result += 1;
+for (int j = 1; j < n; j++) result += 2;
+int unused = i;`), "-gVS")
+	text := disassemble(t, write(t, read(t, data, spirv.Options{}), coalesce.Options{Names: coalesce.NamesIgnore}))
+	undefined := regexp.MustCompile(`(%\w+) = OpUndef`).FindStringSubmatch(text)
+	require.NotNil(t, undefined)
+	values := regexp.MustCompile(`DebugValue %\w+ (%\w+)`).FindAllStringSubmatch(text, -1)
+	require.Equal(t, undefined[1], values[len(values)-1][1])
 }
 
 func TestByteOrderIsKept(t *testing.T) {
