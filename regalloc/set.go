@@ -45,14 +45,11 @@ func (s set) difference(a, b set) bool {
 	return union != 0
 }
 
-// intersection makes s the registers that are in both a and b, and reports whether there are any.
-func (s set) intersection(a, b set) bool {
-	var union uint64
+// intersection makes s the registers that are in both a and b.
+func (s set) intersection(a, b set) {
 	for i := range s {
 		s[i] = a[i] & b[i]
-		union |= s[i]
 	}
-	return union != 0
 }
 
 func (s set) meets(t set) bool {
