@@ -97,7 +97,7 @@ func TestArraysThatTheDefaultsMakeImpossible(t *testing.T) {
 		out := rewritten(t, compile(t, "comp", strings.Replace(source, "gl_WorkGroupSize.x / 32", length, 1)), nil)
 		if cause != "" {
 			assertRefused(t, specialised(t, out, nil), cause)
-			assertRefused(t, specialised(t, out, nil), "--spec ID=VALUE. The module has 0")
+			assertRefused(t, specialised(t, out, nil), "--spec ID=VALUE. The module has the id 0")
 		}
 		m := specialised(t, out, map[string]string{"0": "64"})
 		assert.Equal(t, [3]uint32{64, 1, 1}, m.Entries[0].LocalSize)
@@ -123,7 +123,7 @@ void main() { xs[0] = table.length(); xs[1] = int(on); xs[2] = int(narrow * 2); 
 	assert.Equal(t, want, dispatched(t, specialised(t, data, spec), 0, 0, 0, 0, 0))
 	assert.Equal(t, want, dispatched(t, specialised(t, rewritten(t, data, spec), nil), 0, 0, 0, 0, 0))
 	for message, spec := range map[string]map[string]string{
-		`there is no specialisation constant "9"; the module has 3 (count), `: {"9": "1"},
+		`there is no specialisation constant "9"; the module has the ids 3 (count), `: {"9": "1"},
 		`6 (small) takes a signed integer of 16 bits, not "40000"`:            {"6": "40000"},
 		`takes an unsigned integer of 64 bits, not "-1"`:                      {"7": "-1"},
 		`takes true or false, not "2"`:                                        {"on": "2"},

@@ -124,13 +124,16 @@ func (r *reader) describeSpec(id uint32) string {
 
 func (r *reader) listSpec() string {
 	if len(r.specConstants) == 0 {
-		return "none"
+		return "no such constants"
 	}
 	var list []string
 	for _, id := range r.specConstants {
 		list = append(list, r.describeSpec(id))
 	}
-	return strings.Join(list, ", ")
+	if len(list) == 1 {
+		return "the id " + list[0]
+	}
+	return "the ids " + strings.Join(list, ", ")
 }
 
 // specAdvice ends the message about a size that the specialisation constants give.
