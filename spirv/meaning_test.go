@@ -124,10 +124,10 @@ void main() { xs[0] = table.length(); xs[1] = int(on); xs[2] = int(narrow * 2); 
 	assert.Equal(t, want, dispatched(t, specialised(t, rewritten(t, data, spec), nil), 0, 0, 0, 0, 0))
 	for message, spec := range map[string]map[string]string{
 		`there is no specialisation constant "9"; the module has the ids 3 (count), `: {"9": "1"},
-		`6 (small) takes a signed integer of 16 bits, not "40000"`:            {"6": "40000"},
-		`takes an unsigned integer of 64 bits, not "-1"`:                      {"7": "-1"},
-		`takes true or false, not "2"`:                                        {"on": "2"},
-		"is set twice":                                                        {"3": "1", "count": "2"},
+		`6 (small) takes a signed integer of 16 bits, not "40000"`:                    {"6": "40000"},
+		`takes an unsigned integer of 64 bits, not "-1"`:                              {"7": "-1"},
+		`takes true or false, not "2"`:                                                {"on": "2"},
+		"is set twice":                                                                {"3": "1", "count": "2"},
 	} {
 		_, err := spirv.Read("t.spv", data, spirv.Options{Spec: spec})
 		assert.ErrorContains(t, err, message)

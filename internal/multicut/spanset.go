@@ -2,7 +2,8 @@ package multicut
 
 // spanSets keeps sets of disjoint spans as treaps, in which span i is node i+1
 // and 0 is the empty set. Priorities are a hash of the node, so the expected
-// depth, and with it the recursion, is logarithmic.
+// depth, and with it the recursion, is logarithmic. With the red-black trees of gods in
+// their place, coalescing a function that is dense in swaps took 1.8 times as long.
 type spanSets struct{ nodes []treapNode }
 
 type treapNode struct{ from, to, contents, left, right int32 }

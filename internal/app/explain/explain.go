@@ -63,7 +63,7 @@ type Copy struct {
 // Copies lists the remaining copies, the costliest first.
 func (a *Analysis) Copies() []Copy {
 	var copies []Copy
-	for _, affinity := range a.remaining() {
+	for _, affinity := range a.Remaining() {
 		c := Copy{Affinity: affinity, Pos: a.position(affinity), Title: "copy of " + a.describe(affinity)}
 		c.Reasons = append(a.apart(c.Src, c.Dst), a.cost(affinity))
 		copies = append(copies, c)
@@ -72,7 +72,8 @@ func (a *Analysis) Copies() []Copy {
 	return copies
 }
 
-func (a *Analysis) remaining() []coalesce.Affinity {
+// Remaining lists the affinities that are copies.
+func (a *Analysis) Remaining() []coalesce.Affinity {
 	return slices.DeleteFunc(slices.Clone(a.affinities), func(c coalesce.Affinity) bool { return a.RegOf[c.Src] == a.RegOf[c.Dst] })
 }
 
@@ -87,7 +88,7 @@ func (a *Analysis) Summary() string {
 	}
 	if a.Totals.Early > 0 {
 		return fmt.Sprintf("%s in scope %s after splitting live ranges; without that, %d at cost %d (%s)",
-			count(len(a.remaining()), "copy", "copies"), a.options.Scope, a.Stats.Copies, a.Stats.Cost, optimum)
+			count(len(a.Remaining()), "copy", "copies"), a.options.Scope, a.Stats.Copies, a.Stats.Cost, optimum)
 	}
 	return fmt.Sprintf("%s in scope %s, cost %d (%s)", count(a.Stats.Copies, "copy", "copies"), a.options.Scope, a.Stats.Cost, optimum)
 }

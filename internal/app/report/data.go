@@ -70,7 +70,7 @@ type copyNote struct {
 func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	f := a.Func
 	out := &Func{File: f.File, Name: f.Name, Summary: a.Summary(), Points: a.Live.Points(), Values: describeValues(a)}
-	out.Figures = figures{Values: a.Stats.Values, Registers: a.Stats.Registers, Copies: a.Stats.Copies, Cost: a.Stats.Cost}
+	out.Figures = figures{Values: a.Stats.Values, Registers: a.Stats.Registers, Copies: len(a.Remaining()), Cost: a.Totals.MoveCost}
 	for r := range a.Registers {
 		out.Registers = append(out.Registers, a.Register(coalesce.Reg(r)))
 	}
