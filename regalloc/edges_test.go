@@ -60,3 +60,21 @@ func TestBothHalvesMoveAtOnce(t *testing.T) {
 		ret %x at r1, %h at r2`)
 	assert.Equal(t, regalloc.Stats{Moves: 1, HalfMoves: 1}, r.Stats)
 }
+
+func TestASlotIsNotHandedOnWhileItIsRead(t *testing.T) {
+	for _, update := range []string{
+		"%x: memory 24 tied %a, %y: memory 24 or slot early = op %a or slot, %a or slot, %b or slot",
+		"%x: memory 24 tied %a, %y: memory 24 tied %b = op %a or slot, %b or slot",
+	} {
+		for _, args := range []string{"%y, %x", "%y, %b", "%a, %x"} {
+			allocateText(t, `
+				%m: memory 24 or slot, %n: memory 24 or slot = enter
+				jump loop(%m, %n)
+				loop(%a: memory 24, %b: memory 24):
+				`+update+`
+				branch loop(`+args+`), done
+				done:
+				ret`)
+		}
+	}
+}

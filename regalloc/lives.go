@@ -85,6 +85,9 @@ func (l *lowerer) endOfRead(o *operand, all []operand) reach.Point {
 	if o.lateRead && o.write == noPart {
 		return l.early + 2
 	}
+	if o.shape == Memory && fillsSeveralSlotsEarly(all) {
+		return l.early + 1
+	}
 	if o.write != noPart || o.size > 1 {
 		return l.early
 	}
@@ -94,6 +97,17 @@ func (l *lowerer) endOfRead(o *operand, all []operand) reach.Point {
 		}
 	}
 	return l.early + 1
+}
+
+// fillsSeveralSlotsEarly reports whether one result could take the slot from which another is still to be copied, or an operand read.
+func fillsSeveralSlotsEarly(operands []operand) bool {
+	count := 0
+	for i := range operands {
+		if o := &operands[i]; o.shape == Memory && o.write != noPart && (o.earlyWrite || o.read != noPart) {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // maxTieSearch keeps an instruction with very many operands from taking quadratic time.
