@@ -14,13 +14,6 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-type passes = []pass.Pass
-
-// flattening returns the passes that come before simplify.
-func flattening(policy inline.Policy, roots []int32) passes {
-	return passes{inline.Pass(policy, roots), relayout.Pass}
-}
-
 // lower leaves only what instruction selection takes, in the roots and in what they still call. It returns the functions
 // that others may call: the roots, with the dispatches of compute shaders, and without those that can run only so.
 func (c *Context) lower(ctx context.Context, p *Program, m *ir.Module, roots []int32) (public []int32, err error) {
@@ -39,7 +32,12 @@ func (c *Context) lower(ctx context.Context, p *Program, m *ir.Module, roots []i
 	}
 	public = slices.DeleteFunc(slices.Clone(roots), func(root int32) bool { return !isRoot[root] })
 	if len(public) > 0 {
-		m, err = c.passes.Run(ctx, m, append(flattening(inline.Small, public), floatatomic.Pass, simplify.Pass(isel.Target()))...)
+		m, err = c.passes.Run(ctx, m,
+			inline.Pass(inline.Small, public),
+			relayout.Pass,
+			floatatomic.Pass,
+			simplify.Pass(isel.Target()),
+		)
 	} else {
 		m, err = c.passes.Run(ctx, m, dropBodies)
 	}

@@ -53,7 +53,7 @@ func commandTable(ctx context.Context, b *bench) error {
 	}
 	in, out := filepath.Join(b.dir, "in.spv"), filepath.Join(b.dir, "out.spv")
 	b.section("The whole command", "Wall time of `coalesce FILE --emit spirv -o OUT` beside `spirv-opt --skip-validation FILE -o OUT`, "+
-		"which only reads and writes. Each module is its own process; figures are means per module of the least of 7 interleaved runs.")
+		"which only reads and writes. The command is built with `CGO_ENABLED=0`. Each module is its own process; figures are means per module of the least of 7 interleaved runs.")
 	b.header("Input", "Values", "spirv-opt", "coalesce", "Share")
 	for _, set := range commandInputs() {
 		if !b.wants(set.name) {

@@ -86,7 +86,7 @@ func main() {
 // command builds cmd/coalesce and returns its path.
 func (b *bench) command(ctx context.Context) (string, error) {
 	path := filepath.Join(b.dir, "coalesce")
-	_, err := tool.Run(ctx, "", nil, "go", "build", "-o", path, "github.com/coalesce/coalesce/cmd/coalesce")
+	_, err := tool.Run(ctx, "", nil, "env", "CGO_ENABLED=0", "go", "build", "-o", path, "github.com/coalesce/coalesce/cmd/coalesce")
 	return path, err
 }
 
