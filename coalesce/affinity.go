@@ -34,13 +34,11 @@ func (p *problem) def(node int32) *ir.ValueDef { return &p.f.Values[p.nodes[node
 
 func (p *problem) findLiveness() error {
 	p.live.Unmeasured = p.settled
-	if err := p.live.Compute(p.f, p.tree, p.wanted); err != nil || len(p.kept) == 0 {
-		return err
+	p.live.Scan(p.f, p.tree, p.wanted)
+	if len(p.kept) == 0 {
+		return p.live.Finish()
 	}
-	if stores := p.loneDeadStores(); len(stores) > 0 {
-		return p.live.Compute(p.f, p.tree, p.wanted, stores...)
-	}
-	return nil
+	return p.live.Finish(p.loneDeadStores()...)
 }
 
 // collect lists the values that get registers and the affinities between them.

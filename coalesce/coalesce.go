@@ -140,7 +140,7 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	case len(f.Blocks) == 0:
 		return nil, f.Errorf(f.Pos, "the function has no body")
 	}
-	if err := c.group(ctx, f, options); err != nil {
+	if err := c.group(ctx, f, options, false); err != nil {
 		return nil, err
 	}
 	stats := Stats{Values: c.problem.values}
@@ -171,8 +171,8 @@ func (c *Context) newResult(stats Stats) *Allocation {
 	return result
 }
 
-// group analyses f and makes its groups.
-func (c *Context) group(ctx context.Context, f *ir.Func, options Options) (err error) {
+// group analyses f and makes its groups. SameBlocks says that its control flow is that of the function before.
+func (c *Context) group(ctx context.Context, f *ir.Func, options Options, sameBlocks bool) (err error) {
 	p := &c.problem
 	if err := p.choose(f, options); err != nil {
 		return err
@@ -182,7 +182,9 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options) (err e
 		return nil
 	}
 	p.tree, p.live = &c.Tree, &c.Live
-	c.Tree.Compute(f)
+	if !sameBlocks {
+		c.Tree.Compute(f)
+	}
 	if err := p.findLiveness(); err != nil {
 		return err
 	}
@@ -209,10 +211,10 @@ func (c *Context) split(ctx context.Context) error {
 	if len(c.splitter.splits) == 0 {
 		return nil
 	}
-	if err := c.group(ctx, c.splitter.apply(), options); err != nil || c.moveCost < cost {
+	if err := c.group(ctx, c.splitter.apply(), options, true); err != nil || c.moveCost < cost {
 		return err
 	}
-	return c.group(ctx, whole, options)
+	return c.group(ctx, whole, options, true)
 }
 
 // Intervals returns the points, in ascending order, where Live has a member of r live.

@@ -18,7 +18,8 @@ func (p *problem) loneDeadStores() (stores []ir.Value) {
 	f := p.f
 	for _, v := range p.copies {
 		if def := &f.Values[v]; p.keeps(def) && p.isDeadStore(v) && p.tree.Reachable(def.Block) {
-			if from := &f.Values[p.chains.head(p.operand(v))]; from.Kind == ir.Param && from.Block != ir.Entry && !p.keeps(from) {
+			head := p.chains.head(p.operand(v))
+			if from := &f.Values[head]; from.Kind == ir.Param && from.Block != ir.Entry && !p.keeps(from) && !p.live.Read(head) {
 				stores = append(stores, v)
 			}
 		}
@@ -28,11 +29,16 @@ func (p *problem) loneDeadStores() (stores []ir.Value) {
 			continue
 		}
 		code := f.Code(b)
-		if store := p.loneDeadStore(code[:len(code)-1]); store != ir.None {
+		if store := p.loneDeadStore(code[:len(code)-1]); store != ir.None && !p.feedsPhi(b) {
 			stores = append(stores, store)
 		}
 	}
 	return stores
+}
+
+// feedsPhi reports whether the jump that ends b gives a value to a phi of the source that is read.
+func (p *problem) feedsPhi(b ir.Block) bool {
+	return slices.ContainsFunc(p.f.Params(p.f.Out(b)[0].To), func(v ir.Value) bool { return p.f.Values[v].Variable == 0 && p.live.Read(v) })
 }
 
 func isCase(f *ir.Func, b ir.Block) bool {

@@ -14,7 +14,7 @@ func (s *splitter) apply() *ir.Func {
 	slices.SortStableFunc(splits, func(a, b split) int { return cmp.Compare(a.before, b.before) })
 	e := edit.New(f)
 	e.Begin(len(splits))
-	e.Out.Source = f
+	e.Out.Source, e.Out.Conventional = f, f.Conventional
 	at, next := int32(0), 0
 	for in := range e.Instrs() {
 		for ; next < len(splits) && splits[next].before == at; next++ {

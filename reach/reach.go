@@ -59,9 +59,15 @@ func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
 }
 
 // Compute finds the live points of the values v with wanted[v]. Dead parameters and
-// assignments, literals, and values in unreachable blocks have none. The observed values
-// count as read. The error is that of Solve, or of Verify if a wanted value is used where it is not defined.
-func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool, observed ...ir.Value) error {
+// assignments, literals, and values in unreachable blocks have none.
+// The error is that of Solve, or of Verify if a wanted value is used where it is not defined.
+func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) error {
+	l.Scan(f, tree, wanted)
+	return l.Finish()
+}
+
+// Scan is the first half of Compute. After it, Read answers.
+func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
 	l.number, l.read = scratch.Zeroed(l.number, len(wanted)), scratch.Zeroed(l.read, len(wanted))
 	number, count := l.number[:len(wanted)], 0
 	for v, is := range wanted {
@@ -76,10 +82,19 @@ func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool, observed .
 	for i, b := range tree.Order {
 		l.scanBlock(int32(i), b)
 	}
+	l.scanPassedOn()
+}
+
+// Finish is the second half of Compute. The observed values count as read.
+func (l *Liveness) Finish(observed ...ir.Value) error {
+	f := l.f
 	for _, v := range observed {
+		if !l.read[v] && passesOn(f, v) {
+			l.stack = append(l.stack, v)
+		}
 		l.read[v] = true
 	}
-	l.scanPassedOn()
+	l.followReads()
 	if l.invalid || len(f.In(ir.Entry)) > 0 {
 		return cmp.Or(f.Verify(), error(f.Errorf(f.Pos, "the function is not valid SSA")))
 	}
@@ -167,7 +182,14 @@ func (l *Liveness) scanPassedOn() {
 			l.read[v], live = true, append(live, v)
 		}
 	}
-	for l.stack = live; len(l.stack) > 0; {
+	l.stack = live
+	l.followReads()
+}
+
+// followReads marks the operands of the phis and assignments on the stack as read, and so on.
+func (l *Liveness) followReads() {
+	f := l.f
+	for len(l.stack) > 0 {
 		def := &f.Values[scratch.Pop(&l.stack)]
 		if def.Kind == ir.Result {
 			block := l.tree.Index(def.Block)
