@@ -178,7 +178,8 @@ func gpuTable(ctx context.Context, b *bench) error {
 
 	b.section("GPU registers", "`regalloc` beside Mesa's ACO, on the machine code that ACO was given for RDNA 2, as [`bench/aco`](gpu.md#real-code-without-a-gpu) converts it. "+
 		"Moves are 32-bit registers copied within a file. ACO's leave out those to and from `vcc` and those of `p_wqm`, and ours do not. "+
-		"Moves of halves are not counted for ACO. Constants are those that copies and phis put in a register. Every result is checked.")
+		"Moves of halves are not counted for ACO. Constants are those that copies and phis put in a register. Every result is checked. "+
+		"The allocator was tuned on the first half of each input. The transitions share one vertex shader, which counts once, and the kernels come from `bench/aco/radv`.")
 	b.header("Input", "Shaders", "ACO's moves", "Ours", "Ratio", "Of halves", "ACO's constants", "Ours", "Spills")
 	for i, t := range totals {
 		b.row(names[i], t.shaders, t.theirs.Moves(), t.ours.Moves, ratio(t.ours.Moves, t.theirs.Moves()), t.ours.HalfMoves, t.theirs.Constants, t.ours.Remakes, t.ours.Spills)
