@@ -77,7 +77,7 @@ func (b *Builder) Reset(result Type, params ...Type) {
 
 func (b *Builder) begin() {
 	f := b.f
-	b.workspace.empty()
+	b.empty()
 	b.block, b.pos, b.err, b.open, b.actual = Entry, f.Pos, nil, true, b.actual[:0]
 	f.Values = append(f.Values, ValueDef{})
 	if b.given != nil {

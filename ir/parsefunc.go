@@ -223,7 +223,7 @@ type variableName struct {
 func (fn *body) parseVariable(hint Name) int32 {
 	name := variableName{hint, 1}
 	if fn.Tok.Kind == lex.Number {
-		name.ordinal = int(fn.Count("a variable's number", MaxValues))
+		name.ordinal = fn.Count("a variable's number", MaxValues)
 	}
 	if fn.variables == nil {
 		fn.variables = map[variableName]int32{}

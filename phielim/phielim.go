@@ -269,6 +269,7 @@ func (c *Context) findDead() {
 	}
 	if len(c.dead) > 0 {
 		slices.Sort(c.dead)
-		c.plan.dead = append(c.results.dead.Take(len(c.dead), c.Reuse)[:0], c.dead...)
+		c.plan.dead = c.results.dead.Take(len(c.dead), c.Reuse)
+		copy(c.plan.dead, c.dead)
 	}
 }

@@ -96,7 +96,7 @@ func (l *Liveness) Finish(observed ...ir.Value) error {
 	}
 	l.followReads()
 	if l.invalid || len(f.In(ir.Entry)) > 0 {
-		return cmp.Or(f.Verify(), error(f.Errorf(f.Pos, "the function is not valid SSA")))
+		return cmp.Or(f.Verify(), f.Errorf(f.Pos, "the function is not valid SSA"))
 	}
 	l.dropDead()
 	return l.Solve()
