@@ -2,7 +2,6 @@ package regalloc
 
 import (
 	"cmp"
-	"math"
 	"math/bits"
 	"slices"
 
@@ -26,7 +25,12 @@ type member struct{ bundle, column int32 }
 type tuple struct {
 	*operand
 	during reach.Interval
-	parts  uint64 // a hash of what it wants
+}
+
+// groupPair is two groups at a distance.
+type groupPair struct {
+	first, second part
+	distance      int32
 }
 
 // bundler makes the bundles of one file.
@@ -38,7 +42,7 @@ type bundler struct {
 	bundles []bundle
 	members []member // by part
 	tuples  []tuple
-	weights map[uint64]int64 // by tuple.parts: of all the operands that want the same
+	weights map[groupPair]int64 // of the operands that want it
 	sorter  radix.Sorter
 	links   []coalesce.Link
 }
@@ -55,7 +59,7 @@ func (b *bundler) bundle(s *side, file FileID) {
 		b.scan(in)
 	}
 	for _, t := range b.tuples {
-		b.sorter.Add(^uint32(min(b.weights[t.parts], math.MaxUint16)*2*maxWidth + int64(t.size)))
+		b.sorter.Add(^b.priority(t))
 	}
 	for _, i := range b.sorter.Sort() {
 		b.lineUp(b.tuples[i])
@@ -92,18 +96,48 @@ func (b *bundler) scan(in instrAt) {
 		if o.constraint == Fixed && !b.isUsable(o.fixed, o.size) || o.constraint != Fixed && b.layout.shapes[o.shape].plain {
 			continue
 		}
-		t := tuple{operand: o, during: o.during(in.early), parts: uint64(o.fixed)}
-		for k := range o.size {
-			const multiplier = 0x9e3779b97f4a7c15
-			t.parts = (t.parts + uint64(b.parts[b.partOf(o, k)].group) + 1) * multiplier
+		// A loop counts for little, since one operand in it should not cost many outside.
+		t, weight := tuple{o, o.during(in.early)}, 4+bits.Len64(uint64(b.tree.BlockWeight(in.block)))/3
+		for pair := range b.pairs(t) {
+			b.weights[pair] += int64(weight)
 		}
-		// A loop counts double, and not eightfold: one operand in it should not cost many outside.
-		b.weights[t.parts] += 1 << (bits.Len64(uint64(b.tree.BlockWeight(in.block))) / 3)
 		b.tuples = append(b.tuples, t)
 		if o.constraint == Fixed {
 			b.addCopies(t, member{pinned, int32(o.fixed)})
 		}
 	}
+}
+
+// pairs yields what an operand wants of each two of its groups that are near each other, or else of its one.
+func (b *bundler) pairs(t tuple) func(func(groupPair) bool) {
+	const reach = 4
+	group := func(k uint8) part { return b.parts[b.partOf(t.operand, k)].group }
+	return func(yield func(groupPair) bool) {
+		if t.size == 1 {
+			yield(groupPair{first: group(0), distance: int32(t.fixed)})
+		}
+		for i := range t.size {
+			for j := i + 1; j < min(t.size, i+reach); j++ {
+				if !yield(groupPair{group(i), group(j), int32(j - i)}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// priority is greatest for the operand that most others agree with. Then come reads before writes, and the wider first.
+func (b *bundler) priority(t tuple) uint32 {
+	var sum, count int64
+	for pair := range b.pairs(t) {
+		sum += b.weights[pair]
+		count++
+	}
+	priority := 2 * uint32(min(16*sum/count, 1<<23))
+	if t.write == noPart {
+		priority++
+	}
+	return priority*2*maxWidth + uint32(t.size)
 }
 
 // during returns the time for which an operand has its registers.

@@ -22,6 +22,7 @@ type planner struct {
 	planned []place     // by part; empty if no file has a plan
 	taken   []occupancy // by file
 
+	trial    occupancy
 	packing  packing
 	repairer repairer
 	sorter   radix.Sorter
@@ -63,34 +64,58 @@ func (pl *planner) isFirm(p part) bool {
 	return pl.of(p) != nowhere && pl.limits.files[pl.parts[p].file].fits
 }
 
+// planFile packs the bundles in one order after another, until one loses nothing. Which will do is hard to foresee.
 func (pl *planner) planFile(s *side, file FileID) {
-	pk := &pl.packing
+	pk, least := &pl.packing, math.MaxInt
 	pl.bundler.bundle(s, file)
-	pk.reset(&pl.bundler, &pl.taken[file])
-	pl.listPieces(file)
+	for order := range packingOrders {
+		pk.reset(&pl.bundler, &pl.trial)
+		pl.listPieces(file)
+		loss := pl.pack(order, least)
+		if loss < least {
+			least = loss
+			pl.adopt(file)
+		}
+		if least == 0 || !pl.limits.files[file].fits {
+			return
+		}
+	}
+}
+
+// pack returns about how many moves it costs that some pieces do not fit. It gives up once that reaches a bound.
+func (pl *planner) pack(order packingOrder, bound int) (loss int) {
+	pk := &pl.packing
 	pl.repairer.reset(pk)
 	pk.move(0, pk.usable.first())
 	for id := int32(1); int(id) < len(pk.pieces); id++ {
-		pl.sorter.Add(pl.turn(id))
+		pl.sorter.Add(pl.turn(id, order))
 	}
 	pl.queue = pl.queue[:0]
 	for _, i := range slices.Backward(pl.sorter.Sort()) {
 		pl.queue = append(pl.queue, i+1)
 	}
-	for len(pl.queue) > 0 {
+	for len(pl.queue) > 0 && loss < bound {
 		id := scratch.Pop(&pl.queue)
 		if base := pk.firstFit(id); base != nowhere {
 			pk.move(id, base)
-		} else if !pl.limits.files[file].fits {
-			pl.breakUp(id)
-		} else {
-			for _, left := range pl.repairer.repair(id) {
-				pl.breakUp(left)
-			}
+			continue
+		}
+		for _, left := range pl.repairer.repair(id) {
+			loss += pl.breakUp(left)
 		}
 	}
+	return loss
+}
+
+func (pl *planner) adopt(file FileID) {
+	pk := &pl.packing
+	pl.taken[file], pl.trial = pl.trial, pl.taken[file]
 	for i := range pk.ranges {
-		if r := &pk.ranges[i]; !r.isCopy && pk.pieces[r.piece].base != nowhere {
+		switch r := &pk.ranges[i]; {
+		case r.isCopy:
+		case pk.pieces[r.piece].base == nowhere:
+			pl.planned[r.part] = nowhere
+		default:
 			pl.planned[r.part] = pk.pieces[r.piece].base + place(r.column)
 		}
 	}
@@ -127,30 +152,55 @@ func (pl *planner) listPieces(file FileID) {
 	pk.taken.build(pk.usable)
 }
 
-// turn says when a piece is placed. Pieces go in the order of their starts, since then only the past is in the
-// way of each, and that is easy to repair. But tuples that outlive their block could not be mended so, and go first.
-func (pl *planner) turn(id int32) uint32 {
-	pk := &pl.packing
-	start, end := reach.Point(math.MaxInt32), reach.Point(0)
+// packingOrder is an order in which to place the pieces.
+type packingOrder uint8
+
+const (
+	byStart      packingOrder = iota // tuples that outlive their block, then the rest; only the past is then in the way, which is easy to repair
+	longestFirst                     // tuples and all that outlives its block, then the rest by their starts
+	backwards                        // by their ends
+	bySpan                           // all that outlives its block, from its start to its end, then the rest by their starts
+	packingOrders
+)
+
+// turn is least for the piece to place first.
+func (pl *planner) turn(id int32, order packingOrder) uint32 {
+	pk, points := &pl.packing, reach.Point(pl.live.Points())
+	start, end, area := points, reach.Point(0), int64(0)
 	for _, i := range pk.rangesOf(id) {
-		start, end = min(start, pk.ranges[i].From), max(end, pk.ranges[i].To)
+		r := &pk.ranges[i]
+		start, end = min(start, r.From), max(end, r.To)
+		area += int64(r.To - r.From)
 	}
-	if pk.pieces[id].width > 1 && end > pl.live.End(pl.live.BlockAt(start)) {
+	width := pk.pieces[id].width
+	outlives := func() bool { return end > pl.live.End(pl.live.BlockAt(start)) }
+	switch {
+	case order == byStart && width > 1 && outlives():
 		return uint32(start)
+	case order == longestFirst && (width > 1 || outlives()):
+		return uint32(int64(points) - area/int64(width))
+	case order == backwards:
+		return uint32(points - end)
+	case order == bySpan && outlives():
+		return uint32(points - (end - start))
 	}
-	return uint32(start) + uint32(pl.live.Points())
+	return uint32(points + start)
 }
 
-// breakUp places what it can of a piece that fits nowhere, and queues the rest in smaller pieces.
-func (pl *planner) breakUp(id int32) {
+// breakUp places what it can of a piece that may fit nowhere, and queues the rest in smaller pieces. It returns the loss.
+func (pl *planner) breakUp(id int32) int {
 	pk := &pl.packing
 	if base := pk.firstFit(id); base != nowhere {
 		pk.move(id, base)
-	} else if pk.pieces[id].width > 1 {
+		return 0
+	}
+	loss := pk.loss(id)
+	if pk.pieces[id].width > 1 {
 		pl.dropColumns(id)
 	} else {
 		pl.halve(id)
 	}
+	return loss
 }
 
 // dropColumns puts a piece where the most columns fit, and makes a piece of each that does not.

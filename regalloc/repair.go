@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
@@ -13,9 +14,15 @@ const (
 	baseBudget     = 20_000
 	budgetPerRange = 200
 	stepsPerShift  = 16 // for each range of a piece
-	maxBumps       = 32 // of one repair
+	maxBumps       = 16 // of one repair
 	stride         = 32
 	immovable      = 1 << 16
+)
+
+// What it costs to leave a piece out, in moves.
+const (
+	tupleLoss     = 3
+	pointsPerLoss = 8 // of a single column, which costs one more each time that its length doubles
 )
 
 // repairer makes room for a piece that fits nowhere. It puts the piece where the least is in its way, and does the
@@ -41,6 +48,9 @@ type placing struct {
 
 func (r *repairer) reset(pk *packing) {
 	r.packing, r.budget, r.byStart = pk, baseBudget+budgetPerRange*len(pk.ranges), r.byStart[:0]
+	if !pk.bundler.limits.files[pk.bundler.file].fits {
+		r.budget = -1 // no shuffling would make room
+	}
 }
 
 func (r *repairer) sortByStart() {
@@ -76,7 +86,7 @@ func (r *repairer) repair(id int32) []int32 {
 		r.sortByStart()
 	}
 	r.waiting, r.undo = append(r.waiting[:0], id), r.undo[:0]
-	kept, least := 0, r.loss(r.waiting)
+	kept, least := 0, r.totalLoss(r.waiting)
 	for bumps := 0; least > 0; {
 		next := scratch.Pop(&r.waiting)
 		base := r.firstFit(next)
@@ -88,7 +98,7 @@ func (r *repairer) repair(id int32) []int32 {
 			break
 		}
 		r.shift(next, base)
-		if loss := r.loss(r.waiting); loss < least {
+		if loss := r.totalLoss(r.waiting); loss < least {
 			kept, least = len(r.undo), loss
 			r.leftOut = append(r.leftOut[:0], r.waiting...)
 		}
@@ -102,16 +112,23 @@ func (r *repairer) repair(id int32) []int32 {
 	return r.leftOut
 }
 
-// loss is about how many moves it takes to do without some pieces.
-func (r *repairer) loss(pieces []int32) (loss int) {
+func (r *repairer) totalLoss(pieces []int32) (loss int) {
 	for _, id := range pieces {
-		if p := &r.pieces[id]; p.width > 1 {
-			loss += 3
-		} else {
-			loss += min(p.ranges.Len(), 2)
-		}
+		loss += r.loss(id)
 	}
 	return loss
+}
+
+// loss is about how many moves it takes to do without a piece. The longer a part lives, the more often it is in the way.
+func (pk *packing) loss(id int32) int {
+	if pk.pieces[id].width > 1 {
+		return tupleLoss
+	}
+	length := 0
+	for _, i := range pk.rangesOf(id) {
+		length += int(pk.ranges[i].To - pk.ranges[i].From)
+	}
+	return max(1, bits.Len(uint(length/pointsPerLoss)))
 }
 
 func (r *repairer) shift(id int32, base place) {
