@@ -143,7 +143,7 @@ func (f *Function) visit(line func(asm.Inst, emit.Origin), placed func(Placement
 // annotated returns the code with the placement as comments. A value with no name goes by its virtual register.
 func (f *Function) annotated() asm.Func {
 	out := *f.code
-	out.Code = make([]asm.Inst, 0, 2*len(out.Code))
+	out.Code = make([]asm.Inst, 0, len(out.Code)+f.Stats.Values)
 	f.visit(func(in asm.Inst, _ emit.Origin) { out.Code = append(out.Code, in) }, func(p Placement) {
 		out.Code = append(out.Code, asm.Inst{Op: asm.Remark, Imm: int64(len(out.Notes))})
 		out.Notes = append(out.Notes, cmp.Or(p.Value, "$"+strconv.Itoa(p.Virtual))+" in "+p.Location.String())

@@ -141,3 +141,25 @@ func TestWideAndDeepInputStaysUnderCaps(t *testing.T) {
 		})
 	}
 }
+
+// Each compute shader is compiled three times over: for one invocation, for a range of workgroups and for all.
+func TestManyComputeShadersStayUnderCaps(t *testing.T) {
+	var text strings.Builder
+	for i := range 4000 {
+		fmt.Fprintf(&text, `
+global @buffer%[1]d: struct { i32 at 0 } storage binding 0, %[1]d
+global @last%[1]d: i32 private
+entry shader%[1]d GLCompute @shader%[1]d size 1, 1, 1
+func @shader%[1]d() {
+entry:
+  %%at: ptr<i32> = access @buffer%[1]d, 0
+  %%x: i32 = load %%at
+  store @last%[1]d, %%x
+  %%y: i32 = add %%x, 1
+  store %%at, %%y
+  ret
+}`, i)
+	}
+	dir := t.TempDir()
+	capped(t, 5, 0, save(t, filepath.Join(dir, "in.ir"), text.String()), "--emit", "arm64", "-o", dir+"/out/")
+}

@@ -41,7 +41,7 @@ func main() {
 	started := false
 	root.PersistentPreRun = func(_ *cobra.Command, args []string) {
 		started = true
-		prepareHeap(args, root.Flag("emit").Value.String() == "html")
+		prepareHeap(args, root.Flag("emit").Value.String())
 	}
 	cmd, err := execute(root)
 	_, misused := errors.AsType[usageError](err)

@@ -14,13 +14,13 @@ const (
 	minHugeHeap = 6 << 20
 	// The IR holds few pointers, so collecting it often costs little time and halves the memory of a huge run.
 	hugeInput, hugeInputGCPercent = 8 << 20, 10
-	// A report takes about eight times the memory of any other output.
-	hugeReportInput, hugeReportGCPercent = hugeInput / 8, 25
+	// A report or arm64 code can take a hundred times the memory of its input.
+	bulkyGCPercent = 25
 )
 
 // prepareHeap tunes the runtime for a short run on the given files, unless the user has.
 // Most of such a run's time would otherwise go to collections and page faults.
-func prepareHeap(paths []string, report bool) {
+func prepareHeap(paths []string, emit string) {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
@@ -34,8 +34,8 @@ func prepareHeap(paths []string, report bool) {
 	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
 		useHugePages(int(heap))
 	}
-	if report && input >= hugeReportInput {
-		usual = hugeReportGCPercent
+	if emit == "html" || emit == "arm64" || emit == "goasm" {
+		usual = bulkyGCPercent
 	} else if input >= hugeInput {
 		usual = hugeInputGCPercent
 	}
