@@ -119,18 +119,29 @@ func (l *layout) addShape(c Class) ClassID {
 	s.halves = uint8(3 - file.scale)
 	s.restricted = len(c.Only) > 0 || s.align > 1
 	s.plain = s.size == 1 && !s.restricted
-	for start := file.first; start+place(s.size) <= file.end(); start += place(s.align) {
-		encodable := len(c.Only) == 0 || slices.Contains(c.Only, l.locs[start].Number())
-		allocatable := encodable
-		for r := start; r < start+place(s.size); r++ {
-			encodable = encodable && !l.reserved.has(r) && !l.scratch.has(r)
-			allocatable = allocatable && l.allocatable.has(r)
+	only := l.newSet()
+	for _, n := range c.Only {
+		only.add(file.at(n))
+		only.add(file.at(n+1) - 1)
+	}
+	var encodable, allocatable int32 // how many places in a row are, from the one at hand on
+	for r := file.end() - 1; r >= file.first; r-- {
+		encodable++
+		allocatable++
+		if l.reserved.has(r) || l.scratch.has(r) {
+			encodable = 0
 		}
-		if encodable {
-			s.encodable.add(start)
+		if !l.allocatable.has(r) {
+			allocatable = 0
 		}
-		if allocatable {
-			s.starts.add(start)
+		if int32(r-file.first)%s.align != 0 || len(c.Only) > 0 && !only.has(r) {
+			continue
+		}
+		if encodable >= s.size {
+			s.encodable.add(r)
+		}
+		if allocatable >= s.size {
+			s.starts.add(r)
 		}
 	}
 	l.shapes = append(l.shapes, s)

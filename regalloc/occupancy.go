@@ -46,40 +46,55 @@ func (o *occupancy) removeTaken(free set, during reach.Interval) {
 	}
 	for w, tree := range o.trees {
 		var taken uint64
-		for l, h := low, high; l < h; l, h = (l+1)/2, h/2 {
-			if l%2 == 1 {
-				taken |= tree[l].below
-			}
-			if h%2 == 1 {
-				taken |= tree[h-1].below
-			}
+		for n := range covering(low, high) {
+			taken |= tree[n].below
 		}
-		for l, h := low/2, (high-1)/2; h > 0; l, h = l/2, h/2 {
+		for l, h := uint32(low)/2, uint32(high-1)/2; h > 0; l, h = l/2, h/2 {
 			taken |= tree[l].covering | tree[h].covering
 		}
 		free[o.firstWord+w] &^= taken
 	}
 }
 
-// toggle takes a register that is free throughout an interval, or frees one that was taken for just that.
-func (o *occupancy) toggle(r place, during reach.Interval) {
-	tree, bit := o.trees[int(r/64)-o.firstWord], uint64(1)<<(r%64)
-	low, high := o.leaves+o.leafAt[during.From], o.leaves+o.leafAt[during.To]
-	flip := func(n *node) {
-		n.covering ^= bit
-		n.below ^= bit
+// take takes a register that is free throughout an interval.
+func (o *occupancy) take(r place, during reach.Interval) {
+	tree, bit, low, high := o.locate(r, during)
+	for _, leaf := range [...]int32{low, high - 1} {
+		for n := leaf / 2; n > 0 && tree[n].below&bit == 0; n /= 2 {
+			tree[n].below |= bit
+		}
 	}
-	for l, h := low, high; l < h; l, h = (l+1)/2, h/2 {
-		if l%2 == 1 {
-			flip(&tree[l])
-		}
-		if h%2 == 1 {
-			flip(&tree[h-1])
-		}
+	for n := range covering(low, high) {
+		tree[n].covering |= bit
+		tree[n].below |= bit
+	}
+}
+
+// vacate undoes take.
+func (o *occupancy) vacate(r place, during reach.Interval) {
+	tree, bit, low, high := o.locate(r, during)
+	for n := range covering(low, high) {
+		tree[n].covering &^= bit
+		tree[n].below &^= bit
 	}
 	for _, leaf := range [...]int32{low, high - 1} {
 		for n := leaf / 2; n > 0; n /= 2 {
 			tree[n].below = tree[n].covering | tree[2*n].below | tree[2*n+1].below
+		}
+	}
+}
+
+func (o *occupancy) locate(r place, during reach.Interval) (tree []node, bit uint64, low, high int32) {
+	return o.trees[int(r/64)-o.firstWord], 1 << (r % 64), o.leaves + o.leafAt[during.From], o.leaves + o.leafAt[during.To]
+}
+
+// covering yields the fewest nodes that have just the leaves from low up to high below them.
+func covering(low, high int32) func(func(uint32) bool) {
+	return func(yield func(uint32) bool) {
+		for l, h := uint32(low), uint32(high); l < h; l, h = (l+1)/2, h/2 {
+			if l%2 == 1 && !yield(l) || h%2 == 1 && !yield(h-1) {
+				return
+			}
 		}
 	}
 }

@@ -107,12 +107,12 @@ func (pk *packing) move(id int32, base place) {
 	pk.pieces[id].base = base
 	for _, i := range pk.rangesOf(id) {
 		if r := &pk.ranges[i]; old != nowhere {
-			pk.taken.toggle(old+place(r.column), r.Interval)
+			pk.taken.vacate(old+place(r.column), r.Interval)
 		}
 	}
 	for _, i := range pk.rangesOf(id) {
 		if r := &pk.ranges[i]; base != nowhere {
-			pk.taken.toggle(base+place(r.column), r.Interval)
+			pk.taken.take(base+place(r.column), r.Interval)
 		}
 	}
 }

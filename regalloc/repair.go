@@ -183,8 +183,11 @@ func (r *repairer) noteConflicts(own *packedRange, others []int32) {
 		if other.From >= own.To {
 			return
 		}
+		if other.To <= own.From {
+			continue
+		}
 		in := &r.pieces[other.piece]
-		if base := in.base + place(other.column-own.column); other.To > own.From && in.base != nowhere && r.usable.has(base) {
+		if base := in.base + place(other.column-own.column); in.base != nowhere && r.usable.has(base) {
 			r.conflicts = append(r.conflicts, placing{other.piece, base})
 			r.costs[base] += in.cost()
 		}

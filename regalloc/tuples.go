@@ -80,9 +80,15 @@ func (s *solver) tupleCost(q *request, base place) (cost int) {
 // crowd lays operands over each other, in the files that should need no store, until all that survives has a register.
 // The trail is at the given length when the fixed operands have theirs.
 func (s *solver) crowd(fixed int) {
+	var roomy uint64 // a bit for each file
 	for _, tuples := range [...]bool{false, true} {
 		for _, q := range slices.Backward(s.open) {
-			if q.size > 1 != tuples || q.base == inSlot || !s.isShort(s.fileOf(q)) {
+			file := s.fileOf(q)
+			if q.size > 1 != tuples || q.base == inSlot || roomy>>file&1 != 0 {
+				continue
+			}
+			if !s.isShort(file) {
+				roomy |= 1 << file
 				continue
 			}
 			s.undo(fixed)
