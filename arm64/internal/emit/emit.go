@@ -74,15 +74,14 @@ func (e *Emitter) Emit(p *mach.Placed, options Options) (Output, error) {
 		e.record = true // which moves the arguments on the stack further off
 		e.body()
 	}
-	f := asm.Func{Name: p.Name, Local: options.Local, Code: e.code, Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
-	return Output{f, e.origins, e.counts}, nil
+	f := asm.Func{Name: p.Name, Local: options.Local, Code: slices.Clone(e.code), Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
+	return Output{f, slices.Clone(e.origins), e.counts}, nil
 }
 
 func (e *Emitter) body() {
 	p := e.p
-	steps := len(p.Instrs) + len(e.a.Edits)
-	expected := steps + len(e.sequence) + len(p.Edges) + 2*len(p.Arrivals) + 16
-	e.code, e.origins = make([]asm.Inst, 0, expected+expected/8), make([]Origin, 0, expected+steps/4)
+	expected := len(p.Instrs) + len(e.a.Edits) + len(e.sequence) + len(p.Edges) + 2*len(p.Arrivals)
+	e.code, e.origins = slices.Grow(e.code[:0], expected+expected/8), slices.Grow(e.origins[:0], expected+expected/4)
 	e.counts, e.filled = Counts{Values: len(p.Arrivals)}, 0
 	e.labels, e.pos = len(e.nodes), p.Pos
 	e.pool, e.pooled = slices.Clone(p.Data), scratch.Emptied(e.pooled)
