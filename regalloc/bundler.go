@@ -48,7 +48,7 @@ type bundler struct {
 }
 
 // bundle starts with each group in a bundle of its own. It joins those that instructions
-// want together, the most wanted first, and then those that any other link still could.
+// want together, in the order of their priority, and then those that any other link still could.
 func (b *bundler) bundle(s *side, file FileID) {
 	b.function, b.limits, b.file = &s.function, &s.limits, file
 	b.bundles, b.tuples, b.links = b.bundles[:0], b.tuples[:0], b.links[:0]
@@ -110,14 +110,14 @@ func (b *bundler) scan(in instrAt) {
 
 // pairs yields what an operand wants of each two of its groups that are near each other, or else of its one.
 func (b *bundler) pairs(t tuple) func(func(groupPair) bool) {
-	const reach = 4
+	const near = 4
 	group := func(k uint8) part { return b.parts[b.partOf(t.operand, k)].group }
 	return func(yield func(groupPair) bool) {
 		if t.size == 1 {
 			yield(groupPair{first: group(0), distance: int32(t.fixed)})
 		}
 		for i := range t.size {
-			for j := i + 1; j < min(t.size, i+reach); j++ {
+			for j := i + 1; j < min(t.size, i+near); j++ {
 				if !yield(groupPair{group(i), group(j), int32(j - i)}) {
 					return
 				}

@@ -22,6 +22,9 @@
 //  3. Each edge gets the parallel move from the state at its start to that at its end.
 //  4. Moves that nothing reads go, and those that repeat each other become one.
 //
+// In a file with tuples or a granule, the walk follows a plan: groups are joined into bundles, at
+// offsets from each other, and those are packed into the fewest registers.
+//
 // If the lanes and the wave take different edges, all of this is done twice: for the uniform files, and for the others.
 package regalloc
 
