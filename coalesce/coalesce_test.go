@@ -143,6 +143,12 @@ func TestFastEffortIsNearTheOptimumOnSwaps(t *testing.T) {
 	}
 }
 
+func TestRegistersDoNotGrowWithLength(t *testing.T) {
+	options := coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore}
+	short, long := allocate(t, gen.Shader(1, 4_000).Funcs[0], options), allocate(t, gen.Shader(1, 40_000).Funcs[0], options)
+	require.Less(t, long.Stats.Registers, 2*short.Stats.Registers)
+}
+
 func TestRegistersKeepTheirPromises(t *testing.T) {
 	var c coalesce.Context
 	for seed := range uint64(900) {

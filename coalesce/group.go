@@ -30,7 +30,23 @@ type group struct {
 type link struct{ from, to, next int32 }
 
 // traffic says on which edges with several copies a group is read and written, with a bit for each edge modulo 32.
-type traffic struct{ reads, writes uint32 }
+type traffic struct {
+	reads, writes uint32
+	until         int32 // the last point at either end of those edges
+}
+
+func (t *traffic) add(other traffic) {
+	t.reads |= other.reads
+	t.writes |= other.writes
+	t.until = max(t.until, other.until)
+}
+
+// expire forgets edges that no group from point on can be on. Otherwise their bits would fill up.
+func (t *traffic) expire(point int32) {
+	if t.until < point {
+		*t = traffic{}
+	}
+}
 
 // crosses reports whether one register for both could close a cycle of moves.
 func (t traffic) crosses(other traffic) bool { return t.reads&other.writes|t.writes&other.reads != 0 }
@@ -113,9 +129,11 @@ func (g *groups) noteTraffic(p *problem) {
 		}
 		bit := uint32(1) << (edges % 32)
 		edges++
+		edge := &p.f.Edges[p.affinities[g.cut[0]].Edge]
+		until := int32(max(p.live.End(edge.From), p.live.Start(edge.To)))
 		for _, a := range g.cut {
-			g.groupOf(p, p.affinities[a].Src).traffic.reads |= bit
-			g.groupOf(p, p.affinities[a].Dst).traffic.writes |= bit
+			g.groupOf(p, p.affinities[a].Src).traffic.add(traffic{reads: bit, until: until})
+			g.groupOf(p, p.affinities[a].Dst).traffic.add(traffic{writes: bit, until: until})
 		}
 	}
 }

@@ -183,6 +183,7 @@ func (p *placer) takeFitting(list *Reg, g *group) Reg {
 	for misfits := 0; *list != NoReg && misfits < maxMisfits; {
 		r := *list
 		reg := &p.registers[r]
+		reg.traffic.expire(point)
 		switch ahead := p.advance(reg, point); {
 		case ahead != 0 && p.links[ahead].from <= point:
 			*list = reg.next
@@ -224,8 +225,7 @@ func (p *placer) merge(reg *register, g *group) {
 			p.links[before].next, rest = rest, next
 		}
 	}
-	reg.traffic.reads |= g.traffic.reads
-	reg.traffic.writes |= g.traffic.writes
+	reg.traffic.add(g.traffic)
 	reg.mixture |= g.mixture
 	if reg.name != 0 && g.name != 0 && reg.name != g.name {
 		reg.mixture = otherNames
