@@ -3,6 +3,7 @@ package plain
 import (
 	"encoding/gob"
 	"io"
+	"slices"
 
 	"github.com/coalesce/coalesce/ir"
 )
@@ -12,13 +13,30 @@ type encoded struct {
 	Types []ir.TypeDef
 	Names []string
 	Funcs []Func
+	Ops   []ir.Op // the writer's numbers for usedOps
+}
+
+func usedOps() []ir.Op {
+	return []ir.Op{ir.OpOpaque, ir.OpUpdate, ir.OpJump, ir.OpBr, ir.OpSwitch, ir.OpRet, ir.OpDiscard, ir.OpUnreachable}
+}
+
+// renumber gives the operations this build's numbers.
+func (e *encoded) renumber() {
+	ours := usedOps()
+	for _, f := range e.Funcs {
+		for _, block := range f.Blocks {
+			for i, in := range block.Instrs {
+				block.Instrs[i].Op = ours[slices.Index(e.Ops, in.Op)]
+			}
+		}
+	}
 }
 
 // Encode writes programs for another build of this package.
 func Encode(w io.Writer, programs []*Program) error {
 	all := make([]encoded, len(programs))
 	for i, p := range programs {
-		all[i] = encoded{Names: p.Names, Funcs: p.Funcs}
+		all[i] = encoded{Names: p.Names, Funcs: p.Funcs, Ops: usedOps()}
 		for t := ir.NewModule().Types.Len(); t < p.Types.Len(); t++ {
 			all[i].Types = append(all[i].Types, p.Types.Info(ir.Type(t)).TypeDef)
 		}
@@ -33,6 +51,7 @@ func Decode(r io.Reader) (programs []*Program, _ error) {
 		return nil, err
 	}
 	for _, e := range all {
+		e.renumber()
 		p := &Program{Types: ir.NewModule().Types, Names: e.Names, Funcs: e.Funcs}
 		for _, def := range e.Types {
 			if _, err := p.Types.Intern(def); err != nil {
