@@ -55,6 +55,7 @@ type Placer struct {
 // Place places f, of which described is the description, in the given registers.
 func (p *Placer) Place(ctx context.Context, f *mach.Func, described *regalloc.Func, registers mach.Set, options coalesce.Options) (_ *regalloc.Result, err error) {
 	options.Scope, options.KeepGroups = coalesce.ScopeAll, true // homes are shared more tightly than virtual registers could be
+	completeEdges(f)
 	p.plan, err = p.core.Eliminate(ctx, &f.Func, options)
 	if err != nil {
 		return nil, err
@@ -78,6 +79,21 @@ func (p *Placer) Place(ctx context.Context, f *mach.Func, described *regalloc.Fu
 	}
 	p.summarise()
 	return p.out, nil
+}
+
+// completeEdges passes undef on the edges of unreachable blocks, which selection leaves with no arguments.
+func completeEdges(f *mach.Func) {
+	for e := range f.Edges {
+		edge := &f.Edges[e]
+		if f.Tree.Index(edge.From) >= 0 {
+			continue
+		}
+		edge.Args.Start = int32(len(f.Operands))
+		for range f.Params(edge.To) {
+			f.Operands = append(f.Operands, mach.Undef)
+		}
+		edge.Args.End = int32(len(f.Operands))
+	}
 }
 
 func (p *Placer) summarise() {

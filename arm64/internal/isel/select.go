@@ -22,7 +22,7 @@ type value ir.Value
 
 const (
 	none      value = 0
-	undefined value = 1
+	undefined value = value(mach.Undef)
 	zr        value = -1 // the zero register, where an instruction allows it
 )
 

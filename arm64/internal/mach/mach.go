@@ -117,3 +117,6 @@ func (f *Func) IsLiteral(v ir.Value) bool { return f.Values[v].Kind >= ir.Const 
 
 // Bytes returns how much of a register or slot v takes.
 func (f *Func) Bytes(v ir.Value) int { return f.Info(v).Size }
+
+// Undef is the undefined value of every Func.
+const Undef ir.Value = 1
