@@ -148,8 +148,12 @@ func rearranges(f *ir.Func, in *ir.Instr) bool {
 // takesScratch reports whether an operand or the result of in may be in scratch memory, which
 // in then loads or stores itself. They are those that could be too many for any file.
 func (m *model) takesScratch(in *ir.Instr, v ir.Value) bool {
-	const most = 8 // operands, and lanes of a vector
-	return in.Op == ir.OpCall || in.Args.Len() > most || m.layout(v).size > most || m.f.Info(v).IsComposite() && !m.f.Type(v).IsVector()
+	const most = 8 // registers of operands, and lanes of a vector
+	registers := in.Args.Len()
+	if v != in.Result && m.layout(v).size > 4 {
+		registers *= 2
+	}
+	return in.Op == ir.OpCall || registers > most || m.layout(v).size > most || m.f.Info(v).IsComposite() && !m.f.Type(v).IsVector()
 }
 
 func mayRearrange(op ir.Op) bool { return op.Is(ir.Rearranges) || op == ir.OpBitcast }
