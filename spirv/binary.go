@@ -10,11 +10,6 @@ import (
 )
 
 const (
-	magic       = 0x07230203
-	versionWord = 1
-	boundWord   = 3
-	headerWords = 5
-
 	version10 = 0x010000
 	version14 = 0x010400
 	version16 = 0x010600
@@ -22,7 +17,7 @@ const (
 
 // HasMagic reports whether data starts as binary SPIR-V does, in either byte order.
 func HasMagic(data []byte) bool {
-	return len(data) >= 4 && (binary.LittleEndian.Uint32(data) == magic || binary.BigEndian.Uint32(data) == magic)
+	return len(data) >= 4 && (binary.LittleEndian.Uint32(data) == spv.Magic || binary.BigEndian.Uint32(data) == spv.Magic)
 }
 
 // decode turns data into words and checks the header.
@@ -32,23 +27,23 @@ func (r *reader) decode(data []byte) {
 		r.fail("the file is past the size limit of %d bytes", ir.MaxFileSize)
 	case !HasMagic(data):
 		r.fail("%s", describeForeign(data))
-	case len(data) < 4*headerWords || len(data)%4 != 0:
+	case len(data) < 4*spv.HeaderWords || len(data)%4 != 0:
 		r.failTruncated("its %d bytes are not a header and whole words", len(data))
 	}
 	r.order, r.words = binary.LittleEndian, make([]uint32, len(data)/4)
-	if r.order.Uint32(data) != magic {
+	if r.order.Uint32(data) != spv.Magic {
 		r.order = binary.BigEndian
 	}
 	if _, err := binary.Decode(data, r.order, r.words); err != nil {
 		r.fail("%v", err)
 	}
-	if version := r.words[versionWord]; version < version10 || version > version16 {
+	if version := r.words[spv.VersionWord]; version < version10 || version > version16 {
 		r.fail("SPIR-V %d.%d is not supported: the version must be 1.0 to 1.6", version>>16, byte(version>>8))
 	}
-	if bound := r.words[boundWord]; bound > MaxIDs {
+	if bound := r.words[spv.BoundWord]; bound > MaxIDs {
 		r.fail("the module claims %d ids, which is past the limit of %d", bound, MaxIDs)
 	}
-	r.ids = make([]idInfo, r.words[boundWord])
+	r.ids = make([]idInfo, r.words[spv.BoundWord])
 }
 
 func describeForeign(data []byte) string {
@@ -71,7 +66,7 @@ func (r *reader) failTruncated(format string, args ...any) {
 func (r *reader) index() {
 	var open *body
 	var variables, chains int
-	for at := headerWords; at < len(r.words); {
+	for at := spv.HeaderWords; at < len(r.words); {
 		r.at = at
 		op, length := spv.Op(r.words[at]), int(r.words[at]>>16)
 		info := op.Info()

@@ -50,7 +50,7 @@ func newReader(file string, options Options) *reader {
 func (r *reader) read(data []byte) (err error) {
 	defer catchRefusal(&err)
 	r.decode(data)
-	r.banned = bannedTraits(r.words[versionWord])
+	r.banned = bannedTraits(r.words[spv.VersionWord])
 	r.index()
 	r.readDeclarations()
 	functions := funcReader{reader: r}
@@ -145,7 +145,7 @@ func (r *reader) readDeclarations() {
 	var entries, modes []int
 	hasModel := false
 	r.namesEnd = r.globalsEnd
-	for at := headerWords; at < r.globalsEnd; {
+	for at := spv.HeaderWords; at < r.globalsEnd; {
 		in := r.inst(at)
 		r.at = at
 		switch in.Op() {

@@ -17,7 +17,7 @@ func Text(data []byte) (_ []byte, err error) {
 	r.index()
 	var instructions []spv.Inst
 	debugSets := map[uint32]bool{}
-	for at := headerWords; at < len(r.words); at += len(r.inst(at)) {
+	for at := spv.HeaderWords; at < len(r.words); at += len(r.inst(at)) {
 		in := r.inst(at)
 		instructions = append(instructions, in)
 		if in.Op() == spv.OpExtInstImport {

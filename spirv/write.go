@@ -162,9 +162,9 @@ func (w *writer) assemble(code, rest section) ([]byte, error) {
 	for annotations < w.globalsEnd && spv.Op(w.words[annotations]) == spv.OpModuleProcessed {
 		annotations += len(w.inst(annotations))
 	}
-	head := append(make(section, 0, w.globalsEnd+len(w.names)+len(w.decorations)), w.words[:headerWords]...)
-	head[boundWord] = w.bound
-	head = append(w.keep(head, headerWords, w.namesEnd), w.names...)
+	head := append(make(section, 0, w.globalsEnd+len(w.names)+len(w.decorations)), w.words[:spv.HeaderWords]...)
+	head[spv.BoundWord] = w.bound
+	head = append(w.keep(head, spv.HeaderWords, w.namesEnd), w.names...)
 	head = append(w.keep(head, w.namesEnd, annotations), w.decorations...)
 	head = w.keep(head, annotations, w.globalsEnd)
 

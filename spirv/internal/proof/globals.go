@@ -10,7 +10,7 @@ import (
 // compareGlobals makes sure that what is outside the functions is the same, in the same
 // order, apart from new types and constants, and the decorations of ids that came or went.
 func (p *prover) compareGlobals() {
-	if p.in.words[versionWord] != p.out.words[versionWord] {
+	if p.in.words[spv.VersionWord] != p.out.words[spv.VersionWord] {
 		fail("the output has another SPIR-V version")
 	}
 	in := slices.DeleteFunc(slices.Clone(p.in.globals), func(at int32) bool { return p.isDispensable(p.in.inst(at)) })

@@ -10,11 +10,7 @@ import (
 )
 
 const (
-	magic       = 0x07230203
-	versionWord = 1
-	boundWord   = 3
-	headerWords = 5
-	maxIDs      = 1<<22 - 1 // SPIR-V's universal limit
+	maxIDs = 1<<22 - 1 // SPIR-V's universal limit
 
 	physical32, physical64 = 1, 2 // addressing models
 )
@@ -84,18 +80,18 @@ type block struct {
 }
 
 func parse(name string, data []byte) *module {
-	if len(data) < 4*headerWords || len(data)%4 != 0 || len(data) >= 1<<31 {
+	if len(data) < 4*spv.HeaderWords || len(data)%4 != 0 || len(data) >= 1<<31 {
 		fail("the %s's %d bytes are not a SPIR-V module", name, len(data))
 	}
 	m := &module{name: name, words: decode(data)}
-	if m.words[0] != magic {
+	if m.words[0] != spv.Magic {
 		fail("the %s is not binary SPIR-V", name)
 	}
-	if bound := m.words[boundWord]; bound == 0 || bound > maxIDs {
+	if bound := m.words[spv.BoundWord]; bound == 0 || bound > maxIDs {
 		fail("the %s claims %d ids, and must have 1 to %d", name, bound, maxIDs)
 	}
-	m.ids = make([]idInfo, m.words[boundWord])
-	for at := int32(headerWords); int(at) < len(m.words); {
+	m.ids = make([]idInfo, m.words[spv.BoundWord])
+	for at := int32(spv.HeaderWords); int(at) < len(m.words); {
 		info, length := spv.Op(m.words[at]).Info(), int32(m.words[at]>>16)
 		if info == nil || length < int32(info.Least) || int(at+length) > len(m.words) {
 			fail("word %d of the %s does not start a whole instruction that the SPIR-V grammar knows", at, name)
@@ -114,7 +110,7 @@ func decode(data []byte) []uint32 {
 	for i := range words {
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
 	}
-	if words[0] != magic {
+	if words[0] != spv.Magic {
 		for i, word := range words {
 			words[i] = bits.ReverseBytes32(word)
 		}

@@ -198,3 +198,11 @@ const (
 	DebugValue              = 29
 	DebugFunctionDefinition = 101
 )
+
+// The header of a module: its first word, the places of two others, and its length.
+const (
+	Magic       = 0x07230203
+	VersionWord = 1
+	BoundWord   = 3
+	HeaderWords = 5
+)

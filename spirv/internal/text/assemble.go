@@ -40,7 +40,7 @@ func (a *Assembler) Assemble(version uint32, text string) ([]byte, error) {
 	}
 	a.context = newContext()
 	tokens := slices.DeleteFunc(token.FindAllString(text, -1), func(t string) bool { return t[0] == ';' })
-	words := []uint32{0x07230203, version, 0, 0, 0}
+	words := []uint32{spv.Magic, version, 0, 0, 0}
 	for len(tokens) > 0 {
 		result := ""
 		if len(tokens) > 2 && tokens[1] == "=" {
