@@ -45,10 +45,11 @@ func (m *Module) With(funcs ...*Func) *Module {
 			out.Funcs[f.Index] = f
 		}
 	}
+	moved := make([]Func, len(out.Funcs))
 	for i, f := range out.Funcs {
-		moved := *f
-		moved.Module = &out
-		out.Funcs[i] = &moved
+		moved[i] = *f
+		moved[i].Module = &out
+		out.Funcs[i] = &moved[i]
 	}
 	return &out
 }

@@ -57,28 +57,10 @@ func (t Type) IsInt() bool { s := t.Scalar(); return s >= I8 && s <= I64 }
 func (t Type) IsFloat() bool { return t.Scalar() >= F16 }
 
 // Scalar returns the scalar that a scalar, vector or matrix is made of, and otherwise Invalid.
-func (t Type) Scalar() Type {
-	switch {
-	case t.IsScalar():
-		return t
-	case t.IsVector():
-		return Bool + (t-firstVector)/3
-	case t.IsMatrix():
-		return F16 + (t-firstMatrix)/9
-	}
-	return Invalid
-}
+func (t Type) Scalar() Type { return Type(t.numeric().scalar) }
 
 // Lanes returns 1 for a scalar, the length of a vector, and otherwise 0.
-func (t Type) Lanes() int {
-	switch {
-	case t.IsScalar():
-		return 1
-	case t.IsVector():
-		return int(t-firstVector)%3 + 2
-	}
-	return 0
-}
+func (t Type) Lanes() int { return int(t.numeric().lanes) }
 
 // Dims returns the columns and rows of a matrix, and zeros for any other type.
 func (t Type) Dims() (columns, rows int) {
@@ -90,9 +72,26 @@ func (t Type) Dims() (columns, rows int) {
 }
 
 // Bits returns the width of t.Scalar(): 1 for bool, and 0 if there is none.
-func (t Type) Bits() int {
-	return int([...]uint8{Bool: 1, I8: 8, I16: 16, I32: 32, I64: 64, F16: 16, F32: 32, F64: 64}[t.Scalar()])
-}
+func (t Type) Bits() int { return int(t.numeric().bits) }
+
+// numeric is what passes ask of nearly every type that they meet.
+type numeric struct{ scalar, lanes, bits, _ uint8 }
+
+func (t Type) numeric() *numeric { return &numerics[min(t, firstCustom)] }
+
+var numerics = func() (all [firstCustom + 1]numeric) {
+	for scalar := Bool; scalar <= F64; scalar++ {
+		bits := [...]uint8{Bool: 1, I8: 8, I16: 16, I32: 32, I64: 64, F16: 16, F32: 32, F64: 64}[scalar]
+		for lanes := 1; lanes <= 4; lanes++ {
+			all[Vec(scalar, lanes)] = numeric{scalar: uint8(scalar), lanes: uint8(lanes), bits: bits}
+			for columns := 2; columns <= 4; columns++ {
+				all[Mat(scalar, columns, lanes)] = numeric{scalar: uint8(scalar), bits: bits}
+			}
+		}
+	}
+	all[Invalid] = numeric{}
+	return all
+}()
 
 // TypeKind tells the families of types apart.
 type TypeKind uint8
