@@ -148,12 +148,26 @@ func rearranges(f *ir.Func, in *ir.Instr) bool {
 // takesScratch reports whether an operand or the result of in may be in scratch memory, which
 // in then loads or stores itself. They are those that could be too many for any file.
 func (m *model) takesScratch(in *ir.Instr, v ir.Value) bool {
-	const most = 8 // registers of operands, and lanes of a vector
-	registers := in.Args.Len()
-	if v != in.Result && m.layout(v).size > 4 {
-		registers *= 2
+	const mostOperands = 8
+	return in.Op == ir.OpCall || in.Args.Len() > mostOperands || m.isAggregate(v) || v != in.Result && m.registersRead(in) > mostRead
+}
+
+// mostRead is the most registers that an instruction needs for its operands: those of three 64-bit vectors.
+const mostRead = 6
+
+func (m *model) isAggregate(v ir.Value) bool {
+	const widestVector = 8
+	return m.layout(v).size > widestVector || m.f.Info(v).IsComposite() && !m.f.Type(v).IsVector()
+}
+
+// registersRead returns how many the scalars and vectors that in reads take, if none shares one.
+func (m *model) registersRead(in *ir.Instr) (registers int32) {
+	for _, arg := range m.f.Args(in) {
+		if !m.isConstant(arg) && !m.isAggregate(arg) {
+			registers += (m.layout(arg).size + 3) / 4
+		}
 	}
-	return in.Op == ir.OpCall || registers > most || m.layout(v).size > most || m.f.Info(v).IsComposite() && !m.f.Type(v).IsVector()
+	return registers
 }
 
 func mayRearrange(op ir.Op) bool { return op.Is(ir.Rearranges) || op == ir.OpBitcast }
