@@ -3,7 +3,6 @@ package arm64
 import (
 	"context"
 
-	"github.com/coalesce/coalesce/arm64/internal/describe"
 	"github.com/coalesce/coalesce/arm64/internal/emit"
 	"github.com/coalesce/coalesce/arm64/internal/homes"
 	"github.com/coalesce/coalesce/arm64/internal/isel"
@@ -17,7 +16,6 @@ import (
 // compiler is the memory that one thread reuses from function to function.
 type compiler struct {
 	selector  isel.Selector
-	describer describe.Describer
 	allocator regalloc.Context
 	homes     homes.Placer
 	emitter   emit.Emitter
@@ -33,26 +31,26 @@ func (c *compiler) compile(ctx context.Context, p *Program, f *Function) (err er
 			return err
 		}
 	}
-	selected, described, err := c.describe(p, f)
+	selected, err := c.selectFor(p, f)
 	if err != nil {
 		return err
 	}
 	options := p.options
-	placed := mach.Placed{Func: selected, VectorScratch: mach.VectorScratch(mach.Set(f.registers))}
+	var placed *regalloc.Result
 	if options.FixedHomes {
-		placed.Allocation, err = c.homes.Place(ctx, selected, described, mach.Set(f.registers), coalesce.Options{Names: options.Names, Effort: options.Effort})
+		placed, err = c.homes.Place(ctx, selected, mach.Set(f.registers), coalesce.Options{Names: options.Names, Effort: options.Effort})
 	} else {
-		placed.Allocation, err = c.allocator.Allocate(ctx, described, regalloc.Options{Names: options.Names, Effort: options.Effort})
+		placed, err = c.allocator.Allocate(ctx, &selected.Func, regalloc.Options{Names: options.Names, Effort: options.Effort})
 	}
 	if err != nil {
 		return err
 	}
 	if options.Check {
-		if err := check.Allocation(placed.Allocation); err != nil {
+		if err := check.Allocation(placed); err != nil {
 			return err
 		}
 	}
-	out, err := c.emitter.Emit(&placed, emit.Options{Protected: options.Target == Linux, Local: f.code.Local})
+	out, err := c.emitter.Emit(selected, placed, emit.Options{Protected: options.Target == Linux, Local: f.code.Local, VectorScratch: mach.VectorScratch(mach.Set(f.registers))})
 	if err != nil {
 		return err
 	}
@@ -60,26 +58,21 @@ func (c *compiler) compile(ctx context.Context, p *Program, f *Function) (err er
 	return nil
 }
 
-// describe selects instructions for f, and describes them to the allocator.
-func (c *compiler) describe(p *Program, f *Function) (*mach.Func, *regalloc.Func, error) {
+// selectFor selects instructions for f, on a machine with its registers.
+func (c *compiler) selectFor(p *Program, f *Function) (_ *mach.Func, err error) {
 	target, registers := p.options.Target, mach.Set(f.registers)
-	selected, err := c.selector.Select(f.lowered, isel.Options{Apple: target == Apple, KeepNil: target == Go && p.Layout == nil})
-	if err != nil {
-		return nil, nil, err
-	}
 	wanted := [2]mach.Set{registers, mach.VectorScratch(registers)}
 	if p.options.FixedHomes {
 		wanted[0] = homes.Usable(registers)
 	}
 	if c.machineFor != wanted {
-		c.machine, err = describe.Machine(wanted[0], wanted[1])
+		c.machine, err = mach.Machine(wanted[0], wanted[1])
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		c.machineFor = wanted
 	}
-	described, err := c.describer.Func(c.machine, selected, f.lowered)
-	return selected, described, err
+	return c.selector.Select(f.lowered, isel.Options{Machine: c.machine, Apple: target == Apple, KeepNil: target == Go && p.Layout == nil})
 }
 
 // MachineFuncs returns each of Functions as the register allocator gets it.
@@ -88,11 +81,11 @@ func (p *Program) MachineFuncs() (funcs []*regalloc.Func, err error) {
 	c := new(compiler)
 	for _, f := range p.Functions {
 		c = &compiler{machine: c.machine, machineFor: c.machineFor} // each keeps its memory
-		_, described, err := c.describe(p, f)
+		selected, err := c.selectFor(p, f)
 		if err != nil {
 			return nil, err
 		}
-		funcs = append(funcs, described)
+		funcs = append(funcs, &selected.Func)
 	}
 	return funcs, nil
 }

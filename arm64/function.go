@@ -36,15 +36,10 @@ type Stats struct {
 }
 
 func statsOf(out *emit.Output) Stats {
-	s := Stats{Values: out.Values, Registers: out.Registers, MoveCost: out.MoveCost}
-	s.Moves, s.Spills, s.Reloads = out.Moves, out.Spills, out.Reloads
-	s.Constants, s.AddedBlocks, s.FrameBytes = out.Remakes, out.AddedBlocks, out.Frame
-	for i := range out.Code {
-		if out.Code[i].Op.IsCode() {
-			s.Instructions++
-		}
+	return Stats{
+		Values: out.Values, Registers: out.Registers, MoveCost: out.MoveCost, Instructions: out.Instructions,
+		Moves: out.Moves, Spills: out.Spills, Reloads: out.Reloads, Constants: out.Remakes, AddedBlocks: out.AddedBlocks, FrameBytes: out.Frame,
 	}
-	return s
 }
 
 func (s *Stats) add(t Stats) {

@@ -22,7 +22,7 @@ type Output struct {
 
 // Counts are what allocation took and added.
 type Counts struct {
-	Values, Registers                            int
+	Instructions, Values, Registers              int
 	Moves, Spills, Reloads, Remakes, AddedBlocks int
 	MoveCost                                     int64
 }
@@ -39,13 +39,14 @@ type Origin struct {
 
 // Options steer emission.
 type Options struct {
-	Protected bool // see asm.Program
-	Local     bool // only direct calls reach the function
+	Protected     bool // see asm.Program
+	Local         bool // only direct calls reach the function
+	VectorScratch mach.Set
 }
 
 // Emitter holds memory that is reused from function to function. The zero Emitter is ready for use.
 type Emitter struct {
-	p       *mach.Placed
+	p       *mach.Func
 	a       *regalloc.Result
 	options Options
 	code    []asm.Inst
@@ -54,18 +55,20 @@ type Emitter struct {
 	filled  mach.Set // the registers that have held a value
 	labels  int
 	pool    []string
-	pooled  map[mach.Literal]int64
+	pooled  []int32          // by literal: 1 + its index in pool
+	numbers map[uint64]int64 // the indices in pool of integers
 	pos     ir.Pos
 	weight  int64 // of the block or edge at hand
 	cases   []switchCase
-	used    []bool // by label
+	used    []bool  // by label
+	marks   []int32 // where code has its labels
 	frame
 	layout
 }
 
-// Emit returns the code of p.
-func (e *Emitter) Emit(p *mach.Placed, options Options) (Output, error) {
-	e.p, e.a, e.options = p, p.Allocation, options
+// Emit returns the code of p, which a has placed.
+func (e *Emitter) Emit(p *mach.Func, a *regalloc.Result, options Options) (Output, error) {
+	e.p, e.a, e.options = p, a, options
 	if err := e.planFrame(); err != nil {
 		return Output{}, err
 	}
@@ -74,19 +77,19 @@ func (e *Emitter) Emit(p *mach.Placed, options Options) (Output, error) {
 		e.record = true // which moves the arguments on the stack further off
 		e.body()
 	}
-	f := asm.Func{Name: p.Name, Local: options.Local, Code: slices.Clone(e.code), Labels: e.labels, Literals: e.pool, Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
+	f := asm.Func{Name: p.Name, Local: options.Local, Code: slices.Clone(e.code), Labels: e.labels, Literals: slices.Clone(e.pool), Frame: e.total(), Params: p.ParamPlaces, Result: p.ResultPlace}
 	return Output{f, slices.Clone(e.origins), e.counts}, nil
 }
 
 func (e *Emitter) body() {
-	p := e.p
-	expected := len(p.Instrs) + len(e.a.Edits) + len(e.sequence) + len(p.Edges) + 2*len(p.Arrivals)
+	p, arguments := e.p, e.p.OperandsOf(0)
+	expected := len(p.Instrs) + len(e.a.Edits) + len(e.sequence) + len(p.Edges) + 2*len(arguments)
 	e.code, e.origins = slices.Grow(e.code[:0], expected+expected/8), slices.Grow(e.origins[:0], expected+expected/4)
-	e.counts, e.filled = Counts{Values: len(p.Arrivals)}, 0
-	e.labels, e.pos = len(e.nodes), p.Pos
-	e.pool, e.pooled = slices.Clone(p.Data), scratch.Emptied(e.pooled)
-	for i, param := range p.Params(ir.Entry) {
-		e.note(param, p.Arrivals[i])
+	e.counts, e.filled = Counts{Values: len(arguments)}, 0
+	e.labels, e.pos = len(e.nodes), p.Source.Pos
+	e.pool, e.pooled, e.numbers = append(e.pool[:0], p.Data...), scratch.Zeroed(e.pooled, len(p.Literals)), scratch.Emptied(e.numbers)
+	for _, argument := range arguments {
+		e.note(argument.Value, mach.FromAllocator(argument.Reg))
 	}
 	e.prologue()
 	for i, n := range e.sequence {
@@ -96,48 +99,45 @@ func (e *Emitter) body() {
 		}
 		e.code = append(e.code, asm.Inst{Op: asm.Label, Imm: int64(n)})
 		if edge := n - int32(len(p.Blocks)); edge >= 0 {
-			if len(p.In(p.Edges[edge].To)) > 1 { // else it is just the start of its target
+			if len(p.Source.In(p.Edges[edge].To)) > 1 { // else it is just the start of its target
 				e.counts.AddedBlocks++
 			}
-			e.pos = p.Terminator(p.Edges[edge].From).Pos
+			e.pos = p.Source.Terminator(p.Edges[edge].From).Pos
 			e.edge(edge)
 			e.jump(e.nodes[p.Edges[edge].To].forward, next)
 		} else {
 			e.block(ir.Block(n), next)
 		}
-		e.note(ir.None, mach.Nowhere)
+		e.note(regalloc.None, mach.Nowhere)
 	}
 	e.counts.Registers = e.filled.Len()
-	e.dropUnusedLabels()
+	e.survey()
 }
 
 func (e *Emitter) block(b ir.Block, next int32) {
 	p, a := e.p, e.a
-	e.pos, e.weight = p.Code(b)[0].Pos, p.Tree.BlockWeight(b)
+	first, last := int(p.Blocks[b].Instrs.Start), int(p.Blocks[b].Instrs.End-1)
+	if b == ir.Entry {
+		first++
+	}
+	e.pos, e.weight = p.Instr(first).Pos, p.Tree.BlockWeight(b)
 	arrivals := a.Blocks[b].Arrivals
 	for _, arrival := range a.Arrivals[arrivals.Start:arrivals.End] {
 		e.counts.Values++
-		e.note(ir.Value(arrival.Value), mach.FromAllocator(arrival.Loc))
+		e.note(arrival.Value, mach.FromAllocator(arrival.Loc))
 	}
-	last := int(a.Func.Blocks[b].Instrs.End - 1)
-	code := p.Code(b)
-	for i := range code[:len(code)-1] {
-		instr := last + 1 - len(code) + i
+	for instr := first; instr < last; instr++ {
 		if a.Instrs[instr].Len() > 0 {
 			e.edits(a.Before(instr))
 		}
-		locs, result := a.LocsOf(instr), mach.Nowhere
-		if code[i].Result != ir.None {
-			result = mach.FromAllocator(locs[len(locs)-1])
-			e.counts.Values++
-		}
-		e.execute(&code[i], locs, result)
-		e.note(code[i].Result, result)
+		in := &p.Instrs[instr]
+		e.execute(&p.Selected[in.ID], a.Locs[in.Operands.Start:in.Operands.End])
 	}
 	e.edits(a.Before(last))
 	var in asm.Inst
 	edges := p.Blocks[b].Edges
-	switch e.resolve(&code[len(code)-1], a.LocsOf(last), mach.Nowhere, &in).Kind {
+	e.resolve(p.Instr(last), a.LocsOf(last), mach.Nowhere, &in)
+	switch p.Instr(last).Kind {
 	case mach.Jump:
 		e.edge(edges.Start)
 		e.jump(e.target(edges.Start), next)
@@ -151,7 +151,7 @@ func (e *Emitter) block(b ir.Block, next int32) {
 		e.add(in)
 		e.jump(other, next)
 	case mach.Switch:
-		e.dispatch(in.R[0], in.Size, edges, next)
+		e.dispatch(in.R[1], in.Size, edges, next)
 	case mach.Return:
 		e.epilogue()
 	default:
@@ -167,7 +167,7 @@ func (e *Emitter) jump(to, next int32) {
 
 func (e *Emitter) edge(edge int32) {
 	if edits := e.a.OnEdge(int(edge)); len(edits) > 0 {
-		e.weight = e.p.Tree.EdgeWeight(&e.p.Edges[edge])
+		e.weight = e.p.Tree.EdgeWeight(&e.p.Source.Edges[edge])
 		e.edits(edits)
 	}
 }
@@ -181,30 +181,28 @@ func (e *Emitter) edits(edits []regalloc.Edit) {
 		} else {
 			e.move(dst, mach.FromAllocator(edit.Src), edit)
 		}
-		e.note(ir.Value(cmp.Or(edit.For, edit.Value)), dst)
+		e.note(cmp.Or(edit.For, edit.Value), dst)
 		e.origins[len(e.origins)-1].IsEdit = true
 	}
 }
 
 // note ends an origin, after which v is at the given place.
-func (e *Emitter) note(v ir.Value, at mach.Loc) {
-	o := Origin{End: int32(len(e.code)), Pos: e.pos, Source: ir.Value(e.p.Values[v].ID), Virtual: e.a.Values[v].Group, Place: int32(at)}
-	if at >= mach.FirstSlot {
-		_, offset := e.base(at)
-		o.Place = ^int32(offset)
-	} else if !mach.IsRegister(at) {
+func (e *Emitter) note(v regalloc.Value, at mach.Loc) {
+	o := scratch.Push(&e.origins)
+	o.End, o.Pos, o.Source, o.Virtual, o.Place = int32(len(e.code)), e.pos, e.p.Facts[v].Source, e.a.Values[v].Group, int32(at)
+	switch {
+	case at >= mach.FirstSlot:
+		o.Place = ^int32(e.slotOffset(at))
+	case !mach.IsRegister(at):
 		o.Virtual = -1
-	}
-	if v != ir.None {
+	case v != regalloc.None:
 		e.filled |= mach.Only(at)
 	}
-	e.origins = append(e.origins, o)
 }
 
 // resolve sets in to a selected instruction, with its locations in place of the placeholders.
-func (e *Emitter) resolve(source *ir.Instr, locs []regalloc.Loc, result mach.Loc, in *asm.Inst) *mach.Instr {
-	selected := e.p.Instr(source)
-	*in, e.pos = selected.Inst, source.Pos
+func (e *Emitter) resolve(selected *mach.Instr, locs []regalloc.Loc, result mach.Loc, in *asm.Inst) {
+	*in, e.pos = selected.Inst, selected.Pos
 	for i, r := range &selected.R {
 		if r == mach.Result {
 			in.R[i] = result
@@ -212,21 +210,28 @@ func (e *Emitter) resolve(source *ir.Instr, locs []regalloc.Loc, result mach.Loc
 			in.R[i] = mach.FromAllocator(locs[r-mach.Operand])
 		}
 	}
-	return selected
 }
 
-func (e *Emitter) execute(source *ir.Instr, locs []regalloc.Loc, result mach.Loc) {
-	// Most instructions are single, so each is made where it would stay.
-	last := len(e.code)
-	e.add(asm.Inst{})
-	selected := e.resolve(source, locs, result, &e.code[last])
-	if selected.Kind == mach.Plain {
-		return
+func (e *Emitter) execute(selected *mach.Instr, locs []regalloc.Loc) {
+	result := mach.Nowhere
+	if selected.Result != regalloc.None {
+		result = mach.FromAllocator(locs[len(locs)-1])
+		e.counts.Values++
 	}
-	in := e.code[last]
-	switch e.code = e.code[:last]; selected.Kind {
+	if selected.Kind == mach.Plain {
+		e.resolve(selected, locs, result, scratch.Push(&e.code))
+	} else {
+		e.expand(selected, locs, result)
+	}
+	e.note(selected.Result, result)
+}
+
+func (e *Emitter) expand(selected *mach.Instr, locs []regalloc.Loc, result mach.Loc) {
+	var in asm.Inst
+	e.resolve(selected, locs, result, &in)
+	switch selected.Kind {
 	case mach.Access:
-		if selected.Optional && in.R[3] != mach.Nowhere {
+		if in.R[3] != mach.Nowhere {
 			in.R[1], in.Imm = in.R[3], 0
 		}
 		e.access(in, mach.Scratch0)
@@ -329,16 +334,25 @@ func (e *Emitter) label() int64 {
 	return label
 }
 
-func (e *Emitter) dropUnusedLabels() {
-	e.used = scratch.Zeroed(e.used, e.labels)
-	for i := range e.code {
-		if in := &e.code[i]; in.Op.Is(asm.Branches) {
-			e.used[in.Imm] = true
+// survey counts the instructions, and drops the labels that none leads to.
+func (e *Emitter) survey() {
+	e.used, e.marks = scratch.Zeroed(e.used, e.labels), e.marks[:0]
+	code, count := e.code, 0
+	for i := range code {
+		switch in := &code[i]; {
+		case in.Op.IsCode():
+			count++
+			if in.Op.Is(asm.Branches) {
+				e.used[in.Imm] = true
+			}
+		case in.Op == asm.Label:
+			e.marks = append(e.marks, int32(i))
 		}
 	}
-	for i := range e.code {
-		if in := &e.code[i]; in.Op == asm.Label && !e.used[in.Imm] {
-			in.Op = asm.Nothing
+	e.counts.Instructions = count
+	for _, i := range e.marks {
+		if !e.used[code[i].Imm] {
+			code[i].Op = asm.Nothing
 		}
 	}
 }

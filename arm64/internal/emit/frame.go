@@ -30,7 +30,7 @@ func (e *Emitter) planFrame() error {
 	e.slots = round.Up(p.OutgoingBytes, 16)
 	e.locals = e.slots + e.a.SlotBytes
 	if e.size = e.locals + round.Up(p.LocalBytes, 16); e.size > maxFrame {
-		return p.Errorf(p.Pos, "the frame needs %d bytes, past the limit of %d", e.size, maxFrame)
+		return p.Source.Errorf(p.Source.Pos, "the frame needs %d bytes, past the limit of %d", e.size, maxFrame)
 	}
 	for _, saved := range e.a.Saved {
 		r := mach.FromAllocator(saved)
@@ -51,11 +51,13 @@ func (f *frame) total() int {
 	return total
 }
 
+func (e *Emitter) slotOffset(l mach.Loc) int { return e.slots + e.a.Slots[l-mach.FirstSlot].Offset }
+
 // base returns a register, an area or a slot as a register and an offset.
 func (e *Emitter) base(l mach.Loc) (asm.Reg, int64) {
 	switch {
 	case l >= mach.FirstSlot:
-		return asm.SP, int64(e.slots + e.a.Slots[l-mach.FirstSlot].Offset)
+		return asm.SP, int64(e.slotOffset(l))
 	case l == mach.Outgoing:
 		return asm.SP, 0
 	case l == mach.Locals:

@@ -33,7 +33,7 @@ type link struct{ from, to int32 }
 
 // hasNode reports whether an edge needs a block of its own.
 func (e *Emitter) hasNode(edge int32) bool {
-	return e.a.Edges[edge].Edits.Len() > 0 && e.p.Terminator(e.p.Edges[edge].From).Op != ir.OpJump
+	return e.a.Edges[edge].Edits.Len() > 0 && e.p.Source.Terminator(e.p.Edges[edge].From).Op != ir.OpJump
 }
 
 // target returns the node to branch to for an edge.
@@ -45,8 +45,8 @@ func (e *Emitter) target(edge int32) int32 {
 }
 
 func (e *Emitter) isEmpty(b ir.Block) bool {
-	def := &e.a.Func.Blocks[b]
-	return def.Instrs.Len() == 1 && e.p.Terminator(b).Op == ir.OpJump && e.a.Instrs[def.Instrs.Start].Len() == 0 && e.a.Edges[def.Edges.Start].Edits.Len() == 0
+	def := &e.p.Blocks[b]
+	return def.Instrs.Len() == 1 && e.p.Source.Terminator(b).Op == ir.OpJump && e.a.Instrs[def.Instrs.Start].Len() == 0 && e.a.Edges[def.Edges.Start].Edits.Len() == 0
 }
 
 func (e *Emitter) arrange() {
@@ -58,7 +58,7 @@ func (e *Emitter) arrange() {
 	for _, b := range slices.Backward(e.a.Order) {
 		if e.isEmpty(b) {
 			// An empty block that is not seen yet may be on a cycle of them.
-			if to := p.Out(b)[0].To; e.nodes[to].seen || !e.isEmpty(to) {
+			if to := p.Source.Out(b)[0].To; e.nodes[to].seen || !e.isEmpty(to) {
 				e.nodes[b].forward = e.nodes[to].forward
 			}
 		}
@@ -118,7 +118,7 @@ func (e *Emitter) proposeLinks(b ir.Block) {
 		e.ranking = append(e.ranking, uint64(^math.Float32bits(saves))<<32|uint64(len(e.links)))
 		e.links = append(e.links, link{from, to})
 	}
-	edges, op := p.Blocks[b].Edges, p.Terminator(b).Op
+	edges, op := p.Blocks[b].Edges, p.Source.Terminator(b).Op
 	for edge := edges.Start; edge < edges.End; edge++ {
 		weight := e.a.Edges[edge].Weight
 		if e.hasNode(edge) {

@@ -163,7 +163,7 @@ func (e *Emitter) reach(from mach.Loc, offset int64, bytes int, spare asm.Reg) c
 
 // copy copies bytes through the scratch registers, in a loop if they are many.
 func (e *Emitter) copy(dst mach.Loc, dstOffset int64, src mach.Loc, srcOffset int64, bytes int) {
-	a, b := e.p.VectorScratch.First(), e.p.VectorScratch.Last()
+	a, b := e.options.VectorScratch.First(), e.options.VectorScratch.Last()
 	to, from := e.reach(dst, dstOffset, bytes, mach.Scratch1), e.reach(src, srcOffset, bytes, mach.Scratch0)
 	if src == asm.ZR {
 		e.op(asm.VMovi, 0, a)

@@ -7,7 +7,6 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/round"
-	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/regalloc"
 )
 
@@ -17,7 +16,7 @@ func (e *Emitter) countMove(bytes int) {
 }
 
 func (e *Emitter) move(dst, src mach.Loc, edit *regalloc.Edit) {
-	class, bytes := e.p.Classes[edit.Value], int(edit.Bytes)
+	class, bytes := e.p.Facts[edit.Value].Class, int(edit.Bytes)
 	switch toRegister, fromRegister := mach.IsRegister(dst), mach.IsRegister(src); {
 	case class == mach.Condition && edit.Value != regalloc.None: // a move without a value carries a whole register
 		panic("selection let the flags be spoilt while they were live")
@@ -46,7 +45,7 @@ func (e *Emitter) move(dst, src mach.Loc, edit *regalloc.Edit) {
 		// A cycle may be waiting in x16, or, for vectors, in the last scratch vector.
 		via := mach.Scratch1
 		if class == mach.Vector {
-			via = e.p.VectorScratch.First()
+			via = e.options.VectorScratch.First()
 		}
 		e.load(via, src, 0, bytes)
 		e.store(via, dst, 0, bytes)
@@ -55,14 +54,14 @@ func (e *Emitter) move(dst, src mach.Loc, edit *regalloc.Edit) {
 
 func (e *Emitter) remake(dst mach.Loc, edit *regalloc.Edit) {
 	e.counts.Remakes++
-	literal := ir.Value(edit.Value)
+	literal := edit.Value
 	l := *e.p.Literal(literal)
 	switch {
 	case l.Base == mach.Slots:
-		slot := e.a.Values[e.a.Func.Values[literal].Base].Slot
+		slot := e.a.Values[e.p.Values[literal].Base].Slot
 		e.offset(dst, mach.FromAllocator(slot), int64(l.Low))
 	case dst.IsVector():
-		e.vectorLiteral(dst, l, e.p.Bytes(literal))
+		e.vectorLiteral(dst, literal)
 	case mach.IsRegister(dst):
 		e.intLiteral(dst, l)
 	default:
@@ -107,10 +106,14 @@ func (e *Emitter) number(dst asm.Reg, n uint64) {
 			}
 		}
 	}
-	e.immediate(asm.LdrLit, asm.X, e.pooledBytes(mach.Literal{Type: ir.I64, Low: n}, 8), dst)
+	if _, known := e.numbers[n]; !known {
+		e.numbers[n] = e.addToPool(n, 0, 8)
+	}
+	e.immediate(asm.LdrLit, asm.X, e.numbers[n], dst)
 }
 
-func (e *Emitter) vectorLiteral(dst asm.Reg, l mach.Literal, bytes int) {
+func (e *Emitter) vectorLiteral(dst asm.Reg, v regalloc.Value) {
+	l, bytes := e.p.Literal(v), e.p.Bytes(v)
 	switch {
 	case bytes == 4 && asm.FitsFmov(asm.S, int64(uint32(l.Low))):
 		e.immediate(asm.FmovImm, asm.S, int64(uint32(l.Low)), dst)
@@ -119,19 +122,19 @@ func (e *Emitter) vectorLiteral(dst asm.Reg, l mach.Literal, bytes int) {
 	case l.Cheap:
 		e.immediate(asm.VMovi, 0, int64(l.Low), dst)
 	default:
-		e.immediate(asm.FLdrLit, mach.SizeOf(bytes), e.pooledBytes(l, bytes), dst)
+		pooled := &e.pooled[e.p.Facts[v].Index]
+		if *pooled == 0 {
+			*pooled = 1 + int32(e.addToPool(l.Low, l.High, bytes))
+		}
+		e.immediate(asm.FLdrLit, mach.SizeOf(bytes), int64(*pooled-1), dst)
 	}
 }
 
-// pooledBytes returns the index in the function's pool of a literal's first bytes.
-func (e *Emitter) pooledBytes(l mach.Literal, bytes int) int64 {
-	index, ok := e.pooled[l]
-	if !ok {
-		var buffer [16]byte
-		binary.LittleEndian.PutUint64(buffer[:], l.Low)
-		binary.LittleEndian.PutUint64(buffer[8:], l.High)
-		index = int64(len(e.pool))
-		e.pooled[l], e.pool = index, append(e.pool, string(buffer[:bytes]))
-	}
-	return index
+// addToPool adds the first bytes of two words to the function's pool, and returns their index.
+func (e *Emitter) addToPool(low, high uint64, bytes int) int64 {
+	var buffer [16]byte
+	binary.LittleEndian.PutUint64(buffer[:], low)
+	binary.LittleEndian.PutUint64(buffer[8:], high)
+	e.pool = append(e.pool, string(buffer[:bytes]))
+	return int64(len(e.pool) - 1)
 }

@@ -26,7 +26,7 @@ func (e *Emitter) dispatch(selector asm.Reg, size asm.Size, edges ir.Span, next 
 	e.cases = e.cases[:0]
 	for edge := edges.Start + 1; edge < edges.End; edge++ {
 		if target := e.target(edge); target != otherwise {
-			e.cases = append(e.cases, switchCase{e.p.Edges[edge].Case, target})
+			e.cases = append(e.cases, switchCase{e.p.Source.Edges[edge].Case, target})
 		}
 	}
 	slices.SortFunc(e.cases, func(a, b switchCase) int { return cmp.Compare(a.bits, b.bits) })

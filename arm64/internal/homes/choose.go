@@ -21,9 +21,10 @@ import (
 
 // chooser gives each virtual register its home.
 type chooser struct {
-	f    *mach.Func
-	plan *phielim.Plan
-	core *coalesce.Context
+	f     *mach.Func
+	plain *ir.Func
+	plan  *phielim.Plan
+	core  *coalesce.Context
 
 	virtuals []virtual
 	order    []coalesce.Reg
@@ -48,7 +49,7 @@ func (c *chooser) home(r coalesce.Reg) mach.Loc {
 
 // paramIn returns which parameter of b has the register r.
 func (c *chooser) paramIn(r coalesce.Reg, b ir.Block) (index int32, ok bool) {
-	members, values, tree := c.plan.Registers[r].Members, c.f.Values, c.f.Tree
+	members, values, tree := c.plan.Registers[r].Members, c.plain.Values, c.f.Tree
 	at, found := slices.BinarySearchFunc(members, tree.Index(b), func(v ir.Value, index int32) int { return cmp.Compare(tree.Index(values[v].Block), index) })
 	if !found {
 		return 0, false
@@ -57,8 +58,8 @@ func (c *chooser) paramIn(r coalesce.Reg, b ir.Block) (index int32, ok bool) {
 }
 
 // choose gives the registers to the lifetimes with the most traffic for their length, and slots to the rest. It returns the slots.
-func (c *chooser) choose(f *mach.Func, plan *phielim.Plan, core *coalesce.Context, registers, vectorScratch mach.Set) []regalloc.Slot {
-	c.f, c.plan, c.core = f, plan, core
+func (c *chooser) choose(f *mach.Func, plain *ir.Func, plan *phielim.Plan, core *coalesce.Context, registers, vectorScratch mach.Set) []regalloc.Slot {
+	c.f, c.plain, c.plan, c.core = f, plain, plan, core
 	c.measure()
 	slices.SortStableFunc(c.order, func(a, b coalesce.Reg) int { return cmp.Compare(c.virtuals[b].density(), c.virtuals[a].density()) })
 	var taken tenancies
@@ -71,7 +72,7 @@ func (c *chooser) choose(f *mach.Func, plan *phielim.Plan, core *coalesce.Contex
 		case len(plan.Registers[r].Members) == 0:
 			v.home = temp(class, vectorScratch)
 		case v.crossesCall:
-			taken.admit(v, registers.Of(class)&mach.Preserved(f.Module.Types.Info(key.Type).Size))
+			taken.admit(v, registers.Of(class)&mach.Preserved(f.Source.Module.Types.Info(key.Type).Size))
 		default:
 			taken.admit(v, registers.Of(class))
 		}
@@ -107,7 +108,7 @@ func (c *chooser) shareSlots() (slots []regalloc.Slot) {
 		if v.home != mach.Nowhere {
 			continue
 		}
-		bytes := c.f.Module.Types.Info(c.plan.Registers[r].Type).Size
+		bytes := c.f.Source.Module.Types.Info(c.plan.Registers[r].Type).Size
 		if c.classOf(r) == mach.Memory {
 			bytes = round.Up(max(bytes, 1), 16)
 		}
@@ -132,21 +133,21 @@ func (c *chooser) classOf(r coalesce.Reg) mach.Class { return mach.Class(c.plan.
 func (v *virtual) density() float32 { return v.traffic * v.traffic / float32(v.To-v.From) }
 
 func (c *chooser) measure() {
-	f, plan := c.f, c.plan
+	f, tree, plan := c.plain, c.f.Tree, c.plan
 	c.virtuals = scratch.Filled(c.virtuals, len(plan.Registers), virtual{home: mach.Nowhere, Interval: reach.Interval{From: math.MaxInt32}})
 	c.calls, c.movedOn = c.calls[:0], scratch.Zeroed(c.movedOn, len(plan.Registers))
-	for _, b := range f.Tree.Order {
-		code, weight := f.Code(b), float32(f.Tree.BlockWeight(b))
+	for _, b := range tree.Order {
+		code, weight := f.Code(b), float32(tree.BlockWeight(b))
 		for i := range code {
 			c.count(code[i].Result, weight)
-			_, fixed := f.FixedPlaces(&code[i])
+			operands := c.f.OperandsOf(int(code[i].Sym))
 			for k, arg := range f.Args(&code[i]) {
 				c.count(arg, weight)
-				if r := plan.RegOf[arg]; fixed != nil && r != coalesce.NoReg {
-					c.virtuals[r].wish = mach.Only(fixed[k])
+				if r := plan.RegOf[arg]; operands[k].Constraint == regalloc.Fixed && r != coalesce.NoReg {
+					c.virtuals[r].wish = mach.Only(mach.FromAllocator(operands[k].Reg))
 				}
 			}
-			if f.Instr(&code[i]).Clobbers {
+			if c.f.Instrs[code[i].Sym].Clobber == mach.ByCall {
 				c.calls = append(c.calls, c.core.Live.Start(b)+1+reach.Point(i))
 			}
 		}
@@ -163,7 +164,7 @@ func (c *chooser) measure() {
 			}
 		}
 	}
-	for _, b := range f.Tree.Order {
+	for _, b := range tree.Order {
 		for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
 			c.coverEdge(e)
 		}
@@ -187,9 +188,9 @@ func (c *chooser) cover(r coalesce.Reg, live reach.Interval) {
 // coverEdge keeps apart all registers that an edge reads or writes, since its moves are in order already.
 // Where the plan saves a move because a register holds the value from before, that register must never be spoilt.
 func (c *chooser) coverEdge(e int32) {
-	f, plan := c.f, c.plan
+	f, tree, plan := c.plain, c.f.Tree, c.plan
 	edge := &f.Edges[e]
-	end, weight := c.core.Live.End(edge.From), float32(f.Tree.EdgeWeight(edge))
+	end, weight := c.core.Live.End(edge.From), float32(tree.EdgeWeight(edge))
 	for _, list := range [...][]phielim.Move{plan.Moves(int(e)), plan.SharedMoves(edge.To)} {
 		for _, m := range list {
 			c.movedOn[m.Dst] = e + 1

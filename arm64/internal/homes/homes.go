@@ -8,6 +8,7 @@ import (
 
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/coalesce"
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/moves"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
@@ -38,6 +39,7 @@ func Usable(registers mach.Set) mach.Set {
 // Placer holds memory that is reused from function to function. The zero Placer is ready for use.
 type Placer struct {
 	core    phielim.Context
+	editor  edit.Editor
 	chooser chooser
 
 	f       *mach.Func
@@ -52,26 +54,26 @@ type Placer struct {
 	parallel, ordered []moves.Move[mach.Loc] // a move's Tag is its value
 }
 
-// Place places f, of which described is the description, in the given registers.
-func (p *Placer) Place(ctx context.Context, f *mach.Func, described *regalloc.Func, registers mach.Set, options coalesce.Options) (_ *regalloc.Result, err error) {
+// Place places f in the given registers.
+func (p *Placer) Place(ctx context.Context, f *mach.Func, registers mach.Set, options coalesce.Options) (_ *regalloc.Result, err error) {
 	options.Scope, options.KeepGroups = coalesce.ScopeAll, true // homes are shared more tightly than virtual registers could be
-	completeEdges(f)
-	p.plan, err = p.core.Eliminate(ctx, &f.Func, options)
+	function := plain(&p.editor, f)
+	p.plan, err = p.core.Eliminate(ctx, function, options)
 	if err != nil {
 		return nil, err
 	}
 	through, taken := carriersFor(registers)
 	p.f, p.through, p.scratch, p.written, p.named = f, through, mach.VectorScratch(registers), 0, 0
 	p.out = &regalloc.Result{
-		Func: described, Order: f.Tree.Order, Locs: make([]regalloc.Loc, len(described.Operands)),
-		Instrs: make([]ir.Span, len(described.Instrs)), Edges: make([]regalloc.EdgeResult, len(f.Edges)), Blocks: make([]regalloc.BlockResult, len(f.Blocks)),
-		Values: make([]regalloc.ValueResult, len(f.Values)), Files: make([]regalloc.Usage, len(described.Machine.Files)),
+		Func: &f.Func, Order: f.Tree.Order, Locs: make([]regalloc.Loc, len(f.Operands)),
+		Instrs: make([]ir.Span, len(f.Instrs)), Edges: make([]regalloc.EdgeResult, len(f.Edges)), Blocks: make([]regalloc.BlockResult, len(f.Blocks)),
+		Values: make([]regalloc.ValueResult, len(f.Values)), Files: make([]regalloc.Usage, len(f.Machine.Files)),
 	}
-	p.out.Slots = p.chooser.choose(f, p.plan, &p.core.Coalescer, registers&^taken&^p.scratch, p.scratch)
+	p.out.Slots = p.chooser.choose(f, function, p.plan, &p.core.Coalescer, registers&^taken&^p.scratch, p.scratch)
 	for v, r := range p.plan.RegOf {
 		p.out.Values[v].Group = int32(r)
-		if r != coalesce.NoReg && f.Classes[v] == mach.Memory {
-			p.out.Values[v].Slot = mach.ToAllocator(p.home(ir.Value(v)))
+		if r != coalesce.NoReg && f.Facts[v].Class == mach.Memory {
+			p.out.Values[v].Slot = mach.ToAllocator(p.chooser.home(r))
 		}
 	}
 	for _, b := range p.out.Order {
@@ -79,21 +81,6 @@ func (p *Placer) Place(ctx context.Context, f *mach.Func, described *regalloc.Fu
 	}
 	p.summarise()
 	return p.out, nil
-}
-
-// completeEdges passes undef on the edges of unreachable blocks, which selection leaves with no arguments.
-func completeEdges(f *mach.Func) {
-	for e := range f.Edges {
-		edge := &f.Edges[e]
-		if f.Tree.Index(edge.From) >= 0 {
-			continue
-		}
-		edge.Args.Start = int32(len(f.Operands))
-		for range f.Params(edge.To) {
-			f.Operands = append(f.Operands, mach.Undef)
-		}
-		edge.Args.End = int32(len(f.Operands))
-	}
 }
 
 func (p *Placer) summarise() {
@@ -109,24 +96,24 @@ func (p *Placer) summarise() {
 }
 
 // home returns Nowhere for a literal.
-func (p *Placer) home(v ir.Value) mach.Loc { return p.chooser.home(p.plan.RegOf[v]) }
+func (p *Placer) home(v regalloc.Value) mach.Loc { return p.chooser.home(p.plan.RegOf[v]) }
 
 func (p *Placer) block(b ir.Block) {
 	f, out := p.f, p.out
 	result := &out.Blocks[b]
 	result.Weight, result.Arrivals.Start = float32(f.Tree.BlockWeight(b)), int32(len(out.Arrivals))
-	for _, param := range out.Func.Params(b) {
-		if home := p.home(ir.Value(param)); home != mach.Nowhere {
+	for _, param := range f.Params(b) {
+		if home := p.home(param); home != mach.Nowhere {
 			out.Arrivals = append(out.Arrivals, regalloc.Arrival{Value: param, Loc: mach.ToAllocator(home)})
 		}
 	}
 	result.Arrivals.End = int32(len(out.Arrivals))
-	code, start := out.Func.Blocks[b].Instrs, int32(len(out.Edits))
+	code, start := f.Blocks[b].Instrs, int32(len(out.Edits))
 	for i := int(code.Start); i < int(code.End); i++ {
-		if id := out.Func.Instrs[i].ID; id == mach.Arrival {
+		if i == 0 {
 			p.receive(out.LocsOf(i))
 		} else {
-			end := p.instr(&f.Instrs[id], out.LocsOf(i))
+			end := p.instr(f.OperandsOf(i), out.LocsOf(i))
 			out.Instrs[i] = ir.Span{Start: start, End: end}
 			start = end
 		}
@@ -137,59 +124,63 @@ func (p *Placer) block(b ir.Block) {
 }
 
 func (p *Placer) receive(locs []regalloc.Loc) {
-	for i, param := range p.f.Params(ir.Entry) {
-		locs[i] = p.name(p.f.Arrivals[i])
-		if home := p.home(param); home != mach.Nowhere {
-			p.parallel = append(p.parallel, moves.Move[mach.Loc]{Dst: home, Src: p.f.Arrivals[i], Tag: int32(param)})
+	for i, argument := range p.f.OperandsOf(0) {
+		r := mach.FromAllocator(argument.Reg)
+		locs[i] = p.name(r)
+		if home := p.home(argument.Value); home != mach.Nowhere {
+			p.parallel = append(p.parallel, moves.Move[mach.Loc]{Dst: home, Src: r, Tag: int32(argument.Value)})
 		}
 	}
 	p.flush()
 }
 
 // instr places an instruction, and returns where the edits before it end.
-func (p *Placer) instr(in *ir.Instr, locs []regalloc.Loc) (end int32) {
-	f := p.f
-	args, rules, v := f.Args(in), &f.Instr(in).Constraints, in.Result
-	read := p.fetch(in, locs)
-	dst, _ := f.FixedPlaces(in)
-	if dst == mach.Nowhere {
-		dst = p.home(v)
-		overwrites := (rules.Tied || rules.Early) && read.Has(dst)
-		if v != ir.None && f.Classes[v] <= mach.Vector && (!mach.IsRegister(dst) || overwrites) {
-			dst = p.carrierOutside(f.Classes[v], read)
-		}
+func (p *Placer) instr(operands []regalloc.Operand, locs []regalloc.Loc) (end int32) {
+	last := len(operands) - 1
+	if last < 0 || !operands[last].Writes {
+		p.fetch(operands, locs)
+		return int32(len(p.out.Edits))
 	}
-	if rules.Tied {
-		p.move(dst, p.home(args[0]), args[0], args[0])
+	result, first := &operands[last], 0
+	v, tied := result.Value, result.Constraint == regalloc.Tied
+	if tied {
+		first = 1
+	}
+	read := p.fetch(operands[first:last], locs[first:])
+	dst, class := p.home(v), p.f.Facts[v].Class
+	switch overwrites := (tied || !result.IsLate) && read.Has(dst); {
+	case result.Constraint == regalloc.Fixed:
+		dst = mach.FromAllocator(result.Reg)
+	case class <= mach.Vector && (!mach.IsRegister(dst) || overwrites):
+		dst = p.carrierOutside(class, read)
+	}
+	if base := operands[0].Value; tied {
+		p.move(dst, p.home(base), base, base)
 		locs[0] = p.name(dst)
 	}
 	end = int32(len(p.out.Edits))
-	if v != ir.None {
-		locs[len(args)] = p.name(dst)
-		p.written |= mach.Only(dst)
-		p.move(p.home(v), dst, v, v)
-	}
+	locs[last] = p.name(dst)
+	p.written |= mach.Only(dst)
+	p.move(p.home(v), dst, v, v)
 	return end
 }
 
-// fetch brings the operands, other than one that is tied, to where an instruction can read them, and returns their registers.
-func (p *Placer) fetch(in *ir.Instr, locs []regalloc.Loc) (read mach.Set) {
-	f := p.f
-	args, rules := f.Args(in), &f.Instr(in).Constraints
-	_, fixed := f.FixedPlaces(in)
+// fetch brings operands to where an instruction can read them, and returns their registers.
+func (p *Placer) fetch(operands []regalloc.Operand, locs []regalloc.Loc) (read mach.Set) {
 	var carried [2]int
-	for i, arg := range args {
-		src, class := p.home(arg), f.Classes[arg]
+	for i, o := range operands {
+		src, class := p.home(o.Value), p.f.Facts[o.Value].Class
 		switch {
-		case i == 0 && rules.Tied, i == len(args)-1 && rules.Optional:
+		case o.Constraint == regalloc.Optional:
 			continue
-		case fixed != nil && fixed[i] != mach.Nowhere:
-			p.parallel = append(p.parallel, moves.Move[mach.Loc]{Dst: fixed[i], Src: src, Tag: int32(arg)})
-			src = fixed[i]
+		case o.Constraint == regalloc.Fixed:
+			fixed := mach.FromAllocator(o.Reg)
+			p.parallel = append(p.parallel, moves.Move[mach.Loc]{Dst: fixed, Src: src, Tag: int32(o.Value)})
+			src = fixed
 		case class <= mach.Vector && !mach.IsRegister(src):
 			src = p.through[class][carried[class]]
 			carried[class]++
-			p.move(src, p.home(arg), arg, arg)
+			p.move(src, p.home(o.Value), o.Value, o.Value)
 		}
 		locs[i] = p.name(src)
 		read |= mach.Only(src)
@@ -210,13 +201,13 @@ func (p *Placer) carrierOutside(class mach.Class, read mach.Set) mach.Loc {
 // edge makes the moves that the plan has for all edges into a block on each of them.
 func (p *Placer) edge(e int) {
 	f, out := p.f, &p.out.Edges[e]
-	edge := &f.Edges[e]
+	edge := &f.Source.Edges[e]
 	out.Weight, out.Edits.Start = float32(f.Tree.EdgeWeight(edge)), int32(len(p.out.Edits))
 	for _, list := range [...][]phielim.Move{p.plan.Moves(e), p.plan.SharedMoves(edge.To)} {
 		for _, m := range list {
-			arg, param := m.Value, m.Value
+			arg, param := regalloc.Value(m.Value), regalloc.Value(m.Value)
 			if i, ok := p.chooser.paramIn(m.Dst, edge.To); ok {
-				arg, param = f.EdgeArgs(edge)[i], f.Params(edge.To)[i]
+				arg, param = f.Args(e)[i], f.Params(edge.To)[i]
 			}
 			p.move(p.chooser.home(m.Dst), p.chooser.home(m.Src), arg, param)
 		}
@@ -229,13 +220,15 @@ func (p *Placer) edge(e int) {
 func (p *Placer) flush() {
 	p.ordered, _ = p.sequencer.Append(p.ordered[:0], p.parallel, p)
 	for _, m := range p.ordered {
-		p.move(m.Dst, m.Src, ir.Value(m.Tag), ir.Value(m.Tag))
+		p.move(m.Dst, m.Src, regalloc.Value(m.Tag), regalloc.Value(m.Tag))
 	}
 	p.parallel = p.parallel[:0]
 }
 
 // Temp answers the sequencer.
-func (p *Placer) Temp(m moves.Move[mach.Loc]) mach.Loc { return temp(p.f.Classes[m.Tag], p.scratch) }
+func (p *Placer) Temp(m moves.Move[mach.Loc]) mach.Loc {
+	return temp(p.f.Facts[m.Tag].Class, p.scratch)
+}
 
 // Faithful answers the sequencer.
 func (p *Placer) Faithful(moves.Move[mach.Loc]) bool { return true }
@@ -247,14 +240,14 @@ func temp(class mach.Class, vectorScratch mach.Set) mach.Loc {
 	return vectorScratch.Last()
 }
 
-func (p *Placer) move(dst, src mach.Loc, from, to ir.Value) {
+func (p *Placer) move(dst, src mach.Loc, from, to regalloc.Value) {
 	if dst == src {
 		return
 	}
-	edit := regalloc.Edit{Dst: p.name(dst), Src: p.name(src), Value: regalloc.Value(from), Bytes: int32(min(p.f.Bytes(from), p.f.Bytes(to)))}
+	edit := regalloc.Edit{Dst: p.name(dst), Src: p.name(src), Value: from, Bytes: int32(min(p.f.Bytes(from), p.f.Bytes(to)))}
 	edit.Kind = regalloc.KindOf(edit.Dst, edit.Src)
 	if to != from {
-		edit.For = regalloc.Value(to)
+		edit.For = to
 	}
 	p.written |= mach.Only(dst)
 	p.out.Edits = append(p.out.Edits, edit)

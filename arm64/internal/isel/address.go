@@ -8,6 +8,7 @@ import (
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
 // addressing computes addresses, as far as an instruction cannot.
@@ -85,10 +86,10 @@ func (s *addressing) cast(args []ir.Value) value {
 
 // allocate returns a new aggregate with any contents.
 func (s *addressing) allocate(t ir.Type) address {
-	return address{base: s.emit(&mach.Instr{}, s.slotShape(t)), padded: true}
+	return address{base: s.end(s.begin(mach.Plain), s.slotShape(t)), padded: true}
 }
 
-func (s *addressing) isAggregate(a address) bool { return s.out.Classes[a.base] == mach.Memory }
+func (s *addressing) isAggregate(a address) bool { return s.class(a.base) == mach.Memory }
 
 // follow returns the address of the part that the indices select in an object of type t.
 func (s *addressing) follow(a address, t ir.Type, indices []ir.Value) address {
@@ -157,7 +158,7 @@ type product struct {
 // scaled returns i*n + plus in 32 bits. The fields of one element share it.
 func (s *addressing) scaled(i value, n int, plus value) value {
 	for _, p := range s.products {
-		if p.i == i && p.n == n && p.plus == plus && s.out.Values[p.result].Block == s.block {
+		if p.i == i && p.n == n && p.plus == plus && s.isHere(p.result) {
 			return p.result
 		}
 	}
@@ -183,7 +184,7 @@ func (s *addressing) clamped(v ir.Value, length int) value {
 	if length == 0 || s.isNatural(v) && s.upperOf(v) <= last {
 		return s.value(v)
 	}
-	if known.length == int32(length) && s.out.Values[known.value].Block == s.block {
+	if known.length == int32(length) && s.isHere(known.value) {
 		return known.value
 	}
 	size, i := intSize(t), s.value(v)
@@ -204,24 +205,31 @@ func (s *addressing) clamped(v ir.Value, length int) value {
 	return i
 }
 
-// at starts an instruction whose R[1], R[2] and Imm are the address.
-func (s *addressing) at(kind mach.Kind, a address, read *operands) mach.Instr {
-	in := mach.Instr{Kind: kind, Inst: asm.Inst{Imm: int64(a.offset), R: [4]asm.Reg{mach.Result, a.area, asm.ZR}}}
+// at begins an instruction whose R[1], R[2] and Imm are the address.
+func (s *addressing) at(kind mach.Kind, a address) *mach.Instr {
+	in := s.begin(kind)
+	in.Imm, in.R = int64(a.offset), [4]asm.Reg{mach.Result, a.area, asm.ZR, mach.Nowhere}
 	if a.base != none {
-		in.R[1] = read.add(a.base)
+		in.R[1] = s.read(a.base)
 	}
 	if a.index != none {
-		in.R[2], in.Mod, in.Amount = read.add(a.index), pick(a.wide, asm.UXTX, asm.UXTW), log2(a.scale)
+		in.R[2], in.Mod, in.Amount = s.read(a.index), pick(a.wide, asm.UXTX, asm.UXTW), log2(a.scale)
 	}
 	return in
 }
 
 // offerBase lets a loop keep in a register the base of an indexed access to an aggregate.
-// The allocator says which slot the literal is in, and makes equal ones the same.
-func (s *addressing) offerBase(in *mach.Instr, a address, read *operands) {
-	if a.index != none && s.isAggregate(a) && s.tree.LoopOf(s.block) != dom.NoLoop && (in.Amount == 0 || in.Amount == uint8(in.Size)) {
-		in.R[3], in.Optional = read.add(s.newLiteral(mach.Literal{Base: mach.Slots, Type: word.Type, Low: uint64(in.Imm), Cheap: true})), true
+// The allocator says which slot that is in, and makes equal ones the same.
+func (s *addressing) offerBase(in *mach.Instr, a address) (base value) {
+	if a.index == none || !s.isAggregate(a) || s.tree.LoopOf(s.block) == dom.NoLoop || in.Amount != 0 && in.Amount != uint8(in.Size) {
+		return none
 	}
+	base = s.newLiteral(mach.Literal{Base: mach.Slots, Type: word.Type, Low: uint64(in.Imm), Cheap: true})
+	def := &s.out.Values[base]
+	def.Kind, def.Base, def.Offset = regalloc.SlotAddress, a.base, int32(in.Imm)
+	in.R[3] = s.read(base)
+	*s.latest() = s.latest().IfHeld()
+	return base
 }
 
 // pointer returns an address in a register. An aggregate must be kept alive while that is used.
@@ -232,25 +240,23 @@ func (s *addressing) pointer(a address) value {
 	case a.index == none && a.offset == 0 && !s.isAggregate(a):
 		return a.base
 	}
-	var read operands
-	in := s.at(mach.Address, a, &read)
-	return s.emit(&in, word, read.list()...)
+	return s.end(s.at(mach.Address, a), word)
 }
 
-// write emits an instruction that at has started and that writes to the address.
-func (s *addressing) write(in *mach.Instr, a *address, read *operands) {
-	in.Tied = s.isAggregate(*a)
-	if in.Tied {
-		whole := s.out.Type(ir.Value(a.base))
-		a.base = s.emit(in, shape{whole, mach.Memory}, read.list()...)
-		// The base is copied to the result's slot before the other operands are read.
-		// One of the result's type could share that slot, unless it is live afterwards.
-		for _, operand := range read.list()[1:] {
-			if s.out.Classes[operand] == mach.Memory && s.out.Type(ir.Value(operand)) == whole {
-				s.emit(&mach.Instr{}, nothing, operand)
-			}
+// write ends an instruction that at has begun and that writes to the address.
+func (s *addressing) write(in *mach.Instr, a *address) {
+	if !s.isAggregate(*a) {
+		s.end(in, nothing)
+		return
+	}
+	whole, others := s.out.Facts[a.base].Type, s.out.Operands[s.first+1:]
+	a.base = s.end(in, s.slotShape(whole))
+	s.tie()
+	// The base is copied to the result's slot before the other operands are read.
+	// One of the result's type could share that slot, unless it is live afterwards.
+	for _, other := range others {
+		if s.class(other.Value) == mach.Memory && s.out.Facts[other.Value].Type == whole {
+			s.emit(mach.Plain, asm.Inst{}, nothing, other.Value)
 		}
-	} else {
-		s.emit(in, nothing, read.list()...)
 	}
 }

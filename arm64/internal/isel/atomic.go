@@ -22,24 +22,21 @@ func (s *memory) atomic(op ir.Op, t ir.Type, args []ir.Value) (old value) {
 	if t.IsFloat() && op != ir.OpAtomicLoad {
 		operand = s.op(asm.FmovToInt, max(size, asm.S), word, operand)
 	}
-	in := mach.Instr{Kind: mach.Modify, Inst: asm.Inst{Op: asm.Mov}, Constraints: mach.Constraints{Early: true}}
 	switch op {
 	case ir.OpAtomicStore:
 		return s.op(asm.Stlr, size, nothing, operand, pointer)
 	case ir.OpAtomicLoad:
 		old = s.op(asm.Ldar, size, word, pointer)
 	case ir.OpAtomicCAS:
-		in.Kind, in.Constraints = mach.Swap, mach.Constraints{Fixed: int32(len(s.out.Fixed))}
-		in.Size, in.R = size, [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1, mach.Operand + 2}
-		s.out.Fixed = append(s.out.Fixed, mach.Scratch0, mach.Nowhere, mach.Nowhere, mach.Nowhere)
-		old = s.emit(&in, word, pointer, s.comparable(args[1], false), operand)
+		old = s.emit(mach.Swap, asm.Inst{Op: asm.Mov, Size: size}, word, pointer, s.comparable(args[1], false), operand)
+		s.fix(mach.Scratch0)
 	default:
-		in.Op, in.Mod = modifications[op].op, modifications[op].keeps
+		in := asm.Inst{Op: modifications[op].op, Mod: modifications[op].keeps, Size: size}
 		if in.Op == asm.Csel {
 			operand = s.comparable(args[1], op.Is(ir.Signed))
 		}
-		in.Size, in.R = size, [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1}
-		old = s.emit(&in, word, pointer, operand)
+		old = s.emit(mach.Modify, in, word, pointer, operand)
+		*s.latest() = s.latest().Early()
 	}
 	if t.IsFloat() {
 		return s.op(asm.FmovToFloat, max(size, asm.S), s.shapeOf(t), old)

@@ -1,10 +1,13 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/round"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
 // calls follows the calling convention, and passes the arguments of edges.
@@ -21,13 +24,14 @@ type calls struct {
 
 func classOfRegister(r asm.Reg) mach.Class { return pick(r.IsVector(), mach.Vector, mach.Int) }
 
-// receive makes a parameter of each register that an argument arrives in, and then the arguments from those.
+// receive makes a value of each register that an argument arrives in, and then the arguments from those.
 func (s *calls) receive() {
 	arrive := func(r asm.Reg, bytes int) value {
-		s.out.Arrivals = append(s.out.Arrivals, r)
-		return s.param(pick(r.IsVector(), vectorShape(bytes), word))
+		v := s.newValue(pick(r.IsVector(), vectorShape(bytes), word), -1)
+		s.out.Operands = append(s.out.Operands, regalloc.Def(v).At(mach.ToAllocator(r)))
+		return v
 	}
-	next := value(len(s.upper))
+	in, next := s.begin(mach.Receive), value(len(s.upper))
 	for _, place := range s.out.ParamPlaces {
 		for i := range asm.Reg(place.Count) {
 			arrive(place.Reg+i, place.Stride)
@@ -36,6 +40,7 @@ func (s *calls) receive() {
 	if s.out.ResultPlace.Indirect {
 		s.resultAddress = arrive(mach.ResultAddress, 8)
 	}
+	s.end(in, nothing)
 	for i, param := range s.src.Params(ir.Entry) {
 		place := s.out.ParamPlaces[i]
 		s.define(param, s.argument(s.src.Type(param), place, next))
@@ -89,13 +94,15 @@ func (s *calls) pass(v value, r mach.Loc) {
 	s.passed, s.registers = append(s.passed, v), append(s.registers, r)
 }
 
-// emitPassing emits an instruction whose operands are what is passed.
-func (s *calls) emitPassing(in *mach.Instr, result shape, arrival mach.Loc) value {
-	in.Fixed = int32(len(s.out.Fixed))
-	s.out.Fixed = append(append(s.out.Fixed, arrival), s.registers...)
-	v := s.emit(in, result, s.passed...)
+// beginPassing begins an instruction whose operands are what is passed.
+func (s *calls) beginPassing(kind mach.Kind) *mach.Instr {
+	in := s.begin(kind)
+	for i, v := range s.passed {
+		s.read(v)
+		s.fix(s.registers[i])
+	}
 	s.passed, s.registers = s.passed[:0], s.registers[:0]
-	return v
+	return in
 }
 
 func (s *calls) call(args []ir.Value) value {
@@ -128,16 +135,19 @@ func (s *calls) call(args []ir.Value) value {
 	}
 	s.out.OutgoingBytes = max(s.out.OutgoingBytes, end)
 
-	in := mach.Instr{Kind: mach.Call, Inst: asm.Inst{Op: asm.Call, Imm: int64(s.in.Sym)}, Constraints: mach.Constraints{Clobbers: true}}
+	in := s.beginPassing(mach.Call)
+	in.Op, in.Imm = asm.Call, int64(s.in.Sym)
 	if callee.Result == ir.Void {
-		return s.emitPassing(&in, nothing, mach.Nowhere)
+		return s.end(in, nothing)
 	}
 	result, place := s.shapeOf(callee.Result), signature.ResultPlace
 	if result.class == mach.Memory {
 		in.R[0], in.From, in.Bytes = place.Reg, int64(place.Count), int32(place.Stride)
-		return s.emitPassing(&in, result, mach.Nowhere)
+		return s.end(in, result)
 	}
-	return s.received(callee.Result, s.emitPassing(&in, result, place.Reg))
+	v := s.end(in, result)
+	s.fix(place.Reg)
+	return s.received(callee.Result, v)
 }
 
 func (s *calls) ret(args []ir.Value) {
@@ -146,7 +156,7 @@ func (s *calls) ret(args []ir.Value) {
 	} else if len(args) > 0 {
 		s.passInRegisters(args[0], s.out.ResultPlace)
 	}
-	s.emitPassing(&mach.Instr{Kind: mach.Return}, nothing, mach.Nowhere)
+	s.end(s.beginPassing(mach.Return), nothing)
 }
 
 // passArguments gives the block's edges their arguments.
@@ -161,7 +171,18 @@ func (s *calls) passArguments() {
 				s.passed = append(s.passed, s.memory.anyValue(arg))
 			}
 		}
-		s.out.Edges[e].Args = s.list(s.passed)
+		s.connect(e, s.passed)
 		s.passed = s.passed[:0]
+	}
+}
+
+// abandon gives the block at hand, which is never reached, an end and edges that pass nothing of note.
+func (s *calls) abandon() {
+	s.open()
+	s.end(s.begin(mach.Trap), nothing)
+	s.close()
+	edges := s.src.Blocks[s.block].Edges
+	for e := edges.Start; e < edges.End; e++ {
+		s.connect(e, slices.Repeat([]value{undefined}, s.out.Blocks[s.src.Edges[e].To].Params.Len()))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -192,11 +193,9 @@ func (s *conditions) branch(v ir.Value) {
 
 // branchOnBool tests the lowest bit of a lane's mask, if the bool has just been made of that.
 func (s *conditions) branchOnBool(onValue, onBit asm.Op, v value) {
-	if in := s.out.Def(ir.Value(v)); in != nil && s.out.Values[v].Block == s.block {
-		if selected := s.out.Instr(in); selected.Op == asm.AndImm && selected.Imm == 1 && in.Args.Len() == 1 {
-			s.op(onBit, asm.W, nothing, value(s.out.Args(in)[0]))
-			return
-		}
+	if in := s.definition(v); in != nil && s.isHere(v) && in.Op == asm.AndImm && in.Imm == 1 && in.R[1] == mach.Operand {
+		s.op(onBit, asm.W, nothing, s.out.OperandsOf(int(s.out.Facts[v].Index))[0].Value)
+		return
 	}
 	s.op(onValue, asm.W, nothing, v)
 }

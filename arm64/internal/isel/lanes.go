@@ -44,7 +44,7 @@ func (s *laneMoves) laneOf(v ir.Value, i int) lane {
 		return lane{of: s.conditions.mask(v)}
 	}
 	l := s.extracted(v)
-	if s.src.Type(v) == ir.Bool && s.out.Classes[l.of] == mach.Int {
+	if s.src.Type(v) == ir.Bool && s.class(l.of) == mach.Int {
 		l.of = s.conditions.mask(v)
 	}
 	return l
@@ -110,7 +110,7 @@ func (s *laneMoves) scalar(t ir.Type, l lane) value {
 // assemble makes a vector of type t. It starts from whatever has the most lanes in place, and inserts the others.
 func (s *laneMoves) assemble(t ir.Type, lanes []lane) value {
 	size, result := sizeOf(t), s.shapeOf(t)
-	inVector := func(l lane) bool { return l.of != none && s.out.Classes[l.of] == mach.Vector }
+	inVector := func(l lane) bool { return l.of != none && s.class(l.of) == mach.Vector }
 	inPlace := func(i int, base value) bool {
 		return lanes[i].of == base && (base == none || inVector(lanes[i]) && int(lanes[i].index) == i)
 	}

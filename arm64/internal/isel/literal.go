@@ -4,6 +4,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
 func (s *output) literal(l mach.Literal) value {
@@ -16,9 +17,9 @@ func (s *output) literal(l mach.Literal) value {
 }
 
 func (s *output) newLiteral(l mach.Literal) value {
-	v := s.newValue(shape{l.Type, pick(l.Type == word.Type, mach.Int, mach.Vector)}, ir.Const, int32(len(s.out.Literals)))
+	v := s.newValue(s.shapeOf(l.Type), int32(len(s.out.Literals)))
 	s.out.Literals = append(s.out.Literals, l)
-	s.out.Values[v].Block = ir.NoBlock
+	s.out.Values[v].Kind, s.out.Values[v].Cheap, s.out.Facts[v].Block = regalloc.Remade, l.Cheap, ir.NoBlock
 	if l.Base == mach.Nowhere {
 		s.upper[v] = l.Low
 	}

@@ -23,20 +23,21 @@ const nilPage = 4096
 
 // loadBytes loads 1, 2, 4, 8 or 16 bytes into a register of the given class.
 func (s *memory) loadBytes(a address, class mach.Class, n int) value {
-	var read operands
-	in := s.at(mach.Access, a, &read)
+	in := s.at(mach.Access, a)
 	in.Op, in.Size = pick(class == mach.Int, asm.Ldr, asm.FLdr), mach.SizeOf(n)
-	s.offerBase(&in, a, &read)
-	return s.bounded(s.emit(&in, pick(class == mach.Int, word, vectorShape(n)), read.list()...), ones(uint64(8*n)))
+	s.offerBase(in, a)
+	return s.bounded(s.end(in, pick(class == mach.Int, word, vectorShape(n))), ones(uint64(8*n)))
 }
 
 // storeBytes stores the low bytes of x at an offset from a.
 func (s *memory) storeBytes(a *address, offset int, x value, n int) {
-	var read operands
-	in := s.at(mach.Access, a.plus(offset), &read)
-	in.Op, in.Size, in.R[0] = pick(x == zr || s.out.Classes[max(x, 0)] == mach.Int, asm.Str, asm.FStr), mach.SizeOf(n), read.add(x)
-	s.offerBase(&in, *a, &read)
-	s.write(&in, a, &read)
+	in := s.at(mach.Access, a.plus(offset))
+	in.Op, in.Size, in.R[0] = pick(x == zr || s.class(x) == mach.Int, asm.Str, asm.FStr), mach.SizeOf(n), s.read(x)
+	base := s.offerBase(in, *a)
+	s.write(in, a)
+	if base != none {
+		s.out.Values[base].Base = a.base // it is the new aggregate's slot that is written
+	}
 }
 
 func (s *memory) load(a address, t ir.Type) value {
@@ -112,16 +113,15 @@ func (s *memory) copy(to *address, from address, size int, alive ...value) {
 		}
 		from = address{base: s.pointer(from)}
 	}
-	var read operands
-	in := s.at(mach.Copy, *to, &read)
+	in := s.at(mach.Copy, *to)
 	in.R[0], in.From, in.Bytes = from.area, int64(from.offset), int32(size)
 	if from.base != none {
-		in.R[0] = read.add(from.base)
+		in.R[0] = s.read(from.base)
 	}
 	for _, v := range alive {
-		read.add(v)
+		s.read(v)
 	}
-	s.write(&in, to, &read)
+	s.write(in, to)
 }
 
 func (s *memory) fill(to *address, size int) {
@@ -133,10 +133,9 @@ func (s *memory) fill(to *address, size int) {
 		}
 		return
 	}
-	var read operands
-	in := s.at(mach.Fill, *to, &read)
+	in := s.at(mach.Fill, *to)
 	in.R[0], in.Bytes = asm.ZR, int32(size)
-	s.write(&in, to, &read)
+	s.write(in, to)
 }
 
 func (s *memory) instr(op ir.Op, t ir.Type, args []ir.Value) value {

@@ -7,80 +7,89 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
-// output writes the selected function. It has the source's blocks and edges, under the same numbers.
+// output writes the selected function. An instruction takes a call of begin, one of read
+// for each operand, and one of end. Only literals may be made in between.
 type output struct {
 	source
 	out      mach.Func
 	upper    []uint64 // by value: a bound on its whole integer register
 	literals map[mach.Literal]value
 	flags    condition // the latest, while nothing has spoilt it
+	first    int32     // of the operands of the instruction at hand
 }
 
-func (s *output) start(signature mach.Signature) {
-	f, old := s.src, &s.out
+func (s *output) start(options Options) {
+	f, out := s.src, &s.out
 	n := 3*len(f.Instrs)/2 + len(f.Values)/4 // about how many instructions and values there will be
-	s.out = mach.Func{
-		Func: ir.Func{
-			Module: f.Module, Index: f.Index, Name: f.Name, File: f.File, Pos: f.Pos, Names: f.Names, Incoming: f.Incoming,
-			Blocks:   append(old.Blocks[:0], f.Blocks...),
-			Edges:    append(old.Edges[:0], f.Edges...),
-			Values:   append(scratch.Empty(old.Values, n+len(f.Values)/4), ir.ValueDef{}, ir.ValueDef{Kind: ir.Undef}),
-			Instrs:   scratch.Empty(old.Instrs, n),
-			Operands: scratch.Empty(old.Operands, len(f.Operands)+n),
-		},
-		Selected:  scratch.Empty(old.Selected, n),
-		Classes:   append(old.Classes[:0], mach.Condition, mach.Condition),
-		Literals:  old.Literals[:0],
-		Fixed:     append(old.Fixed[:0], mach.Nowhere),
-		Arrivals:  old.Arrivals[:0],
-		Signature: signature,
-		Tree:      &s.tree,
+	if out.ValueName == nil {
+		out.ValueName, out.InstrName = out.NameValue, out.NameInstr
 	}
-	for e := range s.out.Edges {
-		s.out.Edges[e].Args = ir.Span{}
+	out.Name, out.Machine, out.Source, out.Tree = f.Name, options.Machine, f, &s.tree
+	out.Signature = mach.Classify(f, options.Apple, nil)
+	out.Data, out.OutgoingBytes, out.LocalBytes, out.Calls = nil, 0, 0, false
+
+	out.Blocks, out.Edges = scratch.Sized(out.Blocks, len(f.Blocks)), scratch.Sized(out.Edges, len(f.Edges))
+	for b := range f.Blocks {
+		out.Blocks[b] = regalloc.BlockDef{Edges: f.Blocks[b].Edges, Frequency: f.Blocks[b].Frequency}
 	}
-	for b := range s.out.Blocks {
-		s.out.Blocks[b].Params, s.out.Blocks[b].Instrs = ir.Span{}, ir.Span{}
+	out.Instrs, out.Selected = scratch.Empty(out.Instrs, n), scratch.Empty(out.Selected, n)
+	out.Operands, out.Lists, out.Literals = scratch.Empty(out.Operands, len(f.Operands)+2*n), out.Lists[:0], out.Literals[:0]
+	out.Values, out.Facts, s.upper = scratch.Empty(out.Values, n), scratch.Empty(out.Facts, n), scratch.Empty(s.upper, n)
+	for range undefined + 1 {
+		out.Values[s.bounded(s.newValue(status, -1), 0)].Kind = regalloc.Undefined
 	}
-	s.upper = append(scratch.Empty(s.upper, n), 0, 0)
 	s.literals = scratch.Emptied(s.literals)
 }
 
 // open starts the block at hand.
 func (s *output) open() {
-	block, operands, instrs := &s.out.Blocks[s.block], int32(len(s.out.Operands)), int32(len(s.out.Instrs))
-	block.Params, block.Instrs = ir.Span{Start: operands, End: operands}, ir.Span{Start: instrs, End: instrs}
+	block, params := &s.out.Blocks[s.block], int32(len(s.out.Lists))
+	block.Params, block.Instrs.Start = ir.Span{Start: params, End: params}, int32(len(s.out.Instrs))
 	s.flags = condition{}
 }
 
 func (s *output) close() { s.out.Blocks[s.block].Instrs.End = int32(len(s.out.Instrs)) }
 
-// list stores the operands of an instruction or an edge.
-func (s *output) list(values []value) ir.Span {
-	start := int32(len(s.out.Operands))
-	for _, v := range values {
-		s.out.Operands = append(s.out.Operands, ir.Value(v))
-	}
-	return ir.Span{Start: start, End: int32(len(s.out.Operands))}
+// connect writes an edge.
+func (s *output) connect(e int32, args []value) {
+	out, start := &s.out, int32(len(s.out.Lists))
+	out.Lists = append(out.Lists, args...)
+	out.Edges[e] = regalloc.Edge{From: s.block, To: s.src.Edges[e].To, Args: ir.Span{Start: start, End: int32(len(out.Lists))}}
 }
 
-func (s *output) newValue(of shape, kind ir.ValueKind, index int32) value {
-	def := scratch.Push(&s.out.Values)
-	def.Type, def.Class = of.Type, uint16(of.class)
-	def.Kind, def.Block, def.Index = kind, s.block, index
-	s.out.Classes = append(s.out.Classes, of.class)
+func (s *output) newValue(of shape, index int32) value {
+	v := value(len(s.upper))
+	def, facts := scratch.Push(&s.out.Values), scratch.Push(&s.out.Facts)
+	def.Class, def.ID = of.registers, int32(v)
+	facts.Type, facts.Class, facts.Block, facts.Index = of.Type, of.class, s.block, index
+	if of.class == mach.Memory {
+		def.Bytes = int32(s.types.Info(of.Type).Size)
+	}
 	s.upper = append(s.upper, math.MaxUint64)
-	return value(len(s.upper) - 1)
+	return v
+}
+
+func (s *output) class(v value) mach.Class { return s.out.Facts[v].Class }
+
+// isHere reports whether v is defined in the block at hand.
+func (s *output) isHere(v value) bool { return s.out.Facts[v].Block == s.block }
+
+// definition returns the instruction whose result is v, or nil.
+func (s *output) definition(v value) *mach.Instr {
+	if index := s.out.Facts[v].Index; index >= 0 && s.out.Values[v].Kind == regalloc.Computed {
+		return &s.out.Selected[index]
+	}
+	return nil
 }
 
 // param adds a parameter to the block, before any of its instructions.
 func (s *output) param(result shape) value {
-	params := &s.out.Blocks[s.block].Params
-	v := s.newValue(result, ir.Param, int32(params.Len()))
-	s.out.Operands = append(s.out.Operands, ir.Value(v))
-	params.End++
+	v := s.newValue(result, -1)
+	s.out.Lists = append(s.out.Lists, v)
+	s.out.Blocks[s.block].Params.End++
 	return v
 }
 
@@ -90,75 +99,104 @@ func (s *output) bounded(v value, upper uint64) value {
 	return v
 }
 
-// emit adds an instruction whose R is filled in.
-func (s *output) emit(in *mach.Instr, result shape, args ...value) value {
-	out := &s.out
-	index := int32(len(out.Instrs))
-	v, op := none, ir.OpOpaque
-	if result != nothing {
-		v = s.newValue(result, ir.Result, index)
-	}
-	switch {
-	case in.Tied:
-		op = ir.OpUpdate
-	case in.Kind >= mach.Jump:
-		op = s.in.Op
-	}
-	if in.SpoilsFlags() {
-		s.flags = condition{}
-	}
-	out.Selected = append(out.Selected, *in)
-	skeleton := scratch.Push(&out.Instrs)
-	skeleton.Op, skeleton.Result, skeleton.Sym, skeleton.Pos = op, ir.Value(v), index, s.in.Pos
-	skeleton.Args = s.list(args)
-	return v
+// begin starts an instruction. The pointer is good until the next.
+func (s *output) begin(kind mach.Kind) *mach.Instr {
+	in := scratch.Push(&s.out.Selected)
+	in.Kind, in.Pos = kind, s.in.Pos
+	s.first = int32(len(s.out.Operands))
+	return in
 }
 
-// operands gathers the operands of an instruction.
-type operands struct {
-	values [mach.MaxOperands]value
-	count  int
-}
-
-// add returns what stands for v in an instruction's R.
-func (o *operands) add(v value) asm.Reg {
+// read adds an operand, and returns what stands for it in the instruction's R.
+func (s *output) read(v value) asm.Reg {
 	if v == zr {
 		return asm.ZR
 	}
-	o.values[o.count] = v
-	o.count++
-	return mach.Operand + asm.Reg(o.count-1)
+	scratch.Push(&s.out.Operands).Value = v
+	return mach.Operand + asm.Reg(int32(len(s.out.Operands))-1-s.first)
 }
 
-func (o *operands) list() []value { return o.values[:o.count] }
+// latest returns the operand that was added last, which after end is the result.
+func (s *output) latest() *regalloc.Operand { return &s.out.Operands[len(s.out.Operands)-1] }
+
+// fix puts the latest operand in a register.
+func (s *output) fix(r mach.Loc) { *s.latest() = s.latest().At(mach.ToAllocator(r)) }
+
+// tie makes the latest result start as a copy of the first operand.
+func (s *output) tie() { *s.latest() = s.latest().Tied(0) }
+
+// end completes an instruction, and returns its result.
+func (s *output) end(in *mach.Instr, result shape) value {
+	out := &s.out
+	id, clobber := int32(len(out.Instrs)), regalloc.NoClobber
+	if result.Type != ir.Void {
+		in.Result = s.newValue(result, id)
+		operand := scratch.Push(&out.Operands)
+		operand.Value, operand.Writes, operand.IsLate = in.Result, true, true
+	}
+	if in.SpoilsFlags() {
+		s.flags = condition{}
+		if in.Kind == mach.Call {
+			clobber = mach.ByCall
+		} else if result != status {
+			clobber = mach.ByCompare
+		}
+	}
+	instr := scratch.Push(&out.Instrs)
+	instr.ID, instr.Clobber = id, clobber
+	instr.Operands.Start, instr.Operands.End = s.first, int32(len(out.Operands))
+	return in.Result
+}
+
+// emit adds an instruction whose R is its result and then its operands.
+func (s *output) emit(kind mach.Kind, inst asm.Inst, result shape, args ...value) value {
+	in := s.begin(kind)
+	in.Inst = inst
+	in.R[0] = mach.Result
+	for i, arg := range args {
+		in.R[i+1] = s.read(arg)
+	}
+	return s.end(in, result)
+}
 
 // inst adds a single instruction. Args are the registers that it reads, in the order of the assembly, and then any flags.
-func (s *output) inst(in asm.Inst, result shape, args ...value) value {
-	selected := mach.Instr{Inst: in}
-	var read operands
-	for i, operand := range in.Op.Operands() {
-		if operand.Role&asm.Read != 0 {
-			selected.R[i] = read.add(args[0])
-			args = args[1:]
-		}
-		if operand.Role&asm.Written != 0 {
-			selected.R[i], selected.Tied = mach.Result, operand.Role&asm.Read != 0
-		}
-	}
-	for _, flags := range args {
-		read.add(flags)
-	}
-	if in.Op.Is(asm.Branches) {
-		selected.Kind = mach.Branch
-	}
-	return s.emit(&selected, result, read.list()...)
+func (s *output) inst(inst asm.Inst, result shape, args ...value) value {
+	in := s.begin(mach.Plain)
+	in.Inst = inst
+	return s.complete(in, result, args)
 }
 
 // op is inst for an instruction that has nothing but registers.
 func (s *output) op(op asm.Op, size asm.Size, result shape, args ...value) value {
-	return s.inst(asm.Inst{Op: op, Size: size}, result, args...)
+	in := s.begin(mach.Plain)
+	in.Op, in.Size = op, size
+	return s.complete(in, result, args)
 }
 
 func (s *output) immediate(op asm.Op, size asm.Size, x value, n int64) value {
 	return s.inst(asm.Inst{Op: op, Size: size, Imm: n}, word, x)
+}
+
+func (s *output) complete(in *mach.Instr, result shape, args []value) value {
+	tied, next := false, 0
+	for i, operand := range in.Op.Operands() {
+		if operand.Role&asm.Read != 0 {
+			in.R[i] = s.read(args[next])
+			next++
+		}
+		if operand.Role&asm.Written != 0 {
+			in.R[i], tied = mach.Result, operand.Role&asm.Read != 0
+		}
+	}
+	if next < len(args) {
+		s.read(args[next])
+	}
+	if in.Op.Is(asm.Branches) {
+		in.Kind = mach.Branch
+	}
+	v := s.end(in, result)
+	if tied {
+		s.tie()
+	}
+	return v
 }

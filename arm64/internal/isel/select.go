@@ -15,19 +15,21 @@ import (
 	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
 // value is a value of the selected function, as opposed to the source.
-type value ir.Value
+type value = regalloc.Value
 
 const (
 	none      value = 0
-	undefined value = value(mach.Undef)
+	undefined value = mach.Undef
 	zr        value = -1 // the zero register, where an instruction allows it
 )
 
 // Options steer selection.
 type Options struct {
+	Machine *regalloc.Machine
 	Apple   bool // its variant of the calling convention
 	KeepNil bool // a part of a large object at address 0 is at 0 too, so that Go knows the fault for a nil pointer
 }
@@ -49,7 +51,7 @@ type Selector struct {
 
 // Select selects instructions for f, which must be simplified for Target. The result is valid until the next call.
 func (s *Selector) Select(f *ir.Func, options Options) (*mach.Func, error) {
-	s.reset(f, mach.Classify(f, options.Apple, nil))
+	s.reset(f, options)
 	s.connectParts(options)
 	s.memory.forget()
 	for _, b := range s.tree.Order {
@@ -59,6 +61,15 @@ func (s *Selector) Select(f *ir.Func, options Options) (*mach.Func, error) {
 		}
 	}
 	s.sweeper.sweep(&s.out)
+	for b := range ir.Block(len(f.Blocks)) {
+		if !s.tree.Reachable(b) {
+			s.block = b
+			s.calls.abandon()
+		}
+	}
+	if len(s.out.Values) > ir.MaxValues {
+		return nil, f.Errorf(f.Pos, "the machine code is past the limit of %d values", ir.MaxValues)
+	}
 	return &s.out, nil
 }
 
@@ -141,7 +152,7 @@ func (s *Selector) integer(op ir.Op, t ir.Type, args []ir.Value) value {
 	default:
 		v = s.integers.arithmetic(op, size, x, y)
 	}
-	if v >= first && !s.out.IsLiteral(ir.Value(v)) {
+	if v >= first && s.out.Values[v].Kind == regalloc.Computed {
 		s.upper[v] = min(s.bound(op, size, x, y), ones(widthOf(size)))
 	}
 	return v
@@ -187,16 +198,15 @@ func (s *Selector) terminate(op ir.Op, args []ir.Value) {
 	s.calls.passArguments()
 	switch op {
 	case ir.OpJump:
-		s.emit(&mach.Instr{Kind: mach.Jump}, nothing)
+		s.end(s.begin(mach.Jump), nothing)
 	case ir.OpBr:
 		s.conditions.branch(args[0])
 	case ir.OpSwitch:
-		in := mach.Instr{Kind: mach.Switch, Inst: asm.Inst{Size: intSize(s.src.Type(args[0])), R: [4]asm.Reg{mach.Operand}}}
-		s.emit(&in, nothing, s.comparable(args[0], false))
+		s.emit(mach.Switch, asm.Inst{Size: intSize(s.src.Type(args[0]))}, nothing, s.comparable(args[0], false))
 	case ir.OpRet:
 		s.calls.ret(args)
 	case ir.OpUnreachable:
-		s.emit(&mach.Instr{Kind: mach.Trap}, nothing)
+		s.end(s.begin(mach.Trap), nothing)
 	default:
 		s.refuse()
 	}

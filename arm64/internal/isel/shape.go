@@ -4,21 +4,23 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
 // shape is the type of a value in the selected function.
 type shape struct {
 	ir.Type
-	class mach.Class
+	class     mach.Class
+	registers regalloc.ClassID
 }
 
 var (
-	nothing = shape{ir.Void, mach.Condition}
-	word    = shape{ir.I64, mach.Int}
-	status  = shape{ir.Bool, mach.Condition}
-	single  = shape{ir.F32, mach.Vector}
-	double  = shape{ir.F64, mach.Vector}
-	quad    = shape{ir.Vec(ir.F32, 4), mach.Vector}
+	nothing = shape{ir.Void, mach.Condition, mach.Status}
+	word    = shape{ir.I64, mach.Int, mach.Word}
+	status  = shape{ir.Bool, mach.Condition, mach.Status}
+	single  = shape{ir.F32, mach.Vector, mach.Single}
+	double  = shape{ir.F64, mach.Vector, mach.Double}
+	quad    = shape{ir.Vec(ir.F32, 4), mach.Vector, mach.Quad}
 )
 
 // vectorShape returns the shape that holds so many bytes of a vector register.
@@ -47,7 +49,7 @@ func (s *output) slotShape(t ir.Type) shape {
 	if info.Kind == ir.OpaqueKind && info.Size == 0 {
 		s.fail("arm64 cannot hold %s, whose size is unknown", s.types.String(t))
 	}
-	return shape{info.Shape, mach.Memory}
+	return shape{info.Shape, mach.Memory, regalloc.Memory}
 }
 
 // intSize returns the size of the operations on an integer or pointer type.

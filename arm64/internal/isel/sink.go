@@ -1,15 +1,18 @@
 package isel
 
 import (
-	"slices"
-
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // maxSink is the most instructions that one is moved past.
 const maxSink = 16
+
+type sinker struct {
+	position []int32 // by the ID of an instruction of the block at hand
+}
 
 // sinkArguments delays what a block passes to a parameter until after its last read of
 // that parameter, so that the two can share a register. In
@@ -19,39 +22,53 @@ const maxSink = 16
 //	jump loop(%x.1, %y.1)
 //
 // the add goes after the mul, and the edge needs no move.
-func sinkArguments(f *mach.Func, b ir.Block) {
-	for _, edge := range f.Out(b) {
-		if !f.Tree.Dominates(edge.To, b) {
+func (s *sinker) sinkArguments(f *mach.Func, b ir.Block) {
+	block, located := &f.Blocks[b], false
+	for e := block.Edges.Start; e < block.Edges.End; e++ {
+		to := f.Edges[e].To
+		if !f.Tree.Dominates(to, b) {
 			continue
 		}
-		for i, arg := range f.EdgeArgs(&edge) {
-			if def := &f.Values[arg]; def.Kind == ir.Result && def.Block == b {
-				sink(f, def.Index, min(def.Index+1+maxSink, f.Blocks[b].Instrs.End-1), f.Params(edge.To)[i])
+		if !located {
+			s.position, located = scratch.Sized(s.position, len(f.Selected)), true
+			s.locate(f, block.Instrs.Start, block.Instrs.End)
+		}
+		for i, arg := range f.Args(int(e)) {
+			if facts := &f.Facts[arg]; facts.Block == b && facts.Index >= 0 {
+				from := s.position[facts.Index]
+				s.sink(f, from, min(from+1+maxSink, block.Instrs.End-1), f.Params(to)[i])
 			}
 		}
 	}
 }
 
+func (s *sinker) locate(f *mach.Func, start, end int32) {
+	for at := start; at < end; at++ {
+		s.position[f.Instrs[at].ID] = at
+	}
+}
+
 // sink moves an instruction past the reads of param that follow it before end, if its own result is not read first.
-func sink(f *mach.Func, from, end int32, param ir.Value) {
-	moved, to := f.Instrs[from], from
-	if in := f.Instr(&moved); in.Kind != mach.Plain || in.Op.Is(asm.ReadsFlags|asm.Loads) {
+func (s *sinker) sink(f *mach.Func, from, end int32, param value) {
+	moved, in, to := f.Instrs[from], f.Instr(int(from)), from
+	if in.Kind != mach.Plain || in.Op.Is(asm.ReadsFlags|asm.Loads) {
 		return
 	}
 	resultRead := false
 	for at := from + 1; at < end; at++ {
-		args := f.Args(&f.Instrs[at])
-		resultRead = resultRead || slices.Contains(args, moved.Result)
-		if slices.Contains(args, param) {
-			if resultRead {
-				return
-			}
+		paramRead := false
+		for _, o := range f.OperandsOf(int(at)) {
+			resultRead = resultRead || o.Value == in.Result
+			paramRead = paramRead || o.Value == param
+		}
+		if paramRead && resultRead {
+			return
+		}
+		if paramRead {
 			to = at
 		}
 	}
 	copy(f.Instrs[from:to], f.Instrs[from+1:])
 	f.Instrs[to] = moved
-	for at := from; at <= to; at++ {
-		f.Values[f.Instrs[at].Result].Index = at
-	}
+	s.locate(f, from, to+1)
 }

@@ -18,7 +18,7 @@ type source struct {
 	err   error
 }
 
-func (s *source) read(f *ir.Func) {
+func (s *source) survey(f *ir.Func) {
 	s.src, s.types, s.err = f, f.Module.Types, nil
 	s.tree.Compute(f)
 	s.uses = scratch.Zeroed(s.uses, len(f.Values))

@@ -1,61 +1,74 @@
 package isel
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
-	"github.com/coalesce/coalesce/internal/prune"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
-// sweeper drops the instructions that have no effect and whose results no effect depends on.
-type sweeper struct{ needed prune.Marker[ir.Value] }
+// sweeper drops the instructions that have no effect and whose results nothing reads. Going
+// backwards it meets every read before the definition, but for what a loop passes to its header.
+type sweeper struct {
+	read   []bool // by value
+	sinker sinker
+}
 
 func (s *sweeper) sweep(f *mach.Func) {
-	s.markNeeded(f)
-	kept := int32(0)
+	s.read = scratch.Zeroed(s.read, len(f.Values))
+	s.read[none] = true
+	kept := int32(len(f.Instrs)) // they gather at the end
+	for _, b := range slices.Backward(f.Tree.Order) {
+		s.readArguments(f, b)
+		block := &f.Blocks[b]
+		block.Instrs = ir.Span{Start: s.sweepCode(f, block.Instrs, kept), End: kept}
+		kept = block.Instrs.Start
+	}
+	f.Instrs = slices.Delete(f.Instrs, 0, int(kept))
 	for _, b := range f.Tree.Order {
-		start := kept
-		for _, in := range f.Code(b) {
-			if !s.needed.Live[in.Result] {
-				f.Values[in.Result].Kind = ir.Undef // a dead parameter may still name it
-				continue
-			}
-			f.Instrs[kept], f.Values[in.Result].Index = in, kept
-			kept++
-		}
-		f.Blocks[b].Instrs = ir.Span{Start: start, End: kept}
+		f.Blocks[b].Instrs.Start -= kept
+		f.Blocks[b].Instrs.End -= kept
 		if tuning.On(tuning.SinkArguments) {
-			sinkArguments(f, b)
+			s.sinker.sinkArguments(f, b)
 		}
 	}
-	f.Instrs = f.Instrs[:kept]
 }
 
-func (s *sweeper) markNeeded(f *mach.Func) {
-	needed := &s.needed
-	needed.Reset(len(f.Values))
-	for i := range f.Instrs {
-		if in := &f.Instrs[i]; hasEffect(f, in) {
-			needed.Mark(in.Result)
-			needed.Mark(f.Args(in)...)
+func (s *sweeper) readArguments(f *mach.Func, b ir.Block) {
+	for e := f.Blocks[b].Edges.Start; e < f.Blocks[b].Edges.End; e++ {
+		to := f.Edges[e].To
+		params, backwards := f.Params(to), f.Tree.Index(to) <= f.Tree.Index(b)
+		for i, arg := range f.Args(int(e)) {
+			if backwards || s.read[params[i]] {
+				s.read[arg] = true
+			}
 		}
 	}
-	for v := range needed.Pending() {
-		switch def := &f.Values[v]; def.Kind {
-		case ir.Result:
-			needed.Mark(f.Args(&f.Instrs[def.Index])...)
-		case ir.Param:
-			for _, e := range f.In(def.Block) {
-				if args := f.EdgeArgs(&f.Edges[e]); len(args) > 0 { // an edge that is never taken has none
-					needed.Mark(args[def.Index])
+}
+
+// sweepCode moves what it keeps of some instructions to just before end, and returns where that starts.
+func (s *sweeper) sweepCode(f *mach.Func, code ir.Span, end int32) int32 {
+	read, instrs := s.read, f.Instrs
+	for i := code.End - 1; i >= code.Start; i-- {
+		in, selected := &instrs[i], &f.Selected[i]
+		operands := f.Operands[in.Operands.Start:in.Operands.End]
+		if !read[selected.Result] && selected.Kind < mach.Modify && selected.Op != asm.Ldar {
+			for _, o := range operands {
+				if o.Writes || o.Constraint == regalloc.Optional { // a dead parameter may still name the result
+					f.Values[o.Value] = regalloc.ValueDef{Kind: regalloc.Undefined, ID: int32(o.Value)}
 				}
 			}
+			continue
 		}
+		for k := range operands {
+			read[operands[k].Value] = true
+		}
+		end--
+		instrs[end] = *in
 	}
-}
-
-func hasEffect(f *mach.Func, in *ir.Instr) bool {
-	selected := f.Instr(in)
-	return in.Result == ir.None || selected.Kind >= mach.Modify || selected.Op == asm.Ldar
+	return end
 }

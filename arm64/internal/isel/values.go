@@ -15,17 +15,17 @@ type values struct {
 	ranges   ranges.Tracker
 }
 
-func (s *values) reset(f *ir.Func, signature mach.Signature) {
-	s.read(f)
-	s.start(signature)
+func (s *values) reset(f *ir.Func, options Options) {
+	s.survey(f)
+	s.start(options)
 	s.selected = scratch.Zeroed(s.selected, len(f.Values))
 	s.ranges.Reset(f, &s.tree)
 }
 
 func (s *values) define(source ir.Value, v value) {
 	s.selected[source] = v
-	if def := &s.out.Values[v]; def.ID == 0 {
-		def.ID, def.Hint = uint32(source), s.src.Values[source].Hint
+	if facts := &s.out.Facts[v]; facts.Source == ir.None {
+		facts.Source, s.out.Values[v].Variable = source, int32(s.src.Values[source].Hint)
 	}
 }
 
@@ -78,11 +78,9 @@ func (s *values) signExtend(v ir.Value, size asm.Size) value {
 	if s.upper[x] < 1<<(t.Bits()-1) {
 		return x
 	}
-	if def := &s.out.Values[x]; def.Kind == ir.Result && def.ID == uint32(v) && s.uses[v] == 1 {
-		if load := &s.out.Selected[def.Index]; load.Op == asm.Ldr {
-			load.Op = pick(size == asm.W, asm.LdrsW, asm.LdrsX)
-			return s.bounded(x, ones(widthOf(size)))
-		}
+	if load := s.definition(x); load != nil && load.Op == asm.Ldr && s.out.Facts[x].Source == v && s.uses[v] == 1 {
+		load.Op = pick(size == asm.W, asm.LdrsW, asm.LdrsX)
+		return s.bounded(x, ones(widthOf(size)))
 	}
 	return s.op(asm.Sxtb+asm.Op(t-ir.I8), size, word, x)
 }

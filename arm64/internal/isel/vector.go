@@ -111,8 +111,7 @@ func (s *vectors) shiftLanes(op ir.Op, t ir.Type, x, count ir.Value) value {
 }
 
 func (s *vectors) blend(t ir.Type, mask, x, y value) value {
-	in := mach.Instr{Kind: mach.Blend, Inst: asm.Inst{Size: sizeOf(t), R: [4]asm.Reg{mach.Result, mach.Operand, mach.Operand + 1, mach.Operand + 2}}}
-	return s.emit(&in, s.shapeOf(t), mask, x, y)
+	return s.emit(mach.Blend, asm.Inst{Size: sizeOf(t)}, s.shapeOf(t), mask, x, y)
 }
 
 // reduce selects any or all.

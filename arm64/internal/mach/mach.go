@@ -1,32 +1,38 @@
-// Package mach holds what the stages of the arm64 back end hand to each other:
-// a function of selected instructions, its placement, and the calling convention.
-//
-// A selected function is still an ir.Func, on the source's control-flow graph,
-// whose instructions are opaque or updates. So package phielim can take it as it
-// is, for fixed homes, and sees exactly the operands that the machine will read.
+// Package mach holds what the stages of the arm64 back end share: the machine as the
+// allocator knows it, a function of selected instructions, and the calling convention.
 package mach
 
 import (
+	"fmt"
+
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/ir"
+	"github.com/coalesce/coalesce/regalloc"
 )
 
-// Func is a function of machine instructions in SSA form. The ID of a value is
-// the source value that it stands for, if there is one.
+// Func is a function of machine instructions in SSA form, as the allocator takes it. The first instruction
+// receives the arguments. The operands of any other are those that it reads, in order, and then its result.
 type Func struct {
-	ir.Func
-	Selected []Instr   // by ir.Instr.Sym
-	Classes  []Class   // by value
-	Literals []Literal // by the Index of a value of kind ir.Const
-	Data     []string  // the contents of constant aggregates
-	Fixed    []Loc     // see Instr.Fixed
-	Arrivals []Loc     // the register of each parameter of the entry block
+	regalloc.Func
+	Source   *ir.Func // has the same blocks and edges, under the same numbers
 	Tree     *dom.Tree
+	Selected []Instr // by the ID of an instruction
+	Facts    []Facts // by value
+	Literals []Literal
+	Data     []string // the contents of constant aggregates
 	Signature
-
 	OutgoingBytes, LocalBytes int
 	Calls                     bool
+}
+
+// Facts is what selection knows of a value.
+type Facts struct {
+	Type   ir.Type
+	Source ir.Value // that it stands for, if any
+	Block  ir.Block // of its definition
+	Index  int32    // of a literal, in Func.Literals; of a result, the ID of its instruction; else -1
+	Class  Class
 }
 
 // Class says where a value can live.
@@ -44,20 +50,11 @@ const (
 // frame, and the placeholders Result and Operand+i.
 type Instr struct {
 	asm.Inst
-	Kind Kind
-	Constraints
-	Bytes int32 // for Copy, Fill and Call
-	From  int64 // for Copy and Call
-}
-
-// Constraints is all that placement knows of an instruction besides its operands.
-type Constraints struct {
-	Tied     bool // the result starts as a copy of the first operand
-	Early    bool // the result is written before the operands are read
-	Clobbers bool // it spoils all that a callee may
-	Optional bool // the last operand is a literal that it can do without, and Nowhere unless a register has it
-	// Fixed, unless 0, is where Func.Fixed has the register of the result and then of each operand.
-	Fixed int32
+	Pos    ir.Pos
+	From   int64 // for Copy and Call
+	Bytes  int32 // for Copy, Fill and Call
+	Result regalloc.Value
+	Kind   Kind
 }
 
 // SpoilsFlags reports whether the instruction writes the flags.
@@ -71,7 +68,7 @@ type Kind uint8
 // The kinds. A base is a register, an area of the frame, or an aggregate's slot.
 const (
 	Plain   Kind = iota
-	Access       // the load or store Op of R[0], at base R[1] plus Imm plus the index R[2] unless that is ZR; R[3] may hold base plus Imm
+	Access       // the load or store Op of R[0], at base R[1] plus Imm plus the index R[2] unless that is ZR; R[3], unless Nowhere, holds base plus Imm
 	Address      // R[0] = base R[1] plus Imm plus the index R[2]
 	Copy         // Bytes to base R[1] plus Imm plus the index R[2], from base R[0] plus From
 	Fill         // as Copy, of zeros
@@ -79,9 +76,10 @@ const (
 	Modify       // atomically, R[0] = [R[1]] and [R[1]] = R[0] Op R[2]; Mov swaps, and Csel keeps R[0] on Mod
 	Swap         // atomically, R[0] = [R[1]], and [R[1]] = R[3] if it was R[2]
 	Call         // of function Imm; an aggregate result comes in From registers of Bytes each from R[0], or by x8
+	Receive      // the arguments, which are its results
 	Jump
 	Branch // to the first edge if the conditional branch Op is taken
-	Switch // on R[0]
+	Switch // on R[1]
 	Return
 	Trap
 )
@@ -96,27 +94,27 @@ type Literal struct {
 	Cheap     bool // one instruction makes it, with no load
 }
 
-// Instr returns what an instruction of the skeleton stands for.
-func (f *Func) Instr(in *ir.Instr) *Instr { return &f.Selected[in.Sym] }
-
-// FixedPlaces returns where an instruction's result and operands must be.
-// Nowhere leaves the choice free, and so do no operands at all.
-func (f *Func) FixedPlaces(in *ir.Instr) (result Loc, operands []Loc) {
-	at := f.Selected[in.Sym].Fixed
-	if at == 0 {
-		return Nowhere, nil
-	}
-	return f.Fixed[at], f.Fixed[at+1:][:in.Args.Len()]
-}
+// Instr returns what the instruction with the given index stands for.
+func (f *Func) Instr(instr int) *Instr { return &f.Selected[f.Instrs[instr].ID] }
 
 // Literal returns what a literal stands for.
-func (f *Func) Literal(v ir.Value) *Literal { return &f.Literals[f.Values[v].Index] }
-
-// IsLiteral reports whether v has no definition.
-func (f *Func) IsLiteral(v ir.Value) bool { return f.Values[v].Kind >= ir.Const }
+func (f *Func) Literal(v regalloc.Value) *Literal { return &f.Literals[f.Facts[v].Index] }
 
 // Bytes returns how much of a register or slot v takes.
-func (f *Func) Bytes(v ir.Value) int { return f.Info(v).Size }
+func (f *Func) Bytes(v regalloc.Value) int { return f.Source.Module.Types.Info(f.Facts[v].Type).Size }
+
+// NameValue is the allocator's ValueName.
+func (f *Func) NameValue(v regalloc.Value) string {
+	if source := f.Facts[v].Source; source != ir.None {
+		return f.Source.Describe(source)
+	}
+	return fmt.Sprint("temporary ", v)
+}
+
+// NameInstr is the allocator's InstrName.
+func (f *Func) NameInstr(instr int) string {
+	return fmt.Sprintf("instruction %d (%s)", f.Instrs[instr].ID, f.Instr(instr).Pos)
+}
 
 // Undef is the undefined value of every Func.
-const Undef ir.Value = 1
+const Undef regalloc.Value = 1
