@@ -80,6 +80,9 @@ func (c *compilation) run(ctx context.Context, args []string) error {
 	if err := c.plan(args); err != nil {
 		return err
 	}
+	if !toStdout(c.output) {
+		go outfile.TidyOnInterrupt() // it waits for new threads, which the work need not
+	}
 	outputs, errs := make([]*driver.Output, len(c.sources)), make([]error, len(c.sources))
 	bar := startProgress()
 	c.Progress = func(share float64) { bar.advance(share / float64(len(c.sources))) }

@@ -20,8 +20,8 @@ type Assembler struct {
 }
 
 var (
-	token   = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|;[^\n]*|[^\s;]+`)
-	escape  = regexp.MustCompile(`(?s)\\(.)`)
+	token   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|;[^\n]*|[^\s;]+`) })
+	escape  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\\(.)`) })
 	opcodes = sync.OnceValue(func() map[string]spv.Op {
 		byName := map[string]spv.Op{}
 		for op := range spv.Op(math.MaxUint16) {
@@ -39,7 +39,7 @@ func (a *Assembler) Assemble(version uint32, text string) ([]byte, error) {
 		a.ids = map[string]uint32{}
 	}
 	a.context = newContext()
-	tokens := slices.DeleteFunc(token.FindAllString(text, -1), func(t string) bool { return t[0] == ';' })
+	tokens := slices.DeleteFunc(token().FindAllString(text, -1), func(t string) bool { return t[0] == ';' })
 	words := []uint32{spv.Magic, version, 0, 0, 0}
 	for len(tokens) > 0 {
 		result := ""
@@ -111,7 +111,7 @@ func (a *Assembler) operand(in spv.Inst, text string, kinds *operands) (spv.Inst
 	case kind == "number":
 		return appendNumber(in, a.numbers[in[1]], text)
 	case kind == "string" && text[0] == '"':
-		return spv.AppendString(in, escape.ReplaceAllString(text[1:len(text)-1], "$1")), nil
+		return spv.AppendString(in, escape().ReplaceAllString(text[1:len(text)-1], "$1")), nil
 	case kind == "opcode" && opcodes()["Op"+text] != 0:
 		kinds.expect(opcodes()["Op"+text].Syntax())
 		return append(in, uint32(opcodes()["Op"+text])), nil
