@@ -2,9 +2,7 @@ package spirv
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
@@ -136,22 +134,21 @@ var treatments = [...]treatment{
 	},
 }
 
-// accepted holds, by subject, the names that are honoured or harmless.
-var accepted = sync.OnceValue(func() (sets [len(treatments)]map[string]bool) {
-	for s, t := range treatments {
-		sets[s] = map[string]bool{}
-		for _, name := range slices.Concat(strings.Fields(t.honoured), strings.Fields(t.harmless)) {
-			sets[s][name] = true
+// lists reports whether name is one of the words. The usual ones come early, so a search costs less than making a set.
+func lists(words, name string) bool {
+	for word := range strings.FieldsSeq(words) {
+		if word == name {
+			return true
 		}
 	}
-	return sets
-})
+	return false
+}
 
 // vet records a refusal for a function, or for ir.WholeModule, unless the value is accepted.
 func (r *reader) vet(function int32, s subject, value uint32) {
 	name := treatments[s].name(value)
 	switch {
-	case accepted()[s][name]:
+	case lists(treatments[s].honoured, name) || lists(treatments[s].harmless, name):
 		return
 	case name == "":
 		name = fmt.Sprint(value)

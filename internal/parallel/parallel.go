@@ -12,6 +12,18 @@ import (
 // reuse between jobs. The error is that of the lowest index that failed, so it
 // does not depend on the number of threads. Jobs must not panic.
 func Each[State any](ctx context.Context, n int, job func(state *State, i int) error) error {
+	return each(ctx, n, runtime.GOMAXPROCS(0), job)
+}
+
+// instrsPerWorker are about as many as pay for a thread's start and for its fresh State.
+const instrsPerWorker = 2048
+
+// EachSized is Each for jobs that have so many instructions between them. It leaves few to the calling goroutine.
+func EachSized[State any](ctx context.Context, n, instrs int, job func(state *State, i int) error) error {
+	return each(ctx, n, min(runtime.GOMAXPROCS(0), instrs/instrsPerWorker), job)
+}
+
+func each[State any](ctx context.Context, n, threads int, job func(state *State, i int) error) error {
 	errs := make([]error, n)
 	var next atomic.Int64
 	var failed atomic.Bool
@@ -31,7 +43,7 @@ func Each[State any](ctx context.Context, n int, job func(state *State, i int) e
 		}
 	}
 	var workers sync.WaitGroup
-	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+	for range min(n, threads) - 1 {
 		workers.Go(work)
 	}
 	work()

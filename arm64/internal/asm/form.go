@@ -22,11 +22,14 @@ const (
 	zero
 )
 
-var forms = func() (forms [NumOps]form) {
-	for op, r := range table {
+var forms [NumOps]form
+
+// Every run of the command pays for this, so it neither allocates nor copies a table.
+func init() {
+	for op := range table {
 		f := &forms[op]
-		f.row = r
-		for _, rest := range strings.Split(r.text, "{")[1:] {
+		f.row = table[op]
+		for _, rest, found := strings.Cut(f.text, "{"); found; _, rest, found = strings.Cut(rest, "{") {
 			role := Read
 			if i := strings.IndexByte("=+!", rest[0]); i >= 0 {
 				role, rest = [...]Role{Written, Read | Written, Written | Early}[i], rest[1:]
@@ -44,8 +47,7 @@ var forms = func() (forms [NumOps]form) {
 			f.count++
 		}
 	}
-	return forms
-}()
+}
 
 // registers gives the kind and the encoding of each machine register.
 var registers = func() (all [FirstVirtual]struct {

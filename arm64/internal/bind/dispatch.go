@@ -3,8 +3,6 @@ package bind
 import (
 	"fmt"
 	"strings"
-	"sync"
-	"text/template"
 
 	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/decl"
@@ -100,27 +98,31 @@ import (
 )
 `
 
-var goDispatch = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Parse(`{{range .Shaders}}
+// These are formats and no templates: text/template keeps the linker from dropping any method of the program.
+const goRun = `
 // ` + constantsDoc + `
 const (
-{{range .Constants}}	{{.}}
-{{end}})
+	%[1]s
+)
 
-// {{.Name}} runs x by y by z workgroups, spread over goroutines. It needs neither the built-ins nor
+// %[2]s runs x by y by z workgroups, spread over goroutines. It needs neither the built-ins nor
 // the workgroup set. If a buffer is too short, it does nothing and returns an error.
-func {{.Name}}(invocation *{{$.Invocation}}, x, y, z uint32) error {
+func %[2]s(invocation *%[3]s, x, y, z uint32) error {
 	shared := *invocation
-{{range .Buffers}}	if n := len(shared.{{.Field}}); n < {{.MinSize}} {
-		return fmt_.Errorf("the buffer {{.Field}} has %d bytes, and needs at least {{.MinSize}}", n)
-	}
-{{end}}	{{$.Spread}}(uint64(x)*uint64(y)*uint64(z), func(first, count uint64) { {{.Range}}(&shared, x, y, z, first, count) })
+%[4]s	%[5]s(uint64(x)*uint64(y)*uint64(z), func(first, count uint64) { %[6]s(&shared, x, y, z, first, count) })
 	return nil
 }
-{{end}}
-// {{.Spread}} hands out workgroups in order. The collector waits for a call of assembly
+`
+
+const goBufferCheck = `	if n := len(shared.%[1]s); n < %[2]d {
+		return fmt_.Errorf("the buffer %[1]s has %%d bytes, and needs at least %[2]d", n)
+	}
+`
+
+const goSpread = `
+// %[1]s hands out workgroups in order. The collector waits for a call of assembly
 // to return, so each call gets as many as take about a tenth of a millisecond.
-func {{.Spread}}(groups uint64, run func(first, count uint64)) {
+func %[1]s(groups uint64, run func(first, count uint64)) {
 	const slice = 100 * time_.Microsecond
 	threads := uint64(runtime_.GOMAXPROCS(0))
 	var next atomic_.Uint64
@@ -150,8 +152,7 @@ func {{.Spread}}(groups uint64, run func(first, count uint64)) {
 	work()
 	others.Wait()
 }
-`))
-})
+`
 
 // goShaderOf describes a dispatch whose range form has the given name.
 func (p Program) goShaderOf(names *decl.Names, fields []string, d *shader.Dispatch, rangeName string) goShader {
@@ -166,14 +167,21 @@ func (p Program) goShaderOf(names *decl.Names, fields []string, d *shader.Dispat
 	return s
 }
 
-func (g *goDispatcher) text() (imports, code string, err error) {
+func (g *goDispatcher) text() (imports, code string) {
 	if len(g.Shaders) == 0 {
-		return "", "", nil
+		return "", ""
 	}
 	var text strings.Builder
-	err = goDispatch().Execute(&text, g)
+	for _, s := range g.Shaders {
+		checks := ""
+		for _, buffer := range s.Buffers {
+			checks += fmt.Sprintf(goBufferCheck, buffer.Field, buffer.MinSize)
+		}
+		fmt.Fprintf(&text, goRun, strings.Join(s.Constants, "\n\t"), s.Name, g.Invocation, checks, g.Spread, s.Range)
+	}
+	fmt.Fprintf(&text, goSpread, g.Spread)
 	if imports = goImports; !strings.Contains(text.String(), "fmt_.") {
 		imports = strings.Replace(imports, "\tfmt_ \"fmt\"\n", "", 1)
 	}
-	return imports, text.String(), err
+	return imports, text.String()
 }

@@ -79,10 +79,7 @@ func (p Program) Go(pkg string) (assembly, declarations []byte, err error) {
 	if assembly, err = p.goAssembly(funcs, signatures); err != nil {
 		return nil, nil, err
 	}
-	imports, dispatching, err := dispatcher.text()
-	if err != nil {
-		return nil, nil, err
-	}
+	imports, dispatching := dispatcher.text()
 	declarations, err = format.Source(fmt.Appendf(nil, "%spackage %s\n%s%s%s%s%s", goPreamble, pkg, imports, &text, dispatching, p.obstacles(), types.Definitions()))
 	return assembly, declarations, err
 }

@@ -91,7 +91,11 @@ func (j *job) each(ctx context.Context, stage func(c *phielim.Context, i int, f 
 	if j.Stats {
 		j.out.Stats = make(Stats, len(j.funcs))
 	}
-	return parallel.Each(ctx, len(j.funcs), func(c *phielim.Context, i int) (err error) {
+	instrs := 0
+	for _, f := range j.funcs {
+		instrs += len(f.Instrs)
+	}
+	return parallel.EachSized(ctx, len(j.funcs), instrs, func(c *phielim.Context, i int) (err error) {
 		defer guard.Recover(&err, "compiling @"+j.funcs[i].Name)
 		if j.Progress != nil {
 			defer j.Progress(1 / float64(len(j.funcs)))
