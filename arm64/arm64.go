@@ -67,8 +67,9 @@ func Compile(ctx context.Context, m *ir.Module, options Options) (*Program, erro
 // Context holds the memory that compiling needs, for reuse from module to module.
 // The zero Context is ready for use, and goroutines may share one.
 type Context struct {
-	passes    pass.Runner
-	compilers scratch.Pool[compiler]
+	passes      pass.Runner
+	conventions scratch.Pool[shader.Context]
+	compilers   scratch.Pool[compiler]
 }
 
 // Compile is the function Compile.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/isel"
-	"github.com/coalesce/coalesce/arm64/shader"
 	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/pass/floatatomic"
 	"github.com/coalesce/coalesce/internal/pass/inline"
@@ -49,9 +48,14 @@ func (c *Context) lower(ctx context.Context, p *Program, m *ir.Module, roots []i
 	if err != nil {
 		return nil, err
 	}
-	p.Lowered, p.Layout, err = shader.Lower(m, dispatches...)
-	if err != nil || p.Layout == nil {
-		return public, err
+	convention := c.conventions.Get()
+	p.Lowered, p.Layout, err = convention.Lower(m, dispatches...)
+	if err != nil {
+		return nil, err
+	}
+	c.conventions.Put(convention)
+	if p.Layout == nil {
+		return public, nil
 	}
 	for _, d := range p.Layout.Dispatches {
 		if d.Obstacle == "" {

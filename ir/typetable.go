@@ -13,9 +13,10 @@ import (
 
 // Types interns the types of a module. It is safe for concurrent use.
 type Types struct {
-	infos atomic.Pointer[[]TypeInfo] // append-only, so readers need no lock
-	mutex sync.Mutex
-	byKey map[string]Type
+	infos    atomic.Pointer[[]TypeInfo]      // append-only, so readers need no lock
+	pointers atomic.Pointer[[]atomic.Uint32] // by pointee, those that Pointer has returned; written under the lock
+	mutex    sync.Mutex
+	byKey    map[string]Type
 }
 
 // builtinTypes is the start of every table. It is never written, as it has no room to append to.
@@ -65,9 +66,33 @@ func (ts *Types) Struct(name string, fields ...Type) (Type, error) {
 	return ts.Intern(TypeDef{Kind: StructKind, Name: name, Fields: fields})
 }
 
-// Pointer returns the type ptr<pointee>.
+// Pointer returns the type ptr<pointee>. Asking again takes no lock.
 func (ts *Types) Pointer(pointee Type) (Type, error) {
-	return ts.Intern(TypeDef{Kind: PointerKind, Elem: pointee})
+	if known := ts.pointers.Load(); known != nil && int(pointee) < len(*known) {
+		if t := Type((*known)[pointee].Load()); t != Invalid {
+			return t, nil
+		}
+	}
+	t, err := ts.Intern(TypeDef{Kind: PointerKind, Elem: pointee})
+	if err == nil {
+		ts.notePointer(pointee, t)
+	}
+	return t, err
+}
+
+func (ts *Types) notePointer(pointee, pointer Type) {
+	ts.mutex.Lock()
+	defer ts.mutex.Unlock()
+	known := ts.pointers.Load()
+	if known == nil || int(pointee) >= len(*known) {
+		larger := make([]atomic.Uint32, 2*ts.Len())
+		if known != nil {
+			copy(larger, *known)
+		}
+		known = &larger
+		ts.pointers.Store(known)
+	}
+	(*known)[pointee].Store(uint32(pointer))
 }
 
 // Opaque returns a type of which only the name and the size in bytes (0 if unknown) are known.

@@ -70,7 +70,7 @@ func (g *guards) findLastUses() {
 }
 
 func (r *rewriter) boundOf(pointer ir.Value) bound {
-	if r.In.Info(pointer).Kind != ir.PointerKind {
+	if !r.leaks.unsized || r.In.Info(pointer).Kind != ir.PointerKind {
 		return bound{}
 	}
 	p := r.trace(pointer)

@@ -1,9 +1,10 @@
 package shader
 
 import (
+	"cmp"
 	"encoding/binary"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/coalesce/coalesce/internal/opaque"
@@ -13,49 +14,54 @@ import (
 // isHosted reports whether an opaque operation goes to the host: image access, and
 // derivatives, which need the neighbouring invocations that only the host knows.
 func isHosted(f *ir.Func, in *ir.Instr) bool {
-	name, prefixes := f.Names[in.Sym], []string{"OpImage", "OpSampledImage", "OpDPd", "OpFwidth"}
-	if in.Args.Len() > 0 && opaque.TexelPointer(f, f.Args(in)[0]) != nil {
-		prefixes = append(prefixes, "OpAtomic")
+	name := f.Names[in.Sym]
+	for _, c := range []byte(name) {
+		if lower := c | 0x20; lower < 'a' || lower > 'z' {
+			return false
+		}
 	}
-	return strings.TrimFunc(name, func(r rune) bool { return r|0x20 >= 'a' && r|0x20 <= 'z' }) == "" &&
-		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// hostCall is a declaration of a host's function. Handles of different types share a symbol, but need one each.
-type hostCall struct {
-	op     ir.Op
-	name   string
-	result ir.Type
-	params string
+	has := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	return has("OpImage") || has("OpSampledImage") || has("OpDPd") || has("OpFwidth") ||
+		has("OpAtomic") && in.Args.Len() > 0 && opaque.TexelPointer(f, f.Args(in)[0]) != nil
 }
 
 // host returns the index of the function that does a barrier or an opaque operation.
+// Handles of different types share a symbol, but need a declaration each.
 func (r *rewriter) host(in *ir.Instr) int32 {
-	h := Host{Symbol: BarrierSymbol, Operation: "barrier", Result: ir.Void}
+	h := Host{Symbol: BarrierSymbol, Operation: "barrier", Result: cmp.Or(r.In.Type(in.Result), ir.Void)}
 	if in.Op == ir.OpOpaque {
-		if h.Operation = r.In.Names[in.Sym]; !isHosted(r.In, in) {
+		h.Operation = r.In.Names[in.Sym]
+		if !isHosted(r.In, in) {
 			r.fail("arm64 cannot run the operation %q", h.Operation)
 		}
 	}
-	if in.Result != ir.None {
-		h.Result = r.Out.Type(in.Result)
-	}
-	params := make([]byte, 0, 32)
+	r.key = binary.AppendUvarint(append(append(r.key[:0], h.Operation...), 0), uint64(h.Result))
 	for _, v := range r.In.Args(in) {
-		params = binary.AppendUvarint(params, uint64(r.In.Type(v)))
+		r.key = binary.AppendUvarint(r.key, uint64(r.In.Type(v)))
 	}
-	key := hostCall{in.Op, h.Operation, h.Result, string(params)}
-	if f := r.hosts[key]; f != nil {
-		return f.Index
+	index, known := r.hosts[string(r.key)]
+	if !known {
+		index = r.declareHost(h, in)
+		r.hosts[string(r.key)] = index
 	}
+	return index
+}
+
+func (r *rewriter) declareHost(h Host, in *ir.Instr) int32 {
+	params := append(make([]ir.Type, 0, 1+in.Args.Len()), r.pointer)
 	for _, v := range r.In.Args(in) {
-		h.Params = append(h.Params, r.In.Type(v))
+		params = append(params, r.In.Type(v))
+	}
+	if len(params) > 1 {
+		h.Params = params[1:]
 	}
 	if in.Op == ir.OpOpaque {
-		h.Symbol = "coalesce_" + strings.TrimPrefix(h.Operation, "Op") + "_" + r.mangle(h.Result)
+		symbol := append(append(make([]byte, 0, 64), "coalesce_"...), strings.TrimPrefix(h.Operation, "Op")...)
+		symbol = r.mangle(append(symbol, '_'), h.Result)
 		for _, t := range h.Params {
-			h.Symbol += "_" + r.mangle(t)
+			symbol = r.mangle(append(symbol, '_'), t)
 		}
+		h.Symbol = string(symbol)
 	}
 	if !slices.ContainsFunc(r.layout.Hosts, func(known Host) bool { return known.Symbol == h.Symbol }) {
 		if r.source.Func(h.Symbol) != nil {
@@ -63,28 +69,27 @@ func (r *rewriter) host(in *ir.Instr) int32 {
 		}
 		r.layout.Hosts = append(r.layout.Hosts, h)
 	}
-	r.hosts[key] = r.out.Declare(h.Symbol, h.Result, slices.Insert(slices.Clone(h.Params), 0, r.pointer)...)
-	return r.hosts[key].Index
+	return r.out.Declare(h.Symbol, h.Result, params...).Index
 }
 
-// mangle spells a type for a symbol.
-func (r *rewriter) mangle(t ir.Type) string {
+// mangle appends the spelling of a type to a symbol.
+func (r *rewriter) mangle(symbol []byte, t ir.Type) []byte {
 	switch info := r.types.Info(t); {
 	case t == ir.Void:
-		return "void"
+		return append(symbol, "void"...)
 	case t.IsScalar():
-		return r.types.String(t)
+		return append(symbol, r.types.String(t)...)
 	case t.IsVector():
-		return fmt.Sprintf("v%d%s", info.Len, r.mangle(info.Elem))
+		return r.mangle(strconv.AppendInt(append(symbol, 'v'), int64(info.Len), 10), info.Elem)
 	case info.Kind == ir.OpaqueKind && info.Size == 8:
-		return "h"
+		return append(symbol, 'h')
 	case info.Kind == ir.PointerKind:
-		return "p"
+		return append(symbol, 'p')
 	case info.Kind == ir.ArrayKind:
-		return fmt.Sprintf("a%d%s", info.Len, r.mangle(info.Elem))
+		return r.mangle(strconv.AppendInt(append(symbol, 'a'), int64(info.Len), 10), info.Elem)
 	case info.Kind == ir.StructKind && len(info.Fields) == 2 && info.Fields[0].IsScalar(): // from a sparse read
-		return "s" + r.mangle(info.Fields[0]) + r.mangle(info.Fields[1])
+		return r.mangle(r.mangle(append(symbol, 's'), info.Fields[0]), info.Fields[1])
 	}
 	r.fail("the host cannot be passed a value of type %s", r.types.String(t))
-	return ""
+	return symbol
 }

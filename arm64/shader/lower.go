@@ -18,25 +18,34 @@ import (
 // its last parameter, and the host's functions are declared after them.
 //
 // Dispatches are for package arm64, which has built their range forms.
-func Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err error) {
+func Lower(m *ir.Module, dispatches ...Dispatch) (*ir.Module, *Layout, error) {
+	return new(Context).Lower(m, dispatches...)
+}
+
+// Context holds the memory that lowering needs, for reuse from module to module.
+// The zero Context is ready for use. Give each goroutine its own.
+type Context struct{ rewriter rewriter }
+
+// Lower is the function Lower.
+func (c *Context) Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err error) {
 	defer guard.Recover(&err, "the shader convention")
 	if len(m.Entries)+len(dispatches) == 0 {
 		return m, nil, nil
 	}
-	r := rewriter{source: m, out: m.With(), hosts: map[hostCall]*ir.Func{}}
-	if mayLeak(m) {
-		r.leaks = findLeaks(m)
-	}
-	if r.uses, err = findUsage(m, r.leaks, dispatches); err != nil {
+	r := &c.rewriter
+	r.source, r.out, r.hosts = m, m.With(), scratch.Emptied(r.hosts)
+	r.leaks = r.findLeaks(m)
+	if err := r.findUsage(m, r.leaks, dispatches); err != nil {
 		return nil, nil, err
 	}
-	if r.placement, r.layout, err = place(m, r.uses); err != nil {
+	r.layout, err = r.place(m, r.uses)
+	if err != nil {
 		return nil, nil, err
 	}
 	r.layout.Dispatches = dispatches
 	demotes := slices.ContainsFunc(r.uses, func(u usage) bool { return u.demotes })
 	r.out.Globals, r.out.InBounds = nil, true
-	r.roots = make([]root, len(m.Globals))
+	r.roots = scratch.Zeroed(r.roots, len(m.Globals))
 	for i, f := range m.Funcs {
 		if r.uses[i].needs {
 			r.demotes = demotes && !r.uses[i].dispatch
@@ -51,22 +60,13 @@ func Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err e
 	return r.out, r.layout, nil
 }
 
-// mayLeak reports whether m has any of the memory that findLeaks looks for.
-func mayLeak(m *ir.Module) bool {
-	for t := range ir.Type(m.Types.Len()) {
-		if isUnsized(m.Types.Info(t)) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(m.Globals, func(g ir.Global) bool { return g.Space == ir.Storage })
-}
-
 type rewriter struct {
-	*placement
+	placement
+	survey
 	source, out *ir.Module
 	layout      *Layout
-	uses        []usage
-	hosts       map[hostCall]*ir.Func
+	hosts       map[string]int32 // see host
+	key         []byte
 	leaks       leaks
 	demotes     bool // some function does, and may run with the one at hand
 
@@ -104,7 +104,12 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 			r.Open(block, f.Params(block)...)
 		}
 		for code := f.Blocks[block].Instrs; code.Len() > 0; {
-			code.Start = r.guarded(block, code)
+			kept := ir.Span{Start: code.Start, End: code.Start}
+			for isNumeric(f, &f.Instrs[kept.End]) {
+				kept.End++
+			}
+			r.Keep(kept)
+			code.Start = r.guarded(block, ir.Span{Start: kept.End, End: code.End})
 			if r.err != nil {
 				return r.err
 			}
@@ -121,7 +126,9 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 	args := r.drafted(in.Args)
 	switch in.Op {
 	case ir.OpAccess:
-		r.widenIndex(in)
+		if r.leaks.unsized {
+			r.widenIndex(in)
+		}
 	case ir.OpDemote:
 		r.store(r.demoted, r.Const(ir.Bool, 1))
 		return
@@ -177,6 +184,7 @@ func (r *rewriter) operands(s ir.Span, addresses int32) {
 	for i := s.Start; i < s.End; i++ {
 		v := r.In.Operands[i]
 		switch {
+		case r.In.Type(v).Scalar() != ir.Invalid:
 		case r.holdsGlobal(v):
 			r.draft[i] = r.located(v)
 		case r.leaks.element && i >= s.Start+addresses:

@@ -29,7 +29,7 @@ func (r *rewriter) store(member int, v ir.Value) {
 func (r *rewriter) enter(use *usage) {
 	globals := globalsReached(r.uses, r.In.Index)
 	lengths, short := make([]ir.Value, len(globals)), ir.None
-	check := func(h home) ir.Value {
+	check := func(h *home) ir.Value {
 		length := r.load(h.member + 1)
 		below := r.Op(ir.OpULt, ir.Bool, length, r.Int(ir.I64, int64(h.minSize)))
 		if short != ir.None {
@@ -40,11 +40,11 @@ func (r *rewriter) enter(use *usage) {
 	}
 	for i, g := range globals {
 		if r.homes[g].storage == buffer {
-			lengths[i] = check(r.homes[g])
+			lengths[i] = check(&r.homes[g])
 		}
 	}
 	if slices.ContainsFunc(globals, func(g int32) bool { return r.homes[g].storage == grouped }) {
-		check(r.workgroup)
+		check(&r.workgroup)
 	}
 	if short != ir.None {
 		r.stopIf(short, ShortBuffer)
@@ -56,7 +56,7 @@ func (r *rewriter) enter(use *usage) {
 		r.store(r.demoted, r.Zero(ir.Bool))
 	}
 	for i, g := range globals {
-		h, global := r.homes[g], &r.source.Globals[g]
+		h, global := &r.homes[g], &r.source.Globals[g]
 		if h.tailStride > 0 {
 			bytes := lengths[i]
 			if h.tailOffset > 0 {
@@ -68,7 +68,7 @@ func (r *rewriter) enter(use *usage) {
 			}
 			count := r.Op(divide, ir.I64, bytes, r.Int(ir.I64, int64(by)))
 			r.roots[g].count = r.Op(ir.OpNarrow, ir.I32, r.Op(ir.OpUMin, ir.I64, count, r.Int(ir.I64, math.MaxInt32)))
-			if r.inCallee[g] && !use.dispatch {
+			if h.inCallee && !use.dispatch {
 				r.store(h.count, r.roots[g].count)
 			}
 		}
@@ -102,7 +102,7 @@ func (r *rewriter) fill(address ir.Value, t ir.Type, data []byte) {
 func (r *rewriter) loadRoots(globals []int32) {
 	workgroup := ir.None
 	for _, g := range globals {
-		switch h := r.homes[g]; h.storage {
+		switch h := &r.homes[g]; h.storage {
 		case buffer:
 			r.roots[g].address = r.named(r.load(h.member), r.source.Globals[g].Name)
 			if h.tailStride > 0 && !r.uses[r.In.Index].entry {
@@ -118,7 +118,7 @@ func (r *rewriter) loadRoots(globals []int32) {
 }
 
 func (r *rewriter) address(g int32) ir.Value {
-	h, global := r.homes[g], &r.source.Globals[g]
+	h, global := &r.homes[g], &r.source.Globals[g]
 	switch h.storage {
 	case refused:
 		r.fail("arm64 has no place for the %s global @%s%s", global.Space, global.Name, global.Unplaceable())

@@ -2,6 +2,7 @@ package shader
 
 import (
 	"github.com/coalesce/coalesce/internal/literal"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -17,9 +18,11 @@ const (
 
 // home says where a global lives.
 type home struct {
-	storage storage
-	member  int // of the struct; for grouped, of the workgroup's buffer
-	minSize int
+	storage  storage
+	member   int // of the struct; for grouped, of the workgroup's buffer
+	minSize  int
+	used     bool
+	inCallee bool // a function other than an entry point names it
 
 	// For a buffer that ends in an array sized at run time:
 	tailOffset, tailStride int
@@ -30,13 +33,11 @@ type home struct {
 type placement struct {
 	types     *ir.Types
 	homes     []home // by global
-	inCallee  []bool // by global: a function other than an entry point names it
 	members   []ir.Type
-	workgroup home                // of its buffer
-	stopped   int                 // the member that a discarding callee sets
-	demoted   int                 // and that demote sets
-	pointer   ir.Type             // to the struct
-	pointers  map[ir.Type]ir.Type // interning takes a lock
+	workgroup home    // of its buffer
+	stopped   int     // the member that a discarding callee sets
+	demoted   int     // and that demote sets
+	pointer   ir.Type // to the struct
 	err       error
 }
 
@@ -47,27 +48,19 @@ func (p *placement) must(t ir.Type, err error) ir.Type {
 	return t
 }
 
-func (p *placement) pointerTo(t ir.Type) ir.Type {
-	pointer, known := p.pointers[t]
-	if !known {
-		pointer = p.must(p.types.Pointer(t))
-		p.pointers[t] = pointer
-	}
-	return pointer
-}
+func (p *placement) pointerTo(t ir.Type) ir.Type { return p.must(p.types.Pointer(t)) }
 
 func (p *placement) add(members ...ir.Type) int {
 	p.members = append(p.members, members...)
 	return len(p.members) - len(members)
 }
 
-func (p *placement) addBuffer(t ir.Type) home {
-	h := home{storage: buffer, member: p.add(p.pointerTo(t), ir.I64, ir.I64), minSize: p.types.Info(t).Size}
+func (p *placement) addBuffer(h *home, t ir.Type) {
+	h.storage, h.member, h.minSize = buffer, p.add(p.pointerTo(t), ir.I64, ir.I64), p.types.Info(t).Size
 	h.tailOffset, h.tailStride = tail(p.types, t)
 	if h.tailStride > 0 {
 		h.minSize = max(h.minSize, h.tailOffset+h.tailStride)
 	}
-	return h
 }
 
 // tail finds the array sized at run time that ends t. The stride is 0 if there is none.
@@ -85,52 +78,53 @@ func tail(types *ir.Types, t ir.Type) (offset, stride int) {
 
 func isUnsized(info *ir.TypeInfo) bool { return info.Kind == ir.ArrayKind && info.Len == 0 }
 
-func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
-	p := &placement{types: m.Types, homes: make([]home, len(m.Globals)), pointers: map[ir.Type]ir.Type{}}
-	used := make([]bool, len(m.Globals))
-	p.inCallee = make([]bool, len(m.Globals))
+func (p *placement) place(m *ir.Module, uses []usage) (*Layout, error) {
+	*p = placement{types: m.Types, homes: scratch.Zeroed(p.homes, len(m.Globals)), members: p.members[:0]}
 	for _, u := range uses {
 		for _, g := range u.globals {
-			used[g] = true
-			p.inCallee[g] = p.inCallee[g] || !u.entry
+			p.homes[g].used = true
+			p.homes[g].inCallee = p.homes[g].inCallee || !u.entry
 		}
 	}
 	fields := make([]Field, 0, len(m.Globals))
 	var group []ir.Type
-	expose := func(g ir.Global, index int, h home) {
-		fields = append(fields, Field{Global: g, Index: index, Offset: h.member, Buffer: h.storage == buffer, MinSize: h.minSize})
+	expose := func(g *ir.Global, index int, h *home) {
+		fields = append(fields, Field{Global: *g, Index: index, Offset: h.member, Buffer: h.storage == buffer, MinSize: h.minSize})
 	}
-	for i, g := range m.Globals {
+	for i := range m.Globals {
+		g := &m.Globals[i]
 		_, stride := tail(m.Types, g.Type)
 		switch h := &p.homes[i]; {
 		case g.Space == ir.Uniform || g.Space == ir.Storage || g.Space == ir.Push || g.Space == ir.Handle && stride > 0:
-			*h = p.addBuffer(g.Type)
-			expose(g, i, *h)
+			p.addBuffer(h, g.Type)
+			expose(g, i, h)
 		case g.Space == ir.Foreign || stride > 0 || g.Space == ir.Workgroup && !literal.IsZero(g.Init):
 		case g.Space == ir.Workgroup:
-			*h, group = home{storage: grouped, member: len(group)}, append(group, g.Type)
+			h.storage, h.member = grouped, len(group)
+			group = append(group, g.Type)
 		case g.Space != ir.Private:
-			*h = home{storage: inline, member: p.add(g.Type)}
-			expose(g, i, *h)
+			h.storage, h.member = inline, p.add(g.Type)
+			expose(g, i, h)
 		}
 	}
 	if len(group) > 0 {
-		p.workgroup = p.addBuffer(p.must(m.Types.Struct("", group...)))
-		expose(ir.Global{Name: "workgroup", Space: ir.Workgroup}, -1, p.workgroup)
+		p.addBuffer(&p.workgroup, p.must(m.Types.Struct("", group...)))
+		expose(&ir.Global{Name: "workgroup", Space: ir.Workgroup}, -1, &p.workgroup)
 	}
 	p.stopped, p.demoted = p.add(ir.Bool), p.add(ir.Bool)
-	for i, g := range m.Globals {
+	for i := range m.Globals {
+		g := &m.Globals[i]
 		_, stride := tail(m.Types, g.Type)
 		switch h := &p.homes[i]; {
 		case h.tailStride > 0:
 			h.count = p.add(ir.I32)
-		case g.Space == ir.Private && used[i] && stride == 0:
-			*h = home{storage: inline, member: p.add(g.Type)}
+		case g.Space == ir.Private && h.used && stride == 0:
+			h.storage, h.member = inline, p.add(g.Type)
 		}
 	}
 	whole := p.must(m.Types.Struct("", p.members...))
 	if p.pointer = p.must(m.Types.Pointer(whole)); p.err != nil {
-		return nil, nil, &ir.Error{File: m.Funcs[0].File, Msg: "the shader's globals together: " + p.err.Error()}
+		return nil, &ir.Error{File: m.Funcs[0].File, Msg: "the shader's globals together: " + p.err.Error()}
 	}
 	info := m.Types.Info(whole)
 	for i := range fields {
@@ -140,5 +134,5 @@ func place(m *ir.Module, uses []usage) (*placement, *Layout, error) {
 			f.Size = BufferSize
 		}
 	}
-	return p, &Layout{Size: (info.Size + 7) &^ 7, Fields: fields}, nil
+	return &Layout{Size: (info.Size + 7) &^ 7, Fields: fields}, nil
 }

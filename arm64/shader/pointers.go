@@ -1,6 +1,8 @@
 package shader
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -54,6 +56,19 @@ func (t *tracer) isStorage(root ir.Value) bool {
 	return def.Kind == ir.GlobalRef && t.traced.Module.Globals[def.Index].Space == ir.Storage
 }
 
+// isNumeric reports whether an instruction is arithmetic on scalars, vectors and matrices, which the convention leaves alone.
+func isNumeric(f *ir.Func, in *ir.Instr) bool {
+	if !in.Op.Is(ir.Rearranges) {
+		return in.Op.IsArithmetic()
+	}
+	for _, v := range f.Args(in) {
+		if f.Type(v).Scalar() == ir.Invalid {
+			return false
+		}
+	}
+	return true
+}
+
 // addressOperands returns 1 if an instruction uses its first operand as an address, and else 0.
 func addressOperands(f *ir.Func, in *ir.Instr) int32 {
 	if (in.Op.Is(ir.Memory) || opaque.IsCast(f, in)) && in.Args.Len() > 0 {
@@ -64,12 +79,18 @@ func addressOperands(f *ir.Func, in *ir.Instr) int32 {
 
 // leaks says which kinds of pointer a module passes on, to where they cannot be traced.
 type leaks struct {
+	unsized bool // it has the type of an array sized at run time at all
 	element bool // into an array sized at run time. One that is out of range is passed as null
 	storage bool
 }
 
-func findLeaks(m *ir.Module) (found leaks) {
-	var t tracer
+func (t *tracer) findLeaks(m *ir.Module) (found leaks) {
+	for typ := range ir.Type(m.Types.Len()) {
+		found.unsized = found.unsized || isUnsized(m.Types.Info(typ))
+	}
+	if !found.unsized && !slices.ContainsFunc(m.Globals, func(g ir.Global) bool { return g.Space == ir.Storage }) {
+		return found
+	}
 	note := func(passed []ir.Value) {
 		for _, v := range passed {
 			if t.traced.Type(v).Scalar() == ir.Invalid {
@@ -82,8 +103,9 @@ func findLeaks(m *ir.Module) (found leaks) {
 	for _, f := range m.Funcs {
 		t.begin(f)
 		for i := range f.Instrs {
-			in := &f.Instrs[i]
-			note(f.Args(in)[addressOperands(f, in):])
+			if in := &f.Instrs[i]; !isNumeric(f, in) {
+				note(f.Args(in)[addressOperands(f, in):])
+			}
 		}
 		for i := range f.Edges {
 			note(f.EdgeArgs(&f.Edges[i]))

@@ -7,7 +7,6 @@ import (
 	"github.com/emirpasic/gods/sets/treeset"
 	"github.com/emirpasic/gods/utils"
 
-	"github.com/coalesce/coalesce/internal/prune"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -24,9 +23,19 @@ type usage struct {
 	discards, demotes bool // it or a callee does
 }
 
-func findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) ([]usage, error) {
-	uses := make([]usage, len(m.Funcs))
-	lastUser := scratch.Filled(nil, len(m.Globals), -1)
+// survey finds the usage of each function.
+type survey struct {
+	uses     []usage
+	lastUser []int // by global
+	work     []int32
+}
+
+func (s *survey) findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) error {
+	s.uses, s.lastUser = scratch.Sized(s.uses, len(m.Funcs)), scratch.Filled(s.lastUser, len(m.Globals), -1)
+	uses, lastUser := s.uses, s.lastUser
+	for i, old := range uses {
+		uses[i] = usage{globals: old.globals[:0], callers: old.callers[:0], callees: old.callees[:0]}
+	}
 	for i, f := range m.Funcs {
 		u := &uses[i]
 		for v := range f.Values {
@@ -48,7 +57,7 @@ func findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) ([]usage, error
 			case ir.OpOpaque, ir.OpBarrier:
 				u.needs = true
 			case ir.OpAccess:
-				if unsizedIndex(f, f.Args(in)) > 0 {
+				if leaks.unsized && unsizedIndex(f, f.Args(in)) > 0 {
 					u.needs = true
 					u.work += 4
 				}
@@ -65,14 +74,12 @@ func findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) ([]usage, error
 	for _, e := range m.Entries {
 		f, u := m.Funcs[e.Func], &uses[e.Func]
 		if len(f.Blocks) == 0 || len(f.ParamTypes) > 0 || f.Result != ir.Void || slices.ContainsFunc(u.callers, isOwn) {
-			return nil, f.Errorf(f.Pos, "an entry point needs a body, and can have no parameter, result or caller")
+			return f.Errorf(f.Pos, "an entry point needs a body, and can have no parameter, result or caller")
 		}
 		u.entry, u.needs = true, true
 	}
-	spread(uses, func(u *usage) *bool { return &u.needs })
-	spread(uses, func(u *usage) *bool { return &u.discards })
-	spread(uses, func(u *usage) *bool { return &u.demotes })
-	return uses, nil
+	s.spread()
+	return nil
 }
 
 // unsizedIndex returns the operand by which an access goes into an array sized at run time, or 0.
@@ -90,19 +97,23 @@ func unsizedIndex(f *ir.Func, access []ir.Value) int {
 	return 0
 }
 
-// spread sets a flag in every function that calls one which has it.
-func spread(uses []usage, flag func(*usage) *bool) {
-	var flagged prune.Marker[int32]
-	flagged.Reset(len(uses))
-	for i := range uses {
-		if *flag(&uses[i]) {
-			flagged.Mark(int32(i))
+// spread gives each function's needs to all that call it.
+func (s *survey) spread() {
+	work := s.work[:0]
+	for i := range s.uses {
+		work = append(work, int32(i))
+	}
+	for len(work) > 0 {
+		u := &s.uses[scratch.Pop(&work)]
+		for _, index := range u.callers {
+			caller := &s.uses[index]
+			if u.needs && !caller.needs || u.discards && !caller.discards || u.demotes && !caller.demotes {
+				caller.needs, caller.discards, caller.demotes = true, caller.discards || u.discards, caller.demotes || u.demotes
+				work = append(work, index)
+			}
 		}
 	}
-	for f := range flagged.Pending() {
-		*flag(&uses[f]) = true
-		flagged.Mark(uses[f].callers...)
-	}
+	s.work = work
 }
 
 // globalsReached returns the globals of a function and of all that it calls, in order.

@@ -1,6 +1,8 @@
 package shader
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/ir"
@@ -15,7 +17,8 @@ type writer struct {
 // begin opens the entry block, and returns the parameter that it adds, first or last. Extra is a guess at the instructions to come.
 func (w *writer) begin(f *ir.Func, param ir.Type, first bool, extra int) ir.Value {
 	w.Read(f)
-	w.Begin(extra)
+	w.Amend(extra)
+	w.Out.Names = slices.Grow(w.Out.Names, 4)
 	w.draft = append(w.draft[:0], f.Operands...)
 	for i := range w.Out.Values {
 		if def := &w.Out.Values[i]; def.Kind == ir.GlobalRef {
@@ -53,7 +56,7 @@ func (w *writer) when(condition ir.Value, params []ir.Value, body func() []ir.Va
 	inside, rest := w.NewBlock(), w.NewBlock()
 	zeros := make([]ir.Value, len(params))
 	for i, param := range params {
-		zeros[i] = w.Zero(w.Out.Type(param))
+		zeros[i], w.Out.Values[param].Kind = w.Zero(w.Out.Type(param)), ir.Param
 	}
 	w.Branch(condition, ir.To(inside), ir.To(rest, zeros...))
 	w.Open(inside)

@@ -78,6 +78,25 @@ func (e *Editor) Begin(extra int) {
 	}
 }
 
+// Amend is Begin for a pass that changes little, and defines every value of In again.
+// Out starts with the operands of In too, so that Keep has next to nothing to do.
+func (e *Editor) Amend(extra int) {
+	in := e.In
+	e.BeginEmpty(Size{Instrs: len(in.Instrs) + extra, Blocks: len(in.Blocks) + 2, Edges: len(in.Edges) + 2})
+	e.Out.Values, e.Out.Operands = withRoom(in.Values, 2*extra), withRoom(in.Operands, len(in.Operands)/2+2*extra)
+}
+
+func withRoom[T any](items []T, n int) []T {
+	roomy := make([]T, len(items)+n)
+	copy(roomy, items)
+	return roomy[:len(items)]
+}
+
+// Keep appends instructions of In as they are, after Amend. No terminator may be among them.
+func (e *Editor) Keep(code ir.Span) {
+	e.Out.Instrs = append(e.Out.Instrs, e.In.Instrs[code.Start:code.End]...)
+}
+
 // BeginEmpty is Begin for a pass that makes every value anew, and so cannot Copy.
 func (e *Editor) BeginEmpty(size Size) {
 	out := e.In.Blank()

@@ -12,17 +12,12 @@ import (
 type memory struct {
 	*fold.Builder
 	version, versions uint32
-	pointers          []ir.Type // by pointee, of the table pointersOf, in which interning takes a lock
-	pointersOf        *ir.Types
 	effects           []value // the instructions that must run
 	path              []value
 }
 
 func (m *memory) reset(b *fold.Builder) {
 	m.Builder, m.versions, m.effects = b, 0, m.effects[:0]
-	if m.pointersOf != b.Types {
-		m.pointers, m.pointersOf = m.pointers[:0], b.Types
-	}
 }
 
 func (m *memory) newVersion() {
@@ -69,13 +64,8 @@ func (m *memory) pointee(pointer value) *ir.TypeInfo {
 
 // pointerTo cannot fail for a part of a type that has a pointer already.
 func (m *memory) pointerTo(t ir.Type) ir.Type {
-	if int(t) >= len(m.pointers) {
-		m.pointers = append(m.pointers, make([]ir.Type, int(t)+1-len(m.pointers))...)
-	}
-	if m.pointers[t] == ir.Invalid {
-		m.pointers[t], _ = m.Types.Pointer(t)
-	}
-	return m.pointers[t]
+	pointer, _ := m.Types.Pointer(t)
+	return pointer
 }
 
 // access ends a chain at each index that is not a literal, so that the address
