@@ -18,10 +18,20 @@ func Writes(name string) bool {
 	return name == "OpImageWrite" || strings.HasPrefix(name, "OpAtomic") && name != "OpAtomicLoad"
 }
 
-// Cast gives a pointer's bits another type. With an i32 as a second operand, the pointer is to an array, and the result is
-// the address of that element, with no check. It can lead out of a buffer, so only the arm64 stage and the passes for
-// a dispatch make one, and they refuse one in their input.
-const Cast = "shader.cast"
+// The intrinsics have no effects. Only the arm64 stage and the passes for a dispatch make them, and they refuse one in their input.
+const (
+	// Cast gives a pointer's bits another type. With an i32 as a second operand, the result is the
+	// address of that element of what the pointer leads to, with no check. Element 0 is the pointer itself.
+	Cast = "shader.cast"
+	// Halves converts between a vec2<i32> that holds four numbers of 16 bits and the vec4<i32> or vec4<f32>
+	// of the same numbers, which are unsigned or floats. Integers that do not fit wrap, and floats are rounded.
+	Halves = "shader.halves"
+)
+
+// IsIntrinsic reports whether in is one of those.
+func IsIntrinsic(f *ir.Func, in *ir.Instr) bool {
+	return in.Op == ir.OpOpaque && (f.Names[in.Sym] == Cast || f.Names[in.Sym] == Halves)
+}
 
 // IsCast reports whether in is a Cast.
 func IsCast(f *ir.Func, in *ir.Instr) bool { return in.Op == ir.OpOpaque && f.Names[in.Sym] == Cast }

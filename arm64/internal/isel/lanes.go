@@ -104,7 +104,7 @@ func (s *laneMoves) scalar(t ir.Type, l lane) value {
 	case t == ir.Bool:
 		return s.bounded(s.immediate(asm.AndImm, asm.W, s.inst(in, word, l.of), 1), 1)
 	}
-	return s.inst(in, s.shapeOf(t), l.of)
+	return s.bounded(s.inst(in, s.shapeOf(t), l.of), ones(widthOf(laneSize(t))))
 }
 
 // assemble makes a vector of type t. It starts from whatever has the most lanes in place, and inserts the others.
@@ -136,6 +136,8 @@ func (s *laneMoves) assemble(t ir.Type, lanes []lane) value {
 		return s.inst(asm.Inst{Op: pick(inVector(first), asm.VDupLane, asm.VDup), Size: size, Amount: first.index}, result, first.of)
 	case missing > 1 && oneSource:
 		return s.permute(t, lanes)
+	case missing > 1 && isZip(lanes) && inVector(first) && inVector(lanes[1]):
+		return s.op(pick(first.index == 0, asm.VZip1, asm.VZip2), size, result, first.of, lanes[1].of)
 	case most <= 1 && inVector(first) && inVector(lanes[1]) && first.index == lanes[1].index && first.index < 2:
 		v, done = s.op(pick(first.index == 0, asm.VTrn1, asm.VTrn2), size, result, first.of, lanes[1].of), 2
 	case most == 0:
@@ -158,6 +160,12 @@ func (s *laneMoves) assemble(t ir.Type, lanes []lane) value {
 		v = s.inst(in, result, v, l.of)
 	}
 	return v
+}
+
+// isZip reports whether four lanes come in turn from the same half of two vectors.
+func isZip(lanes []lane) bool {
+	a, b, at := lanes[0].of, lanes[1].of, lanes[0].index&^1
+	return slices.Equal(lanes, []lane{{of: a, index: at}, {of: b, index: at}, {of: a, index: at + 1}, {of: b, index: at + 1}})
 }
 
 // permute makes a vector from the lanes of one other.

@@ -122,6 +122,8 @@ func (s *Selector) instr() value {
 		return s.memory.instr(op, t, args)
 	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Cast:
 		return s.memory.cast(args)
+	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Halves:
+		return s.vectors.halves(t, args[0])
 	case op == ir.OpCall:
 		return s.calls.call(args)
 	case op.IsTerminator():

@@ -39,7 +39,21 @@ func (s *vectors) lanewise(op ir.Op, t ir.Type, args []ir.Value) value {
 	if inverted := s.sole(y, ir.OpNot); inverted != nil && op == ir.OpAnd {
 		return s.op(asm.VBic, size, result, s.value(x), s.value(inverted[0]))
 	}
+	if factors := s.sole(y, ir.OpMul); factors != nil && (op == ir.OpAdd || op == ir.OpSub) {
+		return s.op(pick(op == ir.OpAdd, asm.VMla, asm.VMls), size, result, s.value(x), s.value(factors[0]), s.value(factors[1]))
+	}
+	if factors := s.sole(x, ir.OpMul); factors != nil && op == ir.OpAdd {
+		return s.op(asm.VMla, size, result, s.value(y), s.value(factors[0]), s.value(factors[1]))
+	}
 	return s.floats.directly(op, t, s.value(x), s.value(y))
+}
+
+// halves selects opaque.Halves.
+func (s *vectors) halves(to ir.Type, v ir.Value) value {
+	if to.Lanes() == 2 {
+		return s.op(pick(s.src.Type(v).IsFloat(), asm.VFcvtn, asm.VXtn), asm.H4, double, s.value(v))
+	}
+	return s.op(pick(to.IsFloat(), asm.VFcvtl, asm.VUxtl), asm.H4, quad, s.value(v))
 }
 
 // laneComparisons gives for each comparison its instruction, that for a zero on the right, and whether the operands change places.
