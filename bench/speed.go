@@ -26,7 +26,7 @@ func speedTable(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	b.section("Speed beside LLVM", fmt.Sprintf("CPU time of describing functions from a compiler's own IR and planning them, on one thread with a reused builder and context, "+
+	b.section("Speed beside LLVM", fmt.Sprintf("CPU time of describing functions from a compiler's own IR and planning them, on one thread in bulk and with a reused context, "+
 		"beside that of LLVM's live variables, phi elimination, two-address, live intervals and coalescer under `llc-22 -time-passes`. "+
 		"In brackets, the overhead of LLVM's timers is taken out. Both are the least of interleaved runs. LLVM gets the same functions, with aggregates as single registers "+
 		"and no calls to lower; *its work* is the machine instructions and phis that reach those passes, over ours. "+

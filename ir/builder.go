@@ -17,9 +17,8 @@ type Builder struct {
 	err   error
 	open  bool // from NewBuilder or Reset until Finish
 
-	reused bool     // Reset has been called, so the function's memory and the workspace stay with the builder
-	given  []string // by UseNames
-	actual []int32  // by value, from Finish on: a union-find forest of the aliases
+	reused bool    // Reset has been called, so the function's memory and the workspace stay with the builder
+	actual []int32 // by value, from Finish on: a union-find forest of the aliases
 	*workspace
 }
 
@@ -69,8 +68,6 @@ func (b *Builder) Reset(result Type, params ...Type) {
 	}
 	b.reused = true
 	f.Result, f.ParamTypes = result, append(f.ParamTypes[:0], params...)
-	f.Values, f.Blocks, f.Instrs, f.Edges = f.Values[:0], f.Blocks[:0], f.Instrs[:0], f.Edges[:0]
-	f.Operands, f.Conventional = f.Operands[:0], false
 	b.begin()
 	b.beginEntry()
 }
@@ -79,20 +76,15 @@ func (b *Builder) begin() {
 	f := b.f
 	b.empty()
 	b.block, b.pos, b.err, b.open, b.actual = Entry, f.Pos, nil, true, b.actual[:0]
-	f.Values = append(f.Values, ValueDef{})
-	if b.given != nil {
-		f.Names = b.given
-	} else {
-		f.Names = append(f.Names[:0], "")
-	}
+	f.Clear()
+	f.Names = append(f.Names[:0], "")
 }
 
 func (b *Builder) beginEntry() {
 	f := b.f
 	b.NewBlock("")
-	if b.given == nil {
-		f.Blocks[Entry].Label, f.Names = Name(len(f.Names)), append(f.Names, "entry")
-	}
+	f.Blocks[Entry].Label = Name(len(f.Names))
+	f.Names = append(f.Names, "entry")
 	for _, t := range f.ParamTypes {
 		b.AddParam(Entry, t)
 	}

@@ -2,23 +2,6 @@ package ir
 
 import "slices"
 
-// UseNames makes names the start of the function's Names, now and after each Reset, so
-// that a caller with a table of its own looks up no strings: index i is Name(i) as a hint or
-// a label, and i as the symbol of an opaque operation. The first must be empty, and no two
-// alike. They are not copied, so they must not change. Call it before anything is named.
-func (b *Builder) UseNames(names []string) {
-	switch {
-	case !b.isOpen():
-	case len(names) == 0 || names[0] != "":
-		b.fail("the first of the names must be empty")
-	case b.indexed > 0:
-		b.fail("UseNames must come before anything is named")
-	default:
-		b.given = slices.Clip(names)
-		b.f.Names, b.f.Blocks[Entry].Label = b.given, 0
-	}
-}
-
 // SetHint records the source variable that v belongs to, and returns v.
 func (b *Builder) SetHint(v Value, hint string) Value {
 	b.Def(v).Hint = b.intern(hint)

@@ -112,19 +112,18 @@ func TestReusedContextAllocatesOnlyTheResult(t *testing.T) {
 	}
 }
 
-// swapLoop describes a loop that swaps n pairs, with its names as ids.
-func swapLoop(b *ir.Builder, names []string, n int, scratch []ir.Value) error {
+// swapLoop describes a loop that swaps n pairs.
+func swapLoop(b *ir.Builder, n int, scratch []ir.Value) error {
 	b.Reset(ir.Void, ir.Bool, ir.I32)
-	b.UseNames(names)
 	loop, done := b.NewBlock(""), b.NewBlock("")
 	first, swapped := scratch[:2*n], scratch[2*n:4*n]
 	for i := range first {
 		first[i], swapped[i^1] = b.Arg(1), b.AddParam(loop, ir.I32)
-		b.Def(swapped[i^1]).Hint = 1
+		b.SetHint(swapped[i^1], "x")
 	}
 	b.Jump(loop, first...)
 	b.SetBlock(loop)
-	b.Emit(ir.OpOpaque, ir.None, 2, swapped...)
+	b.Opaque("use", ir.Void, swapped...)
 	b.Branch(b.Arg(0), ir.To(loop, swapped...), ir.To(done))
 	b.SetBlock(done)
 	b.Ret(ir.None)
@@ -133,12 +132,12 @@ func swapLoop(b *ir.Builder, names []string, n int, scratch []ir.Value) error {
 
 func TestReuseAllocatesNothing(t *testing.T) {
 	b, c := ir.NewBuilder(ir.NewModule().Declare("f", ir.Void)), phielim.Context{Reuse: true}
-	names, scratch := []string{"", "x", "use"}, make([]ir.Value, 40)
+	scratch := make([]ir.Value, 40)
 	var plan *phielim.Plan
 	var err error
 	allocations := testing.AllocsPerRun(5, func() {
 		for n := 10; n > 0 && err == nil; n-- {
-			if err = swapLoop(b, names, n, scratch); err == nil {
+			if err = swapLoop(b, n, scratch); err == nil {
 				plan, err = c.Eliminate(context.Background(), b.Func(), coalesce.Options{})
 			}
 		}

@@ -127,47 +127,47 @@ func (c *converter) name(text string) int32 {
 	return c.nameOf[text]
 }
 
-// Constant describes a constant. What an aggregate one holds makes no difference to a plan.
-func Constant(b *ir.Builder, v *Value) ir.Value {
+// constant describes a constant. What an aggregate one holds makes no difference to a plan.
+func constant(b *ir.Builder, v *Value) ir.Value {
 	if v.Type.IsScalar() {
 		return b.Const(v.Type, v.Bits)
 	}
 	return b.Zero(v.Type)
 }
 
-// Translator holds the library's ids for the values of the function at hand.
-type Translator struct {
-	IDs     []ir.Value
+// translator holds the library's ids for the values of the function at hand.
+type translator struct {
+	ids     []ir.Value
 	args    []ir.Value
 	targets []ir.Target
 }
 
-// Values translates a list. The result is good until the next call.
-func (t *Translator) Values(ids []int32) []ir.Value {
+// values translates a list. The result is good until the next call.
+func (t *translator) values(ids []int32) []ir.Value {
 	t.args = t.args[:0]
 	return t.more(ids)
 }
 
-func (t *Translator) more(ids []int32) []ir.Value {
+func (t *translator) more(ids []int32) []ir.Value {
 	start := len(t.args)
 	for _, id := range ids {
-		t.args = append(t.args, t.IDs[id])
+		t.args = append(t.args, t.ids[id])
 	}
 	return t.args[start:]
 }
 
-// Result translates an instruction's result.
-func (t *Translator) Result(in *Instr) ir.Value {
+// result translates an instruction's result.
+func (t *translator) result(in *Instr) ir.Value {
 	if in.Result < 0 {
 		return ir.None
 	}
-	return t.IDs[in.Result]
+	return t.ids[in.Result]
 }
 
-// Terminate describes the end of a block.
-func (t *Translator) Terminate(b *ir.Builder, block *Block) {
+// terminate describes the end of a block.
+func (t *translator) terminate(b *ir.Builder, block *Block) {
 	end := &block.Instrs[len(block.Instrs)-1]
-	args := t.Values(end.Args)
+	args := t.values(end.Args)
 	t.targets = t.targets[:0]
 	for _, edge := range block.Edges {
 		t.targets = append(t.targets, ir.Target{Block: ir.Block(edge.To), Args: t.more(edge.Args), Case: edge.Case})
@@ -188,7 +188,7 @@ func (t *Translator) Terminate(b *ir.Builder, block *Block) {
 // names as strings, Finish, and the function Eliminate. It returns the copies left.
 func (p *Program) Simply(ctx context.Context, options coalesce.Options) (copies int, _ error) {
 	m := &ir.Module{Types: p.Types}
-	var t Translator
+	var t translator
 	for i := range p.Funcs {
 		f := m.Declare("f", p.Funcs[i].Result, p.Funcs[i].Params...)
 		if err := p.describe(ir.NewBuilder(f), &p.Funcs[i], &t); err != nil {
@@ -203,17 +203,17 @@ func (p *Program) Simply(ctx context.Context, options coalesce.Options) (copies 
 	return copies, nil
 }
 
-func (p *Program) describe(b *ir.Builder, f *Func, t *Translator) error {
-	t.IDs = t.IDs[:0]
+func (p *Program) describe(b *ir.Builder, f *Func, t *translator) error {
+	t.ids = t.ids[:0]
 	for id := range f.Values {
 		v := &f.Values[id]
 		switch {
 		case id < len(f.Params):
-			t.IDs = append(t.IDs, b.SetHint(b.Arg(id), p.Names[v.Name]))
+			t.ids = append(t.ids, b.SetHint(b.Arg(id), p.Names[v.Name]))
 		case v.IsConstant:
-			t.IDs = append(t.IDs, Constant(b, v))
+			t.ids = append(t.ids, constant(b, v))
 		default:
-			t.IDs = append(t.IDs, b.SetHint(b.Reserve(v.Type), p.Names[v.Name]))
+			t.ids = append(t.ids, b.SetHint(b.Reserve(v.Type), p.Names[v.Name]))
 		}
 	}
 	for range f.Blocks[1:] {
@@ -223,13 +223,13 @@ func (p *Program) describe(b *ir.Builder, f *Func, t *Translator) error {
 		block := &f.Blocks[i]
 		b.SetBlock(ir.Block(i))
 		for _, phi := range block.Phis {
-			b.BindParam(ir.Block(i), t.IDs[phi])
+			b.BindParam(ir.Block(i), t.ids[phi])
 		}
 		for k := range block.Instrs[:len(block.Instrs)-1] {
 			in := &block.Instrs[k]
-			b.Emit(in.Op, t.Result(in), b.Symbol(p.Names[in.Name]), t.Values(in.Args)...)
+			b.Emit(in.Op, t.result(in), b.Symbol(p.Names[in.Name]), t.values(in.Args)...)
 		}
-		t.Terminate(b, block)
+		t.terminate(b, block)
 	}
 	return b.Finish()
 }

@@ -76,3 +76,10 @@ func Push[T any](stack *[]T) *T {
 	*stack = append(*stack, zero)
 	return &(*stack)[len(*stack)-1]
 }
+
+// Extend appends n zero elements and returns them.
+func Extend[T any](s *[]T, n int) []T {
+	start := len(*s)
+	*s = append(*s, make([]T, n)...)
+	return (*s)[start:]
+}
