@@ -217,5 +217,7 @@ func (c *Context) split(ctx context.Context) error {
 	return c.group(ctx, whole, options, true)
 }
 
-// Intervals returns the points, in ascending order, where Live has a member of r live.
-func (c *Context) Intervals(r Reg) []reach.Interval { return c.placer.intervalsOf(r) }
+// InUse reports whether Live has a member of r live where the reachable block b starts, as a parameter or from before.
+func (c *Context) InUse(r Reg, b ir.Block) bool {
+	return reach.Contains(c.placer.intervalsOf(r), c.Live.Start(b))
+}

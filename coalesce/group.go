@@ -1,6 +1,8 @@
 package coalesce
 
 import (
+	"math"
+
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
@@ -10,7 +12,7 @@ import (
 type groups struct {
 	of     []group // by node; meaningful for the first node of each group
 	leader []int32 // by node: the first node of its group
-	links  []link  // the groups' live intervals; 0 ends a list
+	links  []link  // the groups' live intervals; 0 ends a list, and comes after any other
 
 	firstOfPart []int32
 	mixedNames  []ir.Name // by bit of a mixture
@@ -56,7 +58,7 @@ func (g *groups) form(p *problem, w *webs, part []int32) {
 	n := len(p.nodes)
 	g.of, g.leader = scratch.Zeroed(g.of, n), scratch.Sized(g.leader, n)
 	g.firstOfPart, g.mixedNames = scratch.Zeroed(g.firstOfPart, 2*n), g.mixedNames[:0]
-	g.links = append(scratch.Empty(g.links, len(p.order)+len(p.order)/2), link{})
+	g.links = append(scratch.Empty(g.links, len(p.order)+len(p.order)/2), link{from: math.MaxInt32, to: math.MaxInt32})
 	for node := range int32(n) {
 		first := &g.firstOfPart[part[node]]
 		if *first == 0 {

@@ -28,7 +28,7 @@ type placer struct {
 	point     int32   // the first whose registers have not been released
 
 	intervals []reach.Interval // the registers' lists, flattened on demand
-	flattened bool
+	flat      []ir.Span        // by register, or empty: of intervals
 
 	results scratch.Results[Register]
 	members scratch.Results[ir.Value]
@@ -36,19 +36,19 @@ type placer struct {
 
 type register struct {
 	head, passed int32 // in links: its first interval, and the last known to be over, or 0
+	ahead        int32 // the one after that
 	pool         int32
 	next         Reg // in a list of its pool or of release
 	name         ir.Name
 	variable     int32
 	mixture      mixture
 	traffic      traffic
-	members      int32
-	flat         ir.Span
+	members      int32 // how many; in publish, where the next one goes
 }
 
 // pool holds the idle registers that groups of one key and name may take.
 type pool struct {
-	key    Key
+	key    uint64 // see packed
 	name   ir.Name
 	paused Reg // list of those that are needed again further on
 	free   Reg // list of those that are not
@@ -57,22 +57,19 @@ type pool struct {
 // place fills RegOf and Registers.
 func (p *placer) place(problem *problem, groups *groups, result *Allocation, reuse bool) {
 	p.problem, p.groups = problem, groups
-	p.registers, p.pools, p.flattened, p.point = p.registers[:0], p.pools[:0], false, 0
+	p.registers, p.pools, p.flat, p.point = p.registers[:0], p.pools[:0], p.flat[:0], 0
 	p.homes = scratch.Filled(p.homes, len(p.settled), NoReg)
-	for _, v := range p.order {
+	for _, v := range problem.order {
 		var r Reg
-		switch node, def := p.nodeOf[v], &p.f.Values[v]; {
-		case p.isSettled(def):
+		switch node, def := problem.nodeOf[v], &problem.f.Values[v]; {
+		case problem.isSettled(def):
 			r = p.homeOf(def)
 		case node == noNode:
-			var alone group
-			p.describe(problem, &alone, def)
-			p.occupy(&alone, p.live.Of(v))
-			r = p.placeGroup(&alone, v)
-		case p.leader[node] == node:
-			r = p.placeGroup(&p.of[node], v)
+			r = p.placeAlone(v, def)
+		case groups.leader[node] == node:
+			r = p.placeGroup(&groups.of[node], v)
 		default:
-			r = result.RegOf[p.nodes[p.leader[node]]]
+			r = result.RegOf[problem.nodes[groups.leader[node]]]
 		}
 		result.RegOf[v] = r
 		p.registers[r].members++
@@ -95,8 +92,27 @@ func (p *placer) standsAlone(g *group) bool {
 }
 
 func (p *placer) newRegister(g *group, pool int32) Reg {
-	p.registers = scratch.Append(p.registers, register{head: g.head, pool: pool, name: g.name, variable: g.variable, mixture: g.mixture, traffic: g.traffic})
+	p.registers = scratch.Grown(p.registers, 1)
+	reg := scratch.Push(&p.registers)
+	reg.head, reg.ahead, reg.pool = g.head, g.head, pool
+	reg.name, reg.variable, reg.mixture, reg.traffic = g.name, g.variable, g.mixture, g.traffic
 	return Reg(len(p.registers) - 1)
+}
+
+// placeAlone places a value that is a group by itself.
+func (p *placer) placeAlone(v ir.Value, def *ir.ValueDef) Reg {
+	alone := group{name: def.Hint}
+	if def.Variable != 0 || def.Flags&ir.Exclusive != 0 {
+		alone.name = 0
+		p.describe(p.problem, &alone, def)
+	}
+	// Most are results that die in their block. Once they hold a register, nothing has to know of them.
+	live := p.live.Of(v)
+	if def.Kind == ir.Result && !p.live.LeavesBlock(int32(v)) && !p.standsAlone(&alone) {
+		return p.share(&alone, v, int32(live[0].From), int32(live[0].To))
+	}
+	p.occupy(&alone, live)
+	return p.placeGroup(&alone, v)
 }
 
 // placeGroup is given the group's first member.
@@ -104,47 +120,57 @@ func (p *placer) placeGroup(g *group, first ir.Value) Reg {
 	if p.standsAlone(g) {
 		return p.newRegister(g, 0)
 	}
+	return p.share(g, first, p.links[g.head].from, p.links[g.head].to)
+}
+
+// share finds a register for a group whose first interval is [from, to). It has no list if that is all.
+func (p *placer) share(g *group, first ir.Value, from, to int32) Reg {
 	if len(p.pools) == 0 {
 		p.poolTable = scratch.Zeroed(p.poolTable, 1<<bits.Len(uint(len(p.order)+len(p.order)/4)))
 		p.release = scratch.Filled(p.release, p.live.Points()+1, NoReg)
 	}
-	start := p.links[g.head].from
-	for i, r := range p.release[p.point : start+1] {
-		if r != NoReg {
-			p.releaseAt(p.point + int32(i))
-		}
-	}
-	p.point = start + 1
+	p.releaseUpTo(from)
 	name := g.name
 	if p.options.Names == NamesIgnore {
 		name = 0
 	}
-	pool := p.findPool(p.key(first), name)
-	r := NoReg
-	if p.pools[pool].paused != NoReg {
-		r = p.takeFitting(&p.pools[pool].paused, g)
+	id := p.findPool(p.key(first).packed(), name)
+	pool, r := &p.pools[id], NoReg
+	if pool.paused != NoReg {
+		r = p.takeFitting(&pool.paused, g, from, to)
 	}
-	if r == NoReg && p.pools[pool].free != NoReg {
-		r = p.takeFitting(&p.pools[pool].free, g)
+	switch {
+	case r != NoReg || pool.free == NoReg:
+	case g.head == 0:
+		r = pool.free
+		pool.free = p.registers[r].next
+	default:
+		r = p.takeFitting(&pool.free, g, from, to)
 	}
 	if r == NoReg {
-		r = p.newRegister(g, pool)
-	} else {
-		p.merge(&p.registers[r], g)
+		r = p.newRegister(g, id)
+	} else if reg := &p.registers[r]; g.head != 0 || g.name != reg.name {
+		p.merge(reg, g)
 	}
-	p.hold(r, p.links[g.head].to)
+	p.hold(r, to)
 	return r
 }
 
-func (p *placer) findPool(key Key, name ir.Name) int32 {
-	hash := (uint64(key.Type)<<32 ^ uint64(key.Class)<<48 ^ uint64(key.Flags)<<28 ^ uint64(name)) * 0x9e3779b97f4a7c15
-	mask := len(p.poolTable) - 1
-	for i := int(hash >> bits.LeadingZeros64(uint64(mask))); ; i = (i + 1) & mask {
-		if p.poolTable[i] == 0 {
+// packed is the key as one number.
+func (k Key) packed() uint64 {
+	return uint64(uint32(k.Type)) | uint64(k.Flags)<<40 | uint64(k.Class)<<48
+}
+
+func (p *placer) findPool(key uint64, name ir.Name) int32 {
+	table, mask := p.poolTable, uint64(len(p.poolTable)-1)
+	for i := (key ^ uint64(name)<<16) * 0x9e3779b97f4a7c15 >> (bits.LeadingZeros64(mask) & 63); ; i = (i + 1) & mask {
+		found := table[i] - 1
+		if found < 0 {
 			p.pools = append(p.pools, pool{key, name, NoReg, NoReg})
-			p.poolTable[i] = int32(len(p.pools))
+			table[i] = int32(len(p.pools))
+			return table[i] - 1
 		}
-		if found := p.poolTable[i] - 1; p.pools[found].key == key && p.pools[found].name == name {
+		if pool := &p.pools[found]; pool.key == key && pool.name == name {
 			return found
 		}
 	}
@@ -154,41 +180,42 @@ func (p *placer) hold(r Reg, until int32) {
 	p.registers[r].next, p.release[until] = p.release[until], r
 }
 
-func (p *placer) releaseAt(point int32) {
-	for r := p.release[point]; r != NoReg; {
-		reg := &p.registers[r]
-		next, list := reg.next, &p.pools[reg.pool].paused
-		if p.advance(reg, point) == 0 {
-			list = &p.pools[reg.pool].free
+// releaseUpTo returns to their pools the registers that are busy until the point or earlier.
+func (p *placer) releaseUpTo(last int32) {
+	for point := p.point; point <= last; point++ {
+		for r := p.release[point]; r != NoReg; {
+			reg := &p.registers[r]
+			pool, next := &p.pools[reg.pool], reg.next
+			if reg.ahead != 0 && reg.advance(p.links, point) != 0 {
+				reg.next, pool.paused = pool.paused, r
+			} else {
+				reg.next, pool.free = pool.free, r
+			}
+			r = next
 		}
-		reg.next, *list, r = *list, r, next
 	}
+	p.point = last + 1
 }
 
 // advance returns the first interval of reg that is not over at point, or 0.
-func (p *placer) advance(reg *register, point int32) int32 {
-	at := reg.head
-	if reg.passed != 0 {
-		at = p.links[reg.passed].next
+func (reg *register) advance(links []link, point int32) int32 {
+	for links[reg.ahead].to <= point {
+		reg.passed, reg.ahead = reg.ahead, links[reg.ahead].next
 	}
-	for at != 0 && p.links[at].to <= point {
-		reg.passed, at = at, p.links[at].next
-	}
-	return at
+	return reg.ahead
 }
 
-// takeFitting unlinks and returns the first register of the list that has room for g.
-func (p *placer) takeFitting(list *Reg, g *group) Reg {
-	point := p.links[g.head].from
+// takeFitting unlinks and returns the first register of the list that has room for g, whose first interval is [from, to).
+func (p *placer) takeFitting(list *Reg, g *group, from, to int32) Reg {
 	for misfits := 0; *list != NoReg && misfits < maxMisfits; {
 		r := *list
 		reg := &p.registers[r]
-		reg.traffic.expire(point)
-		switch ahead := p.advance(reg, point); {
-		case ahead != 0 && p.links[ahead].from <= point:
+		reg.traffic.expire(from)
+		switch ahead := &p.links[reg.advance(p.links, from)]; {
+		case ahead.from <= from:
 			*list = reg.next
-			p.hold(r, p.links[ahead].to)
-		case p.suits(reg, g) && p.disjoint(ahead, g.head):
+			p.hold(r, ahead.to)
+		case ahead.from >= to && (g.head == 0 || p.suits(reg, g) && p.disjoint(reg.ahead, g.head)):
 			*list = reg.next
 			return r
 		default:
@@ -219,12 +246,16 @@ func (p *placer) disjoint(ofRegister, ofGroup int32) bool {
 
 // merge splices g's intervals into those of reg, which has been advanced to g's start.
 func (p *placer) merge(reg *register, g *group) {
-	before := reg.passed
-	for rest := g.head; rest != 0; before = p.links[before].next {
-		if next := p.links[before].next; next == 0 || p.links[rest].from < p.links[next].from {
-			p.links[before].next, rest = rest, next
+	before := &reg.head
+	if reg.passed != 0 {
+		before = &p.links[reg.passed].next
+	}
+	for at, rest := before, g.head; rest != 0; at = &p.links[*at].next {
+		if p.links[rest].from < p.links[*at].from {
+			*at, rest = rest, *at
 		}
 	}
+	reg.ahead = *before
 	reg.traffic.add(g.traffic)
 	reg.mixture |= g.mixture
 	if reg.name != 0 && g.name != 0 && reg.name != g.name {
@@ -234,33 +265,39 @@ func (p *placer) merge(reg *register, g *group) {
 }
 
 func (p *placer) publish(result *Allocation, reuse bool) {
-	result.Registers = p.results.Take(len(p.registers), reuse)
-	members := p.members.Take(len(p.order), reuse)
-	for r := range p.registers {
-		reg, out := &p.registers[r], &result.Registers[r]
-		out.Members, members = members[:0:reg.members], members[reg.members:]
-		out.Variable = reg.variable
+	registers, members := p.registers, p.members.Take(len(p.order), reuse)
+	start := int32(0)
+	for r := range registers {
+		count := registers[r].members
+		registers[r].members = start
+		start += count
+	}
+	for _, v := range p.order {
+		reg := &registers[result.RegOf[v]]
+		members[reg.members] = v
+		reg.members++
+	}
+	result.Registers = p.results.Take(len(registers), reuse)
+	start = 0
+	for r := range registers {
+		reg, out := &registers[r], &result.Registers[r]
+		out.Members, out.Key, out.Variable = members[start:reg.members:reg.members], p.key(members[start]), reg.variable
 		if reg.mixture == 0 || p.options.Names != NamesIgnore {
 			out.Name = reg.name
 		}
+		start = reg.members
 	}
-	for _, v := range p.order {
-		out := &result.Registers[result.RegOf[v]]
-		out.Members = append(out.Members, v)
-	}
-	for r := range result.Registers {
-		result.Registers[r].Key = p.key(result.Registers[r].Members[0])
-	}
-	result.Stats.Registers = len(p.registers)
+	result.Stats.Registers = len(registers)
 }
 
+// intervalsOf leaves out those of the results that die in their block.
 func (p *placer) intervalsOf(r Reg) []reach.Interval {
-	if !p.flattened {
-		p.flattened, p.intervals = true, p.intervals[:0]
-		for i := range p.registers {
-			reg := &p.registers[i]
-			p.intervals, reg.flat = p.flatten(p.intervals, reg.head)
-		}
+	if len(p.flat) == 0 {
+		p.flat, p.intervals = scratch.Zeroed(p.flat, len(p.registers)), p.intervals[:0]
 	}
-	return p.intervals[p.registers[r].flat.Start:p.registers[r].flat.End]
+	span := &p.flat[r]
+	if span.Len() == 0 {
+		p.intervals, *span = p.flatten(p.intervals, p.registers[r].head)
+	}
+	return p.intervals[span.Start:span.End]
 }

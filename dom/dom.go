@@ -81,6 +81,9 @@ func (t *Tree) Dominated(b ir.Block) []ir.Block {
 	return t.Order[node.Pre : node.Pre+node.Size]
 }
 
+// Size returns the number of blocks that the reachable block b dominates.
+func (t *Tree) Size(b ir.Block) int32 { return t.graph.Nodes[b].Size }
+
 // Dominates reports whether b is reachable and every path to it passes a. A block dominates itself.
 func (t *Tree) Dominates(a, b ir.Block) bool {
 	return t.Reachable(b) && t.graph.Dominates(int32(a), int32(b))

@@ -6,7 +6,6 @@ import (
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
-	"github.com/coalesce/coalesce/reach"
 )
 
 // maxHoistEdges is the most edges a block may have for moves to be put before
@@ -128,9 +127,8 @@ func (c *Context) canPrecedeBranch(e int32) bool {
 		if other == e {
 			continue
 		}
-		start := c.Coalescer.Live.Start(f.Edges[other].To)
 		if slices.ContainsFunc(f.EdgeArgs(&f.Edges[other]), overwritten) ||
-			slices.ContainsFunc(own, func(m move) bool { return reach.Contains(c.Coalescer.Intervals(m.Dst), start) }) {
+			slices.ContainsFunc(own, func(m move) bool { return c.Coalescer.InUse(m.Dst, f.Edges[other].To) }) {
 			return false
 		}
 	}

@@ -20,6 +20,7 @@ package reach
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/guard"
@@ -36,17 +37,10 @@ type Liveness struct {
 	// Unmeasured, unless it is empty, says by ir.ValueDef.Variable whose values Compute only lists, and gives no live points.
 	Unmeasured []bool
 
-	// number gives, by value, its variable in Sets. Variable 0 is never defined, and stands for a value that does not matter.
-	number []int32
-	read   []bool // by value
-	stack  []ir.Value
+	noticed []bool     // by value: it is wanted, or it is watched: only whether it is read matters
+	passers []ir.Value // the parameters and assignments
+	stack   []ir.Value
 }
-
-// The other entries of number.
-const (
-	awaited = -1 // wanted, and not defined yet
-	watched = -2 // only whether it is read matters
-)
 
 // New returns the liveness of all values of f, which must be valid SSA.
 func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
@@ -68,17 +62,10 @@ func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) error {
 
 // Scan is the first half of Compute. After it, Read answers.
 func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
-	l.number, l.read = scratch.Zeroed(l.number, len(wanted)), scratch.Zeroed(l.read, len(wanted))
-	number, count := l.number[:len(wanted)], 0
-	for v, is := range wanted {
-		if is {
-			number[v] = awaited
-			count++
-		}
-	}
-	number[ir.None] = 0
-	l.Begin(f, tree, count+1)
-	l.Values, l.stack = scratch.Empty(l.Values, count), l.stack[:0]
+	l.noticed = append(l.noticed[:0], wanted...)
+	l.noticed[ir.None] = false
+	l.Begin(f, tree, len(wanted))
+	l.Values, l.passers = l.Values[:0], l.passers[:0]
 	for i, b := range tree.Order {
 		l.scanBlock(int32(i), b)
 	}
@@ -89,10 +76,10 @@ func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
 func (l *Liveness) Finish(observed ...ir.Value) error {
 	f := l.f
 	for _, v := range observed {
-		if !l.read[v] && passesOn(f, v) {
+		if !l.Read(v) && passesOn(f, v) {
 			l.stack = append(l.stack, v)
 		}
-		l.read[v] = true
+		l.vars[v].read = true
 	}
 	l.followReads()
 	if l.invalid || len(f.In(ir.Entry)) > 0 {
@@ -103,65 +90,93 @@ func (l *Liveness) Finish(observed ...ir.Value) error {
 }
 
 func (l *Liveness) dropDead() {
-	live := l.Values[:0]
-	for _, v := range l.Values {
-		if l.read[v] || !passesOn(l.f, v) {
-			live = append(live, v)
-		} else {
-			l.number[v] = 0
+	found := false
+	for _, v := range l.passers {
+		if info := &l.vars[v]; !info.read {
+			info.own[0] = Interval{}
+			l.noticed[v], found = false, true
 		}
 	}
-	l.Values = live
+	if found {
+		l.Values = slices.DeleteFunc(l.Values, func(v ir.Value) bool { return !l.noticed[v] })
+	}
 }
 
-// track notes the definition of a value that is wanted, or else that it is to be watched.
+// track notes the definition of a wanted value.
 func (l *Liveness) track(v ir.Value, block int32, at Point) {
-	if l.number[v] != awaited {
-		l.number[v] = watched
-		return
-	}
-	l.Values = append(l.Values, v)
+	l.Values = scratch.Append(l.Values, v)
 	if len(l.Unmeasured) > 0 && l.Unmeasured[l.f.Values[v].Variable] {
-		l.number[v] = watched
-		return
+		l.vars[v].watched = true
+	} else {
+		l.vars[v].define(block, at)
 	}
-	l.number[v] = int32(len(l.Values))
-	l.define(l.number[v], block, at)
+}
+
+// trackPasser notes the definition of a parameter or an assignment.
+func (l *Liveness) trackPasser(v ir.Value, block int32, at Point) {
+	l.passers = scratch.Append(l.passers, v)
+	if l.noticed[v] {
+		l.track(v, block, at)
+	} else {
+		l.noticed[v], l.vars[v].watched = true, true
+	}
 }
 
 func (l *Liveness) scanBlock(index int32, b ir.Block) {
 	f, start := l.f, l.start[index]
 	for _, param := range f.Params(b) {
-		l.track(param, index, start)
-		if index > 0 {
-			l.stack = scratch.Append(l.stack, param)
-		}
+		l.trackPasser(param, index, start)
 	}
-	code, operands, number := f.Code(b), f.Operands, l.number
-	for i := range code {
+	code := f.Code(b)
+	for i := 0; i < len(code); i++ {
+		i = l.skipUnnoticed(code, i)
 		in, at := &code[i], start+1+Point(i)
 		if in.Op == ir.OpCopy && f.IsAssignment(in) {
-			l.stack = scratch.Append(l.stack, in.Result)
-			l.track(in.Result, index, at)
+			l.trackPasser(in.Result, index, at)
 			continue
 		}
-		for _, arg := range operands[in.Args.Start:in.Args.End] {
-			if number[arg] != 0 {
+		for _, arg := range f.Operands[in.Args.Start:in.Args.End] {
+			if !l.noticed[arg] {
+				continue
+			}
+			if info := &l.vars[arg]; info.own[0].To > start {
+				info.own[0].To, info.read = at, true
+			} else {
 				l.useValue(arg, index, at)
 			}
 		}
-		if number[in.Result] != 0 {
+		if l.noticed[in.Result] {
 			l.track(in.Result, index, at)
 		}
 	}
 }
 
+// skipUnnoticed returns the first instruction from i on that matters, or else the terminator.
+// It is a loop of its own as it passes most instructions in scope phi, and makes no calls.
+func (l *Liveness) skipUnnoticed(code []ir.Instr, i int) int {
+	noticed, operands := l.noticed, l.f.Operands
+	for ; i < len(code)-1; i++ {
+		in := &code[i]
+		if noticed[in.Result] || in.Op == ir.OpCopy {
+			return i
+		}
+		for _, arg := range operands[in.Args.Start:in.Args.End] {
+			if noticed[arg] {
+				return i
+			}
+		}
+	}
+	return i
+}
+
+// useValue is given a value that is noticed.
 func (l *Liveness) useValue(v ir.Value, block int32, at Point) {
-	l.read[v] = true
-	switch n := l.number[v]; {
-	case n > 0:
-		l.use(n, block, at)
-	case n == awaited && !l.f.Values[v].IsLiteral():
+	info := &l.vars[v]
+	info.read = true
+	switch {
+	case info.own[0].To != 0:
+		l.use(info, block, at)
+	case !info.watched && !l.f.Values[v].IsLiteral():
 		l.invalid = true
 	}
 }
@@ -172,17 +187,17 @@ func passesOn(f *ir.Func, v ir.Value) bool {
 	return def.Kind == ir.Param || def.Variable != 0 && def.Kind == ir.Result && f.IsAssignment(&f.Instrs[def.Index])
 }
 
-// scanPassedOn starts with every phi and assignment on the stack. It counts an operand of
-// one as read only if the result is, so that those that feed nothing but each other are dead together.
+// scanPassedOn counts an operand of a phi or an assignment as read only if the result
+// is, so that those that feed nothing but each other are dead together.
 func (l *Liveness) scanPassedOn() {
 	f := l.f
-	live := l.stack[:0]
-	for _, v := range l.stack {
-		if l.read[v] || f.Values[v].Flags&ir.Pinned != 0 {
-			l.read[v], live = true, append(live, v)
+	l.stack = l.stack[:0]
+	for _, v := range l.passers[f.Blocks[ir.Entry].Params.Len():] {
+		if info := &l.vars[v]; info.read || f.Values[v].Flags&ir.Pinned != 0 {
+			info.read = true
+			l.stack = scratch.Append(l.stack, v)
 		}
 	}
-	l.stack = live
 	l.followReads()
 }
 
@@ -209,7 +224,10 @@ func (l *Liveness) followReads() {
 }
 
 func (l *Liveness) markRead(v ir.Value, block int32, at Point) {
-	if l.number[v] != 0 && !l.read[v] && passesOn(l.f, v) {
+	if !l.noticed[v] {
+		return
+	}
+	if !l.Read(v) && passesOn(l.f, v) {
 		l.stack = append(l.stack, v)
 	}
 	l.useValue(v, block, at)
@@ -217,10 +235,10 @@ func (l *Liveness) markRead(v ir.Value, block int32, at Point) {
 
 // Read reports whether a reachable instruction reads a parameter, an assignment or a wanted
 // value, directly or through parameters and assignments. One of those that is not read is dead.
-func (l *Liveness) Read(v ir.Value) bool { return l.read[v] }
+func (l *Liveness) Read(v ir.Value) bool { return l.vars[v].read }
 
 // Of returns the points where v is live, ascending and apart. The first is its definition.
-func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(max(0, l.number[v])) }
+func (l *Liveness) Of(v ir.Value) []Interval { return l.Intervals(int32(v)) }
 
 // LiveAt reports whether v is live at p.
 func (l *Liveness) LiveAt(v ir.Value, p Point) bool { return Contains(l.Of(v), p) }

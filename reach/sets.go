@@ -32,20 +32,30 @@ type Sets struct {
 
 	start     []Point // by index in the tree's order, and one more
 	vars      []variable
+	globals   []global
 	uses      []use
-	globals   []int32    // the variables that outlive their block
-	firstVar  []int32    // by block index: list of the globals still to be solved
-	intervals []Interval // by variable, from the definition to the last use in its block; then those of the globals
+	firstOf   []int32    // by block index: list of the globals still to be solved
+	intervals []Interval // of the globals
 	walker    walker
 	invalid   bool // a variable is used where its definition does not dominate
 	impatient bool // for tests: go straight to summaries, which small functions never need
 }
 
 type variable struct {
-	block    int32 // index of the defining block
+	own [1]Interval // from the definition to the last use in its block; zero until it is defined
+	// The index of that block or, once the variable outlives it, the complement of its index in globals.
+	place int32
+
+	read, watched bool // for Liveness
+}
+
+// global is a variable that outlives its block.
+type global struct {
+	from     Point
+	block    int32
 	firstUse int32 // list of the uses in other blocks; 0 ends it
 	next     int32
-	ranges   ir.Span // of intervals; empty until it is defined
+	ranges   ir.Span // of intervals
 }
 
 type use struct {
@@ -64,8 +74,8 @@ func (s *Sets) Begin(f *ir.Func, tree *dom.Tree, n int) {
 		next += Point(f.Blocks[b].Instrs.Len()) + 1
 	}
 	s.start[len(tree.Order)] = next
-	s.vars, s.intervals = scratch.Zeroed(s.vars, n), scratch.Sized(s.intervals, n+n/2)[:n]
-	s.uses, s.globals = append(scratch.Empty(s.uses, n), use{}), scratch.Empty(s.globals, n)
+	s.vars, s.intervals = scratch.Zeroed(s.vars, n), s.intervals[:0]
+	s.uses, s.globals = append(s.uses[:0], use{}), s.globals[:0]
 }
 
 // Start returns the point of a reachable block's parameters. Its instruction i is at Start+1+i.
@@ -86,39 +96,44 @@ func (s *Sets) BlockAt(p Point) ir.Block {
 
 // Define records that v is defined at a point of b. It is live there even if
 // nothing reads it, since writing it spoils whatever shares its place.
-func (s *Sets) Define(v int32, b ir.Block, at Point) { s.define(v, s.tree.Index(b), at) }
+func (s *Sets) Define(v int32, b ir.Block, at Point) { s.vars[v].define(s.tree.Index(b), at) }
 
-func (s *Sets) define(v, block int32, at Point) {
-	s.vars[v].block, s.vars[v].ranges, s.intervals[v] = block, ir.Span{Start: v, End: v + 1}, Interval{at, at + 1}
+func (v *variable) define(block int32, at Point) {
+	v.own[0] = Interval{at, at + 1}
+	v.place = block
 }
 
 // Use records that v is read at a point of b. A variable not yet defined is ignored.
 func (s *Sets) Use(v int32, b ir.Block, at Point) {
-	if s.vars[v].ranges.End != 0 {
-		s.use(v, s.tree.Index(b), at)
+	if info := &s.vars[v]; info.own[0].To != 0 {
+		s.use(info, s.tree.Index(b), at)
 	}
 }
 
-func (s *Sets) use(v, block int32, at Point) {
-	if s.vars[v].block == block {
-		s.intervals[v].To = max(s.intervals[v].To, at)
-	} else {
-		s.useElsewhere(v, block, at)
-	}
-}
-
-func (s *Sets) useElsewhere(v, block int32, at Point) {
-	info := &s.vars[v]
-	if latest := &s.uses[info.firstUse]; info.firstUse == 0 {
-		s.globals = append(s.globals, v)
-	} else if latest.block == block {
-		latest.at = max(latest.at, at)
+// use is given a variable that is defined.
+func (s *Sets) use(v *variable, block int32, at Point) {
+	if v.place == block {
+		v.own[0].To = max(v.own[0].To, at)
 		return
 	}
-	s.invalid = s.invalid || uint32(block-info.block) >= uint32(len(s.tree.Dominated(s.tree.Order[info.block])))
-	s.uses = append(s.uses, use{block, at, info.firstUse})
-	info.firstUse = int32(len(s.uses) - 1)
+	if v.place >= 0 {
+		s.globals = scratch.Append(s.globals, global{from: v.own[0].From, block: v.place})
+		v.place = ^int32(len(s.globals) - 1)
+	}
+	g := &s.globals[^v.place]
+	switch latest := &s.uses[g.firstUse]; {
+	case block == g.block: // it is live to the end of that block anyway
+	case block == latest.block && g.firstUse != 0:
+		latest.at = max(latest.at, at)
+	default:
+		s.invalid = s.invalid || !s.dominates(g.block, block)
+		s.uses = scratch.Append(s.uses, use{block, at, g.firstUse})
+		g.firstUse = int32(len(s.uses) - 1)
+	}
 }
+
+// dominates takes two indices in the tree's order.
+func (s *Sets) dominates(a, b int32) bool { return uint32(b-a) < uint32(s.tree.Size(s.tree.Order[a])) }
 
 // Solve computes the intervals of every defined variable. It walks block by
 // block until that has cost about as much as summarising the blocks would.
@@ -129,27 +144,30 @@ func (s *Sets) Solve() error {
 	}
 	s.walker.begin(s)
 	budget := 64 + 4*len(s.f.Edges)
-	for i, v := range s.globals {
-		if budget += 8; s.impatient || !s.solve(v, &budget) {
-			return s.solveBySummaries(s.globals[i:])
+	for i := range s.globals {
+		budget += 8
+		if s.impatient || !s.solve(&s.globals[i], &budget) {
+			return s.solveBySummaries(int32(i))
 		}
 	}
 	return nil
 }
 
-// solveBySummaries visits the blocks in post-order. When a block's variables
-// are solved, all that it dominates has been summarised and it has not.
-func (s *Sets) solveBySummaries(globals []int32) error {
+// solveBySummaries solves the globals from first on, visiting the blocks in post-order. When a
+// block's variables are solved, all that it dominates has been summarised and it has not.
+func (s *Sets) solveBySummaries(first int32) error {
 	order, unlimited, most := s.tree.Order, math.MaxInt, len(s.intervals)+2*len(s.uses)+MaxIntervals
-	s.firstVar = scratch.Filled(s.firstVar, len(order), -1)
-	for _, v := range globals {
-		info := &s.vars[v]
-		info.next, s.firstVar[info.block] = s.firstVar[info.block], v
+	s.firstOf = scratch.Filled(s.firstOf, len(order), -1)
+	for i := first; int(i) < len(s.globals); i++ {
+		g := &s.globals[i]
+		g.next = s.firstOf[g.block]
+		s.firstOf[g.block] = i
 	}
 	for i, b := range order {
-		for ; b != ir.NoBlock && int(s.tree.Index(b))+len(s.tree.Dominated(b)) == i+1; b = s.tree.Idom(b) {
-			for v := s.firstVar[s.tree.Index(b)]; v >= 0; v = s.vars[v].next {
-				if s.solve(v, &unlimited); len(s.intervals) > most {
+		for ; b != ir.NoBlock && int(s.tree.Index(b)+s.tree.Size(b)) == i+1; b = s.tree.Idom(b) {
+			for g := s.firstOf[s.tree.Index(b)]; g >= 0; g = s.globals[g].next {
+				s.solve(&s.globals[g], &unlimited)
+				if len(s.intervals) > most {
 					return s.f.Errorf(s.f.Pos, "the live ranges are past the limit of %d pieces: too many values are live across too many early exits", MaxIntervals)
 				}
 			}
@@ -161,30 +179,41 @@ func (s *Sets) solveBySummaries(globals []int32) error {
 	return nil
 }
 
-// solve finds the intervals of v, unless that takes more steps than the budget has.
-func (s *Sets) solve(v int32, budget *int) bool {
-	w, info := &s.walker, &s.vars[v]
-	w.start(info.block)
-	for u := info.firstUse; u != 0; u = s.uses[u].next {
+// solve finds the intervals of g, unless that takes more steps than the budget has.
+func (s *Sets) solve(g *global, budget *int) bool {
+	w := &s.walker
+	w.start(g.block)
+	for u := g.firstUse; u != 0; u = s.uses[u].next {
 		w.add(Interval{s.start[s.uses[u].block], s.uses[u].at})
 		w.push(s.uses[u].block)
 	}
-	if *budget -= w.run(*budget); *budget < 0 {
+	*budget -= w.run(*budget)
+	if *budget < 0 {
 		return false
 	}
 	first := len(s.intervals)
 	s.intervals = w.appendFound(scratch.Grown(s.intervals, len(w.found)))
 	// Every path to a use leaves the defining block, so the first interval starts with that block.
-	s.intervals[first].From = s.intervals[v].From
-	info.ranges = ir.Span{Start: int32(first), End: int32(len(s.intervals))}
+	s.intervals[first].From = g.from
+	g.ranges = ir.Span{Start: int32(first), End: int32(len(s.intervals))}
 	return true
 }
 
 // Intervals returns the points where v is live, ascending and apart. The first is its definition.
 func (s *Sets) Intervals(v int32) []Interval {
-	span := s.vars[v].ranges
-	return s.intervals[span.Start:span.End:span.End]
+	info := &s.vars[v]
+	if info.place < 0 {
+		span := s.globals[^info.place].ranges
+		return s.intervals[span.Start:span.End:span.End]
+	}
+	if info.own[0].To == 0 {
+		return nil
+	}
+	return info.own[:]
 }
+
+// LeavesBlock reports whether v is used outside the block of its definition.
+func (s *Sets) LeavesBlock(v int32) bool { return s.vars[v].place < 0 }
 
 // Contains reports whether one of the ascending intervals holds p.
 func Contains(intervals []Interval, p Point) bool {
