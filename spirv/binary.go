@@ -30,13 +30,7 @@ func (r *reader) decode(data []byte) {
 	case len(data) < 4*spv.HeaderWords || len(data)%4 != 0:
 		r.failTruncated("its %d bytes are not a header and whole words", len(data))
 	}
-	r.order, r.words = binary.LittleEndian, make([]uint32, len(data)/4)
-	if r.order.Uint32(data) != spv.Magic {
-		r.order = binary.BigEndian
-	}
-	if _, err := binary.Decode(data, r.order, r.words); err != nil {
-		r.fail("%v", err)
-	}
+	r.setWords(data)
 	if version := r.words[spv.VersionWord]; version < version10 || version > version16 {
 		r.fail("SPIR-V %d.%d is not supported: the version must be 1.0 to 1.6", version>>16, byte(version>>8))
 	}
@@ -64,50 +58,61 @@ func (r *reader) failTruncated(format string, args ...any) {
 
 // index checks how each instruction is framed, and finds the ids and the functions.
 func (r *reader) index() {
-	var open *body
-	var variables, chains int
-	for at := spv.HeaderWords; at < len(r.words); {
-		r.at = at
-		op, length := spv.Op(r.words[at]), int(r.words[at]>>16)
+	var open size
+	var variables, chains, start int
+	words, ids := r.words, r.ids
+	for at, length := spv.HeaderWords, 0; at < len(words); at += length {
+		op := spv.Op(words[at])
 		info := op.Info()
-		switch {
-		case info == nil:
-			r.fail("the SPIR-V grammar does not know this instruction, so its ids cannot be told from its literals")
-		case length < int(info.Least):
-			r.fail("the instruction has %d words and needs at least %d", length, info.Least)
-		case at+length > len(r.words):
-			r.failTruncated("only %d of the instruction's %d words are there", len(r.words)-at, length)
-		case info.Result != 0:
-			id := r.id(r.words[at+int(info.Result)])
-			if id.at != 0 {
-				r.fail("%%%d is defined twice; the first definition is at word %d", r.words[at+int(info.Result)], id.at)
+		length, r.at = int(words[at]>>16), at
+		if info == nil || length < int(info.Least) || at+length > len(words) {
+			r.failFrame(info, length)
+		}
+		if info.Result != 0 {
+			id := words[at+int(info.Result)]
+			if id == 0 || id >= uint32(len(ids)) || ids[id].at != 0 {
+				r.fail("%%%d is defined twice; the first definition is at word %d", id, r.id(id).at)
 			}
-			id.at = int32(at)
+			ids[id].at = int32(at)
+			open.results++
 		}
-		switch {
-		case op == spv.OpVariable:
+		open.instructions++
+		switch op {
+		case spv.OpVariable:
 			variables++
-		case op == spv.OpAccessChain:
+		case spv.OpAccessChain:
 			chains++
-		case op == spv.OpLabel && open != nil:
+		case spv.OpLabel:
 			open.labels++
-		case op == spv.OpFunction && open == nil:
-			r.bodies = append(r.bodies, body{start: at})
-			open = &r.bodies[len(r.bodies)-1]
-		case op == spv.OpFunctionEnd && open != nil:
-			open.end, open = at, nil
-		case op == spv.OpFunction || op == spv.OpFunctionEnd:
-			r.fail("OpFunction and OpFunctionEnd must alternate")
+		case spv.OpFunction, spv.OpFunctionEnd:
+			switch {
+			case op == spv.OpFunction && start == 0:
+				start, open = at, size{}
+			case op == spv.OpFunctionEnd && start != 0:
+				r.bodies = append(r.bodies, body{start: start, end: at, size: open})
+				start = 0
+			default:
+				r.fail("OpFunction and OpFunctionEnd must alternate")
+			}
 		}
-		at += length
+	}
+	if start != 0 {
+		r.at = start
+		r.failTruncated("this function has no end")
 	}
 	r.locals, r.paths = make([]local, 0, variables), make([]path, 0, variables+chains)
-	r.globalsEnd = len(r.words)
+	r.globalsEnd = len(words)
 	if len(r.bodies) > 0 {
 		r.globalsEnd = r.bodies[0].start
 	}
-	if open != nil {
-		r.at = open.start
-		r.failTruncated("this function has no end")
+}
+
+func (r *reader) failFrame(info *spv.Info, length int) {
+	switch {
+	case info == nil:
+		r.fail("the SPIR-V grammar does not know this instruction, so its ids cannot be told from its literals")
+	case length < int(info.Least):
+		r.fail("the instruction has %d words and needs at least %d", length, info.Least)
 	}
+	r.failTruncated("only %d of the instruction's %d words are there", len(r.words)-r.at, length)
 }

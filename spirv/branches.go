@@ -9,6 +9,12 @@ import (
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
+// phiSite is where an OpPhi is.
+type phiSite struct {
+	at    int32
+	block ir.Block
+}
+
 // incoming is one operand of an OpPhi.
 type incoming struct {
 	target ir.Block
@@ -34,45 +40,52 @@ func isTerminator(op spv.Op) bool {
 }
 
 func (r *funcReader) phi(in spv.Inst) {
-	if r.b.Block() == ir.Entry || len(in)%2 == 0 {
-		r.fail("a phi takes pairs of a value and a parent, and cannot be in the entry block")
-	}
 	param := r.result(in)
 	r.b.Def(param).Flags |= ir.Exclusive
 	r.b.BindParam(r.b.Block(), param)
 }
 
-// terminateBlocks sorts the phis' operands by parent, so that each terminator finds its own at once.
-func (r *funcReader) terminateBlocks() {
+// sortPhiOperands sorts them by parent, so that each terminator finds its own at once.
+func (r *funcReader) sortPhiOperands() {
 	operands := 0
-	for _, at := range r.phis {
-		operands += len(r.inst(at))/2 - 1
+	for _, phi := range r.phis {
+		operands += len(r.inst(int(phi.at)))/2 - 1
 	}
 	r.incoming, r.parents = scratch.Empty(r.incoming, operands), scratch.Empty(r.parents, operands)
 	r.slots = scratch.Zeroed(r.slots, len(r.body.blocks))
-	for _, r.at = range r.phis {
-		in := r.inst(r.at)
-		target := r.b.Def(r.raw(in[2])).Block
+	for _, phi := range r.phis {
+		r.at = int(phi.at)
+		in, slot := r.inst(r.at), &r.slots[phi.block]
+		if phi.block == ir.Entry || len(in)%2 == 0 {
+			r.fail("a phi takes pairs of a value and a parent, and cannot be in the entry block")
+		}
 		for i := 3; i < len(in); i += 2 {
-			r.incoming = append(r.incoming, incoming{target, r.slots[target].phis, in[i], int32(r.at)})
+			r.incoming = append(r.incoming, incoming{phi.block, slot.phis, in[i], phi.at})
 			r.parents = append(r.parents, int32(r.block(in[i+1])))
 		}
-		r.slots[target].phis++
+		slot.phis++
 	}
 	r.byParent.Group(len(r.body.blocks), r.parents)
-	// The entry block is last because the others may add constants to it.
-	for i := range r.body.blocks {
-		block := ir.Block((i + 1) % len(r.body.blocks))
-		end := int(r.body.blocks[block].end)
-		r.b.SetBlock(block)
-		r.b.SetPos(ir.WordPos(end))
-		r.gatherArguments(block)
-		r.at = end
-		r.terminate(r.inst(end))
+}
+
+// endBlock translates a terminator in its turn if it can, which spares the builder sorting the instructions.
+// An unreachable block may pass what is defined after it, and any block may add a constant to the entry.
+func (r *funcReader) endBlock(in spv.Inst) {
+	block := r.b.Block()
+	waits := block == ir.Entry && r.hasUnknown
+	for _, i := range r.byParent.Of(int32(block)) {
+		id := r.incoming[i].id
+		waits = waits || id < uint32(len(r.ids)) && int(r.ids[id].at) > r.at
+	}
+	if waits {
+		r.late = append(r.late, block)
+	} else {
+		r.terminate(in)
 	}
 }
 
 func (r *funcReader) gatherArguments(parent ir.Block) {
+	end := r.at
 	r.args = r.args[:0]
 	for _, i := range r.byParent.Of(int32(parent)) {
 		operand := &r.incoming[i]
@@ -89,6 +102,7 @@ func (r *funcReader) gatherArguments(parent ir.Block) {
 		}
 		slot.given = int32(len(r.args)) - slot.start
 	}
+	r.at = end
 }
 
 func (r *funcReader) target(label uint32) ir.Target {
@@ -103,6 +117,7 @@ func (r *funcReader) target(label uint32) ir.Target {
 }
 
 func (r *funcReader) terminate(in spv.Inst) {
+	r.gatherArguments(r.b.Block())
 	switch b := r.b; in.Op() {
 	case spv.OpBranch:
 		target := r.target(in[1])

@@ -16,8 +16,12 @@ type constant struct {
 	typ   *typeInfo
 	bits  uint64
 	parts []int32 // in constants
+	cachedValue
+}
 
-	value ir.Value // in the function owner
+// cachedValue is what a constant or a global is in the function that last used it.
+type cachedValue struct {
+	value ir.Value
 	owner int32
 }
 
@@ -38,6 +42,7 @@ func (m *Module) isFixed(id uint32) bool {
 
 func (r *reader) addConstant(c constant) int32 {
 	r.constants = append(r.constants, c)
+	r.hasUnknown = r.hasUnknown || c.kind == ir.Reserved
 	return int32(len(r.constants) - 1)
 }
 

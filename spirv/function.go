@@ -8,25 +8,27 @@ import (
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
-// funcReader reads one function after the other. A first pass finds the blocks
-// and the variables that can be promoted, a second translates the instructions,
-// and a third the terminators, whose arguments are all known by then.
+// funcReader reads one function after the other. A survey finds the blocks and
+// the variables that can be promoted, and a second pass translates the instructions.
 type funcReader struct {
 	*reader
 	f     *ir.Func
 	b     *ir.Builder
 	body  *body
-	owner int32
+	owner int32 // index in IR.Funcs, plus one
 
-	numbers    [16]ir.Value // the small i32 literals
-	aliases    []uint32     // the ids that stand for another's value
-	extracts   []ir.Value   // the results of loads from parts of locals
+	globals    []cachedValue // by index in IR.Globals
+	numbers    [16]ir.Value  // the small i32 literals
+	aliases    []uint32      // the ids that stand for another's value
+	extracts   []ir.Value    // the results of loads from parts of locals
 	firstLocal int
+	firstPath  int
 	args       []ir.Value
-	indices    []int
+	finder     spv.IDFinder
 	pathIDs    []uint32
 
-	phis     []int // offsets
+	phis     []phiSite
+	late     []ir.Block // those whose terminators wait for the end of the function
 	incoming []incoming
 	parents  []int32 // by incoming
 	byParent graph.Lists
@@ -36,9 +38,9 @@ type funcReader struct {
 
 func (r *funcReader) read(f *ir.Func) {
 	r.f, r.body, r.owner, r.function = f, &r.bodies[f.Index], f.Index+1, f.Name
-	r.numbers, r.firstLocal = [16]ir.Value{}, len(r.locals)
+	r.numbers, r.firstLocal, r.firstPath = [16]ir.Value{}, len(r.locals), len(r.paths)
 	r.aliases, r.extracts, r.body.firstLocal = r.aliases[:0], r.extracts[:0], r.firstLocal
-	size := r.survey()
+	r.survey()
 	if len(r.body.blocks) == 0 {
 		r.check(f.Verify())
 		return
@@ -46,106 +48,134 @@ func (r *funcReader) read(f *ir.Func) {
 	r.b = ir.NewBuilder(f)
 	r.body.locals = len(r.locals) - r.firstLocal
 	r.declareLocals()
-	r.grow(size)
+	r.grow()
 	r.makeBlocks()
-	params := 0
-	for r.at = r.body.start; r.at < r.body.end; {
-		in := r.inst(r.at)
-		r.b.SetPos(ir.WordPos(r.at))
-		if in.Op() == spv.OpFunctionParameter {
-			r.describe(r.b.Arg(params), in)
-			params++
-		} else {
-			r.instruction(in)
-		}
-		r.at += len(in)
-	}
-	r.terminateBlocks()
+	r.sortPhiOperands()
+	r.translate()
 	r.check(r.b.Finish())
 	r.checkBlockOrder()
 	for _, id := range r.aliases {
-		r.ids[id].value = r.b.Actual(r.ids[id].value)
+		info := &r.ids[id]
+		info.index = int32(r.b.Actual(ir.Value(info.index)))
 	}
 	r.markAddressed()
 	r.addressLoopBounds()
 }
 
-// size counts what is in a function.
-type size struct{ instructions, results, operands int }
-
 // grow sizes the builder's tables. On a large module, touching fresh memory is a third of the work.
-func (r *funcReader) grow(s size) {
-	var pointers, wholes, parts int
-	for _, l := range r.locals[r.firstLocal:] {
-		if !l.escapes {
-			pointers, wholes, parts = pointers+int(l.pointers), wholes+int(l.loads+l.stores), parts+int(l.edits+l.partLoads)
+func (r *funcReader) grow() {
+	var pointers, loads, stores, parts int
+	for i := r.firstLocal; i < len(r.locals); i++ {
+		if l := &r.locals[i]; !l.escapes {
+			pointers += int(l.pointers)
+			loads += int(l.loads)
+			stores += int(l.stores)
+			parts += int(l.edits + l.partLoads)
 		}
 	}
-	blocks, literals := len(r.body.blocks), min(len(r.constants)+len(r.IR.Globals), s.operands/2)
-	r.b.Grow(s.results+literals+blocks/2+parts, s.instructions-len(r.phis)-pointers-wholes+wholes/4, s.operands-wholes, blocks)
+	body, wholes := r.body, loads+stores
+	blocks, results := len(body.blocks), body.results-len(body.blocks)
+	operands := body.end - body.start - body.instructions - 2*body.results - wholes
+	literals := min(len(r.constants)+len(r.IR.Globals), operands/2)
+	r.b.Grow(results+literals+blocks/2+parts, body.instructions-blocks-len(r.phis)-pointers-wholes+stores/2, operands, blocks)
 	r.b.GrowVariables(0, wholes+2*parts)
-	r.aliases = slices.Grow(r.aliases, wholes)
+	r.aliases = slices.Grow(r.aliases, loads)
 }
 
 // survey finds the blocks, the phis and the uses of variables.
-func (r *funcReader) survey() (s size) {
+func (r *funcReader) survey() {
 	body := r.body
 	r.phis, body.blocks = r.phis[:0], make([]block, 0, body.labels)
-	var open *block
-	for r.at = body.start + len(r.inst(body.start)); r.at < body.end; {
-		in := r.inst(r.at)
-		switch op := in.Op(); {
-		case op == spv.OpLine || op == spv.OpNoLine:
-		case op == spv.OpLabel && open == nil:
+	for r.at = body.start + len(r.inst(body.start)); r.at < body.end; r.at += len(r.inst(r.at)) {
+		switch in := r.inst(r.at); {
+		case in.Op() == spv.OpLabel:
 			r.declare(in[1], labelID, len(body.blocks))
-			r.ids[in[1]].owner = r.owner
 			body.blocks = append(body.blocks, block{label: in[1]})
-			if open = &body.blocks[len(body.blocks)-1]; len(body.blocks) == 1 {
-				body.lastVariable = r.at
-			}
+			r.surveyBlock(&body.blocks[len(body.blocks)-1])
+		case !r.isRemark(in) && (in.Op() != spv.OpFunctionParameter || len(body.blocks) > 0):
+			r.failPlace()
+		}
+	}
+}
+
+func (r *funcReader) failPlace() {
+	r.fail("the instruction is out of place: it must be in a block, and parameters before the first")
+}
+
+// isRemark reports whether an instruction is only for debuggers.
+func (r *funcReader) isRemark(in spv.Inst) bool {
+	return in.Op() == spv.OpLine || in.Op() == spv.OpNoLine || r.isDebug(in)
+}
+
+// surveyBlock goes from a block's label to its terminator.
+func (r *funcReader) surveyBlock(b *block) {
+	body := r.body
+	index := ir.Block(len(body.blocks) - 1)
+	if index == ir.Entry {
+		body.lastVariable = r.at
+	}
+	for in := r.inst(r.at); b.end == 0; {
+		r.at += len(in)
+		in = r.inst(r.at)
+		op := in.Op()
+		switch {
 		case op == spv.OpLabel:
 			r.fail("the block before has no terminator")
-		case open != nil && op != spv.OpFunctionParameter:
-			if r.surveyInstruction(open, in); open.end != 0 {
-				open = nil
-			}
-			s.count(in)
-		case !r.isDebug(in) && (op != spv.OpFunctionParameter || len(body.blocks) > 0):
-			r.fail("the instruction is out of place: it must be in a block, and parameters before the first")
+		case op == spv.OpFunctionEnd:
+			r.fail("the last block has no terminator")
+		case op == spv.OpFunctionParameter:
+			r.failPlace()
+		case isTerminator(op):
+			b.end = int32(r.at)
+		case b.merge != 0 && !r.isRemark(in):
+			r.fail("only the terminator may follow a merge instruction")
 		}
-		r.at += len(in)
+		switch op {
+		case spv.OpLine, spv.OpNoLine, spv.OpBranch:
+			continue
+		case spv.OpSelectionMerge, spv.OpLoopMerge:
+			b.merge = int32(r.at)
+			continue
+		case spv.OpPhi:
+			r.phis = append(r.phis, phiSite{int32(r.at), index})
+			continue
+		case spv.OpVariable, spv.OpUntypedVariableKHR:
+			if index == ir.Entry {
+				body.lastVariable = r.at
+				r.addLocal(in)
+			}
+		case spv.OpExtInst, spv.OpExtInstWithForwardRefsKHR:
+			if index != ir.Entry && r.isDebug(in) && in[debugNumber] == spv.DebugFunctionDefinition {
+				body.strayDebug = r.at
+			}
+		}
+		// Arithmetic takes no pointers, bitcasts aside. If it is given one, reading its operands fails.
+		if len(r.locals) > r.firstLocal && (coreOp(op) == ir.OpInvalid || op == spv.OpBitcast) {
+			r.surveyUses(in)
+		}
 	}
-	if open != nil {
-		r.fail("the last block has no terminator")
-	}
-	return s
 }
 
-func (s *size) count(in spv.Inst) {
-	if op := in.Op(); op != spv.OpSelectionMerge && op != spv.OpLoopMerge {
-		result := int(op.Info().Result)
-		s.instructions, s.results, s.operands = s.instructions+1, s.results+result/2, s.operands+len(in)-1-result
+func (r *funcReader) translate() {
+	params, end := 0, r.body.end
+	r.late = r.late[:0]
+	for at := r.body.start; at < end; {
+		in := r.inst(at)
+		r.at = at
+		r.b.SetPos(ir.WordPos(at))
+		if in.Op() == spv.OpFunctionParameter {
+			r.describe(r.b.Arg(params), in, r.typeAt(in[1]))
+			params++
+		} else {
+			r.instruction(in)
+		}
+		at += len(in)
 	}
-}
-
-func (r *funcReader) surveyInstruction(open *block, in spv.Inst) {
-	switch op := in.Op(); {
-	case isTerminator(op):
-		open.end = int32(r.at)
-	case open.merge != 0 && !r.isDebug(in):
-		r.fail("only the terminator may follow a merge instruction")
-	case op == spv.OpSelectionMerge || op == spv.OpLoopMerge:
-		open.merge = int32(r.at)
-	case op == spv.OpPhi:
-		r.phis = append(r.phis, r.at)
-	case (op == spv.OpVariable || op == spv.OpUntypedVariableKHR) && len(r.body.blocks) == 1:
-		r.body.lastVariable = r.at
-		r.addLocal(in)
-	case len(r.body.blocks) > 1 && r.isDebug(in) && in[debugNumber] == spv.DebugFunctionDefinition:
-		r.body.strayDebug = r.at
-	}
-	if len(r.locals) > r.firstLocal {
-		r.surveyUses(in)
+	for _, block := range slices.Backward(r.late) {
+		r.at = int(r.body.blocks[block].end)
+		r.b.SetBlock(block)
+		r.b.SetPos(ir.WordPos(r.at))
+		r.terminate(r.inst(r.at))
 	}
 }
 
@@ -172,7 +202,7 @@ func (r *funcReader) makeBlocks() {
 }
 
 func (r *funcReader) block(label uint32) ir.Block {
-	if r.kind(label) != labelID || r.ids[label].owner != r.owner {
+	if r.kind(label) != labelID || !r.body.defines(&r.ids[label]) {
 		r.fail("%%%d is not a block of this function", label)
 	}
 	return ir.Block(r.ids[label].index)

@@ -7,17 +7,22 @@ import (
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
-// instruction translates anything but a terminator. Each id operand that is a
-// value of the function must become an operand in the IR, or Write could find its register reused.
+// instruction translates one. Each id operand that is a value of the function
+// must become an operand in the IR, or Write could find its register reused.
 func (r *funcReader) instruction(in spv.Inst) {
-	op := in.Op()
-	if same := coreOp(op); same != ir.OpInvalid {
-		if !r.arithmetic(same, in, in[3:]) {
-			r.opaque(in)
-		}
+	var known bool
+	switch op := in.Op(); {
+	case spv.OpVariable <= op && op <= spv.OpArrayLength:
+		known = r.memory(in)
+	case coreOp(op) != ir.OpInvalid:
+		known = r.arithmetic(coreOp(op), in, in[3:])
+	case isTerminator(op):
+		r.endBlock(in)
 		return
+	default:
+		known = r.structural(in) || r.composite(in) || r.memory(in) || r.dot(in)
 	}
-	if !isTerminator(op) && !r.structural(in) && !r.composite(in) && !r.memory(in) && !r.dot(in) {
+	if !known {
 		r.opaque(in)
 	}
 }
@@ -26,11 +31,12 @@ func (r *funcReader) structural(in spv.Inst) bool {
 	switch in.Op() {
 	case spv.OpFunction, spv.OpNop, spv.OpLine, spv.OpNoLine, spv.OpSelectionMerge, spv.OpLoopMerge:
 	case spv.OpLabel:
-		r.b.SetBlock(r.block(in[1]))
+		r.b.SetBlock(ir.Block(r.ids[in[1]].index))
 	case spv.OpPhi:
 		r.phi(in)
 	case spv.OpUndef:
-		r.b.Def(r.describe(r.b.Undef(r.typeAt(in[1]).value), in)).Flags = 0
+		t := r.typeAt(in[1])
+		r.b.Def(r.describe(r.b.Undef(t.value), in, t)).Flags = 0
 	case spv.OpDemoteToHelperInvocation:
 		r.emit(ir.OpDemote, in)
 	case spv.OpIsHelperInvocationEXT:
@@ -48,7 +54,8 @@ func (r *funcReader) structural(in spv.Inst) bool {
 
 // arithmetic emits op if it means what the instruction does, for these operands.
 func (r *funcReader) arithmetic(op ir.Op, in spv.Inst, operands []uint32) bool {
-	args, result := r.values(operands), r.typeAt(in[1]).value
+	args, t := r.values(operands), r.typeAt(in[1])
+	result := t.value
 	for _, arg := range args {
 		if r.f.Type(arg).Scalar() == ir.Invalid {
 			return false
@@ -70,7 +77,7 @@ func (r *funcReader) arithmetic(op ir.Op, in spv.Inst, operands []uint32) bool {
 	case op == ir.OpFrexp && !slices.Contains(r.IR.Types.Info(result).Fields, ir.Vec(ir.I32, first.Lanes())):
 		return false
 	}
-	r.emit(op, in, args...)
+	r.b.Emit(op, r.resultOfType(in, t), 0, args...)
 	return true
 }
 

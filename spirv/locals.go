@@ -1,6 +1,8 @@
 package spirv
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -21,6 +23,7 @@ type local struct {
 
 // path is a pointer to a local or to a part of one.
 type path struct {
+	id     uint32
 	local  int32
 	parent int32 // the path that the access chain continues; -1 for the whole local
 	chain  int32 // its offset
@@ -32,10 +35,7 @@ func (m *Module) pathAt(id uint32) *path {
 	if m.kind(id) != pathID {
 		return nil
 	}
-	if p := &m.paths[m.ids[id].index]; !m.locals[p.local].escapes {
-		return p
-	}
-	return nil
+	return &m.paths[m.ids[id].index]
 }
 
 // pathIndices appends the ids of all the indices of p. Its depth is at most that of a type.
@@ -57,18 +57,18 @@ func (r *funcReader) addLocal(in spv.Inst) {
 		return
 	}
 	r.banned &^= t.traits & laidOut // a module that has such a variable is not bound by the ban
-	r.addPath(in[2], path{local: int32(len(r.locals)), parent: -1, typ: t})
+	r.addPath(path{id: in[2], local: int32(len(r.locals)), parent: -1, typ: t})
 	r.locals = append(r.locals, local{id: in[2], typ: t, flags: r.ids[in[2]].flags, pointers: 1, stores: int32(len(in) - 4)})
 }
 
-func (r *funcReader) addPath(id uint32, p path) {
-	r.declare(id, pathID, len(r.paths))
+func (r *funcReader) addPath(p path) {
+	r.declare(p.id, pathID, len(r.paths))
 	r.paths = append(r.paths, p)
 }
 
 // surveyUses notes what an instruction does with pointers into locals. All but a few uses let the address escape.
 func (r *funcReader) surveyUses(in spv.Inst) {
-	first := 0 // the words before it are accounted for
+	first := 1 // the words before it are accounted for
 	switch in.Op() {
 	case spv.OpLoad:
 		if len(in) == 4 || in[4]&spv.Volatile == 0 {
@@ -96,12 +96,11 @@ func (r *funcReader) surveyUses(in spv.Inst) {
 			}
 		}
 	}
-	// Arithmetic takes no pointers, bitcasts aside. If it is given one, reading its operands fails.
-	if first == len(in) || coreOp(in.Op()) != ir.OpInvalid && in.Op() != spv.OpBitcast {
+	if !slices.ContainsFunc(in[first:], func(word uint32) bool { return r.kind(word) == pathID }) {
 		return
 	}
-	r.indices, _ = r.operandIDs(r.indices, in)
-	for _, i := range r.indices {
+	indices, _ := r.operandIDs(&r.finder, in)
+	for _, i := range indices {
 		if i >= first {
 			r.escape(in[i])
 		}
@@ -115,26 +114,21 @@ func (r *funcReader) isUntyped(id uint32) bool {
 }
 
 func (r *funcReader) escape(id uint32) {
-	if r.kind(id) == pathID {
-		r.locals[r.ownPath(id).local].escapes = true
+	if p := r.promoted(id); p != nil {
+		r.locals[p.local].escapes = true
 	}
 }
 
-// ownPath returns the path of an id of that kind, which must be of this function.
-func (r *funcReader) ownPath(id uint32) *path {
-	p := &r.paths[r.ids[id].index]
-	if int(p.local) < r.firstLocal {
-		r.fail("%%%d is a variable of another function", id)
-	}
-	return p
-}
-
-// promoted is pathAt for a pointer that the function at hand uses.
+// promoted is pathAt for a pointer that the function at hand uses. During the survey, its local may yet escape.
 func (r *funcReader) promoted(id uint32) *path {
-	if r.pathAt(id) == nil {
+	if r.kind(id) != pathID {
 		return nil
 	}
-	return r.ownPath(id)
+	index := int(r.ids[id].index)
+	if index < r.firstPath {
+		r.fail("%%%d is a variable of another function", id)
+	}
+	return &r.paths[index]
 }
 
 // accessed returns the local that a pointer leads into, or nil. A local is NonUniform
@@ -144,8 +138,11 @@ func (r *funcReader) accessed(pointer, value uint32) (l *local, isWhole bool) {
 	if p == nil {
 		return nil, false
 	}
-	r.locals[p.local].flags |= r.id(value).flags & ir.NonUniform
-	return &r.locals[p.local], p.parent < 0
+	l = &r.locals[p.local]
+	if value < uint32(len(r.ids)) {
+		l.flags |= r.ids[value].flags & ir.NonUniform
+	}
+	return l, p.parent < 0
 }
 
 func (r *funcReader) noteLoad(pointer, result uint32) {
@@ -174,8 +171,9 @@ func (r *funcReader) extendPath(in spv.Inst) bool {
 	if base == nil {
 		return false
 	}
-	if r.locals[base.local].pointers++; len(in) == 4 {
-		r.declare(in[2], pathID, int(r.ids[in[3]].index))
+	r.locals[base.local].pointers++
+	if len(in) == 4 {
+		r.addPath(path{in[2], base.local, base.parent, base.chain, base.typ})
 		return true
 	}
 	t := base.typ
@@ -188,7 +186,7 @@ func (r *funcReader) extendPath(in spv.Inst) bool {
 			return false
 		}
 	}
-	r.addPath(in[2], path{base.local, r.ids[in[3]].index, int32(r.at), t})
+	r.addPath(path{in[2], base.local, r.ids[in[3]].index, int32(r.at), t})
 	return true
 }
 
@@ -197,11 +195,17 @@ func (r *funcReader) declareLocals() {
 	if len(r.locals) == r.firstLocal {
 		return
 	}
-	for _, r.at = range r.phis {
+	for _, phi := range r.phis {
+		r.at = int(phi.at)
 		if in := r.inst(r.at); r.typeAt(in[1]).value.Scalar() == ir.Invalid {
 			for _, id := range in[3:] {
 				r.escape(id)
 			}
+		}
+	}
+	for _, p := range r.paths[r.firstPath:] {
+		if r.locals[p.local].escapes {
+			r.declare(p.id, otherID, 0)
 		}
 	}
 	r.b.GrowVariables(len(r.locals)-r.firstLocal, 0)

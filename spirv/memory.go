@@ -24,6 +24,10 @@ func (r *funcReader) memory(in spv.Inst) bool {
 		}
 		r.load(in)
 	case spv.OpStore:
+		if p := r.promoted(in[1]); p != nil && len(in) == 3 {
+			r.storePath(p, r.value(in[2]))
+			return true
+		}
 		if !r.isAddress(in[1]) || !r.onlyConstantsFrom(3, in) {
 			return false
 		}
@@ -83,8 +87,8 @@ func (r *funcReader) onlyConstantsFrom(first int, in spv.Inst) bool {
 	if first == len(in) {
 		return true
 	}
-	r.indices, _ = r.operandIDs(r.indices, in)
-	return !slices.ContainsFunc(r.indices, func(i int) bool { return i >= first && r.kind(in[i]) == valueID })
+	indices, _ := r.operandIDs(&r.finder, in)
+	return !slices.ContainsFunc(indices, func(i int) bool { return i >= first && r.kind(in[i]) == valueID })
 }
 
 func (r *funcReader) variable(in spv.Inst) bool {
@@ -128,10 +132,11 @@ func (r *funcReader) access(in spv.Inst) bool {
 // emitPointer gives the result the type t. That may not be the declared one, as
 // the layout of a matrix belongs to the member that holds it and not to its type.
 func (r *funcReader) emitPointer(op ir.Op, in spv.Inst, t ir.Type, args ...ir.Value) {
-	if t != r.typeAt(in[1]).value {
+	declared := r.typeAt(in[1])
+	if t != declared.value {
 		r.ids[in[2]].marks |= relaid
 	}
-	r.b.Emit(op, r.pin(r.describe(r.b.Reserve(t), in)), 0, args...)
+	r.b.Emit(op, r.pin(r.describe(r.b.Reserve(t), in, declared)), 0, args...)
 }
 
 func (r *funcReader) copyMemory(in spv.Inst) bool {

@@ -22,14 +22,12 @@
 package spirv
 
 import (
-	"encoding/binary"
-
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
 // MaxIDs is the limit on a module's id bound. It is SPIR-V's own universal limit.
-const MaxIDs = 1<<22 - 1
+const MaxIDs = spv.MaxIDs
 
 // Module is a SPIR-V module with its IR. Write only reads it, so goroutines may share it.
 type Module struct {
@@ -38,7 +36,7 @@ type Module struct {
 	IR *ir.Module
 
 	file      string
-	order     binary.ByteOrder
+	swapped   bool // its byte order is not the machine's
 	words     []uint32
 	ids       []idInfo
 	types     []typeInfo
@@ -53,11 +51,9 @@ type Module struct {
 
 // idInfo is what is known of an id.
 type idInfo struct {
-	at    int32    // the word offset of its definition, or 0
-	name  int32    // that of its OpName, or 0
-	index int32    // see idKind
-	value ir.Value // in the function owner
-	owner int32    // index in IR.Funcs, plus one
+	at    int32 // the word offset of its definition, or 0
+	name  int32 // that of its OpName, or 0
+	index int32 // see idKind
 	kind  idKind
 	flags ir.Flags
 	marks marks
@@ -81,7 +77,7 @@ const (
 	functionID        // index in IR.Funcs
 	labelID           // index is the block
 	pathID            // index in paths: a pointer into a promoted variable
-	valueID           // a value in a function
+	valueID           // index is the value, in the function that defines it
 	glslSetID         // imported instruction sets
 	openCLSetID
 	debugSetID
@@ -92,11 +88,17 @@ type body struct {
 	start, end   int
 	lastVariable int // the offset of the entry block's last variable, or else of its label
 	strayDebug   int // the offset of a DebugFunctionDefinition outside the entry block, or 0
-	labels       int
+	size             // of all its instructions
 	locals       int
 	firstLocal   int // in locals: that of the function's variable 1
 	blocks       []block
 }
+
+// size counts what is in a function.
+type size struct{ instructions, results, labels int }
+
+// defines reports whether an id's definition is in the function.
+func (b *body) defines(id *idInfo) bool { return uint(int(id.at)-b.start) < uint(b.end-b.start) }
 
 // block is where a block is in the input.
 type block struct {
@@ -128,9 +130,9 @@ func (m *Module) isDebug(in spv.Inst) bool {
 	return (op == spv.OpExtInst || op == spv.OpExtInstWithForwardRefsKHR) && m.kind(in[3]) == debugSetID
 }
 
-// operandIDs is spv.Inst.IDs, which cannot know that six instructions of OpenCL.std end in a literal.
-func (m *Module) operandIDs(indices []int, in spv.Inst) ([]int, bool) {
-	indices, ok := in.IDs(indices[:0])
+// operandIDs is spv.IDFinder.Find, which cannot know that six instructions of OpenCL.std end in a literal.
+func (m *Module) operandIDs(finder *spv.IDFinder, in spv.Inst) ([]int, bool) {
+	indices, ok := finder.Find(in)
 	if in.Op() == spv.OpExtInst && m.kind(in[3]) == openCLSetID && spv.OpenCLEndsInLiteral(in[4]) {
 		indices = indices[:len(indices)-1]
 	}

@@ -16,11 +16,12 @@ func (r *funcReader) opaque(in spv.Inst) {
 		}
 	}
 	r.vetOperands(in)
-	ids, ok := r.operandIDs(r.indices, in)
-	if r.indices, r.args = ids, r.args[:0]; !ok {
+	ids, ok := r.operandIDs(&r.finder, in)
+	if !ok {
 		r.fail("the SPIR-V grammar does not account for all its operands, so its ids cannot be told from its literals")
 	}
 	cause := r.resultCause(in)
+	r.args = r.args[:0]
 	for i := first; i < len(in); i++ {
 		for len(ids) > 0 && ids[0] < i {
 			ids = ids[1:]

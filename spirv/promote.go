@@ -52,7 +52,7 @@ func (r *funcReader) loadPath(in spv.Inst, p *path) {
 		r.forward(in, r.b.Get(r.locals[p.local].variable), ir.NonUniform)
 	} else {
 		r.emit(ir.OpExtract, in, r.pathArgs(p)...)
-		r.extracts = append(r.extracts, r.ids[in[2]].value)
+		r.extracts = append(r.extracts, ir.Value(r.ids[in[2]].index))
 	}
 }
 

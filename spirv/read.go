@@ -53,7 +53,7 @@ func (r *reader) read(data []byte) (err error) {
 	r.banned = bannedTraits(r.words[spv.VersionWord])
 	r.index()
 	r.readDeclarations()
-	functions := funcReader{reader: r}
+	functions := funcReader{reader: r, globals: make([]cachedValue, len(r.IR.Globals))}
 	for _, f := range r.IR.Funcs {
 		functions.read(f)
 	}
@@ -76,6 +76,7 @@ type reader struct {
 	literalParts int
 	banned       traits
 	hasVolatile  bool           // some decoration says so
+	hasUnknown   bool           // some constant has a value that is not known
 	refused      map[int32]bool // by function
 
 	specConstants []uint32
@@ -131,9 +132,13 @@ func (r *reader) failID(id uint32) {
 // indexOf returns the index of an id that must be of the given kind.
 func (r *reader) indexOf(id uint32, kind idKind, noun string) int32 {
 	if r.kind(id) != kind {
-		r.fail("%%%d is not a %s, or is not defined yet", id, noun)
+		r.failKind(id, noun)
 	}
 	return r.ids[id].index
+}
+
+func (r *reader) failKind(id uint32, noun string) {
+	r.fail("%%%d is not a %s, or is not defined yet", id, noun)
 }
 
 func (r *reader) declare(id uint32, kind idKind, index int) {

@@ -1,7 +1,6 @@
 package spirv
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,8 +15,7 @@ import (
 // Specialised returns the module as it was read, with the values of Options.Spec as
 // its defaults. That is the input against which [Check] can prove what is written.
 func (m *Module) Specialised() []byte {
-	data, _ := binary.Append(nil, m.order, m.words) // words always encode
-	return data
+	return m.encode(slices.Clone(m.words))
 }
 
 // specialise makes the value that Options.Spec gives a constant its default, in the module's own words.

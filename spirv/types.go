@@ -35,7 +35,12 @@ const (
 	maxTypes   = 1 << 18
 )
 
-func (r *reader) typeAt(id uint32) *typeInfo { return &r.types[r.indexOf(id, typeID, "type")] }
+func (r *reader) typeAt(id uint32) *typeInfo {
+	if r.kind(id) != typeID {
+		r.failKind(id, "type")
+	}
+	return &r.types[r.ids[id].index]
+}
 
 // typeOf returns the SPIR-V type of a value.
 func (m *Module) typeOf(def *ir.ValueDef) *typeInfo { return &m.types[m.classes[def.Type][def.Class]] }

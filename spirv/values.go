@@ -7,20 +7,36 @@ import (
 
 // raw returns the value of an id. For a pointer, its type has the true layout of what it points to.
 func (r *funcReader) raw(id uint32) ir.Value {
-	info := r.id(id)
-	switch {
-	case info.owner == r.owner && info.value != ir.None:
-	case info.kind == constantID:
-		return r.literal(&r.constants[info.index])
-	case info.kind == globalID:
-		info.value, info.owner = r.b.Global(int(info.index)), r.owner
-		r.b.Def(info.value).ID = id
-	case info.at == 0:
-		r.fail("%%%d is never defined", id)
-	default:
-		r.fail("%%%d, defined by the %s at word %d, is not a value of this function, or not yet", id, spv.Op(r.words[info.at]), info.at)
+	switch r.kind(id) {
+	case valueID:
+		if info := &r.ids[id]; r.body.defines(info) {
+			return ir.Value(info.index)
+		}
+	case constantID:
+		c := &r.constants[r.ids[id].index]
+		if c.owner == r.owner {
+			return c.value
+		}
+		return r.literal(c)
+	case globalID:
+		return r.global(id)
 	}
-	return info.value
+	at := r.id(id).at
+	if at == 0 {
+		r.fail("%%%d is never defined", id)
+	}
+	r.fail("%%%d, defined by the %s at word %d, is not a value of this function, or not yet", id, spv.Op(r.words[at]), at)
+	return ir.None
+}
+
+func (r *funcReader) global(id uint32) ir.Value {
+	index := r.ids[id].index
+	cached := &r.globals[index]
+	if cached.owner != r.owner {
+		*cached = cachedValue{r.b.Global(int(index)), r.owner}
+		r.b.Def(cached.value).ID = id
+	}
+	return cached.value
 }
 
 // layoutCast names the opaque instruction that gives a pointer its declared type.
@@ -66,18 +82,21 @@ func (r *funcReader) result(in spv.Inst) ir.Value {
 	if in.Op().Info().Result != 2 {
 		return ir.None
 	}
-	t := r.typeAt(in[1]).value
-	if t == ir.Void {
-		return ir.None
-	}
-	return r.describe(r.b.Reserve(t), in)
+	return r.resultOfType(in, r.typeAt(in[1]))
 }
 
-// describe makes v the value of an instruction's result id.
-func (r *funcReader) describe(v ir.Value, in spv.Inst) ir.Value {
-	id, def := &r.ids[in[2]], r.b.Def(v)
-	r.qualify(def, r.typeAt(in[1]), id.flags)
-	def.ID, id.kind, id.value, id.owner = in[2], valueID, v, r.owner
+func (r *funcReader) resultOfType(in spv.Inst, t *typeInfo) ir.Value {
+	if t.value == ir.Void {
+		return ir.None
+	}
+	return r.describe(r.b.Reserve(t.value), in, t)
+}
+
+// describe makes v the value of an instruction's result id, which has the type t.
+func (r *funcReader) describe(v ir.Value, in spv.Inst, t *typeInfo) ir.Value {
+	id, def := &r.ids[in[2]], &r.f.Values[v]
+	r.qualify(def, t, id.flags)
+	def.ID, id.kind, id.index = in[2], valueID, int32(v)
 	if id.name != 0 {
 		r.b.SetHint(v, r.nameOf(in[2]))
 	}
@@ -97,7 +116,7 @@ func (r *funcReader) forward(in spv.Inst, v ir.Value, significant ir.Flags) {
 		r.emit(ir.OpCopy, in, v)
 		return
 	}
-	id.kind, id.value, id.owner = valueID, v, r.owner
+	id.kind, id.index = valueID, int32(v)
 	r.aliases = append(r.aliases, in[2])
 	if id.name != 0 && r.f.Values[v].Hint == 0 && r.f.Values[v].Variable == 0 && !r.f.Values[v].IsLiteral() {
 		r.b.SetHint(v, r.nameOf(in[2]))

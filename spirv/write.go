@@ -1,7 +1,6 @@
 package spirv
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
 
@@ -41,7 +40,7 @@ func (m *Module) Write(plans []*phielim.Plan) (_ []byte, err error) {
 	if w.bound > MaxIDs {
 		return nil, &ir.Error{File: m.file, Msg: fmt.Sprintf("the output needs %d ids, which is past the limit of %d", w.bound, MaxIDs)}
 	}
-	return w.assemble(functions.code, m.words[at:])
+	return w.assemble(functions.code, m.words[at:]), nil
 }
 
 // section is a run of instructions.
@@ -157,7 +156,7 @@ func (w *writer) keep(out section, from, to int) section {
 	return out
 }
 
-func (w *writer) assemble(code, rest section) ([]byte, error) {
+func (w *writer) assemble(code, rest section) []byte {
 	annotations := w.namesEnd
 	for annotations < w.globalsEnd && spv.Op(w.words[annotations]) == spv.OpModuleProcessed {
 		annotations += len(w.inst(annotations))
@@ -167,13 +166,5 @@ func (w *writer) assemble(code, rest section) ([]byte, error) {
 	head = append(w.keep(head, spv.HeaderWords, w.namesEnd), w.names...)
 	head = append(w.keep(head, w.namesEnd, annotations), w.decorations...)
 	head = w.keep(head, annotations, w.globalsEnd)
-
-	out := make([]byte, 0, 4*(len(head)+len(w.globals)+len(code)+len(rest)))
-	for _, words := range [][]uint32{head, w.globals, code, rest} {
-		var err error
-		if out, err = binary.Append(out, w.order, words); err != nil {
-			return nil, err
-		}
-	}
-	return out, nil
+	return w.encode(slices.Concat(head, w.globals, code, rest))
 }

@@ -32,7 +32,7 @@ type funcWriter struct {
 	loaded    []uint32            // by value: the result of the latest load from its register
 	newIDs    map[ir.Value]uint32 // of the values that have none in the input
 	tables    map[uint32]uint32   // by constant: the variable that holds it
-	indices   []int
+	finder    spv.IDFinder
 	operands  []uint32
 	pathIDs   []uint32
 	arguments arguments
@@ -147,7 +147,7 @@ func (w *funcWriter) instruction(at int, in spv.Inst) {
 
 // compute writes an instruction that has a result.
 func (w *funcWriter) compute(in spv.Inst) {
-	v := w.ids[in[2]].value
+	v := w.localValue(in[2])
 	switch def := w.f.Def(v); {
 	case w.pathAt(in[2]) != nil || v != ir.None && w.f.Values[v].ID != in[2]:
 		w.gone[in[2]] = true
@@ -174,8 +174,8 @@ func (w *funcWriter) isBulky(v ir.Value) bool {
 // readOperands returns in with the ids that its operands have now, in a slice that is good until the next call.
 func (w *funcWriter) readOperands(in spv.Inst) spv.Inst {
 	w.operands = append(w.operands[:0], in...)
-	w.indices, _ = w.operandIDs(w.indices, in)
-	for _, i := range w.indices {
+	indices, _ := w.operandIDs(&w.finder, in)
+	for _, i := range indices {
 		if v := w.localValue(in[i]); v != ir.None {
 			w.operands[i] = w.read(v)
 		}
@@ -185,10 +185,10 @@ func (w *funcWriter) readOperands(in spv.Inst) spv.Inst {
 
 // localValue returns the value of an id that the function defines, or None.
 func (w *funcWriter) localValue(id uint32) ir.Value {
-	if w.kind(id) != valueID || w.ids[id].owner != w.f.Index+1 {
+	if w.kind(id) != valueID || !w.body.defines(&w.ids[id]) {
 		return ir.None
 	}
-	return w.ids[id].value
+	return ir.Value(w.ids[id].index)
 }
 
 func (w *funcWriter) accessLocal(at int, in spv.Inst) {
@@ -199,7 +199,7 @@ func (w *funcWriter) accessLocal(at int, in spv.Inst) {
 	}
 	switch in.Op() {
 	case spv.OpLoad:
-		w.gone[in[2]] = w.f.Values[w.ids[in[2]].value].ID != in[2]
+		w.gone[in[2]] = w.f.Values[w.ids[in[2]].index].ID != in[2]
 	case spv.OpStore:
 		w.debugStore(w.pathAt(in[1]), in[2])
 	}

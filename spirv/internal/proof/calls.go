@@ -21,8 +21,7 @@ func (p *prover) findWrittenParameters() {
 				if m.isRemark(inst) {
 					continue
 				}
-				p.indices = m.operands(p.indices[:0], inst)
-				for _, i := range p.indices {
+				for _, i := range m.operands(inst) {
 					switch root, callees := m.id(inst[i]).root, m.parameterFor(inst, i); {
 					case !m.isParameter(root) || m.isPlainRead(inst, i):
 					case callees != 0:

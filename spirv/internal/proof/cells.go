@@ -25,9 +25,8 @@ type change struct {
 }
 
 type memory struct {
-	cells   []cell // the first is not used
-	undo    []undo
-	indices []int
+	cells []cell // the first is not used
+	undo  []undo
 }
 
 // undo restores a cell once the walk leaves the subtree of a node.
@@ -70,8 +69,7 @@ func (p *prover) addCell(m *module, id uint32) *cell {
 
 // surveyOperands takes the cell from a variable whose address escapes, and gives one to an id that leaves a new block.
 func (p *prover) surveyOperands(m *module, b int32, inst spv.Inst) {
-	p.indices = m.operands(p.indices[:0], inst)
-	for _, i := range p.indices {
+	for _, i := range m.operands(inst) {
 		id := m.id(inst[i])
 		if id.root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i) && !p.isLent(m, inst, i) {
 			m.ids[id.root].cell = 0

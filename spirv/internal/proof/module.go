@@ -9,11 +9,7 @@ import (
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
-const (
-	maxIDs = 1<<22 - 1 // SPIR-V's universal limit
-
-	physical32, physical64 = 1, 2 // addressing models
-)
+const physical32, physical64 = 1, 2 // addressing models
 
 // module is the input or the output.
 type module struct {
@@ -27,6 +23,8 @@ type module struct {
 
 	function   *function // the one at hand
 	indexedPhi uint32
+	finder     spv.IDFinder
+	phiWords   []int
 }
 
 type idInfo struct {
@@ -87,8 +85,8 @@ func parse(name string, data []byte) *module {
 	if m.words[0] != spv.Magic {
 		fail("the %s is not binary SPIR-V", name)
 	}
-	if bound := m.words[spv.BoundWord]; bound == 0 || bound > maxIDs {
-		fail("the %s claims %d ids, and must have 1 to %d", name, bound, maxIDs)
+	if bound := m.words[spv.BoundWord]; bound == 0 || bound > spv.MaxIDs {
+		fail("the %s claims %d ids, and must have 1 to %d", name, bound, spv.MaxIDs)
 	}
 	m.ids = make([]idInfo, m.words[spv.BoundWord])
 	for at := int32(spv.HeaderWords); int(at) < len(m.words); {
@@ -274,20 +272,23 @@ func (m *module) instructions(s span) iter.Seq2[int32, spv.Inst] {
 	}
 }
 
-// operands appends the indices of the words after the result that hold ids, labels aside.
-func (m *module) operands(indices []int, inst spv.Inst) []int {
+var firstWord = []int{1}
+
+// operands returns the indices of the words after the result that hold ids, labels aside. The slice is good until the next call.
+func (m *module) operands(inst spv.Inst) []int {
 	switch inst.Op() {
 	case spv.OpSwitch, spv.OpBranchConditional:
-		return append(indices, 1)
+		return firstWord
 	case spv.OpLabel, spv.OpBranch, spv.OpSelectionMerge, spv.OpLoopMerge:
-		return indices
+		return nil
 	case spv.OpPhi:
+		m.phiWords = m.phiWords[:0]
 		for i := 3; i < len(inst); i += 2 {
-			indices = append(indices, i)
+			m.phiWords = append(m.phiWords, i)
 		}
-		return indices
+		return m.phiWords
 	}
-	indices, complete := inst.IDs(indices)
+	indices, complete := m.finder.Find(inst)
 	if !complete {
 		fail("the SPIR-V grammar does not account for all the operands of an %s in the %s", inst.Op(), m.name)
 	}

@@ -45,8 +45,7 @@ func (p *prover) step(m *module, at int32, inst spv.Inst) term {
 		return p.matchStep(at, inst)
 	}
 	s := step{inst: inst, at: at, operands: span{start: int32(len(p.operands))}}
-	p.indices = m.operands(p.indices[:0], inst)
-	for _, i := range p.indices {
+	for _, i := range m.operands(inst) {
 		p.operands = appendDoubling(p.operands, p.operand(m, inst, i))
 	}
 	s.operands.end = int32(len(p.operands))

@@ -21,6 +21,7 @@ type Info struct {
 	operands string
 	Result   uint8 // the word that holds the result id: 2 after a result type, else 1, or 0 for none
 	Least    uint8 // the fewest words that the instruction can have
+	plain    uint8 // an instruction of no more words has only ids after its result
 }
 
 // Info describes op, or is nil if the grammar does not know it.
@@ -42,6 +43,9 @@ func (op Op) String() string {
 // Head returns the first word of an instruction of that many words.
 func (op Op) Head(words int) uint32 { return uint32(words)<<16 | uint32(op) }
 
+// MaxIDs is SPIR-V's universal limit on a module's id bound.
+const MaxIDs = 1<<22 - 1
+
 // MaxWords is the length of the longest instruction.
 const MaxWords = 1<<16 - 1
 
@@ -51,19 +55,29 @@ type Inst []uint32
 // Op returns the opcode.
 func (in Inst) Op() Op { return Op(in[0]) }
 
-// IDs appends the indices of the words after the result that hold ids, and
-// reports whether the grammar accounts for every word. It is for instructions
+// IDFinder tells the ids of instructions from their literals. The zero IDFinder is ready for use.
+type IDFinder struct{ indices []int }
+
+var ascending = [...]int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}
+
+// Find returns the indices of the words after the result that hold ids, in a slice that is only to be read,
+// and until the next call. It reports whether the grammar accounts for every word. It is for instructions
 // in functions, other than OpPhi and OpSwitch, whose opcode is known.
-func (in Inst) IDs(indices []int) ([]int, bool) {
+func (f *IDFinder) Find(in Inst) ([]int, bool) {
 	info := &instructions[in.Op()]
-	indices, end := in.match(indices, int(info.Result)+1, info.operands, new(Masks))
-	return indices, end == len(in)
+	first := int(info.Result) + 1
+	if len(in) <= min(int(info.plain), len(ascending)) {
+		return ascending[first:len(in)], true
+	}
+	var end int
+	f.indices, end = in.match(f.indices[:0], first, info.operands, new(Masks))
+	return f.indices, end == len(in)
 }
 
 // Masks holds the bits of each kind of mask that can bring parameters.
 type Masks [len(masks)]uint32
 
-// Masks returns the union of the instruction's masks of each kind. It is for the same instructions as IDs.
+// Masks returns the union of the instruction's masks of each kind. It is for the same instructions as IDFinder.Find.
 func (in Inst) Masks() (found Masks) {
 	info := &instructions[in.Op()]
 	in.match(make([]int, 0, 16), int(info.Result)+1, info.operands, &found)
@@ -97,7 +111,7 @@ func (in Inst) match(indices []int, at int, pattern string, found *Masks) ([]int
 	return indices, at
 }
 
-// OpenCLEndsInLiteral reports whether an instruction of OpenCL.std ends in a literal, which IDs takes for
+// OpenCLEndsInLiteral reports whether an instruction of OpenCL.std ends in a literal, which IDFinder takes for
 // an id. They are vloadn, vload_halfn, vloada_halfn and the rounding vstores.
 func OpenCLEndsInLiteral(number uint32) bool {
 	return slices.Contains([]uint32{171, 174, 176, 178, 179, 181}, number)

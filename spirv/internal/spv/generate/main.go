@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"go/format"
 	"log"
+	"math"
 	"math/bits"
 	"os"
 	"path/filepath"
@@ -156,7 +157,13 @@ func (g *generator) instructions(core *grammar) {
 				least++
 			}
 		}
-		g.printf("%d: {%q, %q, %d, %d},\n", in.Opcode, in.Opname, g.pattern(in.Operands[result:]), result, least)
+		pattern := g.pattern(in.Operands[result:])
+		others := strings.TrimLeft(pattern, "i")
+		plain := 1 + result + len(pattern) - len(others)
+		if others == "I" {
+			plain = math.MaxUint8
+		}
+		g.printf("%d: {%q, %q, %d, %d, %d},\n", in.Opcode, in.Opname, pattern, result, least, plain)
 	}
 	g.printf("}\n")
 }
