@@ -12,42 +12,50 @@ import (
 type chooser struct {
 	*cursor
 	regs    *registers
+	limits  *limits
 	hazards *hazards
 	planner *planner
 
-	last       []place // by group
-	member     []part  // by group: its latest member that the walk is known to have defined
-	claim      []part  // by register: a group
-	claimed    set     // the registers with a claim
-	headerHeld set     // those that the header of the loop at hand claims
-	claimant   *loop   // whose claims all still stand
-	unsaved    set     // the callee-saved registers that are still unwritten, and so cost a save and a restore
-	spare      set
+	last        []place // by group
+	member      []part  // by group: its latest member that the walk is known to have defined
+	claim       []part  // by register: a group
+	claimed     set     // the registers with a claim
+	headerHeld  set     // those that the header of the loop at hand claims
+	claimant    *loop   // whose claims all still stand
+	unsaved     set     // the callee-saved registers that are still unwritten, and so cost a save and a restore
+	spare, none set
 }
 
 func (c *chooser) reset(s *side) {
-	c.cursor, c.regs, c.hazards, c.planner = &s.cursor, &s.regs, &s.hazards, &s.planner
+	c.cursor, c.regs, c.limits, c.hazards, c.planner = &s.cursor, &s.regs, &s.limits, &s.hazards, &s.planner
 	c.last, c.member = scratch.Zeroed(c.last, len(s.parts)), scratch.Zeroed(c.member, len(s.parts))
 	c.claim, c.claimant = scratch.Zeroed(c.claim, len(s.layout.locs)), nil
-	c.claimed, c.headerHeld, c.spare = s.sets.empty(), s.sets.empty(), s.sets.empty()
+	c.claimed, c.headerHeld, c.spare, c.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
 	c.unsaved = s.sets.clone(s.layout.calleeSaved)
 }
 
 // assign binds p to a register that has been chosen for it.
 func (c *chooser) assign(p part, r place) {
 	c.regs.bind(p, r)
+	c.regs.stored.add(r)
 	c.unsaved.remove(r)
-	if g := c.parts[p].group; g != noPart && c.claim[c.last[g]] != g {
-		c.last[g] = r
+	if g := c.parts[p].group; g != noPart {
+		c.remember(g, r)
+	}
+}
+
+func (c *chooser) remember(group part, r place) {
+	if last := &c.last[group]; c.claim[*last] != group {
+		*last = r
 	}
 }
 
 // claimAll has each group of a state claim the register that it has there.
-func (c *chooser) claimAll(state []binding) {
-	for _, b := range state {
-		if g := c.parts[b.part].group; g != noPart && (c.claim[b.reg] != g || c.last[g] != b.reg) {
-			c.claim[b.reg], c.last[g], c.claimant = g, b.reg, nil
-			c.claimed.add(b.reg)
+func (c *chooser) claimAll(s state) {
+	for p, r := range c.regs.bindings(s, c.none) {
+		if g := c.parts[p].group; g != noPart && (c.claim[r] != g || c.last[g] != r) {
+			c.claim[r], c.last[g], c.claimant = g, r, nil
+			c.claimed.add(r)
 		}
 	}
 }
@@ -57,12 +65,12 @@ func (c *chooser) claimForLoop() {
 	if c.claimant == c.loop {
 		return
 	}
-	state := c.regs.entryOf(c.order[c.loop.first])
-	c.claimAll(state)
+	header := c.regs.entry[c.order[c.loop.first]]
+	c.claimAll(header)
 	clear(c.headerHeld)
-	for _, b := range state {
-		if c.parts[b.part].group != noPart {
-			c.headerHeld.add(b.reg)
+	for p, r := range c.regs.bindings(header, c.none) {
+		if c.parts[p].group != noPart {
+			c.headerHeld.add(r)
 		}
 	}
 	c.claimant = c.loop
@@ -86,7 +94,7 @@ func (c *chooser) hint(p part, among set) place {
 		if last := c.last[info.group]; among.has(last) {
 			return last
 		}
-		if last := c.last[c.parts[info.feeds].group]; among.has(last) {
+		if last := c.last[c.parts[c.groups[p].feeds].group]; among.has(last) {
 			return last
 		}
 	}
@@ -96,28 +104,34 @@ func (c *chooser) hint(p part, among set) place {
 	return nowhere
 }
 
-// isIndifferent reports whether any register is as good for p as any other, as is mostly so.
-func (c *chooser) isIndifferent(p part) bool {
-	info := &c.parts[p]
-	return c.last[info.group] == nowhere && info.feeds == noPart && info.wish == nowhere && c.groups[info.group].hazard == 0
+// obvious is a short cut for choose. It returns the register for a new result, or nowhere if that takes thought.
+func (c *chooser) obvious(p part, info *partInfo) place {
+	limit := &c.limits.files[info.file]
+	if !limit.planned {
+		return c.firstFree(info)
+	}
+	if r := c.planner.of(p); limit.fits && !info.is(isDirect) && limit.usable.has(r) && !c.regs.held.has(r) {
+		c.unsaved.remove(r)
+		return r
+	}
+	return nowhere
 }
 
-// firstFree is a short cut for choose. It returns the lowest free register of those allowed, or nowhere if that might not be the choice.
-func (c *chooser) firstFree(p part, allowed set) place {
-	if len(c.planner.planned) > 0 || !c.isIndifferent(p) || c.layout.files[c.parts[p].file].order != nil {
+// firstFree returns the lowest free register for a part that has had none yet, or nowhere if that might not be the choice.
+func (c *chooser) firstFree(info *partInfo) place {
+	if info.is(isChoosy) {
 		return nowhere
 	}
-	first := nowhere
-	for i, word := range allowed {
+	for i, word := range c.limits.files[info.file].usable {
 		word &^= c.regs.held[i] | c.unsaved[i]
 		if word&c.claimed[i] != 0 {
-			return nowhere
+			break
 		}
-		if word != 0 && first == nowhere {
-			first = place(64*i + bits.TrailingZeros64(word))
+		if word != 0 {
+			return place(64*i + bits.TrailingZeros64(word))
 		}
 	}
-	return first
+	return nowhere
 }
 
 // choose returns the best for p of some free registers, and uses the set up.
@@ -125,7 +139,7 @@ func (c *chooser) choose(p part, free set) place {
 	if hazard := c.hazard(p); hazard != nil && !c.planner.isFirm(p) {
 		free.avoid(hazard)
 	}
-	if info := &c.parts[p]; info.group != noPart && c.planner.limits.files[info.file].planned {
+	if info := &c.parts[p]; info.group != noPart && c.limits.files[info.file].planned {
 		if planned := c.planner.of(p); free.has(planned) {
 			return planned
 		}
@@ -150,7 +164,7 @@ func (c *chooser) keepBesideOtherHalf(p part, free set) {
 	info := &c.parts[p]
 	towards := 1 - 2*place(info.offset%2)
 	other := p + part(towards)
-	if other >= c.first[info.value+1] {
+	if _, end := c.partsOf(info.value); other >= end {
 		return
 	}
 	copy(c.spare, free)
@@ -165,7 +179,7 @@ func (c *chooser) keepBesideOtherHalf(p part, free set) {
 
 // tightestFit returns the claimed register that p leaves just before it is wanted, so that the others stay free for longer lives.
 func (c *chooser) tightestFit(p part, free set, file *fileLayout) place {
-	life := distance(max(c.lastUse(p), c.now) - c.now)
+	life := distance(max(c.parts[p].lastUse, c.now) - c.now)
 	if g := c.parts[p].group; g != noPart {
 		life = max(life, distance(c.groups[g].end-c.now))
 	}

@@ -31,11 +31,8 @@ func (c *cleaner) clean(s *side) {
 	}
 	for i, b := range slices.Backward(c.order) {
 		if l := c.loopOf(b); l != nil && int32(i) < settled {
-			for l.parent != nil {
-				l = l.parent
-			}
-			c.settle(l)
-			settled = l.first
+			c.settle(l.outermost)
+			settled = l.outermost.first
 		}
 		c.scanBlock(b, tuning.On(tuning.DeadMoves))
 	}

@@ -24,10 +24,7 @@ func (w *walker) placeConstrained(operands []operand) error {
 func (w *walker) execute(requests []request, clobber *clobberLayout) {
 	for i := range requests {
 		if q := &requests[i]; q.read != noPart && q.base != inSlot {
-			w.trace.locate(q.readAt, q.base)
-			for k := range q.size {
-				w.trace.reads(q.base+place(k), &w.parts[w.reading(q.operand, k)])
-			}
+			w.noteRead(q.operand, q.base)
 		}
 	}
 	if clobber != nil {
@@ -42,10 +39,7 @@ func (w *walker) execute(requests []request, clobber *clobberLayout) {
 			w.spiller.spills[q.write].atHome = true
 			w.spiller.homed = append(w.spiller.homed, q.write)
 		default:
-			w.trace.locate(q.writeAt, q.base)
-			for k := range place(q.size) {
-				w.write(q.write+part(k), q.base+k)
-			}
+			w.noteWrite(q.operand, q.base)
 		}
 	}
 }
@@ -114,6 +108,5 @@ func (w *walker) readOptional(o *operand) {
 		w.trace.locate(o.readAt, nowhere)
 		return
 	}
-	w.trace.locate(o.readAt, r)
-	w.trace.reads(r, &w.parts[p])
+	w.noteRead(o, r)
 }

@@ -7,7 +7,7 @@ import "github.com/coalesce/coalesce/internal/scratch"
 // keep needing would move back and forth. That gets a real copy, which is a tied operand with no code.
 type copier struct {
 	*lowerer
-	reads     []readCount // by value, once there is a collect
+	readers   []readCount // by value, once there is a collect
 	sources   []half
 	crossings []crossing
 }
@@ -31,7 +31,9 @@ type crossing struct {
 	size  uint8 // in parts of dst
 }
 
-func (c *copier) reset(l *lowerer) { c.lowerer, c.reads, c.crossings = l, c.reads[:0], c.crossings[:0] }
+func (c *copier) reset(l *lowerer) {
+	c.lowerer, c.readers, c.crossings = l, c.readers[:0], c.crossings[:0]
+}
 
 // spareLoc returns the first of two indices, after those of the operands, at which the walk notes the locations of a copy to p.
 func (t *partTable) spareLoc(p part) int32 { return int32(len(t.f.Operands)) + 2*int32(p) }
@@ -84,7 +86,7 @@ func (c *copier) gatherSources(index int) (count int, err error) {
 			}
 		}
 		count++
-		for p := c.first[o.Value]; p < c.first[o.Value+1]; p++ {
+		for p, end := c.partsOf(o.Value); p < end; p++ {
 			for k := range c.halves(p) {
 				c.sources = append(c.sources, half{p, c.parts[p].offset + k})
 			}
@@ -95,7 +97,7 @@ func (c *copier) gatherSources(index int) (count int, err error) {
 
 // copyValue defines v as the halves that come first in sources, and reports whether it can be.
 func (c *copier) copyValue(index int, v Value, sources []half, collects bool) bool {
-	for dst := c.first[v]; dst < c.first[v+1]; {
+	for dst, end := c.partsOf(v); dst < end; {
 		from, to, size := &c.parts[sources[0].part], &c.parts[dst], part(1)
 		switch {
 		case from.file != to.file:
@@ -144,26 +146,24 @@ func (c *copier) comesEarlier(src, dst part) bool {
 // remakeAs makes dst a remade part of its own, so that it can keep the register that its tuple gives it.
 func (c *copier) remakeAs(dst part, like *partInfo, skip uint8) {
 	to := &c.parts[dst]
-	to.remakes, to.remakesOffset = like.remakes, like.remakesOffset+skip
-	to.kind = like.kind
-	to.traits |= like.traits & isCheap
-	to.defined, to.block = -1, -1
+	to.makeRemade(like.kind, like.remakes, like.is(isCheap))
+	to.remakesOffset = like.remakesOffset + skip
 }
 
 // isReadOnceHere reports whether at most one instruction reads v, and that in the block at hand.
 func (c *copier) isReadOnceHere(v Value) bool {
 	f := c.f
-	if len(c.reads) == 0 {
-		c.reads = scratch.Zeroed(c.reads, len(f.Values))
+	if len(c.readers) == 0 {
+		c.readers = scratch.Zeroed(c.readers, len(f.Values))
 		for i := range f.Instrs {
 			for _, o := range f.OperandsOf(i) {
 				if !o.Writes && f.hasValue(o.Value) {
-					c.reads[o.Value] = readCount{c.reads[o.Value].count + 1, int32(i)}
+					c.readers[o.Value] = readCount{c.readers[o.Value].count + 1, int32(i)}
 				}
 			}
 		}
 	}
-	reads, here := c.reads[v], f.Blocks[c.block].Instrs
+	reads, here := c.readers[v], f.Blocks[c.block].Instrs
 	return reads.count == 0 || reads.count == 1 && reads.instr >= here.Start && reads.instr < here.End
 }
 
@@ -173,7 +173,8 @@ func (c *copier) cross(index int, dst part, sources []half) part {
 	from, to := &c.parts[src.part], &c.parts[dst]
 	in, out := &c.layout.files[from.file], &c.layout.files[to.file]
 	read, write := operand{read: from.alias, shape: in.unit, size: 1}, operand{write: dst, shape: out.unit, size: 1}
-	fillsRegister := out.scale == 1 || to.offset%2 == 0 && dst+1 < c.first[to.value+1]
+	_, end := c.partsOf(to.value)
+	fillsRegister := out.scale == 1 || to.offset%2 == 0 && dst+1 < end
 	if fillsRegister && src.offset%2 == 0 && c.parts[sources[1].part].value == from.value && sources[1].offset == src.offset+1 {
 		write.shape, write.size = out.whole, uint8(out.scale)
 		if in.scale == 2 {

@@ -44,6 +44,7 @@ type block struct {
 	start, end moment
 	point      reach.Point // of its parameters
 	weight     float32
+	reads      Span // of function.reads
 }
 
 type edge struct {
@@ -52,11 +53,11 @@ type edge struct {
 }
 
 type loop struct {
-	first, blocks int32 // its run of the order
-	placed        int32
-	parent        *loop
-	start, end    moment
-	height        int32 // 0 for an innermost loop
+	first, blocks     int32 // its run of the order
+	placed            int32
+	parent, outermost *loop
+	start, end        moment
+	height            int32 // 0 for an innermost loop
 
 	firstCall moment
 	calls     float32 // the weight of its blocks that call
@@ -114,13 +115,17 @@ func (fl *flow) orderBlocks(f *Func) {
 		fl.order[fl.enclosing(b, &outside).take(1)] = b
 	}
 	fl.blocks = scratch.Filled(fl.blocks, len(f.Blocks), block{index: -1})
-	now := moment(0)
+	now := moment(1)
 	for i, b := range fl.order {
 		fl.blocks[b] = block{index: int32(i), start: now, end: now + moment(f.Blocks[b].Instrs.Len())}
 		now = fl.blocks[b].end + 1
 	}
-	for i := range fl.loops {
+	for i := len(fl.loops) - 1; i >= 0; i-- {
 		l := &fl.loops[i]
+		l.outermost = l
+		if l.parent != nil {
+			l.outermost = l.parent.outermost
+		}
 		l.start = fl.blocks[fl.order[l.first]].start
 		l.end = fl.blocks[fl.order[l.first+l.blocks-1]].end + 1
 	}

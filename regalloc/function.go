@@ -6,10 +6,12 @@ import "github.com/coalesce/coalesce/reach"
 type function struct {
 	partTable
 	flow
-	side EdgeKind // BothEdge if the lanes and the wave take the same edges
+	side    EdgeKind // BothEdge if the lanes and the wave take the same edges
+	foreign traits   // marks the parts of the other side
 
-	instrs   []instr // by instruction
-	operands []operand
+	instrs   []instr   // by instruction
+	operands []operand // of those that are not plain
+	reads    []read    // in the order of the walk
 	passes   []pass
 	passesOf []Span // by edge of the graph
 	defs     []part // the parts that have definitions, in the order of the walk
@@ -19,12 +21,13 @@ type function struct {
 
 	live     reach.Sets
 	interval [1]reach.Interval
-	uses     []use
 	groups   []group // by the part that leads each
 }
 
 type instr struct {
-	operands Span
+	operands Span  // of function.reads if it is plain, and else of function.operands
+	result   part  // of a plain one, or noPart
+	resultAt int32 // in Result.Locs
 	kind     instrKind
 }
 
@@ -32,10 +35,17 @@ type instr struct {
 type instrKind uint8
 
 const (
-	plain       instrKind = iota // its operands are single, in any registers, and none but the last is a result
-	withSlots                    // some operands besides those live in slots, are their addresses, or are optional
+	plain       instrKind = iota // its operands are single, in any registers, and at most one is a result
+	orderly                      // it has no clobber, reads all before it writes, and has at most one result in a file
 	constrained                  // anything else
 )
+
+// read is a part that an operand or an edge reads.
+type read struct {
+	use
+	part part
+	loc  int32 // in Result.Locs; -1 unless it is best loaded ahead, into any register
+}
 
 // operand is an Operand in parts. Those that are read come first, and a tied result is in one operand with what it is tied to.
 type operand struct {
@@ -52,6 +62,7 @@ type operand struct {
 // pass is a part that an edge passes to a parameter.
 type pass struct{ arg, param part }
 
+// operandsOf returns the operands of an instruction that is not plain.
 func (fn *function) operandsOf(instr int32) []operand {
 	return slice(fn.operands, fn.instrs[instr].operands)
 }

@@ -12,6 +12,7 @@ import (
 // a chain of tied operands. It has one slot, its home, and its members visit registers as they are needed.
 type group struct {
 	next   part   // by member, not only by leader: the member after it
+	feeds  part   // likewise: a parameter, in another group, whose argument it is
 	end    moment // its last use, if it has several members
 	hazard int32  // index in side.hazards.sets
 }
@@ -50,30 +51,35 @@ func (g *grouper) group(ctx context.Context, l *lowerer, options Options) error 
 	fn := l.function
 	fn.groups = scratch.Zeroed(fn.groups, len(fn.parts))
 	err := g.core.Group(ctx, &fn.live, l.links, coalesce.Options{Names: options.Names, Effort: options.Effort}, func(members []int32) {
-		for i, p := range members[1:] {
-			fn.parts[p].group = part(members[0])
-			fn.groups[members[i]].next = part(p)
+		leader := part(members[0])
+		for i, p := range members {
+			info := &fn.parts[p]
+			info.group = leader
+			info.traits |= isChoosy
+			fn.groups[leader].end = max(fn.groups[leader].end, info.lastUse)
+			if i > 0 {
+				fn.groups[members[i-1]].next = part(p)
+			}
 		}
 	})
 	if err != nil {
 		return err
 	}
-	if err := g.shareAddresses(fn, l.slotBases); err != nil {
-		return err
+	for _, pass := range fn.passes {
+		if arg, group := &fn.parts[pass.arg], fn.parts[pass.param].group; group != arg.group && group != noPart && arg.defined > 0 {
+			fn.groups[pass.arg].feeds = pass.param
+			arg.traits |= isChoosy
+		}
 	}
-	fn.listUses()
-	for _, p := range l.tracked {
-		g := &fn.groups[fn.parts[p].group]
-		g.end = max(g.end, fn.lastUse(p))
-	}
-	return nil
+	return g.shareAddresses(fn, l.slotBases)
 }
 
 // shareAddresses makes one part of the addresses that the groups have made equal.
 func (g *grouper) shareAddresses(fn *function, addresses []part) error {
-	if len(addresses) > 0 {
-		g.bases = scratch.Emptied(g.bases)
+	if len(addresses) == 0 {
+		return nil
 	}
+	g.bases = scratch.Emptied(g.bases)
 	for _, p := range addresses {
 		info := &fn.parts[p]
 		def := &fn.f.Values[info.value]
@@ -84,10 +90,15 @@ func (g *grouper) shareAddresses(fn *function, addresses []part) error {
 		case !seen:
 			g.bases[key] = p
 		case first != p && info.offset == 0 && fn.shapeOf(info.value).size == 1:
-			fn.parts[first].uses.End += info.uses.End
-			fn.parts[first].traits |= info.traits
-			info.alias, info.uses.End = first, 0
+			shared := &fn.parts[first]
+			shared.uses += info.uses
+			shared.traits |= info.traits
+			shared.lastUse = max(shared.lastUse, info.lastUse)
+			info.alias, info.uses = first, 0
 		}
+	}
+	for i := range fn.reads {
+		fn.reads[i].part = fn.parts[fn.reads[i].part].alias
 	}
 	return nil
 }

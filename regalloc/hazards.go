@@ -107,6 +107,7 @@ func (h *hazards) of(fn *function, leader part) set {
 	g := &fn.groups[leader]
 	if g.hazard == 0 {
 		g.hazard = int32(len(h.sets))
+		fn.parts[leader].traits |= isChoosy
 		h.sets = append(h.sets, h.arena.empty())
 	}
 	return h.sets[g.hazard]

@@ -20,7 +20,8 @@ type joiner struct {
 	chooser *chooser
 	spiller *spiller
 
-	header      *loop // the loop that the block at hand starts, or nil
+	header      *loop  // the loop that the block at hand starts, or nil
+	params      []part // its live ones
 	candidates  []candidate
 	candidateOf []int32 // by part: 1 + index; all zero between blocks
 	ranks       []rank
@@ -63,12 +64,14 @@ func (j *joiner) join() {
 		j.inherit(j.graph.Edges[j.graph.In(b)[0]].From)
 		return
 	}
-	regs.releaseAll()
-	regs.entry[b].Start = int32(len(regs.bindings))
+	regs.entry[b] = state(len(regs.banks))
 	j.nominate()
 	j.dropSurplus()
 	j.assignAll()
-	regs.entry[b] = regs.snapshot()
+	regs.snapshot()
+	for _, p := range j.params {
+		j.spiller.trace.births[p] = regs.at[p]
+	}
 	if j.header != nil {
 		j.chooser.claimForLoop()
 	}
@@ -76,25 +79,29 @@ func (j *joiner) join() {
 
 // inherit starts a block as its one predecessor ends. The two share that state, so it may list parts that are dead here.
 func (j *joiner) inherit(from Block) {
-	regs := j.regs
-	regs.entry[j.block] = regs.exit[from]
-	if regs.left != from {
-		regs.releaseAll()
-		regs.restore(regs.exitOf(from))
-	}
-	for _, held := range regs.exitOf(from) {
-		if held.part != noPart && !j.worthKeeping(held.part) {
-			regs.release(held.part)
+	j.regs.entry[j.block] = j.regs.exit[from]
+	j.keep(from, j.layout.every)
+}
+
+// keep starts with what a predecessor leaves in some registers, as far as that is of use.
+func (j *joiner) keep(from Block, among set) {
+	regs, parts, at := j.regs, j.parts, j.blocks[j.block].point
+	regs.restore(regs.exit[from], among)
+	for r := range regs.held.all {
+		p := regs.holder[r]
+		if info := &parts[p]; (at >= min(info.firstGap, info.death) || at <= info.birth) && !j.worthKeeping(p) {
+			regs.release(p)
 		}
 	}
 }
 
 // nominate lists the parameters, and what the edges that have been walked hold.
 func (j *joiner) nominate() {
-	j.candidates = j.candidates[:0]
+	j.candidates, j.params = j.candidates[:0], j.params[:0]
 	for _, param := range j.f.Params(j.block) {
-		for p := j.first[param]; p < j.first[param+1]; p++ {
-			if info := &j.parts[p]; info.group != noPart && j.concerns(info.file) {
+		for p, end := j.partsOf(param); p < end; p++ {
+			if info := &j.parts[p]; info.group != noPart && !info.is(j.foreign) {
+				j.params = append(j.params, p)
 				j.spiller.spills[p].atHome = true
 				if info.file != noFile {
 					j.candidate(p)
@@ -109,8 +116,10 @@ func (j *joiner) nominate() {
 		}
 	}
 	clear(j.agreed)
-	if j.header == nil && len(j.walked) > 0 {
+	if len(j.walked) > 0 {
 		j.keepAgreed()
+	} else {
+		j.regs.releaseAll()
 	}
 	for _, e := range j.walked {
 		j.poll(e)
@@ -130,22 +139,14 @@ func (j *joiner) nominate() {
 
 // keepAgreed leaves in place what all edges have in one register, which is most, and spares that the vote.
 func (j *joiner) keepAgreed() {
-	first := j.regs.exitOf(j.graph.Edges[j.walked[0]].From)
-	copy(j.agreed, j.limits.usable)
-	for _, e := range j.walked[1:] {
-		other := j.regs.exitOf(j.graph.Edges[e].From)
-		for _, held := range first {
-			var p part
-			if p, other = heldAt(other, held.reg); p != held.part {
-				j.agreed.remove(held.reg)
-			}
+	last := j.graph.Edges[j.walked[len(j.walked)-1]].From
+	if j.header == nil {
+		copy(j.agreed, j.limits.usable)
+		for _, e := range j.walked {
+			j.regs.agree(j.agreed, j.regs.exit[last], j.regs.exit[j.graph.Edges[e].From])
 		}
 	}
-	for _, held := range first {
-		if j.agreed.has(held.reg) && j.worthKeeping(held.part) {
-			j.regs.bind(held.part, held.reg)
-		}
-	}
+	j.keep(last, j.agreed)
 	copy(j.agreed, j.regs.held)
 }
 
@@ -167,22 +168,23 @@ func (j *joiner) candidate(p part) *candidate {
 
 // poll counts what the registers hold at the start of an edge.
 func (j *joiner) poll(e int32) {
-	exit, weight := j.regs.exitOf(j.graph.Edges[e].From), j.edges[e].weight
-	for _, held := range exit {
-		if p := held.part; !j.agreed.has(held.reg) && (j.candidateOf[p] != 0 && j.parts[p].block != j.block || j.worthKeeping(p)) {
-			j.vote(p, held.reg, weight)
+	exit, weight := j.regs.exit[j.graph.Edges[e].From], j.edges[e].weight
+	for p, r := range j.regs.bindings(exit, j.agreed) {
+		if j.candidateOf[p] != 0 && j.parts[p].block != j.block || j.worthKeeping(p) {
+			j.vote(p, r, weight)
 		}
 	}
-	if j.passesOf[e].Len() == 0 {
-		return
-	}
-	j.regs.index(exit)
 	for _, pass := range slice(j.passes, j.passesOf[e]) {
-		switch reg := j.regs.find(exit, pass.arg); {
-		case j.candidateOf[pass.param] == 0:
-		case reg != nowhere:
+		if j.candidateOf[pass.param] == 0 {
+			continue
+		}
+		arg, reg := &j.parts[pass.arg], nowhere
+		if arg.uses > 0 {
+			reg = j.regs.find(exit, pass.arg, j.chooser.last[arg.group])
+		}
+		if reg != nowhere {
 			j.vote(pass.param, reg, weight)
-		case j.parts[pass.arg].group != j.parts[pass.param].group:
+		} else if arg.group != j.parts[pass.param].group {
 			j.candidate(pass.param).edges++
 		}
 	}
@@ -207,23 +209,14 @@ func (j *joiner) vote(p part, r place, weight float32) {
 
 // nominateInvariants adds the parts from outside a loop that it reads.
 func (j *joiner) nominateInvariants() {
-	blocks := j.order[j.header.first:][:j.header.blocks]
-	if j.header.height > maxScannedHeight {
-		blocks = blocks[:1]
+	last := j.block
+	if j.header.height <= maxScannedHeight {
+		last = j.order[j.header.first+j.header.blocks-1]
 	}
-	for _, b := range blocks {
-		code := j.f.Blocks[b].Instrs
-		operands := j.operands[j.instrs[code.Start].operands.Start:j.instrs[code.End-1].operands.End]
-		for i := range operands {
-			o := &operands[i]
-			if o.read == noPart || o.shape == Memory || o.constraint == Fixed || o.constraint == Optional && !tuning.On(tuning.SlotBases) {
-				continue
-			}
-			for k := range o.size {
-				if p := j.reading(o, k); j.parts[p].defined < j.header.start && j.candidateOf[p] == 0 && j.worthKeeping(p) {
-					j.candidate(p)
-				}
-			}
+	parts, start := j.parts, j.header.start
+	for _, r := range j.reads[j.blocks[j.block].reads.Start:j.blocks[last].reads.End] {
+		if r.loc >= 0 && parts[r.part].defined < start && j.candidateOf[r.part] == 0 && j.worthKeeping(r.part) {
+			j.candidate(r.part)
 		}
 	}
 }
@@ -266,7 +259,7 @@ func (j *joiner) dropFurthest(file FileID, room int) {
 	for _, rank := range j.ranks[room:] {
 		c := &j.candidates[rank.index]
 		if c.reg != nowhere {
-			j.spiller.withdraw(c.part)
+			j.spiller.withdraw(c.part, c.reg)
 		}
 		c.dropped = true
 	}
@@ -300,7 +293,7 @@ func (j *joiner) assignAll() {
 		case j.findFree(c.part):
 			j.assign(c.part, j.chooser.choose(c.part, j.free))
 		default:
-			j.spiller.withdraw(c.part)
+			j.spiller.withdraw(c.part, c.reg)
 		}
 	}
 }

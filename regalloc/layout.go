@@ -1,6 +1,9 @@
 package regalloc
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // place is where a part of a value can be. The registers of all files come first,
 // from 1; in a file that is halved, each half counts as one. Homes and slots follow.
@@ -16,7 +19,7 @@ type layout struct {
 	clobbers []clobberLayout
 	locs     []Loc // by register
 
-	allocatable, scratch, reserved, calleeSaved set
+	every, allocatable, scratch, reserved, calleeSaved set
 }
 
 type fileLayout struct {
@@ -32,13 +35,13 @@ type fileLayout struct {
 type shape struct {
 	file        FileID
 	size, align int32
-	bytes       int32   // of each place
-	unit        ClassID // that of its file
-	halves      uint8   // of a register, in each place
-	plain       bool    // any one place will do
+	bytes       int32 // of each place
+	halves      uint8 // of a register, in each place
+	plain       bool  // any one place will do
 	restricted  bool
-	starts      set // where an operand may start, and have only registers that are allocated
-	encodable   set // those, and where it has passing registers too
+	starts      set      // where an operand may start, and have only registers that are allocated
+	encodable   set      // those, and where it has passing registers too
+	blank       partInfo // what each of its parts starts as
 }
 
 type clobberLayout struct {
@@ -69,6 +72,7 @@ func newLayout(d *Description, halved bool) *layout {
 		}
 	}
 	l.words = (len(l.locs) + 63) / 64
+	l.every = slices.Repeat(set{math.MaxUint64}, l.words)
 	l.allocatable, l.scratch, l.reserved, l.calleeSaved = l.newSet(), l.newSet(), l.newSet(), l.newSet()
 	for i := range l.files {
 		l.sortRegisters(&l.files[i])
@@ -80,9 +84,6 @@ func newLayout(d *Description, halved bool) *layout {
 		file := &l.files[i]
 		file.unit = l.addShape(Class{File: FileID(i), Size: 1, Align: 1, Halves: file.scale == 2, Bytes: file.Bytes / int(file.scale)})
 		file.whole = l.addShape(Class{File: FileID(i), Size: 1, Align: 1, Bytes: file.Bytes})
-	}
-	for i := range l.shapes {
-		l.shapes[i].unit = l.files[l.shapes[i].file].unit
 	}
 	for _, clobber := range d.Clobbers {
 		l.addClobber(clobber)
@@ -119,6 +120,10 @@ func (l *layout) addShape(c Class) ClassID {
 	s.halves = uint8(3 - file.scale)
 	s.restricted = len(c.Only) > 0 || s.align > 1
 	s.plain = s.size == 1 && !s.restricted
+	s.blank = partInfo{firstGap: math.MaxInt32, bytes: s.bytes, file: s.file, traits: file.traits()}
+	if s.plain {
+		s.blank.traits |= isSingle
+	}
 	only := l.newSet()
 	for _, n := range c.Only {
 		only.add(file.at(n))
@@ -160,6 +165,18 @@ func (l *layout) addClobber(c Clobber) {
 		}
 	}
 	l.clobbers = append(l.clobbers, out)
+}
+
+// traits returns those of all parts in the file.
+func (f *fileLayout) traits() traits {
+	t := ofLanes
+	if f.Uniform {
+		t = ofWave
+	}
+	if f.order != nil {
+		t |= isChoosy
+	}
+	return t
 }
 
 // at returns the first place of register n.

@@ -18,7 +18,8 @@ type limits struct {
 }
 
 type fileLimit struct {
-	top, most int  // the numbers below which the walk keeps now, and at the worst
+	top, most int // the numbers below which the walk keeps now, and at the worst
+	usable    set
 	places    int  // how many that leaves it
 	planned   bool // it has a granule or tuples; see planner
 	peak      int  // the most places that are live at once, if it is planned
@@ -27,10 +28,11 @@ type fileLimit struct {
 	fits      bool // nothing should need to be stored
 }
 
-func (l *limits) ofFile(file FileID) set { return l.starts[l.layout.files[file].unit] }
+func (l *limits) ofFile(file FileID) set { return l.files[file].usable }
 
 // start finds the lowest step that could hold the function.
-func (l *limits) start(fn *function, budget []int) {
+func (l *limits) start(lowered *lowerer, budget []int) {
+	fn := lowered.function
 	l.layout, l.files = fn.layout, scratch.Zeroed(l.files, len(fn.layout.files))
 	for id := range l.files {
 		limit, file := &l.files[id], &l.layout.files[id]
@@ -45,7 +47,7 @@ func (l *limits) start(fn *function, budget []int) {
 		}
 		limit.called = fn.spoilt.meets(l.layout.shapes[file.unit].starts)
 		var highestFixed int
-		limit.peak, highestFixed = l.measure(fn, FileID(id))
+		limit.peak, highestFixed = l.measure(lowered, FileID(id))
 		if file.Granule > 0 {
 			limit.top = min(limit.most, round.Up(max(highestFixed, l.topFor(file, limit.peak)), file.Granule))
 		}
@@ -110,14 +112,16 @@ func (l *limits) apply() {
 	l.usable = l.arena.empty()
 	for id := range l.files {
 		limit := &l.files[id]
-		l.usable.addAll(l.ofFile(FileID(id)))
-		limit.places = l.ofFile(FileID(id)).count()
+		limit.usable = l.starts[layout.files[id].unit]
+		l.usable.addAll(limit.usable)
+		limit.places = limit.usable.count()
 		limit.fits = limit.planned && !limit.called && limit.peak <= limit.places
 	}
 }
 
 // measure returns the most places of a file that are needed at once, and the number after the highest fixed register that is for allocation.
-func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
+func (l *limits) measure(lowered *lowerer, file FileID) (peak, highestFixed int) {
+	fn := lowered.function
 	l.pressure = scratch.Zeroed(l.pressure, fn.live.Points()+2)
 	for _, p := range fn.defs {
 		if info := &fn.parts[p]; info.file == file && info.group != noPart {
@@ -127,23 +131,29 @@ func (l *limits) measure(fn *function, file FileID) (peak, highestFixed int) {
 			}
 		}
 	}
-	for _, b := range fn.order {
-		early := fn.blocks[b].firstEarly()
-		for i := fn.f.Blocks[b].Instrs.Start; i < fn.f.Blocks[b].Instrs.End; i++ {
-			operands := fn.operandsOf(i)
-			for k := range operands {
-				o := &operands[k]
-				if o.shape == Memory || l.layout.shapes[o.shape].file != file {
-					continue
-				}
-				if o.constraint == Fixed && l.layout.allocatable.has(o.fixed) {
-					highestFixed = max(highestFixed, l.layout.locs[o.fixed+place(o.size)-1].Number()+1)
-				}
-				more := countUnaccounted(fn, o, early)
-				l.pressure[early] += more
-				l.pressure[early+1] -= more
+	add := func(early reach.Point, more int32) {
+		l.pressure[early] += more
+		l.pressure[early+1] -= more
+	}
+	for _, in := range lowered.constrained {
+		operands := fn.operandsOf(in.instr)
+		for k := range operands {
+			o := &operands[k]
+			if o.shape == Memory || l.layout.shapes[o.shape].file != file {
+				continue
 			}
-			early += pointsPerInstr
+			if o.constraint == Fixed && l.layout.allocatable.has(o.fixed) {
+				highestFixed = max(highestFixed, l.layout.locs[o.fixed+place(o.size)-1].Number()+1)
+			}
+			add(in.early, countUnaccounted(fn, o, in.early))
+		}
+	}
+	for _, b := range fn.order {
+		block := &fn.blocks[b]
+		for _, r := range slice(fn.reads, block.reads) {
+			if info, i := &fn.parts[r.part], int32(r.at-block.start-1); info.defined < 0 && info.file == file && fn.instrs[fn.f.Blocks[b].Instrs.Start+i].kind == plain {
+				add(block.firstEarly()+reach.Point(pointsPerInstr*i), 1)
+			}
 		}
 	}
 	live := int32(0)

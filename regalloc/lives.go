@@ -1,11 +1,11 @@
 package regalloc
 
 import (
-	"math"
 	"slices"
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/reach"
 )
 
@@ -13,8 +13,8 @@ import (
 
 func (l *lowerer) define(p part, at reach.Point) {
 	info := &l.parts[p]
-	info.group, info.defined, info.block = p, l.now, l.block
-	info.birth, info.firstGap, info.death = at, math.MaxInt32, at+1
+	info.group, info.defined, info.lastUse, info.block = p, l.now, l.now, l.block
+	info.birth, info.death = at, at+1
 	l.defs = append(l.defs, p)
 }
 
@@ -24,24 +24,32 @@ func (l *lowerer) track(p part) {
 		info.traits |= isTracked
 		l.tracked = append(l.tracked, p)
 		l.live.Define(int32(p), info.block, info.birth)
+		l.live.Use(int32(p), info.block, info.death)
 	}
 }
 
-// readUntil notes that p, which has a definition, is live in block b up to a point.
-func (l *lowerer) readUntil(p part, b Block, end reach.Point) {
-	if info := &l.parts[p]; info.block == b {
-		info.death = max(info.death, end)
-	} else {
+// noteImport comes before a read of p. Until all is lowered, a part's death is only the end of its latest
+// read, and package reach hears of the last in each block once that block is done.
+func (l *lowerer) noteImport(p part) {
+	if info := &l.parts[p]; info.lastUse < l.start && info.defined > 0 {
 		l.track(p)
-		l.live.Use(int32(p), b, end)
+		l.imported = append(l.imported, p)
+		info.death = 0
 	}
+}
+
+func (l *lowerer) endImports() {
+	for _, p := range l.imported {
+		l.live.Use(int32(p), l.block, l.parts[p].death)
+	}
+	l.imported = l.imported[:0]
 }
 
 // solve finds the intervals of the parts that are tracked.
 func (l *lowerer) solve() error {
-	for _, p := range l.tracked {
-		info := &l.parts[p]
-		l.live.Use(int32(p), info.block, info.death)
+	for _, link := range l.links {
+		l.track(part(link.A))
+		l.track(part(link.B))
 	}
 	if err := l.live.Solve(); err != nil {
 		return err
@@ -54,10 +62,14 @@ func (l *lowerer) solve() error {
 }
 
 func (l *lowerer) noteRead(o *operand, all []operand) {
+	end, loc := l.endOfRead(o, all), o.readAt
+	if o.shape == Memory || o.constraint == Fixed || o.constraint == Optional && !tuning.On(tuning.SlotBases) {
+		loc = -1
+	}
 	for k := range o.size {
 		p := l.reading(o, k)
 		info := &l.parts[p]
-		if info.kind == SlotAddress && !info.is(isRead) {
+		if info.kind == SlotAddress && info.uses == 0 {
 			l.slotBases = append(l.slotBases, p)
 		}
 		if o.constraint == Fixed {
@@ -66,15 +78,13 @@ func (l *lowerer) noteRead(o *operand, all []operand) {
 			}
 			l.noteWish(info, o.fixed+place(k))
 		}
-		if o.constraint == Optional {
-			info.traits |= isRead | isOptional
-		} else {
-			info.traits |= isRead | isRequired
+		if o.constraint != Optional {
+			info.traits |= isRequired
 		}
-		info.uses.End++
-		if info.defined > 0 {
-			l.readUntil(p, l.block, l.endOfRead(o, all))
-		}
+		l.noteImport(p)
+		info.uses++
+		info.lastUse, info.death = l.now, max(info.death, end)
+		l.reads = append(l.reads, read{use{at: l.now}, p, loc})
 	}
 }
 
@@ -114,7 +124,8 @@ func fillsSeveralSlotsEarly(operands []operand) bool {
 const maxTieSearch = 32
 
 func (l *lowerer) noteWish(info *partInfo, r place) {
-	if !info.is(isRead) && info.defined >= l.sinceCall && !info.is(isParam) {
+	info.traits |= isChoosy
+	if info.uses == 0 && info.defined >= l.sinceCall && !info.is(isParam) {
 		info.wish = r
 		info.traits |= isDirect
 	} else if !info.is(isDirect) {
@@ -157,8 +168,6 @@ func (l *lowerer) noteWrite(o *operand) {
 // link asks coalescing to join two parts, if they can have one slot.
 func (l *lowerer) link(src, dst part, weight int64) {
 	if a, b := &l.parts[src], &l.parts[dst]; a.defined > 0 && a.bytes == b.bytes {
-		l.track(src)
-		l.track(dst)
 		l.links = append(l.links, coalesce.Link{
 			A: int32(src), NameA: l.f.Values[a.value].Variable,
 			B: int32(dst), NameB: l.f.Values[b.value].Variable,
@@ -170,7 +179,7 @@ func (l *lowerer) link(src, dst part, weight int64) {
 // followPasses counts an argument as read only if its parameter is, so that parameters that feed nothing but each other are dead together.
 func (l *lowerer) followPasses() {
 	for _, p := range l.params {
-		if l.parts[p].is(isRead) {
+		if l.parts[p].uses > 0 {
 			l.work = append(l.work, p)
 		}
 	}
@@ -187,16 +196,18 @@ func (l *lowerer) followPasses() {
 			if info.defined <= 0 {
 				continue
 			}
-			l.readUntil(arg, from, l.live.End(from)+1)
+			l.track(arg)
+			l.live.Use(int32(arg), from, l.live.End(from)+1)
 			l.link(arg, param, l.tree.EdgeWeight(&l.graph.Edges[e]))
-			if info.is(isParam) && !info.is(isRead) {
+			if info.is(isParam) && info.uses == 0 {
 				l.work = append(l.work, arg)
 			}
-			info.traits |= isRead
+			info.uses++
+			info.lastUse = max(info.lastUse, l.blocks[from].end)
 		}
 	}
 	l.params = slices.DeleteFunc(l.params, func(p part) bool {
-		if info := &l.parts[p]; !info.is(isRead) {
+		if info := &l.parts[p]; info.uses == 0 {
 			info.group = noPart
 		}
 		return l.parts[p].group == noPart

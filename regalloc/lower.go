@@ -9,15 +9,16 @@ import (
 // lowerer goes once through the code. It checks it, lowers its operands, and notes definitions and uses.
 type lowerer struct {
 	*function
-	block     Block
-	now       moment
-	sinceCall moment
-	early     reach.Point
+	block      Block
+	start, now moment
+	sinceCall  moment
+	early      reach.Point
 
 	links         []coalesce.Link
 	slotBases     []part // the addresses of slots that are read
 	tracked, work []part
-	constrained   []instrAt
+	imported      []part    // those that the block at hand reads from others
+	constrained   []instrAt // those that are not plain
 	copier        copier
 }
 
@@ -31,7 +32,7 @@ type instrAt struct {
 func (l *lowerer) lower(fn *function) error {
 	l.function, l.links, l.slotBases = fn, l.links[:0], l.slotBases[:0]
 	fn.instrs = scratch.Sized(fn.instrs, len(fn.f.Instrs))
-	fn.operands = scratch.Empty(fn.operands, len(fn.f.Operands))
+	fn.operands, fn.reads, l.imported = fn.operands[:0], scratch.Empty(fn.reads, len(fn.f.Operands)+len(fn.f.Lists)), l.imported[:0]
 	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
 	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), 0
 	fn.params, l.constrained, l.tracked = fn.params[:0], l.constrained[:0], l.tracked[:0]
@@ -50,36 +51,43 @@ func (l *lowerer) lower(fn *function) error {
 
 func (l *lowerer) lowerBlock(b Block) error {
 	f, info := l.f, &l.blocks[b]
-	info.point = l.live.Start(b)
-	l.block, l.now, l.sinceCall, l.early = b, info.start, info.start, info.firstEarly()-pointsPerInstr
+	info.point, info.reads.Start = l.live.Start(b), int32(len(l.reads))
+	l.block, l.start, l.now, l.sinceCall, l.early = b, info.start, info.start, info.start, info.firstEarly()-pointsPerInstr
 	for _, param := range f.Params(b) {
-		if !l.concerns(l.shapeOf(param).file) {
+		if l.parts[param].is(l.foreign) {
 			continue
 		}
 		if !l.declare(param) {
 			return f.errorf("%s, a parameter of block %d, is defined twice or needs no definition", f.DescribeValue(param), b)
 		}
-		for p := l.first[param]; p < l.first[param+1]; p++ {
+		for p, end := l.partsOf(param); p < end; p++ {
 			l.parts[p].traits |= isParam
 			l.define(p, info.point)
 			l.params = append(l.params, p)
 		}
 	}
-	for i := f.Blocks[b].Instrs.Start; i < f.Blocks[b].Instrs.End; i++ {
+	code := f.Blocks[b].Instrs
+	instrs, lowered := slice(f.Instrs, code), slice(l.instrs, code)
+	for i := range instrs {
 		l.now++
 		l.early += pointsPerInstr
-		if l.lowerPlain(i) {
+		if l.lowerPlain(&instrs[i], &lowered[i]) {
 			continue
 		}
-		if err := l.lowerInstr(int(i)); err != nil {
+		if err := l.lowerInstr(int(code.Start) + i); err != nil {
 			return err
 		}
 	}
+	if last := &lowered[len(lowered)-1]; last.result != noPart {
+		l.parts[last.result].traits |= isTerminal
+	}
+	l.endImports()
 	for e := l.graph.Blocks[b].Edges.Start; e < l.graph.Blocks[b].Edges.End; e++ {
 		if err := l.lowerEdge(e); err != nil {
 			return err
 		}
 	}
+	info.reads.End = int32(len(l.reads))
 	return nil
 }
 
@@ -117,95 +125,110 @@ func (l *lowerer) lowerInstr(index int) error {
 		return err
 	}
 	operands := l.operands[start:]
-	kind := plain
-	if in.Clobber != NoClobber {
-		kind = constrained
+	if len(operands) == 0 && in.Clobber == NoClobber {
+		l.instrs[index] = instr{}
+		return nil
 	}
 	for i := range operands {
-		o := &operands[i]
-		if o.read != noPart {
+		if o := &operands[i]; o.read != noPart {
 			l.noteRead(o, operands)
 		}
-		if o.size > 1 {
-			l.tuples |= 1 << l.layout.shapes[o.shape].file
-		}
-		kind = max(kind, l.kindOf(o, i == len(operands)-1))
 	}
+	kind := l.classify(operands)
 	if in.Clobber != NoClobber {
 		if in.Clobber < 0 || int(in.Clobber) >= len(l.layout.clobbers) || in.IsCopy {
 			return l.f.errorAt(index, nil, "it cannot have clobber %d", in.Clobber)
 		}
 		l.noteClobber(&l.layout.clobbers[in.Clobber])
+		kind = constrained
 	}
 	for i := range operands {
 		if o := &operands[i]; o.write != noPart {
 			l.noteWrite(o)
 		}
 	}
-	l.instrs[index] = instr{Span{Start: int32(start), End: int32(len(l.operands))}, kind}
-	if kind == constrained {
-		l.constrained = append(l.constrained, instrAt{int32(index), l.block, l.early})
-	}
+	l.instrs[index] = instr{operands: Span{Start: int32(start), End: int32(len(l.operands))}, kind: kind}
+	l.constrained = append(l.constrained, instrAt{int32(index), l.block, l.early})
 	return nil
 }
 
-func (l *lowerer) kindOf(o *operand, last bool) instrKind {
-	switch {
-	case o.shape == Memory:
-		return withSlots
-	case !l.layout.shapes[o.shape].plain || o.lateRead || o.earlyWrite || o.write != noPart && (o.read != noPart || !last):
-		return constrained
-	case o.constraint == Fixed || o.constraint == RegOrSlot:
-		return constrained
-	case o.constraint == Optional || l.parts[o.read].kind == SlotAddress:
-		return withSlots
+// classify also notes the files that have tuples.
+func (l *lowerer) classify(operands []operand) instrKind {
+	kind, written := orderly, uint64(0)
+	for i := range operands {
+		o := &operands[i]
+		if o.shape == Memory {
+			continue
+		}
+		file := uint64(1) << uint8(l.layout.shapes[o.shape].file)
+		if o.size > 1 {
+			l.tuples |= file
+		}
+		if o.lateRead || o.earlyWrite || o.write != noPart && written&file != 0 || o.constraint == Optional && o.size > 1 {
+			kind = constrained
+		}
+		if o.write != noPart {
+			written |= file
+		}
 	}
-	return plain
+	return kind
 }
 
-// lowerPlain is a short cut for nine instructions in ten, which takes half the time of lowerInstr.
+// lowerPlain lowers nine instructions in ten, to no more than their reads and a result.
 // It does nothing, and says so, unless the instruction is plain and valid.
-func (l *lowerer) lowerPlain(index int32) bool {
-	in := &l.f.Instrs[index]
+func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
 	if in.IsCopy || in.Clobber != NoClobber {
 		return false
 	}
-	start, result := len(l.operands), operand{}
-	lowered := l.operands
+	out.operands.Start, out.result = int32(len(l.reads)), noPart
 	for at := in.Operands.Start; at < in.Operands.End; at++ {
 		o := &l.f.Operands[at]
-		if o.Constraint != AnyReg || o.Writes != o.IsLate || !l.f.hasValue(o.Value) {
-			return false
+		p := part(o.Value)
+		if o.Constraint != AnyReg || o.Writes != o.IsLate || uint(p) >= uint(len(l.first)) {
+			return l.retract(out)
 		}
-		switch info := &l.parts[l.first[o.Value]]; {
-		case !l.concerns(info.file):
-		case !info.is(isSingle):
-			return false
-		case !o.Writes && l.isAvailable(info):
-			lowered = append(lowered, operand{read: info.alias, readAt: at, shape: info.unit, size: 1})
-		case o.Writes && result.write == noPart && info.defined == 0 && l.now < l.blocks[l.block].end:
-			result = operand{write: info.alias, writeAt: at, shape: info.unit, size: 1}
-		default:
-			return false
+		info := &l.parts[p]
+		if info.traits&(isSingle|l.foreign) != isSingle {
+			if info.is(l.foreign) {
+				continue
+			}
+			return l.retract(out)
 		}
-	}
-	for i := start; i < len(lowered); i++ {
-		info := &l.parts[lowered[i].read]
-		info.traits |= isRead | isRequired
-		info.uses.End++
-		if info.block == l.block {
-			info.death = l.early + 1
-		} else if info.defined > 0 {
-			l.readUntil(lowered[i].read, l.block, l.early+1)
+		if o.Writes {
+			if out.result != noPart || info.defined != 0 {
+				return l.retract(out)
+			}
+			out.result, out.resultAt = p, at
+			continue
 		}
+		if info.lastUse < l.start && info.defined >= 0 {
+			if !l.isAvailable(info) || l.parts[info.alias].kind == Undefined {
+				return l.retract(out)
+			}
+			p = info.alias
+			info = &l.parts[p]
+			l.noteImport(p)
+		}
+		info.traits |= isRequired
+		info.uses++
+		info.lastUse, info.death = l.now, l.early+1
+		l.reads = append(l.reads, read{use{at: l.now}, p, at})
 	}
-	if result.write != noPart {
-		lowered = append(lowered, result)
-		l.define(result.write, l.early+1)
+	out.operands.End, out.kind = int32(len(l.reads)), plain
+	if out.result != noPart {
+		l.define(out.result, l.early+1)
 	}
-	l.operands = lowered
-	l.instrs[index] = instr{operands: Span{Start: int32(start), End: int32(len(lowered))}}
 	return true
+}
+
+// retract takes back the reads of an instruction that has turned out not to be plain, and returns false.
+func (l *lowerer) retract(in *instr) bool {
+	for _, r := range l.reads[in.operands.Start:] {
+		l.parts[r.part].uses--
+		l.parts[r.part].death = l.early
+	}
+	l.reads = l.reads[:in.operands.Start]
+	return false
 }
 
 func (l *lowerer) lowerOperands(index int) error {
@@ -216,7 +239,7 @@ func (l *lowerer) lowerOperands(index int) error {
 		if !f.hasValue(o.Value) {
 			return f.errorAt(index, []int{i}, "operand %d is not a value of the function", i)
 		}
-		if o.Writes || !l.concerns(l.parts[l.first[o.Value]].file) {
+		if o.Writes || l.parts[o.Value].is(l.foreign) {
 			continue
 		}
 		if err := l.checkRead(index, i); err != nil {
@@ -230,7 +253,7 @@ func (l *lowerer) lowerOperands(index int) error {
 	}
 	for i := range operands {
 		o := &operands[i]
-		if !o.Writes || !l.concerns(l.parts[l.first[o.Value]].file) {
+		if !o.Writes || l.parts[o.Value].is(l.foreign) {
 			continue
 		}
 		if err := l.checkWrite(index, i); err != nil {
@@ -279,8 +302,8 @@ func (l *lowerer) checkWrite(index, i int) error {
 
 func (l *lowerer) addOperand(o *Operand) *operand {
 	out := scratch.Push(&l.operands)
-	out.shape, out.constraint = l.f.Values[o.Value].Class, o.Constraint
-	out.size = uint8(l.first[o.Value+1] - l.first[o.Value])
+	first, end := l.partsOf(o.Value)
+	out.shape, out.size, out.constraint = l.f.Values[o.Value].Class, uint8(end-first), o.Constraint
 	switch o.Constraint {
 	case InClass:
 		out.shape = o.Class
@@ -295,28 +318,30 @@ func (l *lowerer) lowerEdge(e int32) error {
 	f, edge := l.f, &l.graph.Edges[e]
 	start, args := int32(len(l.passes)), slice(f.Lists, edge.Args)
 	for i, param := range f.Params(edge.To) {
-		if !l.concerns(l.shapeOf(param).file) {
+		if l.parts[param].is(l.foreign) {
 			continue
 		}
 		if err := l.checkArgument(l.block, args[i], param); err != nil {
 			return err
 		}
-		if !l.isAvailable(&l.parts[l.first[args[i]]]) {
+		source := l.first[args[i]]
+		if !l.isAvailable(&l.parts[source]) {
 			return f.errorAt(f.terminator(l.block), nil, "it passes %s, which is not defined on every path that leads here", f.DescribeValue(args[i]))
 		}
-		for k := range l.first[param+1] - l.first[param] {
-			next := pass{param: l.first[param] + k}
+		first, end := l.partsOf(param)
+		for p := first; p < end; p++ {
+			arg := noPart
 			if f.Values[args[i]].Kind != Undefined {
-				next.arg = l.parts[l.first[args[i]]+k].alias
+				arg = l.parts[source+p-first].alias
 			}
-			if l.parts[next.arg].kind == Undefined {
-				next.arg = noPart
+			switch info := &l.parts[arg]; {
+			case info.kind == Undefined:
+				arg = noPart
+			case info.defined > 0:
+				l.reads = append(l.reads, read{use{l.now, p}, arg, -1})
 			}
-			l.parts[next.param].position = int32(len(l.passes)) - start
-			l.passes = append(l.passes, next)
-			if l.parts[next.arg].defined > 0 {
-				l.parts[next.arg].uses.End++
-			}
+			l.parts[p].position = int32(len(l.passes)) - start
+			l.passes = append(l.passes, pass{arg, p})
 		}
 	}
 	l.passesOf[e] = Span{Start: start, End: int32(len(l.passes))}

@@ -81,7 +81,8 @@ func (o *output) addStoresAfterDefinitions(s *side) {
 		info, spill := &o.parts[p], &s.spiller.spills[p]
 		if !info.is(isParam) && spill.storeIn == refTo(info.block) {
 			spill.storeIn = 0 // it may be listed again
-			o.addStep(s, &step{dst: o.home(p), src: s.trace.births[p].reg, from: p, to: p}, &o.Instrs[s.trace.births[p].instr+1])
+			next := o.f.Blocks[info.block].Instrs.Start + int32(info.defined-s.blocks[info.block].start)
+			o.addStep(s, &step{dst: o.home(p), src: s.trace.births[p], from: p, to: p}, &o.Instrs[next])
 		}
 	}
 }
@@ -187,20 +188,12 @@ func (o *output) addValues(s *side) {
 			}
 		}
 	}
-	for i, p := range s.params {
-		if b := o.parts[p].block; i == 0 || b != o.parts[s.params[i-1]].block {
-			for _, held := range s.regs.entryOf(b) {
-				if o.parts[held.part].block == b {
-					o.starts[held.part] = o.layout.locs[held.reg]
-				}
-			}
-		}
+	for _, p := range s.params {
 		// A parameter has its register only if something reads that before writing it.
-		if r := o.starts[p]; r == NoLoc || !s.cleaner.readAt(o.parts[p].block).has(o.layout.placeOf(r)) {
-			o.starts[p] = NoLoc
-			if s.spiller.spills[p].atHome {
-				o.starts[p] = s.slots.loc(o.home(p))
-			}
+		if r := s.trace.births[p]; s.cleaner.readAt(o.parts[p].block).has(r) {
+			o.starts[p] = o.layout.locs[r]
+		} else if s.spiller.spills[p].atHome {
+			o.starts[p] = s.slots.loc(o.home(p))
 		}
 	}
 }
@@ -252,7 +245,7 @@ func (o *output) listArrivals() {
 	for _, b := range o.Order {
 		start := int32(len(o.Arrivals))
 		for _, param := range o.f.Params(b) {
-			for p := o.first[param]; p < o.first[param+1]; p++ {
+			for p, end := o.partsOf(param); p < end; p++ {
 				if o.starts[p] != NoLoc {
 					half := o.parts[p].file != noFile && o.halves(p) == 1
 					o.Arrivals = append(o.Arrivals, Arrival{param, uint8(p - o.first[param]), half, o.starts[p]})

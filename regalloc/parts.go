@@ -1,6 +1,7 @@
 package regalloc
 
 import (
+	"math"
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -24,21 +25,20 @@ type partInfo struct {
 
 	birth, firstGap, death reach.Point // where its live intervals start, where the first ends, and where the last does
 
-	uses  Span  // of function.uses; until those are sorted, its end is their number
-	wish  place // a register in which an instruction wants it
-	feeds part  // a parameter, in another group, whose argument it is
+	uses    int32  // how many
+	lastUse moment // or its definition
+	wish    place  // a register in which an instruction wants it
 
 	position int32 // for a parameter: among the passes of each edge to it
 	remakes  Value // for a remade part: its own value, or the one that it is a copy from
 
 	value         Value
 	bytes         int32
-	unit          ClassID // the shape of any one place of its file
 	file          FileID
+	traits        traits
 	offset        uint8 // in its value, in halves of a register
 	remakesOffset uint8
 	kind          ValueKind
-	traits        traits
 }
 
 type traits uint16
@@ -47,78 +47,90 @@ const (
 	isCheap    traits = 1 << iota // remade as cheaply as it is moved
 	isParam                       // of its block
 	isTerminal                    // a result of a terminator
-	isRead                        // by an instruction, perhaps through parameters
-	isOptional                    // read by an operand that can do without it
-	isRequired                    // read by one that cannot
+	isRequired                    // read by an operand that is not optional
 	isDirect                      // first read in its wish, in its own block and before any call
 	isSingle                      // all of its value, and any register will do for that
 	isTracked                     // package reach knows of it; any other is live from its birth to its death, in its own block
+	isChoosy                      // it may have a reason to prefer some free register to the lowest
+	ofWave                        // in a uniform file
+	ofLanes                       // in any other, or in a slot
 	isInTuple                     // has a position in a tuple already
 )
 
 func (p *partInfo) is(t traits) bool { return p.traits&t != 0 }
 
-func (p *partInfo) onlyOptional() bool { return p.traits&(isOptional|isRequired) == isOptional }
+func (p *partInfo) onlyOptional() bool { return p.uses > 0 && !p.is(isRequired) }
 
-// partTable numbers the parts of a function, value by value. The two sides share it.
+// partTable numbers the parts of a function. The two sides share it. A value of one part has
+// its own number. The parts of the others come after all those, and their own numbers stay unused.
 type partTable struct {
 	f      *Func
 	layout *layout
 	parts  []partInfo
-	first  []part // by value, and one more
+	first  []part // by value
 }
 
 func (t *partTable) build(f *Func) error {
 	t.f, t.layout = f, f.Machine.layoutFor(f)
-	t.first = scratch.Sized(t.first, len(f.Values)+1)
-	first, shapes, next := t.first, t.layout.shapes[:len(f.Machine.Classes)], part(1)
-	for v := 1; v < len(f.Values); v++ {
-		def := &f.Values[v]
+	values, shapes := f.Values, t.layout.shapes[:len(f.Machine.Classes)]
+	first, parts := scratch.Sized(t.first, len(values)), scratch.Sized(t.parts, len(values))
+	first[None], parts[noPart] = noPart, partInfo{}
+	for v := 1; v < len(values); v++ {
+		def, info, shape := &values[v], &parts[v], &memoryShape
 		if def.Kind > Remade || uint(def.Class) >= uint(len(shapes)) {
 			if err := f.checkValue(Value(v)); err != nil {
 				return err
 			}
 		}
-		first[v] = next
-		next++
 		if def.Class != Memory {
-			next += part(shapes[def.Class].size - 1)
+			shape = &shapes[def.Class]
+		}
+		*info = shape.blank
+		first[v], info.alias, info.value = part(v), part(v), Value(v)
+		if def.Class == Memory {
+			info.bytes = def.Bytes
+		}
+		if def.Kind != Computed {
+			info.makeRemade(def.Kind, Value(v), def.Cheap)
+		}
+		if shape.size > 1 {
+			first[v] = part(len(parts))
+			parts = appendParts(parts, *info, shape)
 		}
 	}
-	first[None], first[len(f.Values)] = noPart, next
-	t.parts = scratch.Zeroed(t.parts, int(next))
-	t.describe()
+	t.first, t.parts = first, parts
 	return nil
 }
 
-func (t *partTable) describe() {
-	values, first, parts := t.f.Values, t.first, t.parts
-	for v := 1; v < len(values); v++ {
-		def, p := &values[v], first[v]
-		info, shape := &parts[p], &memoryShape
-		info.alias, info.value, info.kind, info.bytes = p, Value(v), def.Kind, def.Bytes
-		if def.Class != Memory {
-			shape = &t.layout.shapes[def.Class]
-			info.bytes = shape.bytes
-		}
-		info.file, info.unit = shape.file, shape.unit
-		if shape.plain && def.Kind != SlotAddress {
-			info.traits = isSingle
-		}
-		if def.Kind != Computed {
-			info.defined, info.block, info.remakes = -1, -1, Value(v)
-			if def.Cheap {
-				info.traits |= isCheap
-			}
-		}
-		for k := range part(shape.size - 1) {
-			next := &parts[p+k+1]
-			*next = parts[p+k]
-			next.alias++
-			next.offset += shape.halves
-			next.remakesOffset += shape.halves
-		}
+// makeRemade makes p a part that needs no definition, and is live nowhere.
+func (p *partInfo) makeRemade(kind ValueKind, remakes Value, cheap bool) {
+	p.kind, p.remakes, p.defined, p.block = kind, remakes, -1, -1
+	p.birth, p.firstGap = math.MaxInt32, 0
+	if cheap {
+		p.traits |= isCheap
 	}
+	if kind != Remade {
+		p.traits &^= isSingle
+	}
+}
+
+func appendParts(parts []partInfo, info partInfo, shape *shape) []partInfo {
+	for range shape.size {
+		info.alias = part(len(parts))
+		parts = scratch.Append(parts, info)
+		info.offset += shape.halves
+		info.remakesOffset += shape.halves
+	}
+	return parts
+}
+
+// partsOf returns the first part of a value, and the one after its last.
+func (t *partTable) partsOf(v Value) (first, end part) {
+	first = t.first[v]
+	if first == part(v) {
+		return first, first + 1
+	}
+	return first, first + part(t.shapeOf(v).size)
 }
 
 // layoutFor halves files only for a function that has halves.
@@ -129,7 +141,7 @@ func (m *Machine) layoutFor(f *Func) *layout {
 	return m.whole
 }
 
-var memoryShape = shape{file: noFile, size: 1}
+var memoryShape = shape{file: noFile, size: 1, blank: partInfo{firstGap: math.MaxInt32, file: noFile, traits: ofLanes}}
 
 func (t *partTable) shapeOf(v Value) *shape {
 	if class := t.f.Values[v].Class; class != Memory {

@@ -103,7 +103,7 @@ func (c *Context) eachSide(f *Func, do func(*side) error) error {
 		sides = []EdgeKind{BothEdge}
 	}
 	for _, kind := range sides {
-		s.side = kind
+		s.side, s.foreign = kind, [...]traits{WaveEdge: ofLanes, LaneEdge: ofWave}[kind]
 		s.flow.build(f, kind)
 		if err := c.checkReach(&s.function); err != nil {
 			return err
@@ -126,7 +126,7 @@ func (s *side) allocate(ctx context.Context, options Options, out *output) error
 		return err
 	}
 	s.hazards.find(&s.function, s.lowerer.constrained)
-	s.limits.start(&s.function, options.Budget)
+	s.limits.start(&s.lowerer, options.Budget)
 	if err := s.walkLowestStep(ctx, &out.Result); err != nil {
 		return err
 	}
@@ -163,6 +163,6 @@ func (s *side) walk(out *Result) error {
 	if err := s.walker.walk(s); err != nil {
 		return err
 	}
-	s.stores.plan(&s.spiller)
+	s.stores.plan(&s.spiller, &s.sets)
 	return nil
 }

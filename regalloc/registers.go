@@ -1,7 +1,7 @@
 package regalloc
 
 import (
-	"slices"
+	"math/bits"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 )
@@ -10,26 +10,39 @@ import (
 // A state is at most one part for each register, so nothing grows with values × blocks.
 type registers struct {
 	held   set
+	stored set     // has at least those whose parts are in their homes too
 	holder []part  // by register; stale unless it is held
 	at     []place // by part: its register, or nowhere
 
-	bindings    []binding
-	entry, exit []Span  // by block, of bindings
-	position    []int32 // by part: its index in some state
+	banks       []bank  // of all states
+	holders     []part  // of all banks
+	entry, exit []state // by block
 	left        Block   // the last that the walk has been through
+
+	indexed  state
+	position []place // by part: its register in that state, if it has one there
 }
 
-// binding is a part in a register at the start or the end of a block.
+// state is what the registers hold at the start or the end of a block: the index of the first of its banks, one for each word of a set.
+// States mostly agree, and two banks are compared without a look at the parts themselves.
+type state int32
+
+type bank struct {
+	held    uint64
+	stored  uint64 // at the end of a block: those whose homes are known to hold the same
+	holders int
+}
+
+// binding is a part in a register.
 type binding struct {
-	part   part // noPart once it has been withdrawn
-	reg    place
-	stored bool // at the end: its home is known to hold it too
+	part part
+	reg  place
 }
 
 func (r *registers) reset(fn *function, sets *setArena) {
-	r.held, r.bindings = sets.empty(), r.bindings[:0]
-	r.holder, r.at = scratch.Zeroed(r.holder, len(fn.layout.locs)), scratch.Zeroed(r.at, len(fn.parts))
-	r.position = scratch.Sized(r.position, len(fn.parts))
+	r.held, r.stored, r.banks, r.holders = sets.empty(), sets.empty(), r.banks[:0], r.holders[:0]
+	r.holder, r.at = scratch.Zeroed(r.holder, int(fn.layout.firstHome())), scratch.Zeroed(r.at, len(fn.parts))
+	r.position, r.indexed = scratch.Sized(r.position, len(fn.parts)), -1
 	r.entry, r.exit = scratch.Sized(r.entry, len(fn.blocks)), scratch.Sized(r.exit, len(fn.blocks))
 }
 
@@ -45,72 +58,8 @@ func (r *registers) release(p part) {
 
 func (r *registers) releaseAll() {
 	for reg := range r.held.all {
-		r.at[r.holder[reg]] = nowhere
+		r.release(r.holder[reg])
 	}
-	clear(r.held)
-}
-
-func (r *registers) entryOf(b Block) []binding { return slice(r.bindings, r.entry[b]) }
-func (r *registers) exitOf(b Block) []binding  { return slice(r.bindings, r.exit[b]) }
-
-// restore binds what a state holds.
-func (r *registers) restore(state []binding) {
-	for _, b := range state {
-		if b.part != noPart {
-			r.bind(b.part, b.reg)
-		}
-	}
-}
-
-// index readies a state for find.
-func (r *registers) index(state []binding) {
-	for i, b := range state {
-		r.position[b.part] = int32(i)
-	}
-}
-
-// lookUp returns the binding of p in the state that was last indexed, or nil.
-func (r *registers) lookUp(state []binding, p part) *binding {
-	if i := int(r.position[p]); i < len(state) && state[i].part == p && p != noPart {
-		return &state[i]
-	}
-	return nil
-}
-
-// find returns the register of p in the state that was last indexed, or nowhere.
-func (r *registers) find(state []binding, p part) place {
-	if b := r.lookUp(state, p); b != nil {
-		return b.reg
-	}
-	return nowhere
-}
-
-func (r *registers) snapshot() Span {
-	start, count := len(r.bindings), r.held.count()
-	if start+count > cap(r.bindings) {
-		r.bindings = slices.Grow(r.bindings, start+count)
-	}
-	r.bindings = r.bindings[:start+count]
-	state, holder, i := r.bindings[start:], r.holder, 0
-	for reg := range r.held.all {
-		state[i] = binding{part: holder[reg], reg: reg}
-		i++
-	}
-	return Span{Start: int32(start), End: int32(start + count)}
-}
-
-// leave records the state at the end of b. The registers stay as they are, for the next block may start with that.
-func (r *registers) leave(b Block) { r.exit[b], r.left = r.snapshot(), b }
-
-// heldAt returns the part that a state, which is sorted by register, has in reg, and the state from there on.
-func heldAt(state []binding, reg place) (part, []binding) {
-	for len(state) > 0 && state[0].reg < reg {
-		state = state[1:]
-	}
-	if len(state) > 0 && state[0].reg == reg {
-		return state[0].part, state
-	}
-	return noPart, state
 }
 
 // locate returns the best place from which to read p now.
@@ -119,4 +68,140 @@ func (r *registers) locate(t *partTable, p part) place {
 		return reg
 	}
 	return t.home(p)
+}
+
+func (r *registers) snapshot() state {
+	s := state(len(r.banks))
+	for i, held := range r.held {
+		r.banks = scratch.Append(r.banks, bank{held, held & r.stored[i], len(r.holders)})
+		r.holders = append(scratch.Grown(r.holders, 64), r.holder[64*i:][:bits.Len64(held)]...)
+	}
+	return s
+}
+
+// leave records the state at the end of b. The registers stay as they are, for the next block may start with that.
+func (r *registers) leave(b Block) { r.exit[b], r.left = r.snapshot(), b }
+
+func (r *registers) banksOf(s state) []bank { return r.banks[s:][:len(r.held)] }
+
+// holdersOf returns the parts of a bank. Only those that it holds mean anything.
+func (r *registers) holdersOf(b *bank) *[64]part {
+	return (*[64]part)(r.holders[b.holders : b.holders+64])
+}
+
+// heldIn makes out the registers that a state holds.
+func (r *registers) heldIn(out set, s state) {
+	for i, b := range r.banksOf(s) {
+		out[i] = b.held
+	}
+}
+
+// holderIn returns the part that a state has in a register, or noPart.
+func (r *registers) holderIn(s state, reg place) part {
+	if b := &r.banks[uint(s)+uint(reg)/64]; b.held>>(uint(reg)%64)&1 != 0 {
+		return r.holders[uint(b.holders)+uint(reg)%64]
+	}
+	return noPart
+}
+
+// isStoredIn reports whether the part in a register is known to be in its home too.
+func (r *registers) isStoredIn(s state, reg place) bool {
+	return r.banks[uint(s)+uint(reg)/64].stored>>(uint(reg)%64)&1 != 0
+}
+
+// bindings yields what a state holds, but for some registers.
+func (r *registers) bindings(s state, except set) func(func(part, place) bool) {
+	return func(yield func(part, place) bool) {
+		for i, skipped := range except {
+			b := &r.banks[int(s)+i]
+			holders := r.holdersOf(b)
+			for word := b.held &^ skipped; word != 0; word &= word - 1 {
+				if bit := bits.TrailingZeros64(word); !yield(holders[bit&63], place(64*i+bit)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// agree narrows a set down to the registers in which two states hold the same part.
+func (r *registers) agree(among set, s, t state) {
+	for i := range among {
+		a, b := &r.banks[int(s)+i], &r.banks[int(t)+i]
+		among[i] &= a.held & b.held
+		if a != b && among[i] != 0 {
+			among[i] &^= differences(r.holdersOf(a), r.holdersOf(b), among[i])
+		}
+	}
+}
+
+func differences(a, b *[64]part, among uint64) (differing uint64) {
+	for ; among != 0; among &= among - 1 {
+		if bit := bits.TrailingZeros64(among) & 63; a[bit] != b[bit] {
+			differing |= 1 << bit
+		}
+	}
+	return differing
+}
+
+// restore leaves in the registers only what a state has in some of them.
+func (r *registers) restore(s state, among set) {
+	isCurrent := s == r.exit[r.left]
+	for i, held := range r.held {
+		b, now := &r.banks[int(s)+i], (*[64]part)(r.holder[64*i:])
+		wanted, then := b.held&among[i], r.holdersOf(b)
+		same := wanted & held
+		if !isCurrent {
+			same &^= differences(now, then, same)
+		}
+		for word := held &^ same; word != 0; word &= word - 1 {
+			if bit := bits.TrailingZeros64(word) & 63; r.at[now[bit]] == place(64*i+bit) {
+				r.at[now[bit]] = nowhere
+			}
+		}
+		for word := wanted &^ same; word != 0; word &= word - 1 {
+			bit := bits.TrailingZeros64(word) & 63
+			now[bit], r.at[then[bit]] = then[bit], place(64*i+bit)
+		}
+		r.held[i], r.stored[i] = wanted, b.stored
+	}
+}
+
+// find returns the register of p in a state, or nowhere. It is quickest if that is the one guessed.
+func (r *registers) find(s state, p part, guess place) place {
+	if p == noPart {
+		return nowhere
+	}
+	if r.holderIn(s, guess) == p {
+		return guess
+	}
+	if r.indexed != s {
+		r.index(s)
+	}
+	if reg := r.position[p]; int(reg) < len(r.holder) && r.holderIn(s, reg) == p {
+		return reg
+	}
+	return nowhere
+}
+
+func (r *registers) index(s state) {
+	r.indexed = s
+	for i := range r.held {
+		b := &r.banks[int(s)+i]
+		holders := r.holdersOf(b)
+		for word := b.held; word != 0; word &= word - 1 {
+			bit := bits.TrailingZeros64(word) & 63
+			r.position[holders[bit]] = place(64*i + bit)
+		}
+	}
+}
+
+// erase takes p out of a state and all later ones. Mostly they have it in one register.
+func (r *registers) erase(since state, p part, reg place) {
+	for s := since; int(s) < len(r.banks); s += state(len(r.held)) {
+		if found := r.find(s, p, reg); found != nowhere {
+			reg = found
+			r.banks[uint(s)+uint(reg)/64].held &^= 1 << (uint(reg) % 64)
+		}
+	}
 }

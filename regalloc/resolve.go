@@ -8,7 +8,7 @@ type resolver struct {
 	*spiller
 	mover *mover
 	slots *slotter
-	exit  []binding // at the start of the edge at hand
+	exit  state // at the start of the edge at hand
 	kept  set
 }
 
@@ -28,8 +28,7 @@ func (r *resolver) resolve(s *side) {
 			if r.inherits(r.graph.Edges[e].To) {
 				continue
 			}
-			r.exit = r.regs.exitOf(b)
-			r.regs.index(r.exit)
+			r.exit = r.regs.exit[b]
 			for ; len(sites) > 0 && sites[0].edge == e; sites = sites[1:] {
 				if p := sites[0].part; r.storesAtSites(p) {
 					r.add(r.home(p), p, p)
@@ -44,10 +43,7 @@ func (r *resolver) resolve(s *side) {
 }
 
 func (r *resolver) flush(e int32) {
-	clear(r.kept)
-	for _, held := range r.regs.entryOf(r.graph.Edges[e].To) {
-		r.kept.add(held.reg)
-	}
+	r.regs.heldIn(r.kept, r.regs.entry[r.graph.Edges[e].To])
 	r.trace.onEdge[e].Start = r.trace.here()
 	r.mover.flush(r.kept)
 	r.trace.onEdge[e].End = r.trace.here()
@@ -55,17 +51,21 @@ func (r *resolver) flush(e int32) {
 
 func (r *resolver) storeAtStart(b Block) {
 	r.trace.atStart[b].Start, r.trace.instr = r.trace.here(), r.f.Blocks[b].Instrs.Start
-	for _, held := range r.regs.entryOf(b) {
-		if r.spills[held.part].storeIn == refTo(b) {
-			r.trace.move(r.home(held.part), held.reg, held.part, held.part)
+	clear(r.kept)
+	for p, reg := range r.regs.bindings(r.regs.entry[b], r.kept) {
+		if r.spills[p].storeIn == refTo(b) {
+			r.trace.move(r.home(p), reg, p, p)
 		}
 	}
 	r.trace.atStart[b].End = r.trace.here()
 }
 
 func (r *resolver) add(dst place, from, to part) {
-	src := cmp.Or(r.regs.find(r.exit, from), r.home(from))
-	r.mover.add(r.slots.actual(dst), r.slots.actual(src), from, to)
+	src := nowhere
+	if info := &r.parts[from]; info.uses > 0 {
+		src = r.regs.find(r.exit, from, r.trace.births[from])
+	}
+	r.mover.add(r.slots.actual(dst), r.slots.actual(cmp.Or(src, r.home(from))), from, to)
 }
 
 func (r *resolver) gatherEdge(e int32, arrivals []binding) {
@@ -75,10 +75,8 @@ func (r *resolver) gatherEdge(e int32, arrivals []binding) {
 		case pass.arg == noPart || !r.spills[pass.param].atHome:
 		case r.parts[pass.arg].group != r.parts[pass.param].group:
 			r.add(r.home(pass.param), pass.arg, pass.param)
-		case r.storesAtSites(pass.arg):
-			if held := r.regs.lookUp(r.exit, pass.arg); held != nil && !held.stored {
-				r.add(r.home(pass.param), pass.arg, pass.param)
-			}
+		case r.storesAtSites(pass.arg) && r.endsUnstored(pass.arg, edge.From):
+			r.add(r.home(pass.param), pass.arg, pass.param)
 		}
 	}
 	for _, held := range arrivals {
@@ -86,7 +84,7 @@ func (r *resolver) gatherEdge(e int32, arrivals []binding) {
 		if r.parts[from].block == edge.To {
 			from = r.argument(e, held.part)
 		}
-		if from != noPart && r.regs.find(r.exit, from) != held.reg {
+		if from != noPart {
 			r.add(held.reg, from, held.part)
 		}
 	}

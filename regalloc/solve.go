@@ -197,7 +197,7 @@ func (s *solver) stay(q *request) {
 
 func (s *solver) isDirect(q *request) bool {
 	wish := s.parts[q.write].wish
-	return q.size == 1 && s.goesDirect(q.write, q.operand) && !s.staying.has(wish) && s.fits(q, wish)
+	return q.size == 1 && s.goesDirect(q.write, q.shape) && !s.staying.has(wish) && s.fits(q, wish)
 }
 
 func (q *request) mayBeInSlot() bool {

@@ -46,11 +46,13 @@ func (s *spiller) isStored(p part) bool {
 	return info.storedIn != 0 && s.tree.Dominates(info.storedIn.block(), s.block) || info.atHome || s.parts[p].group == noPart
 }
 
-// markStored fills in a state at the end of the block at hand.
-func (s *spiller) markStored(exit []binding) {
-	for i := range exit {
-		if info := &s.spills[exit[i].part]; info.storedIn != 0 || info.atHome {
-			exit[i].stored = s.isStored(exit[i].part)
+// checkStored makes registers.stored exact, at the end of the block at hand.
+func (s *spiller) checkStored() {
+	regs := s.regs
+	regs.stored.intersection(regs.stored, regs.held)
+	for r := range regs.stored.all {
+		if p := regs.holder[r]; s.parts[p].group == noPart || !s.isStored(p) {
+			regs.stored.remove(r)
 		}
 	}
 }
@@ -66,7 +68,7 @@ func (s *spiller) evict(p part) {
 
 // leave is evict for a part that has been released from a register that still holds it.
 func (s *spiller) leave(p part, from place) {
-	if !s.withdraw(p) {
+	if !s.withdraw(p, from) {
 		s.store(p, from)
 	}
 }
@@ -77,12 +79,13 @@ func (s *spiller) store(p part, from place) {
 		s.trace.add(step{kind: siteStep, dst: s.home(p), src: from, from: p, to: p})
 		s.addSite(p, s.block, s.weight(s.block))
 		s.noteReload(p)
+		s.regs.stored.add(from)
 	}
 }
 
 // withdraw undoes the choice to keep p in a register through loops that do not
 // read it, and reports whether there are any. The edges into them become its sites.
-func (s *spiller) withdraw(p part) bool {
+func (s *spiller) withdraw(p part, from place) bool {
 	first := int32(-1)
 	for l, seen := s.loop, 0; l != nil && seen < maxLoopsSeen && tuning.On(tuning.HoistSpills); l, seen = l.parent, seen+1 {
 		if s.parts[p].defined >= l.start || s.usedIn(p, l) {
@@ -93,12 +96,7 @@ func (s *spiller) withdraw(p part) bool {
 	if first < 0 {
 		return false
 	}
-	since := s.regs.bindings[s.regs.entry[s.order[first]].Start:]
-	for i := range since {
-		if since[i].part == p {
-			since[i].part = noPart
-		}
-	}
+	s.regs.erase(s.regs.entry[s.order[first]], p, from)
 	if s.spills[p].relocated {
 		s.trace.forget(p, s.trace.inBlock[s.order[first]].Start)
 	}

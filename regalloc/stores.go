@@ -16,7 +16,7 @@ type storePlanner struct {
 	arrivals      []binding  // what each edge has to bring to a register
 	arrivalsOf    []Span     // by edge
 	storesAtStart []bool     // by block
-	leaving       []binding
+	same          set
 	work          []part
 }
 
@@ -26,7 +26,8 @@ type edgeSite struct {
 	part part
 }
 
-func (s *storePlanner) plan(spiller *spiller) {
+func (s *storePlanner) plan(spiller *spiller, sets *setArena) {
+	s.same = sets.empty()
 	s.spiller, s.edgeSites, s.arrivals = spiller, s.edgeSites[:0], s.arrivals[:0]
 	s.arrivalsOf, s.storesAtStart = scratch.Sized(s.arrivalsOf, len(s.edges)), scratch.Zeroed(s.storesAtStart, len(s.blocks))
 	for _, b := range s.order {
@@ -61,47 +62,33 @@ func (s *spiller) storesAtSites(p part) bool { return !s.spills[p].atHome && s.s
 
 // compareStates finds what an edge takes out of the registers and what it brings to them. Mostly the two states agree.
 func (s *storePlanner) compareStates(e int32) {
-	edge := &s.graph.Edges[e]
-	entry, exit := s.regs.entryOf(edge.To), s.regs.exitOf(edge.From)
-	start, i := int32(len(s.arrivals)), 0
-	s.leaving = s.leaving[:0]
-	backward := s.blocks[edge.To].index <= s.blocks[edge.From].index // only then can both states have a parameter
-	for _, after := range entry {
-		if !backward && i < len(exit) && exit[i].reg == after.reg && exit[i].part == after.part {
-			i++
-			continue
-		}
-		for ; i < len(exit) && exit[i].reg < after.reg; i++ {
-			s.leaving = append(s.leaving, exit[i])
-		}
-		stays := i < len(exit) && exit[i].reg == after.reg && exit[i].part == after.part
-		if stays {
-			i++
-		}
-		if after.part != noPart && (!stays || s.parts[after.part].block == edge.To) {
-			s.arrivals = append(s.arrivals, after)
+	regs, edge := s.regs, &s.graph.Edges[e]
+	entry, exit, start := regs.entry[edge.To], regs.exit[edge.From], int32(len(s.arrivals))
+	copy(s.same, s.layout.every)
+	regs.agree(s.same, entry, exit)
+	for _, pass := range slice(s.passes, s.passesOf[e]) {
+		if s.parts[pass.param].group != noPart {
+			s.same.remove(s.trace.births[pass.param]) // the edge may find its old value there
 		}
 	}
-	s.leaving = append(s.leaving, exit[i:]...)
+	for p, r := range regs.bindings(entry, s.same) {
+		if s.parts[p].block != edge.To || regs.holderIn(exit, r) != s.argument(e, p) {
+			s.arrivals = append(s.arrivals, binding{p, r})
+		}
+	}
 	s.arrivalsOf[e] = Span{Start: start, End: int32(len(s.arrivals))}
-	arrivals := s.arrivals[start:]
-	s.regs.index(arrivals)
-	for _, b := range s.leaving {
-		if !b.stored && s.liveInto(b.part, edge.To) && s.regs.find(arrivals, b.part) == nowhere {
-			s.addSite(b.part, edge.From, s.edges[e].weight)
-			s.edgeSites = append(s.edgeSites, edgeSite{e, b.part})
+	for p, r := range regs.bindings(exit, s.same) {
+		if s.liveInto(p, edge.To) && !regs.isStoredIn(exit, r) && regs.find(entry, p, nowhere) == nowhere {
+			s.addSite(p, edge.From, s.edges[e].weight)
+			s.edgeSites = append(s.edgeSites, edgeSite{e, p})
 		}
 	}
 }
 
 // endsUnstored reports whether a block ends with p in a register, and not known to be stored.
 func (s *spiller) endsUnstored(p part, b Block) bool {
-	for _, held := range s.regs.exitOf(b) {
-		if held.part == p {
-			return !held.stored
-		}
-	}
-	return false
+	r := s.regs.find(s.regs.exit[b], p, nowhere)
+	return r != nowhere && !s.regs.isStoredIn(s.regs.exit[b], r)
 }
 
 // reconsider has the edges store a parameter that would be stored at the start of

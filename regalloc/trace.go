@@ -26,7 +26,7 @@ type trace struct {
 	layout *layout
 	locs   []Loc // Result.Locs
 	inSlot []slotOperand
-	births []birth // by part
+	births []place // by part: the register in which it is written, or a parameter starts
 
 	steps   []step
 	inBlock []Span // by block, of steps
@@ -40,12 +40,6 @@ type trace struct {
 	used, changed set      // what any instruction names, and what any writes or spoils
 }
 
-// birth is where an instruction writes a part.
-type birth struct {
-	reg   place
-	instr int32
-}
-
 // slotOperand is an operand that is in the home of a group, which has no slot yet.
 type slotOperand struct {
 	at    int32
@@ -54,7 +48,7 @@ type slotOperand struct {
 
 func (t *trace) reset(fn *function, locs []Loc, sets *setArena) {
 	t.layout, t.locs, t.inSlot = fn.layout, locs, t.inSlot[:0]
-	t.births = scratch.Sized(t.births, len(fn.parts))
+	t.births = scratch.Zeroed(t.births, len(fn.parts))
 	t.steps, t.runs = t.steps[:0], t.runs[:0]
 	t.inBlock, t.atStart = scratch.Sized(t.inBlock, len(fn.blocks)), scratch.Zeroed(t.atStart, len(fn.blocks))
 	t.onEdge = scratch.Zeroed(t.onEdge, len(fn.edges))
@@ -127,19 +121,14 @@ func (t *trace) setsOf(run *step) (read, written set) {
 	return sets[:words], sets[words : 2*words]
 }
 
-func (t *trace) reads(r place, of *partInfo) {
-	switch {
-	case t.written.has(r):
-	case of.kind == Undefined:
-		t.used.add(r)
-	default:
-		t.read.add(r)
-	}
+func (t *trace) reads(r place) {
+	word := uint(r) / 64
+	t.read[word] |= 1 << (uint(r) % 64) &^ t.written[word]
 }
 
-func (t *trace) writes(p part, r place, instr int32) {
+func (t *trace) writes(p part, r place) {
 	t.written.add(r)
-	t.births[p] = birth{r, instr}
+	t.births[p] = r
 }
 
 // locate gives an operand a register.

@@ -1,6 +1,8 @@
 package regalloc
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -25,14 +27,17 @@ type walker struct {
 	read       set         // by it
 	free, safe set
 	none       set
-	dying      []part
-	others     []operand
+	usable     set
+	isTight    bool // some file has a plan to keep to, or no registers
+	spelt      []operand
 }
 
 func (w *walker) walk(s *side) error {
 	w.cursor, w.regs, w.limits, w.chooser = &s.cursor, &s.regs, &s.limits, &s.chooser
 	w.spiller, w.trace, w.mover, w.planner = &s.spiller, &s.trace, &s.mover, &s.planner
 	w.read, w.free, w.safe, w.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
+	w.usable = s.limits.usable
+	w.isTight = slices.ContainsFunc(s.limits.files, func(l fileLimit) bool { return l.fits || l.places == 0 })
 	w.joiner.reset(s)
 	w.solver.reset(w, &s.sets)
 	w.shuffle.reset(w, &s.sets)
@@ -56,32 +61,63 @@ func (w *walker) walkBlock(b Block) error {
 		w.after += pointsPerInstr
 		w.instr, w.trace.instr = i, i
 		in := &w.instrs[i]
-		operands := slice(w.operands, in.operands)
-		if len(operands) == 0 && in.kind == plain || in.kind != constrained && w.placePlain(operands, in.kind) {
+		if in.kind == plain && w.placePlain(in) {
 			continue
 		}
-		if err := w.placeConstrained(operands); err != nil {
+		if err := w.place(in); err != nil {
 			return err
 		}
 	}
 	w.trace.endRun()
 	w.trace.inBlock[b].End = w.trace.here()
+	w.spiller.checkStored()
 	w.regs.leave(b)
-	exit := w.regs.exitOf(b)
-	w.spiller.markStored(exit)
 	if out := w.graph.Out(b); len(out) == 1 && w.blocks[out[0].To].start > w.blocks[b].end+1 {
-		w.chooser.claimAll(exit) // the arms still to come should end as this one does
+		w.chooser.claimAll(w.regs.exit[b]) // the arms still to come should end as this one does
 	}
 	return nil
 }
 
-// write notes that the instruction at hand leaves p in a register.
+func (w *walker) place(in *instr) error {
+	if in.kind == plain {
+		return w.placeConstrained(w.operandsOfPlain(in))
+	}
+	operands := slice(w.operands, in.operands)
+	if in.kind == orderly && w.placeOrderly(operands) {
+		return nil
+	}
+	return w.placeConstrained(operands)
+}
+
+// noteRead notes that the instruction at hand reads an operand from the registers that start at base.
+func (w *walker) noteRead(o *operand, base place) {
+	w.trace.locate(o.readAt, base)
+	for k := range o.size {
+		if r := base + place(k); w.parts[w.reading(o, k)].kind == Undefined {
+			w.trace.used.add(r)
+		} else {
+			w.trace.reads(r)
+		}
+	}
+}
+
+// noteWrite is noteRead for a result.
+func (w *walker) noteWrite(o *operand, base place) {
+	w.trace.locate(o.writeAt, base)
+	for k := range place(o.size) {
+		w.write(o.write+part(k), base+k)
+		if w.regs.held.has(base + k) {
+			w.chooser.unsaved.remove(base + k)
+		}
+	}
+}
+
 func (w *walker) write(p part, r place) {
-	w.trace.writes(p, r, w.instr)
-	if w.parts[p].uses.Len() > 0 {
-		w.chooser.assign(p, r)
-	} else {
-		w.regs.holder[r] = p
+	w.trace.writes(p, r)
+	w.regs.holder[r] = p
+	if info := &w.parts[p]; info.uses > 0 {
+		w.regs.bind(p, r)
+		w.chooser.remember(info.group, r)
 	}
 }
 
@@ -111,7 +147,7 @@ func (w *walker) placeInMemory(operands []operand) {
 func (w *walker) survives(p part) bool {
 	switch info := &w.parts[p]; {
 	case info.defined < 0:
-		return w.isWanted(p)
+		return w.isWanted(info)
 	case w.after >= info.death:
 		return false
 	default:
@@ -120,17 +156,14 @@ func (w *walker) survives(p part) bool {
 }
 
 // goesDirect reports whether a result is only passed on, in a passing register in which it can be made.
-func (w *walker) goesDirect(p part, o *operand) bool {
+func (w *walker) goesDirect(p part, shape ClassID) bool {
 	info := &w.parts[p]
-	return info.is(isDirect) && info.uses.Len() == 1 && !w.layout.allocatable.has(info.wish) &&
-		w.layout.shapes[o.shape].encodable.has(info.wish) && tuning.On(tuning.FixedHints)
+	return info.is(isDirect) && info.uses == 1 && !w.layout.allocatable.has(info.wish) &&
+		w.layout.shapes[shape].encodable.has(info.wish) && tuning.On(tuning.FixedHints)
 }
 
 // acquire returns a register for p among those allowed. If none is free it evicts a part, but not from those that are blocked.
 func (w *walker) acquire(p part, allowed, blocked set) place {
-	if r := w.chooser.firstFree(p, allowed); r != nowhere {
-		return r
-	}
 	if w.loop != nil && w.loop.widest != nil && tuning.On(tuning.CallingLoops) {
 		w.free.difference(allowed, blocked)
 		w.makeSafeRoom(p)
