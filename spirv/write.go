@@ -21,10 +21,10 @@ func (m *Module) Write(plans []*phielim.Plan) (_ []byte, err error) {
 	}
 	w := &writer{
 		Module: m, bound: uint32(len(m.ids)), gone: make([]bool, len(m.ids)),
-		pointerTypes: map[uint32]uint32{}, undefs: map[uint32]uint32{}, indexIDs: map[uint64]uint32{},
+		derived: make([]derivedIDs, len(m.types)), indexIDs: map[uint64]uint32{},
 	}
 	w.findReusable()
-	functions := funcWriter{writer: w, code: make(section, 0, (len(m.words)-m.globalsEnd)*9/8)}
+	functions := funcWriter{writer: w, code: make(section, 0, len(m.words)*9/8)}
 	at := m.globalsEnd
 	for i, plan := range plans {
 		if plan == nil {
@@ -64,18 +64,22 @@ type writer struct {
 
 	parameters parameterUse // found when first needed
 
-	intType      uint32
-	pointerTypes map[uint32]uint32 // of the Function class, by pointee
-	undefs       map[uint32]uint32 // by type
-	indexIDs     map[uint64]uint32 // 32-bit integer constants
+	intType  uint32
+	derived  []derivedIDs      // by index in types
+	indexIDs map[uint64]uint32 // 32-bit integer constants
 }
+
+// derivedIDs are a type's pointer of the Function class, and its OpUndef. They are 0 until needed.
+type derivedIDs struct{ pointer, undef uint32 }
+
+func (w *writer) derivedFrom(t uint32) *derivedIDs { return &w.derived[w.ids[t].index] }
 
 // findReusable finds the types and constants that need not be declared again.
 func (w *writer) findReusable() {
 	for i := range w.types {
 		switch in := w.inst(int(w.ids[w.types[i].id].at)); {
-		case in.Op() == spv.OpTypePointer && in[2] == spv.Function:
-			w.pointerTypes[in[3]] = in[1]
+		case in.Op() == spv.OpTypePointer && in[2] == spv.Function && w.kind(in[3]) == typeID:
+			w.derivedFrom(in[3]).pointer = in[1]
 		case w.types[i].value == ir.I32 && (w.intType == 0 || in[3] == 1):
 			w.intType = in[1]
 		}
@@ -93,19 +97,21 @@ func (w *writer) newID() uint32 {
 }
 
 func (w *writer) pointerType(pointee uint32) uint32 {
-	if w.pointerTypes[pointee] == 0 {
-		w.pointerTypes[pointee] = w.newID()
-		w.globals.add(spv.OpTypePointer, w.pointerTypes[pointee], spv.Function, pointee)
+	d := w.derivedFrom(pointee)
+	if d.pointer == 0 {
+		d.pointer = w.newID()
+		w.globals.add(spv.OpTypePointer, d.pointer, spv.Function, pointee)
 	}
-	return w.pointerTypes[pointee]
+	return d.pointer
 }
 
 func (w *writer) undef(t uint32) uint32 {
-	if w.undefs[t] == 0 {
-		w.undefs[t] = w.newID()
-		w.globals.add(spv.OpUndef, t, w.undefs[t])
+	d := w.derivedFrom(t)
+	if d.undef == 0 {
+		d.undef = w.newID()
+		w.globals.add(spv.OpUndef, t, d.undef)
 	}
-	return w.undefs[t]
+	return d.undef
 }
 
 func (w *writer) indexConstant(n uint64) uint32 {
@@ -156,15 +162,16 @@ func (w *writer) keep(out section, from, to int) section {
 	return out
 }
 
+// assemble puts the rest of the module round the code, in its memory.
 func (w *writer) assemble(code, rest section) []byte {
 	annotations := w.namesEnd
 	for annotations < w.globalsEnd && spv.Op(w.words[annotations]) == spv.OpModuleProcessed {
 		annotations += len(w.inst(annotations))
 	}
-	head := append(make(section, 0, w.globalsEnd+len(w.names)+len(w.decorations)), w.words[:spv.HeaderWords]...)
+	head := append(make(section, 0, w.globalsEnd+len(w.names)+len(w.decorations)+len(w.globals)), w.words[:spv.HeaderWords]...)
 	head[spv.BoundWord] = w.bound
 	head = append(w.keep(head, spv.HeaderWords, w.namesEnd), w.names...)
 	head = append(w.keep(head, w.namesEnd, annotations), w.decorations...)
 	head = w.keep(head, annotations, w.globalsEnd)
-	return w.encode(slices.Concat(head, w.globals, code, rest))
+	return w.encode(slices.Insert(append(code, rest...), 0, append(head, w.globals...)...))
 }

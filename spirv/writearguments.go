@@ -134,17 +134,3 @@ func (w *funcWriter) mayWrite(in *ir.Instr, memory ir.Value) bool {
 	}
 	return false
 }
-
-// servesReplacedArgument reports whether an instruction only declares or fills a temporary that is not passed any more.
-func (w *funcWriter) servesReplacedArgument(in spv.Inst) bool {
-	switch in.Op() {
-	case spv.OpVariable:
-		return w.arguments.isReplaced(w.localValue(in[2]))
-	case spv.OpStore:
-		return w.arguments.isReplaced(w.localValue(in[1]))
-	case spv.OpLoad:
-		v := w.localValue(in[2])
-		return w.arguments.isUnread(v) && w.f.Values[v].ID == in[2]
-	}
-	return false
-}

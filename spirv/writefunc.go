@@ -27,11 +27,12 @@ type funcWriter struct {
 
 	variables section
 	registers []register
-	regOf     []coalesce.Reg      // the plan's, less the loose arrays
-	stays     []bool              // by variable: its declaration is kept
-	loaded    []uint32            // by value: the result of the latest load from its register
-	newIDs    map[ir.Value]uint32 // of the values that have none in the input
-	tables    map[uint32]uint32   // by constant: the variable that holds it
+	regOf     []coalesce.Reg    // the plan's, less the loose arrays
+	stays     []bool            // by variable: its declaration is kept
+	loaded    []uint32          // by value: the result of the latest load from its register
+	newIDs    []uint32          // by value: the id of one that has none in the input
+	splitsIn  []bool            // by block: it has a copy that splits a live range
+	tables    map[uint32]uint32 // by constant: the variable that holds it
 	finder    spv.IDFinder
 	operands  []uint32
 	pathIDs   []uint32
@@ -42,25 +43,49 @@ type funcWriter struct {
 func (w *funcWriter) write(plan *phielim.Plan) {
 	w.f, w.plan, w.body = plan.Func, plan, &w.bodies[plan.Func.Index]
 	w.loaded = scratch.Zeroed(w.loaded, len(w.f.Values))
-	w.newIDs, w.tables = map[ir.Value]uint32{}, map[uint32]uint32{}
-	w.pending = nil
+	w.newIDs = scratch.Zeroed(w.newIDs, len(w.f.Values))
+	w.tables = map[uint32]uint32{}
+	w.findSplits()
 	w.releaseLooseArrays()
 	w.declareRegisters()
 	w.findArguments()
 	w.beginEdges()
-	entry := 0
-	for at := w.body.start; at < w.body.end; {
-		in := w.inst(at)
-		if w.instruction(at, in); in.Op() == spv.OpLabel && w.block == ir.Entry {
-			entry = len(w.code)
+	w.code = append(w.code, w.words[w.body.start:w.ids[w.body.blocks[ir.Entry].label].at]...)
+	entry := len(w.code) + 2 // past the label
+	for b := range ir.Block(len(w.body.blocks)) {
+		w.writeBlock(b)
+	}
+	w.completePhis()
+	w.code = slices.Insert(w.code, entry, w.variables...)
+}
+
+func (w *funcWriter) findSplits() {
+	w.splitsIn = scratch.Zeroed(w.splitsIn, len(w.f.Blocks))
+	if w.f.Source != nil {
+		for _, def := range w.f.Values[len(w.f.Source.Values):] {
+			w.splitsIn[def.Block] = true
 		}
+	}
+}
+
+// writeBlock also writes the remarks that follow the block.
+func (w *funcWriter) writeBlock(b ir.Block) {
+	w.block, w.pending = b, w.f.Code(b)
+	label, splits := w.body.blocks[b].label, w.splitsIn[b]
+	for at := int(w.ids[label].at); at < w.body.end; {
+		in := w.inst(at)
+		if in.Op() == spv.OpLabel && in[1] != label {
+			return
+		}
+		if splits {
+			w.splitBefore(at, in)
+		}
+		w.instruction(at, in)
 		if at == w.body.lastVariable {
 			w.prologue()
 		}
 		at += len(in)
 	}
-	w.completePhis()
-	w.code = slices.Insert(w.code, entry, w.variables...)
 }
 
 // prologue follows the entry block's variables, as no code may come before them.
@@ -109,47 +134,67 @@ func (w *funcWriter) splitBefore(at int, in spv.Inst) {
 }
 
 func (w *funcWriter) instruction(at int, in spv.Inst) {
-	if w.f.Source != nil {
-		w.splitBefore(at, in)
-	}
-	switch op := in.Op(); {
-	case op == spv.OpLabel:
-		w.block = ir.Block(w.ids[in[1]].index)
-		w.pending = w.f.Code(w.block)
+	switch op := in.Op(); op {
+	case spv.OpLabel:
 		w.startPiece(in[1])
 		w.enter()
-	case op == spv.OpPhi || op == spv.OpSelectionMerge || op == spv.OpLoopMerge: // written with the label or the terminator
-	case at == w.body.strayDebug: // written with the prologue
-	case op == spv.OpFunction || op == spv.OpFunctionParameter || op == spv.OpUndef:
+	case spv.OpPhi, spv.OpSelectionMerge, spv.OpLoopMerge: // written with the label or the terminator
+	case spv.OpUndef:
 		w.code = append(w.code, in...)
-	case isTerminator(op):
-		w.leave(in)
-		w.dropIfEmptyArm()
-	case w.servesReplacedArgument(in):
-		if op != spv.OpStore {
-			w.gone[in[2]] = true
-		}
-	case w.touchesLocal(in):
-		w.accessLocal(at, in)
-	case w.isDebug(in):
-		w.debug(in)
-	case op == spv.OpSetMeshOutputsEXT:
+	case spv.OpVariable:
+		w.declaration(in)
+	case spv.OpLoad, spv.OpStore, spv.OpCopyMemory:
+		w.transfer(at, in)
+	case spv.OpSetMeshOutputsEXT:
 		w.setMeshOutputs(in)
-	case op == spv.OpVariable && w.pathAt(in[2]) != nil && w.isKept(w.pathAt(in[2])):
+	default:
+		switch {
+		case isTerminator(op):
+			w.leave(in)
+			w.dropIfEmptyArm()
+		case !w.isDebug(in):
+			w.compute(in)
+		case at != w.body.strayDebug: // written with the prologue
+			w.debug(in)
+		}
+	}
+}
+
+// declaration writes an OpVariable of the input.
+func (w *funcWriter) declaration(in spv.Inst) {
+	switch p := w.pathAt(in[2]); {
+	case p != nil && w.isKept(p):
 		w.code = append(w.code, in...)
-	case op.Info().Result != 2:
-		in = w.readOperands(in)
-		w.code = append(w.code, in...)
+	case w.arguments.isReplaced(w.localValue(in[2])):
+		w.gone[in[2]] = true
 	default:
 		w.compute(in)
 	}
 }
 
-// compute writes an instruction that has a result.
+// transfer writes a load, a store or a copy.
+func (w *funcWriter) transfer(at int, in spv.Inst) {
+	switch op := in.Op(); {
+	case w.touchesLocal(in):
+		w.accessLocal(at, in)
+	case op == spv.OpStore && w.arguments.isReplaced(w.localValue(in[1])):
+	case op == spv.OpLoad && w.arguments.isUnread(w.localValue(in[2])):
+		w.gone[in[2]] = true
+	default:
+		w.compute(in)
+	}
+}
+
+// compute writes an instruction with the operands that it has now, unless its result is gone.
 func (w *funcWriter) compute(in spv.Inst) {
+	if in.Op().Info().Result != 2 {
+		in = w.readOperands(in)
+		w.code = append(w.code, in...)
+		return
+	}
 	v := w.localValue(in[2])
 	switch def := w.f.Def(v); {
-	case w.pathAt(in[2]) != nil || v != ir.None && w.f.Values[v].ID != in[2]:
+	case w.kind(in[2]) == pathID || v != ir.None && w.f.Values[v].ID != in[2]:
 		w.gone[in[2]] = true
 	case def != nil && def.Op == ir.OpUpdate && w.hasRegister(v):
 		w.gone[in[2]] = true
@@ -192,9 +237,10 @@ func (w *funcWriter) localValue(id uint32) ir.Value {
 }
 
 func (w *funcWriter) accessLocal(at int, in spv.Inst) {
-	for _, derived := range w.take(at) {
-		if derived.Pos == ir.WordPos(at) {
-			w.spell(&derived)
+	taken := w.take(at)
+	for i := range taken {
+		if taken[i].Pos == ir.WordPos(at) {
+			w.spell(&taken[i])
 		}
 	}
 	switch in.Op() {

@@ -42,7 +42,7 @@ func (w *funcWriter) releaseLooseArrays() {
 	}
 	for i := range f.Instrs {
 		in := &f.Instrs[i]
-		if in.Op != ir.OpUpdate && (!f.IsAssignment(in) || !w.hasRegister(f.Args(in)[0])) {
+		if w.hasRegister(in.Result) && in.Op != ir.OpUpdate && (!f.IsAssignment(in) || !w.hasRegister(f.Args(in)[0])) {
 			release(in.Result)
 		}
 	}
@@ -56,7 +56,7 @@ func (w *funcWriter) typeOfKey(key coalesce.Key) *typeInfo {
 func (w *funcWriter) isKept(p *path) bool { return w.stays[int(p.local)-w.body.firstLocal+1] }
 
 func (w *funcWriter) declareRegisters() {
-	w.variables, w.registers = w.variables[:0], w.registers[:0]
+	w.variables, w.registers = w.variables[:0], scratch.Empty(w.registers, len(w.plan.Registers))
 	w.stays = scratch.Zeroed(w.stays, w.body.locals+1)
 	for _, reg := range w.plan.Registers {
 		out := register{typ: w.typeOfKey(reg.Key)}
