@@ -154,7 +154,7 @@ func (r *funcReader) copyObject(in spv.Inst) {
 	if r.id(in[3]).marks&relaid != 0 {
 		r.emitPointer(ir.OpCopy, in, r.f.Type(r.raw(in[3])), r.raw(in[3]))
 	} else {
-		r.forward(in, r.value(in[3]), ir.NonUniform|ir.Relaxed)
+		r.forward(in, r.value(in[3]), r.typeAt(in[1]), ir.NonUniform|ir.Relaxed)
 	}
 }
 

@@ -149,13 +149,12 @@ func (r *funcReader) copyMemory(in spv.Inst) bool {
 	var v ir.Value
 	operands := r.vetOperands(in)
 	switch p := r.promoted(in[2]); {
-	case p != nil && p.parent < 0:
-		v = r.b.Get(r.locals[p.local].variable)
 	case p != nil:
-		v = r.derive(ir.OpExtract, p.typ, 0, r.pathArgs(p)...)
-		r.extracts = append(r.extracts, v)
+		v = r.get(p, p.typ)
 	case r.touchesLocal(in):
-		v = r.derive(r.transferOp(ir.OpLoad, in[2], operands), r.promoted(in[1]).typ, 0, r.raw(in[2]))
+		t := r.promoted(in[1]).typ
+		v = r.b.Op(r.transferOp(ir.OpLoad, in[2], operands), t.value, r.raw(in[2]))
+		r.qualify(r.b.Def(v), t, 0)
 	case r.onlyConstantsFrom(3, in):
 		source := r.raw(in[2])
 		v = r.pin(r.b.Op(r.transferOp(ir.OpLoad, in[2], operands), r.IR.Types.Info(r.f.Info(source).Elem).Shape, source))

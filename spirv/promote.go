@@ -1,9 +1,9 @@
 package spirv
 
 import (
-	"slices"
 	"strings"
 
+	"github.com/coalesce/coalesce/internal/pass/promote"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -33,37 +33,41 @@ func isTemporary(name string) bool {
 	return strings.HasPrefix(name, "param.var.") || strings.HasPrefix(name, "temp.var.") || strings.HasPrefix(name, "@")
 }
 
-// pathArgs returns what a local holds, and then the indices of p.
-func (r *funcReader) pathArgs(p *path) []ir.Value {
+// place returns where p leads, for an access of type t. It is good until the next call of values.
+func (r *funcReader) place(p *path, t ir.Type) promote.Place {
 	r.pathIDs = r.pathIndices(r.pathIDs[:0], p)
-	r.args = slices.Insert(r.values(r.pathIDs), 0, r.b.Get(r.locals[p.local].variable))
-	return r.args
+	return promote.At(r.locals[p.local].variable, t, r.values(r.pathIDs)...)
 }
 
-// derive emits an instruction that the module has no id for, but that Write will spell out.
-func (r *funcReader) derive(op ir.Op, t *typeInfo, flags ir.Flags, args ...ir.Value) ir.Value {
-	v := r.b.Op(op, t.value, args...)
-	r.qualify(r.b.Def(v), t, flags)
-	return v
+// get returns what p holds, as a value of type t.
+func (r *funcReader) get(p *path, t *typeInfo) ir.Value {
+	if p.parent < 0 {
+		return r.b.Get(r.locals[p.local].variable)
+	}
+	part := r.place(p, t.value).Load(r.b, t.value)
+	r.qualify(r.b.Def(part), t, 0)
+	r.extracts = append(r.extracts, part)
+	return part
 }
 
 func (r *funcReader) loadPath(in spv.Inst, p *path) {
-	if p.parent < 0 {
-		r.forward(in, r.b.Get(r.locals[p.local].variable), ir.NonUniform)
+	t := r.typeAt(in[1])
+	if v := r.get(p, t); p.parent < 0 {
+		r.forward(in, v, t, ir.NonUniform)
 	} else {
-		r.emit(ir.OpExtract, in, r.pathArgs(p)...)
-		r.extracts = append(r.extracts, ir.Value(r.ids[in[2]].index))
+		r.describe(v, in, t)
 	}
 }
 
 // storePath turns a store into an assignment, of an update if it is to a part.
 func (r *funcReader) storePath(p *path, v ir.Value) {
 	l := &r.locals[p.local]
-	if p.parent >= 0 {
-		r.args = append(r.pathArgs(p), v)
-		v = r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)
+	if p.parent < 0 {
+		r.b.Set(l.variable, v)
+		return
 	}
-	r.b.Set(l.variable, v)
+	update := r.place(p, r.f.Type(v)).Store(r.b, v)
+	r.qualify(r.b.Def(update), l.typ, l.flags)
 }
 
 // touchesLocal reports whether an instruction loads or stores a promoted variable.

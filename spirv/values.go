@@ -110,9 +110,9 @@ func (r *reader) qualify(def *ir.ValueDef, t *typeInfo, flags ir.Flags) {
 }
 
 // forward makes an instruction's result another name for v, unless its decorations need an instruction to sit on.
-func (r *funcReader) forward(in spv.Inst, v ir.Value, significant ir.Flags) {
+func (r *funcReader) forward(in spv.Inst, v ir.Value, t *typeInfo, significant ir.Flags) {
 	id := &r.ids[in[2]]
-	if id.flags&significant != 0 || r.f.Type(v) != r.typeAt(in[1]).value {
+	if id.flags&significant != 0 || r.f.Type(v) != t.value {
 		r.emit(ir.OpCopy, in, v)
 		return
 	}

@@ -212,6 +212,14 @@ func TestAFolderOpensOnATable(t *testing.T) {
 	}
 }
 
+func TestTheTableHasTheCostOfTheMovesThatAreMade(t *testing.T) {
+	out, err := driver.Compile(t.Context(), load(t, "testdata/cases/swap.ir"), driver.Options{Emit: driver.HTML, Target: "linux", Stats: true})
+	require.NoError(t, err)
+	stats := out.Stats[0]
+	require.Greater(t, stats.Get("move_cost"), stats.Get("cost"), "a cycle takes one more move")
+	assert.Equal(t, stats.Get("move_cost"), out.Report[0].Figures.Cost)
+}
+
 func TestFind(t *testing.T) {
 	b := browse(t, scopeAll, load(t, "testdata/cases/lost-copy.ir"))
 	b.find("oo")

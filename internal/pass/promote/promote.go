@@ -25,6 +25,9 @@ func Declare(b *ir.Builder, t ir.Type, name string, initial ir.Value) Place {
 	return p
 }
 
+// At returns the part of type t that a path selects in a variable of the builder, or all of it. The path is not copied.
+func At(variable ir.Variable, t ir.Type, path ...ir.Value) Place { return Place{variable, t, path} }
+
 // Part returns the part of type t that the indices select.
 func (p Place) Part(t ir.Type, indices ...ir.Value) Place {
 	return Place{p.variable, t, slices.Concat(p.path, indices)}
@@ -39,14 +42,15 @@ func (p Place) Load(b *ir.Builder, t ir.Type) ir.Value {
 	return retype(b, t, v)
 }
 
-// Store gives p a value of its shape.
-func (p Place) Store(b *ir.Builder, v ir.Value) {
+// Store gives p a value of its shape, and returns what the whole variable then holds.
+func (p Place) Store(b *ir.Builder, v ir.Value) ir.Value {
 	v = retype(b, p.typ, v)
 	if len(p.path) > 0 {
 		old := b.Get(p.variable)
 		v = b.Op(ir.OpUpdate, b.Def(old).Type, append(p.appendOperands(make([]ir.Value, 0, fewOperands), old), v)...)
 	}
 	b.Set(p.variable, v)
+	return v
 }
 
 // fewOperands fit on the stack.

@@ -13,7 +13,7 @@ var writerFaults = []fault{
 	{name: "a load loses NonUniform", file: "spirv/writevalues.go", right: "w.decorate(id, w.plan.Registers[r].Flags)", wrong: "w.decorate(id, w.plan.Registers[r].Flags&ir.Relaxed)"},
 	{name: "an update does not copy its base", file: "spirv/writeparts.go", right: "w.code.add(spv.OpStore, w.registers[r].variable, w.read(base))", wrong: "_ = base"},
 	{name: "a constant's part is always its first", file: "spirv/writeparts.go", right: "uint32(w.f.Values[index].Bits))", wrong: "uint32(w.f.Values[index].Bits&0))"},
-	{name: "promotion forgets a store to a part", file: "spirv/promote.go", right: "v = r.derive(ir.OpUpdate, l.typ, l.flags, r.args...)", wrong: "v = r.args[0]"},
+	{name: "promotion forgets a store to a part", file: "internal/pass/promote/promote.go", right: "b.Set(p.variable, v)", wrong: "if len(p.path) == 0 {\n\t\tb.Set(p.variable, v)\n\t}"},
 	{name: "promotion forgets a store of a constant", file: "spirv/promote.go", right: "r.b.Set(l.variable, v)", wrong: "if !r.f.Values[v].IsLiteral() {\n\t\tr.b.Set(l.variable, v)\n\t}"},
-	{name: "promotion stores to the first element", file: "spirv/promote.go", right: "r.args = append(r.pathArgs(p), v)", wrong: "r.args = append(r.pathArgs(p), v)\n\t\tif r.f.Info(r.args[0]).Kind == ir.ArrayKind && l.typ.traits&specSized == 0 {\n\t\t\tr.args[1] = r.number(0)\n\t\t}"},
+	{name: "promotion stores to the first element", file: "spirv/promote.go", right: "update := r.place(p, r.f.Type(v)).Store(r.b, v)", wrong: "place := r.place(p, r.f.Type(v))\n\tif r.IR.Types.Info(l.typ.value).Kind == ir.ArrayKind && l.typ.traits&specSized == 0 {\n\t\tr.args[0] = r.number(0)\n\t}\n\tupdate := place.Store(r.b, v)"},
 }
