@@ -8,8 +8,8 @@
 //	right: jump join              ├─ right [2,3)
 //	join:  ret                    └─ join  [3,4)
 //
-// entry dominates join because 3 lies in [0,4). Dominators come from Lengauer
-// and Tarjan (1979); loops, irreducible ones too, follow Sreedhar, Gao and Lee (1996).
+// entry dominates join because 3 lies in [0,4). Dominators come from Semi-NCA
+// (Georgiadis 2005); loops, irreducible ones too, follow Sreedhar, Gao and Lee (1996).
 package dom
 
 import (
@@ -38,11 +38,7 @@ type Tree struct {
 	children    graph.Lists
 	keys        []int32
 	ranks       []uint64
-	ladder      []rung // by block
 }
-
-// rung holds a skew-binary jump pointer (Myers 1983), by which any ancestor is logarithmically near.
-type rung struct{ depth, jump int32 }
 
 // New returns the tree of f, which must be valid. It is empty if f has no body.
 func New(f *ir.Func) *Tree {
@@ -90,16 +86,7 @@ func (t *Tree) Dominates(a, b ir.Block) bool {
 }
 
 // Common returns the innermost block that dominates both reachable blocks.
-func (t *Tree) Common(a, b ir.Block) ir.Block {
-	for !t.graph.Dominates(int32(a), int32(b)) {
-		if jump := t.ladder[a].jump; t.graph.Dominates(jump, int32(b)) {
-			a = t.Idom(a)
-		} else {
-			a = ir.Block(jump)
-		}
-	}
-	return a
-}
+func (t *Tree) Common(a, b ir.Block) ir.Block { return ir.Block(t.graph.Common(int32(a), int32(b))) }
 
 // ReversePostorder returns a reachable block's place in an order in which only
 // the edges that close a cycle lead backwards.
@@ -117,31 +104,34 @@ func (t *Tree) arrange() {
 	}
 	t.children.Group(len(nodes), t.keys)
 	t.Order = scratch.Sized(t.Order, len(t.graph.ByDFS))
-	t.ladder = scratch.Sized(t.ladder, len(nodes))
-	t.ladder[ir.Entry] = rung{}
 	for _, b := range t.graph.ByDFS {
-		t.Order[nodes[b].Pre] = ir.Block(b)
-		children := t.children.Of(b)
-		if len(children) > 1 {
-			for _, child := range children {
-				t.ranks[child] = t.rank(child, b)
-			}
-			slices.SortFunc(children, func(x, y int32) int { return cmp.Or(cmp.Compare(t.ranks[x], t.ranks[y]), cmp.Compare(x, y)) })
+		node := &nodes[b]
+		t.Order[node.Pre] = ir.Block(b)
+		if node.Size == 1 {
+			continue
 		}
-		next, below := nodes[b].Pre+1, t.rungBelow(b)
+		children, next := t.children.Of(b), node.Pre+1
+		if len(children) > 1 {
+			t.sortChildren(children, b)
+		}
 		for _, child := range children {
-			nodes[child].Pre, t.ladder[child] = next, below
+			nodes[child].Pre = next
 			next += nodes[child].Size
 		}
 	}
 }
 
-func (t *Tree) rungBelow(b int32) rung {
-	own := t.ladder[b]
-	if up := t.ladder[own.jump]; own.depth-up.depth == up.depth-t.ladder[up.jump].depth {
-		return rung{own.depth + 1, up.jump}
+// sortChildren is given them by id, which is mostly their order already.
+func (t *Tree) sortChildren(children []int32, parent int32) {
+	sorted, last := true, uint64(0)
+	for _, child := range children {
+		rank := t.rank(child, parent)
+		sorted = sorted && rank >= last
+		t.ranks[child], last = rank, rank
 	}
-	return rung{own.depth + 1, b}
+	if !sorted {
+		slices.SortFunc(children, func(x, y int32) int { return cmp.Or(cmp.Compare(t.ranks[x], t.ranks[y]), cmp.Compare(x, y)) })
+	}
 }
 
 // rank sorts children by the loop they are in, deepest first. Within one loop

@@ -70,7 +70,12 @@ func (t *Tree) findLoops() {
 	g, lf := &t.graph, &t.finder
 	n := len(g.Nodes)
 	t.Loops, t.loop = t.Loops[:0], scratch.Filled(t.loop, n, NoLoop)
-	started := false
+	if !g.Cyclic {
+		return
+	}
+	lf.header, lf.outermost = graph.Singletons(lf.header, n), scratch.Filled(lf.outermost, n, NoLoop)
+	lf.nextEntry, lf.tangled = scratch.Filled(lf.nextEntry, n, -1), scratch.Filled(lf.tangled, n, -1)
+	lf.nextChild = scratch.Sized(lf.nextChild, n)
 	for i := len(g.ByDFS) - 1; i >= 0; i-- {
 		b := g.ByDFS[i]
 		natural, irreducible := false, false
@@ -79,14 +84,6 @@ func (t *Tree) findLoops() {
 				back := g.Dominates(b, pred)
 				natural, irreducible = natural || back, irreducible || !back
 			}
-		}
-		if !started {
-			if started = natural || irreducible; !started {
-				continue
-			}
-			lf.header, lf.outermost = graph.Singletons(lf.header, n), scratch.Filled(lf.outermost, n, NoLoop)
-			lf.nextEntry, lf.tangled = scratch.Filled(lf.nextEntry, n, -1), scratch.Filled(lf.tangled, n, -1)
-			lf.nextChild = scratch.Sized(lf.nextChild, n)
 		}
 		// The list is in depth-first order, so each region is found whole from its first block.
 		for child := lf.tangled[b]; child >= 0; child = lf.nextChild[child] {
@@ -103,7 +100,8 @@ func (t *Tree) findLoops() {
 	}
 	for id := LoopID(len(t.Loops)) - 1; id >= 0; id-- {
 		loop := &t.Loops[id]
-		if loop.Depth, loop.weighted = t.depth(loop.Parent)+1, id; loop.Depth > MaxWeightedDepth {
+		loop.Depth, loop.weighted = t.depth(loop.Parent)+1, id
+		if loop.Depth > MaxWeightedDepth {
 			loop.weighted = t.Loops[loop.Parent].weighted
 		}
 	}

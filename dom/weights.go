@@ -8,7 +8,7 @@ func (t *Tree) BlockWeight(b ir.Block) int64 {
 	if t.frequencies {
 		return max(1, int64(t.f.Blocks[b].Frequency))
 	}
-	return 1 << (3 * t.WeightedDepth(b, b))
+	return 1 << (3 * min(t.depth(t.loop[b]), MaxWeightedDepth))
 }
 
 // EdgeWeight is BlockWeight for an edge, which is in the loops that hold both

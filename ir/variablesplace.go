@@ -136,7 +136,7 @@ func (p *phiPlacer) scopeLevel() int32 {
 	level := int32(0)
 	for _, block := range p.blocks {
 		if node := &nodes[block]; node.Pre < first && last < node.Pre+node.Size {
-			level = max(level, p.frontiers.Level[block])
+			level = max(level, node.Level)
 		}
 	}
 	return level

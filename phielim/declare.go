@@ -14,7 +14,8 @@ func (c *Context) declare() {
 	for r := range plan.Registers {
 		// Members are in pre-order, so what dominates the first and the last dominates them all.
 		members := plan.Registers[r].Members
-		if plan.Declare[r] = f.Values[members[0]].Block; len(members) > 1 {
+		plan.Declare[r] = f.Values[members[0]].Block
+		if len(members) > 1 {
 			plan.Declare[r] = tree.Common(plan.Declare[r], f.Values[members[len(members)-1]].Block)
 		}
 	}

@@ -20,12 +20,13 @@ type edgeMoves struct {
 
 	setInside []bool // by parameter: gets its value at the start of its block, not before
 
-	entering []int32 // the reachable edges into the block at hand
-	common   []bool  // by parameter of that block: every edge needs the same move
-	readers  []int32 // by parameter: list of the common parameters whose move reads its register
-	nextRead []int32
-	paramOf  []int32 // by register, where marks is current: the parameter that it holds
-	stack    []int32
+	entering  []int32 // the reachable edges into the block at hand
+	reachable []int32 // their memory, if some are left out
+	common    []bool  // by parameter of that block: every edge needs the same move
+	readers   []int32 // by parameter: list of the common parameters whose move reads its register
+	nextRead  []int32
+	paramOf   []int32 // by register, where marks is current: the parameter that it holds
+	stack     []int32
 }
 
 // gather finds the moves that each edge needs, less those that can be saved.
@@ -39,13 +40,15 @@ func (c *Context) gather() {
 	c.paramOf = scratch.Sized(c.paramOf, len(plan.Registers))
 	for _, b := range c.phiBlocks {
 		c.findEntering(b)
-		c.findCommon(b)
+		c.ofBlock[b] = ir.Span{}
+		if c.findCommon(b) {
+			c.ofBlock[b] = c.gatherEdge(c.entering[0], true)
+			plan.Totals.Shared += c.ofBlock[b].Len() * (len(c.entering) - 1)
+		}
 		afterBranch := len(c.entering) == 1 && f.Terminator(f.Edges[c.entering[0]].From).Op != ir.OpJump
 		for i, param := range f.Params(b) {
 			c.setInside[param] = c.common[i] || afterBranch
 		}
-		c.ofBlock[b] = c.gatherEdge(c.entering[0], true)
-		plan.Totals.Shared += c.ofBlock[b].Len() * (len(c.entering) - 1)
 		for _, e := range c.entering {
 			c.ofEdge[e] = c.gatherEdge(e, false)
 		}
@@ -53,11 +56,10 @@ func (c *Context) gather() {
 }
 
 func (c *Context) findEntering(b ir.Block) {
-	c.entering = c.entering[:0]
-	for _, e := range c.f.In(b) {
-		if c.plan.Blocks[c.f.Edges[e].From].Reachable {
-			c.entering = append(c.entering, e)
-		}
+	c.entering = c.f.In(b)
+	if len(c.Coalescer.Tree.Order) < len(c.f.Blocks) {
+		c.reachable = slices.DeleteFunc(append(c.reachable[:0], c.entering...), func(e int32) bool { return !c.plan.Blocks[c.f.Edges[e].From].Reachable })
+		c.entering = c.reachable
 	}
 }
 
@@ -85,25 +87,31 @@ func (c *Context) gatherEdge(e int32, common bool) ir.Span {
 	return ir.Span{Start: start, End: int32(len(c.pending))}
 }
 
-// findCommon marks the parameters of b whose move can wait until b is entered.
-func (c *Context) findCommon(b ir.Block) {
+// findCommon marks the parameters of b whose move can wait until b is entered. It reports false only if there is none.
+func (c *Context) findCommon(b ir.Block) (found bool) {
 	f, regOf, params := c.f, c.plan.RegOf, c.f.Params(b)
-	c.common = scratch.Zeroed(c.common, len(params))
-	if len(c.entering) < 2 {
-		return
-	}
-	first, found := f.EdgeArgs(&f.Edges[c.entering[0]]), false
+	c.common = scratch.Sized(c.common, len(params))
+	first := f.EdgeArgs(&f.Edges[c.entering[0]])
 	for i, param := range params {
-		arg := first[i]
-		c.common[i] = c.needsMove(regOf[param], arg) && !slices.ContainsFunc(c.entering[1:], func(e int32) bool {
-			other := f.EdgeArgs(&f.Edges[e])[i]
-			return regOf[other] != regOf[arg] || regOf[arg] == coalesce.NoReg && !c.same(arg, other)
-		})
+		c.common[i] = len(c.entering) > 1 && c.allPass(first[i], int32(i)) && c.needsMove(regOf[param], first[i])
 		found = found || c.common[i]
 	}
 	if found {
 		c.dropOverwritten(params, first)
 	}
+	return found
+}
+
+// allPass reports whether the later edges into the block at hand take argument i from the same place as arg.
+func (c *Context) allPass(arg ir.Value, i int32) bool {
+	f, regOf := c.f, c.plan.RegOf
+	for _, e := range c.entering[1:] {
+		other := f.EdgeArgs(&f.Edges[e])[i]
+		if regOf[other] != regOf[arg] || regOf[arg] == coalesce.NoReg && !c.same(arg, other) {
+			return false
+		}
+	}
+	return true
 }
 
 // dropOverwritten unmarks each common move whose source an edge's own moves may overwrite first.

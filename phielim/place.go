@@ -17,7 +17,9 @@ func (c *Context) placeMoves() {
 	plan := c.plan
 	c.ordered = c.ordered[:0]
 	for _, b := range c.phiBlocks {
-		plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b, c.Coalescer.Tree.BlockWeight(b))
+		if c.ofBlock[b].Len() > 0 {
+			plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b, c.Coalescer.Tree.BlockWeight(b))
+		}
 		c.findEntering(b)
 		for i, e := range c.entering {
 			switch {
@@ -150,8 +152,8 @@ type cycleBreaker struct {
 // sequence orders moves that are made in a block, as often as weight says.
 func (c *Context) sequence(parallel ir.Span, block ir.Block, weight int64) ir.Span {
 	start, extra := int32(len(c.ordered)), 0
-	if pending := c.pending[parallel.Start:parallel.End]; len(pending) < 2 {
-		c.ordered = append(c.ordered, pending...)
+	if pending := c.pending[parallel.Start:parallel.End]; len(pending) == 1 {
+		c.ordered = append(c.ordered, pending[0])
 	} else {
 		c.breaker = cycleBreaker{c, block}
 		c.ordered, extra = c.sequencer.Append(c.ordered, pending, &c.breaker)

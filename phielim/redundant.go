@@ -42,6 +42,9 @@ func (c *Context) alreadyHolds(r coalesce.Reg, v ir.Value, b ir.Block) bool {
 // mayHold is a quick guess that spares most moves the search. It asks that the
 // nearest member of the register that dominates b is a phi that is given v, or a value that v is given.
 func (c *Context) mayHold(r coalesce.Reg, v ir.Value, b ir.Block) bool {
+	if def := &c.f.Values[v]; def.Kind == ir.Result && def.Block == b {
+		return false // it is new
+	}
 	members := c.membersUpTo(r, b)
 	for _, member := range slices.Backward(members[max(0, len(members)-maxProofEdges):]) {
 		if c.Coalescer.Tree.Dominates(c.f.Values[member].Block, b) {

@@ -128,14 +128,14 @@ func (l *Liveness) scanBlock(index int32, b ir.Block) {
 		l.trackPasser(param, index, start)
 	}
 	code := f.Code(b)
-	for i := 0; i < len(code); i++ {
-		i = l.skipUnnoticed(code, i)
+	for i := range code {
 		in, at := &code[i], start+1+Point(i)
 		if in.Op == ir.OpCopy && f.IsAssignment(in) {
 			l.trackPasser(in.Result, index, at)
 			continue
 		}
-		for _, arg := range f.Operands[in.Args.Start:in.Args.End] {
+		for k := in.Args.Start; k < in.Args.End; k++ {
+			arg := f.Operands[k]
 			if !l.noticed[arg] {
 				continue
 			}
@@ -149,24 +149,6 @@ func (l *Liveness) scanBlock(index int32, b ir.Block) {
 			l.track(in.Result, index, at)
 		}
 	}
-}
-
-// skipUnnoticed returns the first instruction from i on that matters, or else the terminator.
-// It is a loop of its own as it passes most instructions in scope phi, and makes no calls.
-func (l *Liveness) skipUnnoticed(code []ir.Instr, i int) int {
-	noticed, operands := l.noticed, l.f.Operands
-	for ; i < len(code)-1; i++ {
-		in := &code[i]
-		if noticed[in.Result] || in.Op == ir.OpCopy {
-			return i
-		}
-		for _, arg := range operands[in.Args.Start:in.Args.End] {
-			if noticed[arg] {
-				return i
-			}
-		}
-	}
-	return i
 }
 
 // useValue is given a value that is noticed.

@@ -50,14 +50,9 @@ func agreesWithOracle(t *testing.T, f *ir.Func) {
 	tree := dom.New(f)
 	live, err := reach.New(f, tree)
 	require.NoError(t, err)
-	summarised, err := reach.NewBySummaries(f, tree)
-	require.NoError(t, err)
 	points := naiveLive(f, tree, live)
 	masks := make([][]uint64, len(f.Values)) // by value: its points as a bit set
 	for v := ir.None + 1; int(v) < len(f.Values); v++ {
-		if !slices.Equal(live.Of(v), summarised.Of(v)) {
-			t.Fatalf("%s: %v by walking, %v by summaries\n%s", f.Spelling().Value(v), live.Of(v), summarised.Of(v), f)
-		}
 		masks[v] = make([]uint64, len(points)/64+1)
 		for p, want := range points {
 			if live.LiveAt(v, reach.Point(p)) != want[v] {

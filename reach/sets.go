@@ -34,11 +34,10 @@ type Sets struct {
 	vars      []variable
 	globals   []global
 	uses      []use
-	firstOf   []int32    // by block index: list of the globals still to be solved
+	firstOf   []int32    // by block index: list of its globals
 	intervals []Interval // of the globals
 	walker    walker
 	invalid   bool // a variable is used where its definition does not dominate
-	impatient bool // for tests: go straight to summaries, which small functions never need
 }
 
 type variable struct {
@@ -135,68 +134,66 @@ func (s *Sets) use(v *variable, block int32, at Point) {
 // dominates takes two indices in the tree's order.
 func (s *Sets) dominates(a, b int32) bool { return uint32(b-a) < uint32(s.tree.Size(s.tree.Order[a])) }
 
-// Solve computes the intervals of every defined variable. It walks block by
-// block until that has cost about as much as summarising the blocks would.
-// Past MaxIntervals it returns an *ir.Error.
+// Solve computes the intervals of every defined variable. Past MaxIntervals it returns an *ir.Error.
+//
+// It visits the blocks in post-order. When a block's variables are solved, all that it dominates has been summarised and it has not.
 func (s *Sets) Solve() error {
 	if len(s.globals) == 0 {
 		return nil
 	}
 	s.walker.begin(s)
-	budget := 64 + 4*len(s.f.Edges)
-	for i := range s.globals {
-		budget += 8
-		if s.impatient || !s.solve(&s.globals[i], &budget) {
-			return s.solveBySummaries(int32(i))
-		}
-	}
-	return nil
-}
-
-// solveBySummaries solves the globals from first on, visiting the blocks in post-order. When a
-// block's variables are solved, all that it dominates has been summarised and it has not.
-func (s *Sets) solveBySummaries(first int32) error {
-	order, unlimited, most := s.tree.Order, math.MaxInt, len(s.intervals)+2*len(s.uses)+MaxIntervals
+	order, most := s.tree.Order, 2*len(s.uses)+MaxIntervals
 	s.firstOf = scratch.Filled(s.firstOf, len(order), -1)
-	for i := first; int(i) < len(s.globals); i++ {
+	for i := range s.globals {
 		g := &s.globals[i]
 		g.next = s.firstOf[g.block]
-		s.firstOf[g.block] = i
+		s.firstOf[g.block] = int32(i)
 	}
-	for i, b := range order {
-		for ; b != ir.NoBlock && int(s.tree.Index(b)+s.tree.Size(b)) == i+1; b = s.tree.Idom(b) {
-			for g := s.firstOf[s.tree.Index(b)]; g >= 0; g = s.globals[g].next {
-				s.solve(&s.globals[g], &unlimited)
-				if len(s.intervals) > most {
-					return s.f.Errorf(s.f.Pos, "the live ranges are past the limit of %d pieces: too many values are live across too many early exits", MaxIntervals)
-				}
-			}
-			if b != ir.Entry {
-				s.walker.summarise(b)
-			}
+	for top := int32(0); int(top) < len(order); top++ {
+		if s.firstOf[top] < 0 {
+			continue
 		}
+		s.solveSubtree(top, most)
+		if len(s.intervals) > most {
+			return s.f.Errorf(s.f.Pos, "the live ranges are past the limit of %d pieces: too many values are live across too many early exits", MaxIntervals)
+		}
+		top += s.tree.Size(order[top]) - 1
 	}
 	return nil
 }
 
-// solve finds the intervals of g, unless that takes more steps than the budget has.
-func (s *Sets) solve(g *global, budget *int) bool {
+// solveSubtree solves the globals of the blocks that top dominates. It stops once there are too many intervals.
+func (s *Sets) solveSubtree(top int32, most int) {
+	tree := s.tree
+	for leaf := top; ; leaf++ {
+		for at := leaf; at+tree.Size(tree.Order[at]) == leaf+1; at = s.walker.summarise(at) {
+			for g := s.firstOf[at]; g >= 0 && len(s.intervals) <= most; g = s.globals[g].next {
+				s.solve(&s.globals[g])
+			}
+			if at == top {
+				return
+			}
+		}
+	}
+}
+
+func (s *Sets) solve(g *global) {
 	w := &s.walker
 	w.start(g.block)
 	for u := g.firstUse; u != 0; u = s.uses[u].next {
-		w.add(Interval{s.start[s.uses[u].block], s.uses[u].at})
-		w.push(s.uses[u].block)
-	}
-	*budget -= w.run(*budget)
-	if *budget < 0 {
-		return false
+		use := &s.uses[u]
+		// The latest use comes first, and the way to it mostly passes the others.
+		if live := (Interval{s.start[use.block], use.at}); !w.hasFound(live) {
+			w.add(live)
+			w.push(use.block)
+			w.run(math.MaxInt)
+		}
 	}
 	first := len(s.intervals)
 	s.intervals = w.appendFound(scratch.Grown(s.intervals, len(w.found)))
 	// Every path to a use leaves the defining block, so the first interval starts with that block.
 	s.intervals[first].From = g.from
 	g.ranges = ir.Span{Start: int32(first), End: int32(len(s.intervals))}
-	return true
 }
 
 // Intervals returns the points where v is live, ascending and apart. The first is its definition.

@@ -4,7 +4,6 @@ import (
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/ir"
 )
 
 // walker walks backwards from a variable's uses to its definition.
@@ -21,6 +20,7 @@ type walker struct {
 
 	stamp    int32
 	queue    []int32
+	next     int // in queue
 	found    []Interval
 	widest   struct{ from, to int32 } // blocks strictly inside have had their predecessors found
 	furthest int32                    // the end of the last block covered
@@ -63,7 +63,7 @@ func (w *walker) begin(s *Sets) {
 func (w *walker) start(top int32) {
 	w.stamp++
 	w.nodes[top].seen = w.stamp
-	w.queue, w.found = w.queue[:0], w.found[:0]
+	w.queue, w.next, w.found = w.queue[:0], 0, w.found[:0]
 	w.widest.from, w.widest.to, w.furthest = 0, 0, 0
 }
 
@@ -81,6 +81,12 @@ func (w *walker) add(live Interval) {
 	} else {
 		w.found = append(w.found, live)
 	}
+}
+
+// hasFound reports whether the latest interval holds the given one.
+func (w *walker) hasFound(live Interval) bool {
+	n := len(w.found) - 1
+	return n >= 0 && w.found[n].From <= live.From && live.From < w.found[n].To && live.To <= w.found[n].To
 }
 
 // appendFound appends what the walk found, ascending and with intervals that touch made one.
@@ -117,8 +123,8 @@ func (w *walker) cover(from, to int32) {
 // run finishes the walk and returns the steps it took, or gives up once they pass the limit.
 func (w *walker) run(limit int) (steps int) {
 	f, tree := w.sets.f, w.sets.tree
-	for i := 0; i < len(w.queue) && steps <= limit; i++ {
-		b := w.queue[i]
+	for ; w.next < len(w.queue) && steps <= limit; w.next++ {
+		b := w.queue[w.next]
 		steps++
 		switch {
 		case b > w.widest.from && b < w.widest.to:
@@ -140,8 +146,11 @@ func (w *walker) run(limit int) (steps int) {
 
 // climb covers the approaches of the linked block b and its ancestors, as far up as they touch.
 func (w *walker) climb(b int32) {
-	w.compress(b)
-	switch n := &w.nodes[b]; n.gap {
+	n := &w.nodes[b]
+	if w.nodes[n.above].end != 0 {
+		w.compress(b)
+	}
+	switch n.gap {
 	case 0:
 		w.cover(n.above, n.maxEnd)
 	case b:
@@ -170,10 +179,9 @@ func (w *walker) compress(b int32) {
 }
 
 // summarise links b if its approach is one run. The budget keeps all summaries
-// together linear; a block left unlinked only makes walks slower.
-func (w *walker) summarise(block ir.Block) {
-	s, b := w.sets, w.sets.tree.Index(block)
-	n := &w.nodes[b]
+// together linear; a block left unlinked only makes walks slower. It returns b's dominator.
+func (w *walker) summarise(b int32) int32 {
+	s, block, n := w.sets, w.sets.tree.Order[b], &w.nodes[b]
 	for at := n.delayed; at != 0; at = w.delayed[at].next {
 		w.link(w.delayed[at].block, w.delayed[at].end)
 	}
@@ -181,7 +189,7 @@ func (w *walker) summarise(block ir.Block) {
 	preds := len(s.f.In(block))
 	if preds == 1 {
 		w.link(b, n.idom+1)
-		return
+		return n.idom
 	}
 	w.start(n.idom)
 	w.push(b)
@@ -197,6 +205,7 @@ func (w *walker) summarise(block ir.Block) {
 		}
 	}
 	w.credit = max(0, w.credit+min(share-steps, 8))
+	return n.idom
 }
 
 func (w *walker) link(b, end int32) {

@@ -2,7 +2,7 @@ package graph
 
 import (
 	"math"
-	"sort"
+	"slices"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 )
@@ -15,8 +15,6 @@ import (
 // sorted by u's pre-order, the frontier of x is thus the edges in one range that
 // reach up to x's level, and a tree of minima lists those without visiting the rest.
 type Frontiers struct {
-	Level []int32 // by node: its depth in the dominator tree
-
 	d       *Dominators
 	first   []int32 // by pre-order number: the first edge from that node or a later one
 	targets []int32 // by edge
@@ -27,40 +25,38 @@ type Frontiers struct {
 	taken   []int32 // the edges that the current search has used up
 	found   []bool  // by node
 	stack   []int32
+
+	byPre, latest, levels []int32 // for Compute
 }
 
-// Compute prepares for searches in the graph whose dominators d holds.
+// Compute prepares for searches in the graph whose dominators d holds. It reuses the memory of the graph before.
 func (f *Frontiers) Compute(d *Dominators) {
-	byPre := make([]int32, len(d.ByDFS))
+	f.d, f.byPre = d, scratch.Sized(f.byPre, len(d.ByDFS))
 	for _, node := range d.ByDFS {
-		byPre[d.Nodes[node].Pre] = node
+		f.byPre[d.Nodes[node].Pre] = node
 	}
-	*f = Frontiers{d: d, Level: make([]int32, len(d.Nodes)), first: make([]int32, 1, len(byPre)+1), found: make([]bool, len(d.Nodes))}
-	latest := scratch.Filled(nil, len(d.Nodes), int32(-1)) // by target: the pre-order number of its last source
-	var path []int32
-	for pre, u := range byPre {
-		if pre > 0 {
-			f.Level[u] = f.Level[d.Nodes[u].Idom] + 1
-		}
-		path = append(path[:f.Level[u]], int32(pre))
+	f.first, f.found = append(scratch.Empty(f.first, len(f.byPre)+1), 0), scratch.Zeroed(f.found, len(d.Nodes))
+	f.targets, f.tops, f.levels = f.targets[:0], f.tops[:0], f.levels[:0]
+	f.latest = scratch.Filled(f.latest, len(d.Nodes), -1) // by target: the pre-order number of its last source
+	path := f.stack
+	for pre, u := range f.byPre {
+		path = append(path[:d.Nodes[u].Level], int32(pre))
 		for _, v := range d.Succs.Of(u) {
-			idom := d.Nodes[v].Idom
-			if idom == u || idom < 0 {
+			target := &d.Nodes[v]
+			if target.Idom == u || target.Idom < 0 {
 				continue
 			}
 			// The nodes that dominate an earlier edge into v have it in their frontier already.
-			covered := sort.Search(len(path), func(level int) bool { return path[level] > latest[v] })
-			f.targets, f.tops = append(f.targets, v), append(f.tops, max(f.Level[idom]+1, int32(covered)))
-			latest[v] = int32(pre)
+			covered, _ := slices.BinarySearch(path[target.Level:], f.latest[v]+1)
+			f.targets, f.tops = scratch.Append(f.targets, v), scratch.Append(f.tops, target.Level+int32(covered))
+			f.levels = scratch.Append(f.levels, target.Level)
+			f.latest[v] = int32(pre)
 		}
 		f.first = append(f.first, int32(len(f.targets)))
 	}
-	levels := make([]int32, len(f.targets))
-	for edge, v := range f.targets {
-		levels[edge] = f.Level[v]
-	}
-	f.byLevel.Group(len(byPre), levels)
-	f.least, f.floor = scratch.Filled(nil, 2*len(f.tops), int32(math.MaxInt32)), int32(len(byPre))-1
+	f.stack = path[:0]
+	f.byLevel.Group(len(f.byPre), f.levels)
+	f.least, f.floor = scratch.Filled(f.least, 2*len(f.tops), math.MaxInt32), int32(len(f.byPre))-1
 }
 
 // Iterated appends to nodes their iterated frontier, as far as it lies deeper than
@@ -100,7 +96,7 @@ func (f *Frontiers) takeFrontier(x int32) {
 	}
 	for len(f.stack) > 0 {
 		switch i := scratch.Pop(&f.stack); {
-		case f.least[i] > f.Level[x]:
+		case f.least[i] > node.Level:
 		case i < leaves:
 			f.stack = append(f.stack, 2*i, 2*i+1)
 		default:

@@ -14,14 +14,12 @@ const short = 96
 // order. The zero Sorter is ready for use and reuses its memory.
 type Sorter struct {
 	items, spare []uint64 // key, then index
-	varying      uint32   // the bits in which keys differ
 	order        []int32
 }
 
 // Add gives the next index its key.
 func (s *Sorter) Add(key uint32) {
 	s.items = scratch.Append(s.items, uint64(key)<<32|uint64(len(s.items)))
-	s.varying |= key ^ uint32(s.items[0]>>32)
 }
 
 // Sort returns the indices by ascending key and starts over. The result lasts until the next Sort.
@@ -29,9 +27,13 @@ func (s *Sorter) Sort() []int32 {
 	if len(s.items) < short {
 		slices.Sort(s.items)
 	} else {
-		for shift := 0; shift < 32; shift += 8 {
-			if uint8(s.varying>>shift) != 0 {
-				s.distribute(32 + shift)
+		varying := uint64(0)
+		for _, item := range s.items {
+			varying |= item ^ s.items[0]
+		}
+		for shift := 32; shift < 64; shift += 8 {
+			if uint8(varying>>shift) != 0 {
+				s.distribute(shift)
 			}
 		}
 	}
@@ -39,7 +41,7 @@ func (s *Sorter) Sort() []int32 {
 	for i, item := range s.items {
 		s.order[i] = int32(item)
 	}
-	s.items, s.varying = s.items[:0], 0
+	s.items = s.items[:0]
 	return s.order
 }
 

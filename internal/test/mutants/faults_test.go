@@ -2,7 +2,7 @@ package mutants
 
 var faults = []fault{
 	{"a use before its definition is accepted", "ir/verify.go", "def.Index >= index", "def.Index > index", "ir"},
-	{"a dominator is taken from the semidominator", "internal/graph/dominators.go", "work[w].idom = work[work[w].idom].idom", "work[w].idom = work[w].semi", "dom"},
+	{"a dominator is taken from the semidominator", "internal/graph/dominators.go", "d.ByDFS[d.work[w].parent], d.work[w].semi", "d.ByDFS[d.work[w].semi], d.work[w].semi", "dom"},
 	{"an irreducible loop forgets its other entries", "dom/loops.go", "member != head && g.Nodes[member].Idom == idom", "false", "dom"},
 	{"an edge argument is not a use", "reach/reach.go", "def.Index], from, l.start[from+1]-1)", "def.Index], from, l.start[from])", "reach"},
 	{"a dead result is not live at its definition", "reach/sets.go", "Interval{at, at + 1}", "Interval{at, at}", "reach"},
