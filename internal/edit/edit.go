@@ -38,6 +38,7 @@ type Editor struct {
 	tree    dom.Tree
 	hasTree bool
 	source  ir.Block   // the block of In that was opened last
+	spare   ir.Func    // see Recycle
 	placed  []ir.Block // by block of In, then of NewBlock: its number in Out
 }
 
@@ -101,14 +102,27 @@ func (e *Editor) Keep(code ir.Span) {
 func (e *Editor) BeginEmpty(size Size) {
 	out := e.In.Blank()
 	out.Names = slices.Clip(e.In.Names)
-	out.Values = make([]ir.ValueDef, 1, max(1, size.Values))
-	out.Instrs = make([]ir.Instr, 0, size.Instrs)
-	out.Operands = make([]ir.Value, 0, size.Operands)
-	out.Blocks = make([]ir.BlockDef, 0, size.Blocks)
-	out.Edges = make([]ir.Edge, 0, size.Edges)
+	out.Values = append(take(&e.spare.Values, size.Values), ir.ValueDef{})
+	out.Instrs, out.Operands = take(&e.spare.Instrs, size.Instrs), take(&e.spare.Operands, size.Operands)
+	out.Blocks, out.Edges = take(&e.spare.Blocks, size.Blocks), take(&e.spare.Edges, size.Edges)
 	e.Out, e.Pos = out, e.In.Pos
 	e.source = ir.Entry
 	e.placed = scratch.Filled(e.placed, len(e.In.Blocks), ir.NoBlock)
+}
+
+// take returns an empty slice with room for n elements, which is the spare one if that will do.
+func take[T any](spare *[]T, n int) []T {
+	taken := *spare
+	if cap(taken) < n {
+		return make([]T, 0, n)
+	}
+	*spare = nil
+	return taken[:0]
+}
+
+// Recycle lets the next function that is begun have the memory of f's body, which nothing may use or share any more.
+func (e *Editor) Recycle(f *ir.Func) {
+	e.spare.Values, e.spare.Instrs, e.spare.Operands, e.spare.Blocks, e.spare.Edges = f.Values, f.Instrs, f.Operands, f.Blocks, f.Edges
 }
 
 // Instrs opens each block of In and yields its instructions, with Pos set to
@@ -175,6 +189,15 @@ func (e *Editor) Emit(in ir.Instr, args ...ir.Value) {
 	e.define(in.Result, ir.Result)
 	in.Args = e.list(args)
 	e.Out.Instrs = append(e.Out.Instrs, in)
+}
+
+// Append is Emit for a pass that fills in the instruction and its n operands where they lie, before its next call.
+// The result must have been added with the kind ir.Result.
+func (e *Editor) Append(n int) (*ir.Instr, []ir.Value) {
+	in, start := scratch.Push(&e.Out.Instrs), len(e.Out.Operands)
+	in.Args = ir.Span{Start: int32(start), End: int32(start + n)}
+	e.Out.Operands = slices.Grow(e.Out.Operands, n)[:start+n]
+	return in, e.Out.Operands[start:]
 }
 
 // define leaves alone a register of the phi-free form, which may be assigned many times.

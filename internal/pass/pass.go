@@ -65,7 +65,9 @@ type Runner struct{ threads scratch.Pool[Thread] }
 // Run returns m, which must be valid SSA, after the passes. Functions keep their indices.
 func (r *Runner) Run(ctx context.Context, m *ir.Module, passes ...Pass) (_ *ir.Module, err error) {
 	defer guard.Recover(&err, "lowering")
+	instrs := 0
 	for _, f := range m.Funcs {
+		instrs += len(f.Instrs)
 		if !f.IsSSA() {
 			return nil, f.Errorf(f.Pos, "only SSA can be lowered, and this function has registers")
 		}
@@ -75,7 +77,7 @@ func (r *Runner) Run(ctx context.Context, m *ir.Module, passes ...Pass) (_ *ir.M
 		rewrites[i] = pass(m)
 	}
 	funcs := make([]*ir.Func, len(m.Funcs))
-	err = parallel.Each(ctx, len(funcs), func(_ *struct{}, i int) (err error) {
+	err = parallel.EachSized(ctx, len(funcs), instrs, func(_ *struct{}, i int) (err error) {
 		funcs[i], err = r.rewrite(m.Funcs[i], rewrites)
 		return err
 	})
@@ -83,6 +85,13 @@ func (r *Runner) Run(ctx context.Context, m *ir.Module, passes ...Pass) (_ *ir.M
 		return nil, err
 	}
 	return m.With(funcs...), nil
+}
+
+// Recycle is the editor's, for whichever thread runs next.
+func (r *Runner) Recycle(f *ir.Func) {
+	t := r.threads.Get()
+	t.Recycle(f)
+	r.threads.Put(t)
 }
 
 func (r *Runner) rewrite(f *ir.Func, rewrites []Rewrite) (_ *ir.Func, err error) {

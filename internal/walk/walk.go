@@ -8,7 +8,12 @@ import (
 
 // Blocks lists the reachable blocks of f breadth first, which puts each after its dominators.
 func Blocks(f *ir.Func) []ir.Block {
-	order, seen := make([]ir.Block, 1, len(f.Blocks)), make([]bool, len(f.Blocks))
+	return AppendBlocks(make([]ir.Block, 0, len(f.Blocks)), make([]bool, len(f.Blocks)), f)
+}
+
+// AppendBlocks is Blocks in the caller's memory: an empty list, and a false for each block.
+func AppendBlocks(order []ir.Block, seen []bool, f *ir.Func) []ir.Block {
+	order = append(order, ir.Entry)
 	for i := 0; i < len(order); i++ {
 		for _, e := range f.Out(order[i]) {
 			if !seen[e.To] {

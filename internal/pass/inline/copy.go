@@ -7,6 +7,7 @@ import (
 	"github.com/coalesce/coalesce/internal/literal"
 	"github.com/coalesce/coalesce/internal/pass/promote"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -21,6 +22,9 @@ type copier struct {
 	sources  map[int32]source   // by function
 	values   []ir.Value         // the memory of the sources
 	blocks   []ir.Block
+	names    []ir.Name
+	seen     []bool // by block, for the order of a source
+	exits    []exit // a stack
 	args     []ir.Value
 }
 
@@ -31,6 +35,8 @@ type source struct {
 	*summary
 	values []ir.Value
 	blocks []ir.Block
+	names  []ir.Name
+	order  []ir.Block // each after its dominators
 }
 
 // exit is a block that returns, and has no terminator yet.
@@ -65,10 +71,10 @@ func (c *copier) begin(p *plan, f *ir.Func) {
 		c.b = ir.NewBuilder(flat)
 	}
 	flat.Module, flat.Index, flat.Name, flat.File, flat.Pos = f.Module, f.Index, f.Name, f.File, f.Pos
-	flat.ParamTypes, flat.Names = nil, nil // what was made of the function before still shares them
+	flat.ParamTypes, flat.Names = nil, make([]string, 0, min(4*len(f.Names), len(f.Names)+32)) // what was made of the function before still shares them
 	c.b.Reset(f.Result, f.ParamTypes...)
 	c.plan = p
-	c.places, c.values, c.blocks = c.places[:0], c.values[:0], c.blocks[:0]
+	c.places, c.values, c.blocks, c.names, c.exits = c.places[:0], c.values[:0], c.blocks[:0], c.names[:0], c.exits[:0]
 	c.privates, c.sources = scratch.Emptied(c.privates), scratch.Emptied(c.sources)
 	c.b.Grow(len(f.Values), len(f.Instrs)+min(p.summaries[f.Index].size, largeCallee), len(f.Operands), len(f.Blocks))
 	flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
@@ -77,10 +83,11 @@ func (c *copier) begin(p *plan, f *ir.Func) {
 func (c *copier) sourceOf(f *ir.Func) source {
 	s, known := c.sources[f.Index]
 	if !known {
-		values, blocks := len(c.values), len(c.blocks)
-		c.values = append(c.values, make([]ir.Value, len(f.Values))...)
-		c.blocks = append(c.blocks, make([]ir.Block, len(f.Blocks))...)
-		s = source{f, &c.summaries[f.Index], c.values[values:], c.blocks[blocks:]}
+		s = source{Func: f, summary: &c.summaries[f.Index]}
+		s.values, s.names = scratch.Extend(&c.values, len(f.Values)), scratch.Extend(&c.names, len(f.Names))
+		s.blocks = scratch.Extend(&c.blocks, len(f.Blocks))
+		c.seen = scratch.Zeroed(c.seen, len(f.Blocks))
+		s.order = walk.AppendBlocks(scratch.Extend(&c.blocks, len(f.Blocks))[:0], c.seen, f)
 		c.sources[f.Index] = s
 	}
 	return s
@@ -118,9 +125,20 @@ func (c *copier) literal(s *source, v ir.Value) ir.Value {
 
 func (c *copier) define(s *source, v, as ir.Value) {
 	s.values[v] = as
-	if s.Values[v].Hint != 0 && as > ir.None && c.b.Def(as).Hint == 0 {
-		c.b.SetHint(as, s.Hint(v))
+	if s.Values[v].Hint != 0 {
+		c.hint(s, v, as)
 	}
+}
+
+func (c *copier) hint(s *source, v, as ir.Value) {
+	if as <= ir.None || c.flat.Values[as].Hint != 0 {
+		return
+	}
+	name := &s.names[s.Values[v].Hint]
+	if *name == 0 {
+		*name = ir.Name(c.b.Symbol(s.Hint(v)))
+	}
+	c.flat.Values[as].Hint = *name
 }
 
 // newBlock adds a block that runs as often as the current one.
@@ -150,9 +168,9 @@ func (c *copier) declareBlocks(s *source, args []ir.Value) {
 	}
 }
 
-// body copies f, starting in the current block.
+// body copies f, starting in the current block. It pushes its exits, and returns them.
 func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
-	s := c.sourceOf(f)
+	s, mark := c.sourceOf(f), len(c.exits)
 	c.declareBlocks(&s, args)
 	for _, b := range s.order {
 		c.b.SetBlock(s.blocks[b])
@@ -161,23 +179,26 @@ func (c *copier) body(f *ir.Func, args []ir.Value) (returns []exit) {
 			c.b.SetPos(in.Pos)
 			c.args = c.appendValues(c.args[:0], &s, f.Args(in))
 			switch {
+			case in.Op.IsArithmetic() && in.Op != ir.OpCopy:
+				c.define(&s, in.Result, c.b.Op(in.Op, f.Type(in.Result), c.args...))
 			case in.Op == ir.OpRet:
-				returns = append(returns, exit{c.b.Block(), cmp.Or(c.args...), in.Pos})
+				c.exits = append(c.exits, exit{c.b.Block(), cmp.Or(c.args...), in.Pos})
 			case in.Op.IsTerminator():
 				c.terminator(&s, in.Op, f.Out(b))
-			case s.inlines(i):
+			case in.Op == ir.OpCall && s.inlines(i):
 				c.define(&s, in.Result, c.inline(c.module.Funcs[in.Sym], c.args))
 			default:
 				c.define(&s, in.Result, c.instr(f, in, c.args))
 			}
 		}
 	}
-	return returns
+	return c.exits[mark:]
 }
 
 func (c *copier) inline(callee *ir.Func, args []ir.Value) (result ir.Value) {
 	caller := c.b.Block()
 	returns := c.body(callee, args)
+	c.exits = c.exits[:len(c.exits)-len(returns)]
 	if len(returns) == 1 {
 		c.b.SetBlock(returns[0].block)
 		return returns[0].result

@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/literal"
@@ -26,31 +27,39 @@ var maxPromoted = [...]int{Small: 256, All: 1 << 16, None: 256, Whole: 1 << 16}
 
 // summary is the plan for one function, made after those of its callees.
 type summary struct {
-	size          int // with what is inlined
-	room          int // what it may still gain under the policy Small
-	depth         int // of inlining
-	callers       int
-	calls, locals []int32    // indices of instructions
-	inlined       []bool     // by instruction, or nil for none
-	order         []ir.Block // if it is copied
-	privates      []int32    // the globals that become its variables
-	seenBy        *ir.Func   // the latest entry point to have looked in it for globals
+	size     int // with what is inlined
+	room     int // what it may still gain under the policy Small
+	depth    int // of inlining
+	callers  int
+	calls    []call   // of functions with bodies, in order
+	privates []int32  // the globals that become its variables
+	seenBy   *ir.Func // the latest entry point to have looked in it for globals
 
 	planned    bool
+	hasLocals  bool
+	inlinesAny bool
 	entry      bool
 	wanted     bool
 	keepsCalls bool // to functions with bodies
 	changes    bool
 }
 
-func (s *summary) inlines(instr int32) bool { return s.inlined != nil && s.inlined[instr] }
+type call struct {
+	instr, callee int32
+	inlined       bool // unless the caller inlines none after all
+}
+
+func (s *summary) inlines(instr int32) bool {
+	i, found := slices.BinarySearchFunc(s.calls, instr, func(c call, instr int32) int { return cmp.Compare(c.instr, instr) })
+	return found && s.inlinesAny && s.calls[i].inlined
+}
 
 // plan says which calls of a module to inline, and which variables to promote.
 type plan struct {
 	module     *ir.Module
 	policy     Policy
 	summaries  []summary
-	escapes    *promote.Escapes
+	escapes    promote.Escapes
 	budget     int
 	promotable []bool // by global; nil if none is
 }
@@ -68,8 +77,9 @@ func newPlan(m *ir.Module, policy Policy, roots []int32) *plan {
 			p.promotable[i] = true
 		}
 	}
+	calls := make([]call, 0, 4*len(m.Funcs))
 	for _, f := range m.Funcs {
-		p.survey(f)
+		calls = p.survey(f, calls)
 	}
 	for _, f := range m.Funcs {
 		if s := &p.summaries[f.Index]; s.callers > 0 || len(s.calls) > 0 {
@@ -86,49 +96,47 @@ func newPlan(m *ir.Module, policy Policy, roots []int32) *plan {
 	return p
 }
 
-func (p *plan) survey(f *ir.Func) {
-	s := &p.summaries[f.Index]
+// survey appends the calls of f to a list.
+func (p *plan) survey(f *ir.Func, calls []call) []call {
+	s, start := &p.summaries[f.Index], len(calls)
 	for i := range f.Instrs {
 		switch in := &f.Instrs[i]; {
 		case in.Op == ir.OpCall && len(p.module.Funcs[in.Sym].Blocks) > 0:
-			s.calls = append(s.calls, int32(i))
+			calls = append(calls, call{instr: int32(i), callee: in.Sym})
 			p.summaries[in.Sym].callers++
 		case in.Op == ir.OpLocal:
-			s.locals = append(s.locals, int32(i))
+			s.hasLocals = true
 		}
 	}
+	s.calls = calls[start:]
+	return calls
 }
 
 func (p *plan) decide(f *ir.Func) {
 	s := &p.summaries[f.Index]
 	p.chooseCalls(f, s)
 	s.planned = true
-	mayPromote := len(s.locals) > 0 || p.promotable != nil
-	if mayPromote || s.inlined != nil || s.callers > 0 {
-		s.order = walk.Blocks(f)
-	}
-	if mayPromote || s.callers > 0 && slices.ContainsFunc(f.ParamTypes, p.isAddress) {
-		p.escapes.Find(f, s.order, s.inlines)
+	if s.hasLocals || p.promotable != nil || s.callers > 0 && slices.ContainsFunc(f.ParamTypes, p.isAddress) {
+		p.escapes.Find(f, s.inlines)
 	}
 	if p.promotable != nil && s.entry && s.callers == 0 && !s.keepsCalls {
 		s.privates = p.findPrivates(f)
 	}
-	s.changes = s.inlined != nil || len(s.privates) > 0 || slices.ContainsFunc(s.locals, func(i int32) bool { return p.promotes(f, &f.Instrs[i]) })
+	s.changes = s.inlinesAny || len(s.privates) > 0 ||
+		s.hasLocals && slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpLocal && p.promotes(f, &in) })
 }
 
 func (p *plan) chooseCalls(f *ir.Func, s *summary) {
-	for _, i := range s.calls {
-		callee := &p.summaries[f.Instrs[i].Sym]
+	for i := range s.calls {
+		call := &s.calls[i]
+		callee := &p.summaries[call.callee]
 		possible := callee.planned && callee.depth < maxDepth && callee.size <= p.budget
-		desirable := p.policy == All || p.policy == Whole || p.policy == Small && callee.size <= s.room && p.pays(f, &f.Instrs[i])
+		desirable := p.policy == All || p.policy == Whole || p.policy == Small && callee.size <= s.room && p.pays(f, &f.Instrs[call.instr])
 		if !possible || !desirable {
 			s.keepsCalls = true
 			continue
 		}
-		if s.inlined == nil {
-			s.inlined = make([]bool, len(f.Instrs))
-		}
-		s.inlined[i] = true
+		call.inlined, s.inlinesAny = true, true
 		s.keepsCalls = s.keepsCalls || callee.keepsCalls
 		s.depth = max(s.depth, callee.depth+1)
 		s.size += callee.size
@@ -141,7 +149,7 @@ func (p *plan) chooseCalls(f *ir.Func, s *summary) {
 	switch {
 	case p.policy != Whole:
 	case s.keepsCalls || s.size > p.budget:
-		s.inlined, s.keepsCalls = nil, len(s.calls) > 0
+		s.inlinesAny, s.keepsCalls = false, len(s.calls) > 0
 	case s.entry:
 		p.budget -= s.size
 	}
@@ -179,8 +187,8 @@ func (p *plan) findPrivates(entry *ir.Func) (privates []int32) {
 				privates = append(privates, def.Index)
 			}
 		}
-		for _, i := range p.summaries[f.Index].calls {
-			if callee := f.Instrs[i].Sym; p.summaries[callee].seenBy != entry {
+		for _, call := range p.summaries[f.Index].calls {
+			if callee := call.callee; p.summaries[callee].seenBy != entry {
 				p.summaries[callee].seenBy = entry
 				work = append(work, p.module.Funcs[callee])
 			}
@@ -203,11 +211,10 @@ func (p *plan) findWanted(roots []int32) {
 	reached.Mark(roots...)
 	for f := range reached.Pending() {
 		s := &p.summaries[f]
-		for _, i := range s.calls {
-			callee := p.module.Funcs[f].Instrs[i].Sym
-			reached.Mark(callee)
-			if !s.inlines(i) && p.policy != Whole {
-				p.summaries[callee].wanted = true
+		for _, call := range s.calls {
+			reached.Mark(call.callee)
+			if !call.inlined && p.policy != Whole {
+				p.summaries[call.callee].wanted = true
 			}
 		}
 	}

@@ -16,14 +16,19 @@ var volatileBuiltIns = [...]string{"HelperInvocation", "RayTmax", "Subgroup", "S
 // invocation: the host provides it, and the module only indexes and loads it.
 func Globals(m *ir.Module) []bool {
 	unchanging := make([]bool, len(m.Globals))
-	for i, g := range m.Globals {
-		volatile := slices.ContainsFunc(volatileBuiltIns[:], func(name string) bool { return strings.HasPrefix(g.BuiltIn, name) })
+	for i := range m.Globals {
+		g := &m.Globals[i]
+		volatile := g.BuiltIn != "" && slices.ContainsFunc(volatileBuiltIns[:], func(name string) bool { return strings.HasPrefix(g.BuiltIn, name) })
 		unchanging[i] = g.Space == ir.Uniform || g.Space == ir.Push || g.Space == ir.Handle || g.Space == ir.Input && !volatile
 	}
 	if !slices.Contains(unchanging, true) {
 		return unchanging
 	}
-	e := exposure{exposed: make([]bool, len(m.Globals))}
+	values := 0
+	for _, f := range m.Funcs {
+		values = max(values, len(f.Values))
+	}
+	e := exposure{exposed: make([]bool, len(m.Globals)), seen: make([]bool, values)}
 	for _, f := range m.Funcs {
 		e.scan(f)
 	}
@@ -66,7 +71,7 @@ type exposure struct {
 func (e *exposure) scan(f *ir.Func) {
 	e.f, e.seen = f, scratch.Zeroed(e.seen, len(f.Values))
 	for i := range f.Instrs {
-		if in := &f.Instrs[i]; in.Op.Is(ir.Effects | ir.Rearranges) {
+		if in := &f.Instrs[i]; in.Op.Is(ir.Effects) || in.Op.Is(ir.Rearranges) && f.Type(in.Result).Scalar() == ir.Invalid {
 			e.expose(f.Args(in))
 		}
 	}

@@ -56,7 +56,7 @@ func Growth(f *ir.Func, in *ir.Instr) int {
 		return 0
 	}
 	types, t := f.Module.Types, f.Info(f.Args(in)[0]).Elem
-	if countPieces(types, t) <= maxUnrolled {
+	if !types.Info(t).MemoryOnly || countPieces(types, t) <= maxUnrolled {
 		return 0
 	}
 	return countTransfers(types, t, maxTransfers)

@@ -23,11 +23,10 @@ type writer struct {
 	actual  []int32 // by node: a union-find forest in which trivial phis lead to their values
 	needed  prune.Marker[value]
 
-	instrs  []value     // those that are written
-	homes   []int32     // the leader of each
-	code    graph.Lists // by leader, indices of instrs
-	skipped []bool      // by leader
-	ids     []ir.Value  // by node
+	code    []struct{ first, last value } // by leader: a list of the instructions that are written
+	next    []value                       // by node, in those lists
+	skipped []bool                        // by leader
+	ids     []ir.Value                    // by node
 	args    []ir.Value
 }
 
@@ -121,7 +120,7 @@ func (w *writer) skipEmptyBlocks() {
 	w.skipped = scratch.Zeroed(w.skipped, len(w.blocks))
 	for _, leader := range slices.Backward(w.leaders[1:]) {
 		b, end := &w.blocks[leader], w.ending(leader)
-		if len(w.code.Of(int32(leader))) == 0 && b.params.Len() == 0 && end.exit == ir.OpJump && !b.open {
+		if w.code[leader].first == none && b.params.Len() == 0 && end.exit == ir.OpJump && !b.open {
 			w.edges[end.out.Start] = w.edges[w.onward(end.out.Start)]
 			w.skipped[leader] = true
 		}
@@ -148,55 +147,73 @@ func (w *writer) idsOf(values ...value) []ir.Value {
 
 // writeValues also lists the instructions of each leader.
 func (w *writer) writeValues() {
-	w.ids = scratch.Zeroed(w.ids, len(w.b.Nodes))
-	w.instrs, w.homes = w.instrs[:0], w.homes[:0]
-	for v := range value(len(w.b.Nodes)) {
-		if !w.isKept(v) {
-			continue
-		}
-		n := &w.b.Nodes[v]
-		if n.Type != ir.Invalid {
-			w.ids[v] = w.writeValue(v, n)
-		}
-		if n.Kind == ir.Result {
-			w.instrs = append(w.instrs, v)
-			w.homes = append(w.homes, int32(w.leaderOf(n.Block)))
+	nodes := w.b.Nodes
+	w.ids, w.next, w.code = scratch.Zeroed(w.ids, len(nodes)), scratch.Zeroed(w.next, len(nodes)), scratch.Zeroed(w.code, len(w.blocks))
+	at, code := ir.Entry, &w.code[ir.Entry]
+	for i, needed := range w.needed.Live {
+		v, n := value(i), &nodes[i]
+		switch {
+		case !needed || v == none:
+		case n.Kind >= ir.Const:
+			w.ids[v] = w.writeLiteral(v, n)
+		case n.Kind == ir.Param:
+			if w.isKept(v) {
+				w.ids[v] = w.writeValue(v, n)
+			}
+		default:
+			if n.Type != ir.Invalid {
+				w.ids[v] = w.writeValue(v, n)
+			}
+			if n.Block != at {
+				at, code = n.Block, &w.code[w.leaderOf(n.Block)]
+			}
+			if code.first == none {
+				code.first = v
+			} else {
+				w.next[code.last] = v
+			}
+			code.last = v
 		}
 	}
 	for _, phi := range w.phis {
 		w.ids[phi.Value] = w.ids[graph.Find(w.actual, int32(phi.Value))]
 	}
-	w.code.Group(len(w.blocks), w.homes)
 }
 
-func (w *writer) writeValue(v value, n *gvn.Node) ir.Value {
+func (w *writer) writeLiteral(v value, n *gvn.Node) ir.Value {
 	switch n.Kind {
 	case ir.Composite:
 		return w.e.Composite(n.Type, w.idsOf(w.b.Args(v)...)...)
 	case ir.GlobalRef:
 		return w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Index: int32(n.Bits)})
-	case ir.Const, ir.Zero, ir.Undef:
-		return w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Bits: n.Bits})
 	}
-	origin, name := &w.f.Values[n.Origin], ir.Name(0)
+	return w.e.Add(ir.ValueDef{Type: n.Type, Kind: n.Kind, Bits: n.Bits})
+}
+
+func (w *writer) writeValue(v value, n *gvn.Node) ir.Value {
+	origin, def := &w.f.Values[n.Origin], scratch.Push(&w.e.Out.Values)
+	def.Type, def.Kind, def.Hint = n.Type, n.Kind, origin.Hint
 	if origin.Name != 0 && w.nodes[n.Origin] == v { // and not just a leaf of it
-		name = origin.Name
+		def.Name = origin.Name
 	}
-	return w.e.Add(ir.ValueDef{Type: n.Type, Hint: origin.Hint, Name: name})
+	return ir.Value(len(w.e.Out.Values) - 1)
 }
 
 func (w *writer) writeBlock(leader ir.Block) {
 	b, end := &w.blocks[leader], w.ending(leader)
 	w.e.Open(leader, w.idsOf(w.params(b)...)...)
-	for _, i := range w.code.Of(int32(leader)) {
-		v := w.instrs[i]
-		n := &w.b.Nodes[v]
+	ids := w.ids
+	for v := w.code[leader].first; v != none; v = w.next[v] {
+		n, operands := &w.b.Nodes[v], w.b.Args(v)
 		source := &w.f.Instrs[n.Instr]
-		in := ir.Instr{Op: n.Op, Result: w.ids[v], Pos: source.Pos}
-		if n.Op.Is(ir.Calls) {
+		in, args := w.e.Append(len(operands))
+		in.Op, in.Result, in.Pos = n.Op, ids[v], source.Pos
+		if source.Sym != 0 && n.Op.Is(ir.Calls) {
 			in.Sym = source.Sym
 		}
-		w.e.Emit(in, w.idsOf(w.b.Args(v)...)...)
+		for i, operand := range operands {
+			args[i] = ids[operand]
+		}
 	}
 	w.e.Pos = w.f.Terminator(b.last).Pos
 	if end.operand == none {

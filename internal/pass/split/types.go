@@ -11,6 +11,7 @@ const maxLeaves = 16
 type splitTypes struct {
 	types      *ir.Types
 	target     *pass.Target
+	unsplit    uint64      // a bit for each scalar, and for each vector that is known not to be split
 	facts      []typeFacts // by type
 	generation uint32      // counts functions, so that a module's many types need not be cleared for each
 }
@@ -26,6 +27,7 @@ const whole = -1
 func (s *splitTypes) reset(f *ir.Func, target *pass.Target) {
 	s.types, s.target = f.Module.Types, target
 	s.generation++
+	s.unsplit = 1<<(ir.F64+1) - 1
 	for i := range f.Instrs {
 		switch in := &f.Instrs[i]; in.Op {
 		case ir.OpExtract:
@@ -68,12 +70,15 @@ func (s *splitTypes) factsOf(t ir.Type) *typeFacts {
 }
 
 // IsSplit reports whether values of type t are held as their parts.
-func (s *splitTypes) IsSplit(t ir.Type) bool { return t > ir.F64 && s.leaves(t) != whole }
+func (s *splitTypes) IsSplit(t ir.Type) bool { return s.unsplit>>t&1 == 0 && s.leaves(t) != whole }
 
 func (s *splitTypes) leaves(t ir.Type) int16 {
 	if s.factsOf(t).leaves == 0 {
 		n := s.countLeaves(t)
 		s.factsOf(t).leaves = n
+		if n == whole && t.IsVector() {
+			s.unsplit |= 1 << t
+		}
 	}
 	return s.facts[t].leaves
 }

@@ -43,7 +43,7 @@ var faults = []fault{
 	{"lowering shares a load across a join", "internal/pass/simplify/flow.go", "fl.blocks[fl.edges[e].from].version != fl.memory.version", "e == noEdge", "internal/pass"},
 	{"lowering hoists a load of writable memory", "internal/pass/gvn/hoist.go", "n.Op == ir.OpLoad && n.Bits != 0", "false", "internal/pass"},
 	{"lowering shares a load across a barrier", "internal/pass/simplify/memory.go", "\tm.newVersion()\n\tv :=", "\tif op != ir.OpBarrier {\n\t\tm.newVersion()\n\t}\n\tv :=", "internal/pass"},
-	{"lowering promotes a local that an edge passes", "internal/pass/promote/escape.go", "f.EdgeArgs(&edge)...", "f.EdgeArgs(&edge)[:0]...", "internal/pass"},
+	{"lowering promotes a local that an edge passes", "internal/pass/promote/escape.go", "f.EdgeArgs(&f.Edges[i])...", "f.EdgeArgs(&f.Edges[i])[:0]...", "internal/pass"},
 	{"lowering promotes a private global that a callee uses", "internal/pass/inline/plan.go", "s.callers == 0 && !s.keepsCalls", "s.callers == 0", "internal/pass"},
 	{"Go's short unsigned index is read as signed", "gossa/memory.go", "Type.Bits() < 32", "Type.Bits() < 8", "gossa"},
 	{"the interpreter assigns parameters one by one", "interp/compile.go", "def.Kind == ir.Param && def.Block == e.To", "false", "interp"},
