@@ -263,7 +263,15 @@ const (
 )
 
 // Is reports whether op has any of the traits.
-func (op Op) Is(traits Trait) bool { return op < NumOps && signatures[op].traits&traits != 0 }
+func (op Op) Is(traits Trait) bool { return traitsOf[op]&traits != 0 }
+
+// traitsOf is a column of the signatures that any Op can index.
+var traitsOf = func() (all [1 << 8]Trait) {
+	for op := range signatures {
+		all[op] = signatures[op].traits
+	}
+	return all
+}()
 
 // IsTerminator reports whether op ends a block.
 func (op Op) IsTerminator() bool { return op.Is(Terminates) }

@@ -72,9 +72,15 @@ func Emptied[K comparable, V any](m map[K]V) map[K]V {
 
 // Push appends a zero element and returns it. Filling it in there is faster than copying one in.
 func Push[T any](stack *[]T) *T {
-	var zero T
-	*stack = append(*stack, zero)
-	return &(*stack)[len(*stack)-1]
+	n := len(*stack)
+	if n == cap(*stack) {
+		*stack = append(*stack, *new(T))
+	}
+	*stack = (*stack)[:n+1]
+	top := &(*stack)[n]
+	var zero T // declared here, it is stored with no copy on the stack
+	*top = zero
+	return top
 }
 
 // Extend appends n zero elements and returns them.

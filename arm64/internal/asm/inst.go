@@ -171,6 +171,12 @@ const (
 // Operands describes the leading elements of Inst.R that op uses.
 func (op Op) Operands() []Operand { return forms[op].operands[:forms[op].count] }
 
+// Registers returns the number of op's Operands.
+func (op Op) Registers() int { return int(forms[op].count) }
+
+// FirstRole returns the role of the first of them, or 0.
+func (op Op) FirstRole() Role { return forms[op].operands[0].Role }
+
 // Is reports whether op has any of the traits.
 func (op Op) Is(t Traits) bool { return forms[op].traits&t != 0 }
 

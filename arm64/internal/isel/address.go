@@ -224,7 +224,7 @@ func (s *addressing) offerBase(in *mach.Instr, a address) (base value) {
 	if a.index == none || !s.isAggregate(a) || s.tree.LoopOf(s.block) == dom.NoLoop || in.Amount != 0 && in.Amount != uint8(in.Size) {
 		return none
 	}
-	base = s.newLiteral(mach.Literal{Base: mach.Slots, Type: word.Type, Low: uint64(in.Imm), Cheap: true})
+	base = s.newLiteral(mach.Literal{Base: mach.Slots, Type: word, Low: uint64(in.Imm), Cheap: true})
 	def := &s.out.Values[base]
 	def.Kind, def.Base, def.Offset = regalloc.SlotAddress, a.base, int32(in.Imm)
 	in.R[3] = s.read(base)
@@ -236,7 +236,7 @@ func (s *addressing) offerBase(in *mach.Instr, a address) (base value) {
 func (s *addressing) pointer(a address) value {
 	switch {
 	case a.base == none:
-		return s.literal(mach.Literal{Base: a.area, Type: word.Type, Low: uint64(a.offset), Cheap: true})
+		return s.literal(mach.Literal{Base: a.area, Type: word, Low: uint64(a.offset), Cheap: true})
 	case a.index == none && a.offset == 0 && !s.isAggregate(a):
 		return a.base
 	}

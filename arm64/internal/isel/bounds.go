@@ -11,11 +11,9 @@ import (
 
 // defineRange gives the result of the instruction at hand its interval, and tightens that by its bound.
 func (s *values) defineRange() {
-	if v := s.in.Result; ranges.Tracks(s.src.Type(v)) {
-		s.ranges.Define(s.in)
-		if s.isNatural(v) {
-			s.ranges.Bound(v, int64(s.upperOf(v)))
-		}
+	s.ranges.Define(s.in)
+	if v := s.in.Result; s.isNatural(v) {
+		s.ranges.Bound(v, int64(s.upperOf(v)))
 	}
 }
 

@@ -141,7 +141,7 @@ func (s *calls) call(args []ir.Value) value {
 		return s.end(in, nothing)
 	}
 	result, place := s.shapeOf(callee.Result), signature.ResultPlace
-	if result.class == mach.Memory {
+	if isSlot(result) {
 		in.R[0], in.From, in.Bytes = place.Reg, int64(place.Count), int32(place.Stride)
 		return s.end(in, result)
 	}

@@ -9,9 +9,9 @@ import (
 func (s *vectors) convert(op ir.Op, to ir.Type, v ir.Value) value {
 	from, x, result := s.src.Type(v), s.value(v), s.shapeOf(to)
 	switch {
-	case result.class == mach.Memory || s.classOf(from) == mach.Memory:
+	case isSlot(result) || s.classOf(from) == mach.Memory:
 		return s.refuse()
-	case op == ir.OpBitcast && result.class == s.classOf(from), op == ir.OpFConvert && to == from:
+	case op == ir.OpBitcast && (result == word) == (s.classOf(from) == mach.Int), op == ir.OpFConvert && to == from:
 		return x
 	case op == ir.OpBitcast:
 		return s.op(pick(result == word, asm.FmovToInt, asm.FmovToFloat), pick(s.types.Info(to).Size == 8, asm.D, asm.S), result, x)

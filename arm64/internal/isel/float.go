@@ -63,7 +63,7 @@ func (s *floats) directly(op ir.Op, t ir.Type, x, y value) value {
 	if native == asm.Nothing {
 		return s.refuse()
 	}
-	return s.op(native, sizeOf(t), s.shapeOf(t), []value{x, y}[:len(native.Operands())-1]...)
+	return s.op(native, sizeOf(t), s.shapeOf(t), []value{x, y}[:native.Registers()-1]...)
 }
 
 // byLane returns the factors of a product of which one is a lane that need not be moved or spread first.

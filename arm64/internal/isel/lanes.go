@@ -186,6 +186,6 @@ func (s *laneMoves) permute(t ir.Type, lanes []lane) value {
 		return s.op(asm.VRev64, asm.S2, result, from)
 	default:
 		low, high := binary.LittleEndian.Uint64(table[:8]), binary.LittleEndian.Uint64(table[8:])
-		return s.op(asm.VTbl, sizeOf(t), result, from, s.literal(mach.Literal{Base: mach.Nowhere, Type: result.Type, Low: low, High: high}))
+		return s.op(asm.VTbl, sizeOf(t), result, from, s.literal(mach.Literal{Base: mach.Nowhere, Type: result, Low: low, High: high}))
 	}
 }

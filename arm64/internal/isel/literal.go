@@ -17,7 +17,7 @@ func (s *output) literal(l mach.Literal) value {
 }
 
 func (s *output) newLiteral(l mach.Literal) value {
-	v := s.newValue(s.shapeOf(l.Type), int32(len(s.out.Literals)))
+	v := s.newValue(l.Type, int32(len(s.out.Literals)))
 	s.out.Literals = append(s.out.Literals, l)
 	s.out.Values[v].Kind, s.out.Values[v].Cheap, s.out.Facts[v].Block = regalloc.Remade, l.Cheap, ir.NoBlock
 	if l.Base == mach.Nowhere {
@@ -29,7 +29,7 @@ func (s *output) newLiteral(l mach.Literal) value {
 // number returns the integer literal n.
 func (s *output) number(n uint64) value {
 	cheap := asm.FitsMov(asm.X, int64(n)) || n>>32 == 0 && asm.FitsMov(asm.W, int64(n))
-	return s.literal(mach.Literal{Base: mach.Nowhere, Type: word.Type, Low: n, Cheap: cheap})
+	return s.literal(mach.Literal{Base: mach.Nowhere, Type: word, Low: n, Cheap: cheap})
 }
 
 // vectorLiteral returns a literal of a float or vector type. Lanes that the type
@@ -41,7 +41,7 @@ func (s *output) vectorLiteral(t ir.Type, lanes [4]uint64) value {
 		lanes[1] = lanes[t.Lanes()-1]
 		lanes[2], lanes[3] = lanes[0], lanes[1]
 	}
-	l := mach.Literal{Base: mach.Nowhere, Type: s.shapeOf(t).Type, Low: lanes[0] | lanes[1]<<32, High: lanes[2] | lanes[3]<<32}
+	l := mach.Literal{Base: mach.Nowhere, Type: s.shapeOf(t), Low: lanes[0] | lanes[1]<<32, High: lanes[2] | lanes[3]<<32}
 	switch t.Bits() {
 	case 1:
 		l.Low, l.High = l.Low*0xffffffff, l.High*0xffffffff

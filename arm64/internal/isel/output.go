@@ -62,13 +62,15 @@ func (s *output) connect(e int32, args []value) {
 
 func (s *output) newValue(of shape, index int32) value {
 	v := value(len(s.upper))
-	def, facts := scratch.Push(&s.out.Values), scratch.Push(&s.out.Facts)
-	def.Class, def.ID = of.registers, int32(v)
-	facts.Type, facts.Class, facts.Block, facts.Index = of.Type, of.class, s.block, index
-	if of.class == mach.Memory {
-		def.Bytes = int32(s.types.Info(of.Type).Size)
-	}
 	s.upper = append(s.upper, math.MaxUint64)
+	facts := scratch.Push(&s.out.Facts)
+	facts.Type, facts.Block, facts.Index = of, s.block, index
+	def := scratch.Push(&s.out.Values)
+	def.ID = int32(v)
+	facts.Class, def.Class = classesOf(of)
+	if def.Class == regalloc.Memory {
+		def.Bytes = int32(s.types.Info(of).Size)
+	}
 	return v
 }
 
@@ -129,7 +131,7 @@ func (s *output) tie() { *s.latest() = s.latest().Tied(0) }
 func (s *output) end(in *mach.Instr, result shape) value {
 	out := &s.out
 	id, clobber := int32(len(out.Instrs)), regalloc.NoClobber
-	if result.Type != ir.Void {
+	if result != nothing {
 		in.Result = s.newValue(result, id)
 		operand := scratch.Push(&out.Operands)
 		operand.Value, operand.Writes, operand.IsLate = in.Result, true, true
@@ -159,44 +161,39 @@ func (s *output) emit(kind mach.Kind, inst asm.Inst, result shape, args ...value
 	return s.end(in, result)
 }
 
-// inst adds a single instruction. Args are the registers that it reads, in the order of the assembly, and then any flags.
+// inst is op for an instruction that has more than registers.
 func (s *output) inst(inst asm.Inst, result shape, args ...value) value {
-	in := s.begin(mach.Plain)
-	in.Inst = inst
-	return s.complete(in, result, args)
+	v := s.op(inst.Op, inst.Size, result, args...)
+	in := &s.out.Selected[len(s.out.Selected)-1]
+	in.Mod, in.Amount, in.Imm = inst.Mod, inst.Amount, inst.Imm
+	return v
 }
 
-// op is inst for an instruction that has nothing but registers.
+// op adds a single instruction, which may write only its first register. Args are
+// the registers that it reads, in the order of the assembly, and then any flags.
 func (s *output) op(op asm.Op, size asm.Size, result shape, args ...value) value {
-	in := s.begin(mach.Plain)
+	in := s.begin(pick(op.Is(asm.Branches), mach.Branch, mach.Plain))
 	in.Op, in.Size = op, size
-	return s.complete(in, result, args)
+	first, at := op.FirstRole(), 0
+	if first == asm.Written {
+		at = 1
+	}
+	for _, arg := range args {
+		if r := s.read(arg); at < op.Registers() {
+			in.R[at] = r
+		}
+		at++
+	}
+	v := s.end(in, result)
+	if first&asm.Written != 0 {
+		in.R[0] = mach.Result
+	}
+	if first == asm.Read|asm.Written {
+		s.tie()
+	}
+	return v
 }
 
 func (s *output) immediate(op asm.Op, size asm.Size, x value, n int64) value {
 	return s.inst(asm.Inst{Op: op, Size: size, Imm: n}, word, x)
-}
-
-func (s *output) complete(in *mach.Instr, result shape, args []value) value {
-	tied, next := false, 0
-	for i, operand := range in.Op.Operands() {
-		if operand.Role&asm.Read != 0 {
-			in.R[i] = s.read(args[next])
-			next++
-		}
-		if operand.Role&asm.Written != 0 {
-			in.R[i], tied = mach.Result, operand.Role&asm.Read != 0
-		}
-	}
-	if next < len(args) {
-		s.read(args[next])
-	}
-	if in.Op.Is(asm.Branches) {
-		in.Kind = mach.Branch
-	}
-	v := s.end(in, result)
-	if tied {
-		s.tie()
-	}
-	return v
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/opaque"
+	"github.com/coalesce/coalesce/internal/pass/ranges"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/regalloc"
 )
@@ -97,19 +98,26 @@ func (s *Selector) selectBlock(b ir.Block) {
 		}
 	}
 	for i := 0; i < len(code) && s.err == nil; i++ {
-		s.in = &code[i]
-		if result := s.instr(); s.in.Result != ir.None && s.err == nil {
-			s.define(s.in.Result, result)
+		in := &code[i]
+		s.in = in
+		t := s.src.Type(in.Result)
+		result := s.instr(in.Op, t, s.src.Args(in))
+		if in.Result == ir.None || s.err != nil {
+			continue
+		}
+		s.define(in.Result, result)
+		if ranges.Tracks(t) {
 			s.defineRange()
 		}
 	}
 	s.close()
 }
 
-func (s *Selector) instr() value {
+func (s *Selector) instr(op ir.Op, t ir.Type, args []ir.Value) value {
 	in := s.in
-	args, t := s.src.Args(in), s.src.Type(in.Result)
-	switch op := in.Op; {
+	switch {
+	case op.Is(ir.Lanewise) && !op.Is(ir.Rearranges|ir.Converts) && len(args) > 0:
+		return s.arithmetic(op, t, args)
 	case op == ir.OpCopy:
 		return s.memory.anyValue(args[0])
 	case op == ir.OpSelect:
@@ -131,15 +139,20 @@ func (s *Selector) instr() value {
 		return none
 	case op == ir.OpAny || op == ir.OpAll:
 		return s.vectors.reduce(op, args[0])
-	case len(args) == 0 || !op.IsArithmetic():
+	}
+	return s.refuse()
+}
+
+func (s *Selector) arithmetic(op ir.Op, t ir.Type, args []ir.Value) value {
+	switch {
+	case t == ir.F32 || t == ir.F64:
+		return s.floats.float(op, t, args)
 	case decl.IsShortVector(t):
 		return s.vectors.lanewise(op, t, args)
 	case t == ir.Bool:
 		return s.boolean(op, args)
 	case t >= ir.I8 && t <= ir.I64:
 		return s.integer(op, t, args)
-	case t == ir.F32 || t == ir.F64:
-		return s.floats.float(op, t, args)
 	}
 	return s.refuse()
 }
@@ -174,11 +187,11 @@ func (s *Selector) boolean(op ir.Op, args []ir.Value) value {
 
 func (s *Selector) choose(t ir.Type, by, x, y ir.Value) value {
 	switch result := s.shapeOf(t); {
-	case result.class == mach.Memory && s.src.Type(by) != ir.Bool:
+	case isSlot(result) && s.src.Type(by) != ir.Bool:
 		return s.refuse()
-	case result.class == mach.Memory:
+	case isSlot(result):
 		return s.memory.chooseAggregate(t, by, x, y)
-	case result.class == mach.Int:
+	case result == word:
 		size := intSize(t)
 		v := s.conditions.chooseInt(s.conditions.condition(by), size, x, y)
 		return s.bounded(v, pick(t == ir.Bool || t >= ir.I32, max(s.upperOf(x), s.upperOf(y)), ones(widthOf(size))))

@@ -17,7 +17,7 @@ func (s *addressing) table(v ir.Value) address {
 		s.serialise(bytes, v)
 		base := s.data[string(bytes)]
 		if base == none {
-			base = s.literal(mach.Literal{Base: mach.Constants, Type: word.Type, Low: uint64(len(s.out.Data)), Cheap: true})
+			base = s.literal(mach.Literal{Base: mach.Constants, Type: word, Low: uint64(len(s.out.Data)), Cheap: true})
 			s.out.Data = append(s.out.Data, string(bytes))
 			s.data[s.out.Data[len(s.out.Data)-1]] = base
 		}
