@@ -58,6 +58,17 @@ func (to *bundle) find(column int32, during reach.Interval) (int, []columnRange)
 	return low, to.ranges[low:high]
 }
 
+// reserve adds the range of an operand, unless its column is taken then. The last read of a part only lengthens that part's own.
+func (to *bundle) reserve(r columnRange) {
+	switch at, overlapping := to.find(r.column, r.Interval); {
+	case len(overlapping) > 0:
+	case at > 0 && to.ranges[at-1].part == r.part && to.ranges[at-1].column == r.column && to.ranges[at-1].To == r.From:
+		to.ranges[at-1].To = r.To
+	case len(to.ranges)-at < maxMerged:
+		to.ranges = slices.Insert(to.ranges, at, r)
+	}
+}
+
 // collides reports whether a column would be taken twice at once. A copy of a part is no copy once it is in that part's column.
 func (to *bundle) collides(source *bundle, shift int32) bool {
 	for _, r := range source.ranges {

@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"cmp"
+	"math"
 	"math/bits"
 	"slices"
 
@@ -12,10 +13,11 @@ import (
 )
 
 const (
-	maxWidth  = 2 * MaxTuple // columns of a bundle
-	maxMerged = 1 << 12      // ranges of a bundle that another is merged into, which keeps merging linear
-	pinned    = 1            // the bundle whose columns are the registers themselves
-	noBundle  = 0
+	maxWidth     = 2 * MaxTuple // columns of a bundle
+	maxMerged    = 1 << 12      // ranges of a bundle that any number of others may be merged into
+	movedPerPart = 64           // in merges into larger ones, which keeps merging linear
+	pinned       = 1            // the bundle whose columns are the registers themselves
+	noBundle     = 0
 )
 
 // member is a part's place in a bundle.
@@ -25,12 +27,8 @@ type member struct{ bundle, column int32 }
 type tuple struct {
 	*operand
 	during reach.Interval
-}
-
-// groupPair is two groups at a distance.
-type groupPair struct {
-	first, second part
-	distance      int32
+	weight int32 // with those of the tuples after it
+	next   int32 // 1 + the index of another of the same value
 }
 
 // bundler makes the bundles of one file.
@@ -40,9 +38,13 @@ type bundler struct {
 	file   FileID
 
 	bundles []bundle
-	members []member // by part
+	members []member // by group
 	tuples  []tuple
-	weights map[groupPair]int64 // of the operands that want it
+	heads   []int32       // the first tuple of each value
+	headOf  []int32       // by the first part of a value: 1 + that
+	support []int32       // by the hash of two groups at a distance: the weight of the tuples that want them so
+	fixed   []columnRange // of the operands that name their registers
+	budget  int           // of ranges to move, in bundles that have more than maxMerged
 	sorter  radix.Sorter
 	links   []coalesce.Link
 }
@@ -51,27 +53,28 @@ type bundler struct {
 // want together, in the order of their priority, and then those that any other link still could.
 func (b *bundler) bundle(s *side, file FileID) {
 	b.function, b.limits, b.file = &s.function, &s.limits, file
-	b.bundles, b.tuples, b.links = b.bundles[:0], b.tuples[:0], b.links[:0]
-	b.members, b.weights = scratch.Zeroed(b.members, len(b.parts)), scratch.Emptied(b.weights)
+	b.bundles, b.tuples, b.heads, b.links = b.bundles[:0], b.tuples[:0], b.heads[:0], b.links[:0]
+	b.members, b.headOf = scratch.Zeroed(b.members, len(b.parts)), scratch.Zeroed(b.headOf, len(b.parts))
+	b.fixed, b.budget = b.fixed[:0], movedPerPart*len(b.parts)
 	b.newBundle() // noBundle
 	b.newBundle() // pinned
 	for _, in := range s.lowerer.constrained {
 		b.scan(in)
 	}
-	for _, t := range b.tuples {
-		b.sorter.Add(^b.priority(t))
-	}
-	for _, i := range b.sorter.Sort() {
-		b.lineUp(b.tuples[i])
-	}
-	for _, link := range s.lowerer.links {
-		if b.parts[link.A].file == file {
-			b.links = append(b.links, link)
+	b.pinFixed()
+	for _, i := range b.rank() {
+		for at := b.heads[i] + 1; at != 0; at = b.tuples[at-1].next {
+			b.lineUp(&b.tuples[at-1])
 		}
 	}
-	slices.SortStableFunc(b.links, func(x, y coalesce.Link) int { return cmp.Compare(y.Weight, x.Weight) })
-	for _, link := range b.links {
-		b.tryJoin(b.memberOf(part(link.A)), b.memberOf(part(link.B)))
+	for _, link := range s.lowerer.links {
+		if from := &b.parts[link.A]; from.file == file && from.group != b.parts[link.B].group {
+			b.links = append(b.links, link)
+			b.sorter.Add(^math.Float32bits(float32(link.Weight)))
+		}
+	}
+	for _, i := range b.sorter.Sort() {
+		b.tryJoin(b.memberOf(part(b.links[i].A)), b.memberOf(part(b.links[i].B)))
 	}
 }
 
@@ -97,47 +100,81 @@ func (b *bundler) scan(in instrAt) {
 			continue
 		}
 		// A loop counts for little, since one operand in it should not cost many outside.
-		t, weight := tuple{o, o.during(in.early)}, 4+bits.Len64(uint64(b.tree.BlockWeight(in.block)))/3
-		for pair := range b.pairs(t) {
-			b.weights[pair] += int64(weight)
+		t := tuple{operand: o, during: o.during(in.early), weight: 4 + int32(bits.Len64(uint64(b.tree.BlockWeight(in.block)))/3)}
+		index, first := int32(len(b.tuples)), cmp.Or(o.write, o.read)
+		switch at := b.headOf[first]; {
+		case o.constraint == Fixed:
+			b.heads = append(b.heads, index)
+			for k := range o.size {
+				b.fixed = append(b.fixed, columnRange{int32(o.fixed) + int32(k), t.during, b.partOf(o, k), true})
+			}
+		case at != 0 && b.tuples[at-1].size == o.size:
+			head := &b.tuples[at-1]
+			t.next, head.next = head.next, index+1
+			head.weight += t.weight
+		default:
+			b.heads, b.headOf[first] = append(b.heads, index), index+1
 		}
 		b.tuples = append(b.tuples, t)
-		if o.constraint == Fixed {
-			b.addCopies(t, member{pinned, int32(o.fixed)})
-		}
 	}
 }
 
-// pairs yields what an operand wants of each two of its groups that are near each other, or else of its one.
-func (b *bundler) pairs(t tuple) func(func(groupPair) bool) {
-	const near = 4
-	group := func(k uint8) part { return b.parts[b.partOf(t.operand, k)].group }
-	return func(yield func(groupPair) bool) {
+func (b *bundler) pinFixed() {
+	for _, r := range b.fixed {
+		b.sorter.Add(uint32(r.column))
+	}
+	for _, i := range b.sorter.Sort() {
+		b.bundles[pinned].reserve(b.fixed[i])
+	}
+}
+
+// rank returns the heads with the one first that most others agree with. Then come reads before writes, and the wider first.
+func (b *bundler) rank() []int32 {
+	const hashesPerHead = 16
+	b.support = scratch.Zeroed(b.support, 1<<bits.Len(uint(hashesPerHead*len(b.heads))))
+	for _, i := range b.heads {
+		for support := range b.pairs(&b.tuples[i]) {
+			*support += b.tuples[i].weight
+		}
+	}
+	for _, i := range b.heads {
+		t := &b.tuples[i]
+		var sum, count int64
+		for support := range b.pairs(t) {
+			sum += int64(*support)
+			count++
+		}
+		priority := 2 * uint32(min(4*sum/count, 1<<23))
+		if t.write == noPart || t.next != 0 {
+			priority++
+		}
+		b.sorter.Add(^(priority*2*maxWidth + uint32(t.size)))
+	}
+	return b.sorter.Sort()
+}
+
+// pairs yields the support for what an operand wants of each two of its groups that are near each other, or else of its one.
+// Pairs that happen to share a hash only blur the priorities.
+func (b *bundler) pairs(t *tuple) func(func(*int32) bool) {
+	const near = 3
+	group := func(k uint8) uint64 { return uint64(b.parts[b.partOf(t.operand, k)].group) }
+	support := func(first, second, distance uint64) *int32 {
+		const golden = 0x9e3779b97f4a7c15
+		hash := (first<<36 ^ second<<8 ^ distance) * golden
+		return &b.support[hash>>32&uint64(len(b.support)-1)]
+	}
+	return func(yield func(*int32) bool) {
 		if t.size == 1 {
-			yield(groupPair{first: group(0), distance: int32(t.fixed)})
+			yield(support(group(0), 0, uint64(t.fixed)))
 		}
 		for i := range t.size {
 			for j := i + 1; j < min(t.size, i+near); j++ {
-				if !yield(groupPair{group(i), group(j), int32(j - i)}) {
+				if !yield(support(group(i), group(j), uint64(j-i))) {
 					return
 				}
 			}
 		}
 	}
-}
-
-// priority is greatest for the operand that most others agree with. Then come reads before writes, and the wider first.
-func (b *bundler) priority(t tuple) uint32 {
-	var sum, count int64
-	for pair := range b.pairs(t) {
-		sum += b.weights[pair]
-		count++
-	}
-	priority := 2 * uint32(min(16*sum/count, 1<<23))
-	if t.write == noPart {
-		priority++
-	}
-	return priority*2*maxWidth + uint32(t.size)
 }
 
 // during returns the time for which an operand has its registers.
@@ -160,13 +197,10 @@ func (fn *function) partOf(o *operand, k uint8) part {
 }
 
 // addCopies gives an operand room of its own in a bundle.
-func (b *bundler) addCopies(t tuple, start member) {
+func (b *bundler) addCopies(t *tuple, start member) {
 	to := &b.bundles[start.bundle]
 	for k := range t.size {
-		added := columnRange{start.column + int32(k), t.during, b.partOf(t.operand, k), true}
-		if at, overlapping := to.find(added.column, added.Interval); len(overlapping) == 0 && len(to.ranges)-at < maxMerged {
-			to.ranges = slices.Insert(to.ranges, at, added)
-		}
+		to.reserve(columnRange{start.column + int32(k), t.during, b.partOf(t.operand, k), true})
 	}
 	to.high = max(to.high, start.column+int32(t.size))
 }
@@ -182,24 +216,35 @@ func (b *bundler) isUsable(first place, size uint8) bool {
 
 // memberOf returns where p is. If that is in no bundle yet, its group starts one.
 func (b *bundler) memberOf(p part) member {
-	if group := b.parts[p].group; b.members[p].bundle == noBundle && group != noPart {
-		at := member{bundle: b.newBundle()}
-		fresh := &b.bundles[at.bundle]
-		for other := range b.function.members(group) {
-			b.members[other] = at
-			for _, live := range b.intervals(other) {
-				fresh.ranges = append(fresh.ranges, columnRange{Interval: live, part: other})
-			}
-		}
-		fresh.high = 1
-		slices.SortFunc(fresh.ranges, compareRanges)
+	group := b.parts[p].group
+	if b.members[group].bundle == noBundle && group != noPart {
+		b.addColumn(b.newBundle(), group)
 	}
-	return b.members[p]
+	return b.members[group]
+}
+
+// addColumn adds one after the last of a bundle, for a group that is in none.
+func (b *bundler) addColumn(id int32, group part) {
+	to := &b.bundles[id]
+	start, column := len(to.ranges), to.high
+	to.high++
+	if group == noPart {
+		return
+	}
+	b.members[group] = member{id, column}
+	for p := range b.function.members(group) {
+		for _, live := range b.intervals(p) {
+			to.ranges = append(to.ranges, columnRange{column: column, Interval: live, part: p})
+		}
+	}
+	if len(to.ranges) > start+1 {
+		slices.SortFunc(to.ranges[start:], compareRanges)
+	}
 }
 
 // lineUp joins an operand's parts to it, starting with those of which most are lined up already.
-func (b *bundler) lineUp(t tuple) {
-	if t.constraint != Fixed && (b.isLinedUp(t) || b.startAfresh(t)) {
+func (b *bundler) lineUp(t *tuple) {
+	if t.constraint != Fixed && (b.joinLinedUp(t) || b.startAfresh(t)) {
 		return
 	}
 	start := member{pinned, int32(t.fixed)}
@@ -228,38 +273,56 @@ func (b *bundler) lineUp(t tuple) {
 	}
 	slices.SortStableFunc(votes, func(x, y vote) int { return y.count - x.count })
 	for _, v := range votes {
-		if at, joined := b.tryJoin(member{start.bundle, start.column + int32(v.k)}, b.members[b.partOf(t.operand, v.k)]); joined {
+		if at, joined := b.tryJoin(member{start.bundle, start.column + int32(v.k)}, b.memberOf(b.partOf(t.operand, v.k))); joined {
 			start = member{at.bundle, at.column - int32(v.k)}
 		}
 	}
 }
 
-// isLinedUp is a short cut for a tuple whose parts have been joined for another like it.
-func (b *bundler) isLinedUp(t tuple) bool {
-	start := b.members[b.partOf(t.operand, 0)]
+// joinLinedUp is a short cut for a tuple whose parts have been joined for another like it.
+func (b *bundler) joinLinedUp(t *tuple) bool {
+	var start member
+	needsRoom := false
 	for k := range t.size {
-		if b.members[b.partOf(t.operand, k)] != (member{start.bundle, start.column + int32(k)}) {
+		p := b.partOf(t.operand, k)
+		info := &b.parts[p]
+		at := b.members[info.group]
+		if k == 0 {
+			start = at
+		}
+		if at != (member{start.bundle, start.column + int32(k)}) {
 			return false
 		}
+		needsRoom = needsRoom || info.death <= t.during.From
 	}
-	return start.bundle != noBundle && slices.Contains(b.bundles[start.bundle].demands, demand{start.column, t.shape})
+	if start.bundle == noBundle || !slices.Contains(b.bundles[start.bundle].demands, demand{start.column, t.shape}) {
+		return false
+	}
+	if needsRoom {
+		b.addCopies(t, start)
+	}
+	return true
 }
 
-// startAfresh is a short cut for a result whose parts are in no bundle and no group with others.
-func (b *bundler) startAfresh(t tuple) bool {
-	for p := t.write; p < t.write+part(t.size); p++ {
-		if t.write == noPart || b.members[p].bundle != noBundle || b.parts[p].group != p || b.groups[p].next != noPart {
+// startAfresh is a short cut for a tuple whose parts are in no bundle.
+func (b *bundler) startAfresh(t *tuple) bool {
+	for k := range t.size {
+		if b.members[b.parts[b.partOf(t.operand, k)].group].bundle != noBundle {
 			return false
 		}
 	}
 	id := b.newBundle()
 	fresh := &b.bundles[id]
-	fresh.demands, fresh.high = append(fresh.demands, demand{0, t.shape}), int32(t.size)
-	for column := range int32(t.size) {
-		p := t.write + part(column)
-		b.members[p] = member{id, column}
-		for _, live := range b.intervals(p) {
-			fresh.ranges = append(fresh.ranges, columnRange{column: column, Interval: live, part: p})
+	fresh.demands = append(fresh.demands, demand{0, t.shape})
+	for k := range t.size {
+		p := b.partOf(t.operand, k)
+		group := b.parts[p].group
+		if b.members[group].bundle != noBundle {
+			group = noPart // it has an earlier column
+		}
+		b.addColumn(id, group)
+		if group == noPart || t.write == noPart {
+			fresh.reserve(columnRange{int32(k), t.during, p, true})
 		}
 	}
 	return true
@@ -272,12 +335,15 @@ func (b *bundler) tryJoin(x, y member) (_ member, joined bool) {
 		from, to = y, x
 	}
 	source, target, shift := &b.bundles[from.bundle], &b.bundles[to.bundle], to.column-from.column
-	if source == target || len(target.ranges) > maxMerged || target.collides(source, shift) || !b.canPlace(to.bundle, source, shift) {
+	if source == target || len(target.ranges) > max(maxMerged, b.budget) || target.collides(source, shift) || !b.canPlace(to.bundle, source, shift) {
 		return x, false
+	}
+	if len(target.ranges) > maxMerged {
+		b.budget -= len(target.ranges)
 	}
 	for _, r := range source.ranges {
 		if !r.isCopy {
-			b.members[r.part] = member{to.bundle, r.column + shift}
+			b.members[b.parts[r.part].group] = member{to.bundle, r.column + shift}
 		}
 	}
 	target.absorb(source, shift)
@@ -287,33 +353,30 @@ func (b *bundler) tryJoin(x, y member) (_ member, joined bool) {
 // canPlace reports whether there are registers that would meet the demands of a bundle and, shifted, of another.
 func (b *bundler) canPlace(id int32, other *bundle, shift int32) bool {
 	if id == pinned {
-		return b.meetsDemands(other, place(shift))
+		return b.origins(other, place(shift))&1 != 0
 	}
 	in := &b.bundles[id]
 	low, high := min(in.low, other.low+shift), max(in.high, other.high+shift)
 	if high-low > max(MaxTuple*b.layout.files[b.file].scale, in.high-in.low, other.high-other.low) {
 		return false
 	}
-	for r := range b.limits.ofFile(b.file).all {
-		if origin := r - place(low); b.meetsDemands(in, origin) && b.meetsDemands(other, origin+place(shift)) {
+	file := &b.layout.files[b.file]
+	for first := file.first - place(low); first+place(low) < file.end(); first += 64 {
+		if b.origins(in, first)&b.origins(other, first+place(shift)) != 0 {
 			return true
 		}
 	}
 	return false
 }
 
-// meetsDemands reports whether a bundle could have its column 0 at origin, were it alone.
-func (b *bundler) meetsDemands(in *bundle, origin place) bool {
+// origins returns a bit for each of the 64 registers from the first on in which a bundle could have its column 0, were it alone.
+func (b *bundler) origins(in *bundle, first place) uint64 {
+	if len(in.demands) == 0 {
+		return b.limits.ofFile(b.file).window(first)
+	}
+	origins := ^uint64(0)
 	for _, d := range in.demands {
-		if !b.limits.starts[d.shape].has(origin + place(d.column)) {
-			return false
-		}
+		origins &= b.limits.starts[d.shape].window(first + place(d.column))
 	}
-	usable := b.limits.ofFile(b.file)
-	for column := in.low; column < in.high; column++ {
-		if !usable.has(origin + place(column)) {
-			return false
-		}
-	}
-	return true
+	return origins
 }

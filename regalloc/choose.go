@@ -139,7 +139,7 @@ func (c *chooser) choose(p part, free set) place {
 	if hazard := c.hazard(p); hazard != nil && !c.planner.isFirm(p) {
 		free.avoid(hazard)
 	}
-	if info := &c.parts[p]; info.group != noPart && c.limits.files[info.file].planned {
+	if c.limits.files[c.parts[p].file].planned {
 		if planned := c.planner.of(p); free.has(planned) {
 			return planned
 		}

@@ -8,6 +8,7 @@ import "github.com/coalesce/coalesce/internal/scratch"
 type copier struct {
 	*lowerer
 	readers   []readCount // by value, once there is a collect
+	following []part      // by part, once a constant is collected: the remade part that last came after it in a tuple
 	sources   []half
 	crossings []crossing
 }
@@ -32,7 +33,7 @@ type crossing struct {
 }
 
 func (c *copier) reset(l *lowerer) {
-	c.lowerer, c.readers, c.crossings = l, c.readers[:0], c.crossings[:0]
+	c.lowerer, c.readers, c.following, c.crossings = l, c.readers[:0], c.following[:0], c.crossings[:0]
 }
 
 // spareLoc returns the first of two indices, after those of the operands, at which the walk notes the locations of a copy to p.
@@ -120,7 +121,7 @@ func (c *copier) copyPart(src, dst part, collects bool) {
 	from, to := &c.parts[src], &c.parts[dst]
 	switch {
 	case from.defined < 0 && collects:
-		c.remakeAs(dst, from, 0)
+		c.collectRemade(src, dst)
 	case collects && from.is(isInTuple) && (c.comesEarlier(src, dst) || !c.isReadOnceHere(to.value)):
 		at := c.spareLoc(dst)
 		c.operands = append(c.operands, operand{read: src, write: dst, readAt: at, writeAt: at + 1, shape: c.layout.files[to.file].unit, size: 1})
@@ -131,6 +132,24 @@ func (c *copier) copyPart(src, dst part, collects bool) {
 			from.traits |= isInTuple
 		}
 	}
+}
+
+// collectRemade gives a remade part of a tuple the name that it had when it last came after the same part, since it may still lie there.
+func (c *copier) collectRemade(src, dst part) {
+	from, to, before := &c.parts[src], &c.parts[dst], src
+	if dst > c.first[to.value] {
+		before = c.parts[dst-1].alias
+	}
+	if len(c.following) == 0 {
+		c.following = scratch.Zeroed(c.following, len(c.parts))
+	}
+	last := c.following[before]
+	if old := &c.parts[last]; old.remakes == from.remakes && old.remakesOffset == from.remakesOffset && old.bytes == to.bytes && !c.comesEarlier(last, dst) {
+		to.alias = last
+		return
+	}
+	c.remakeAs(dst, from, 0)
+	c.following[before] = dst
 }
 
 // comesEarlier reports whether src is in dst's tuple already.

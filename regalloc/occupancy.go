@@ -1,100 +1,143 @@
 package regalloc
 
 import (
+	"slices"
+
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
 
-// occupancy says when each register of a file is planned to be taken. One query, in
-// logarithmic time, gives all the registers that are free throughout an interval.
-//
-// It is a segment tree of sets. Its leaves are only the points at which something
-// starts, since of two parts that are ever live together, one is live where the other is defined.
+// tick is time as the plan counts it: only the points at which something starts,
+// since of two parts that are ever live together, one is live where the other is defined.
+type tick int32
+
+// period is the ticks from one up to another.
+type period struct{ from, to tick }
+
+const ticksPerBeat = 16
+
+// occupancy says when each register of a file is planned to be taken.
 type occupancy struct {
-	leafAt    []int32 // by point: the first leaf that is not before it
-	leaves    int32
-	firstWord int      // of a set, the first that has usable registers
-	trees     [][]node // one for each of those words
-	memory    []node
+	tickAt []tick // by point: the first tick that is not before it
+	origin place  // the first register of the first track
+	tracks []track
 }
 
-// node has the registers that are taken by an interval that covers it, and those that are taken anywhere below it.
-type node struct{ covering, below uint64 }
+// track has a bit for each of 64 registers. A period is marked tick by tick in its first and last beats, and beat by beat between those.
+type track struct {
+	ticks []uint64
+	beats []beat
+}
 
-func (o *occupancy) begin(points int) { o.leafAt = scratch.Zeroed(o.leafAt, points+2) }
+type beat struct{ throughout, ever uint64 }
 
-func (o *occupancy) addLeaf(at reach.Point) { o.leafAt[at+1] = 1 }
+func (o *occupancy) begin(points int) { o.tickAt = scratch.Zeroed(o.tickAt, points+2) }
 
-// build makes the tree, with every register free.
-func (o *occupancy) build(usable set) {
-	for at := 1; at < len(o.leafAt); at++ {
-		o.leafAt[at] += o.leafAt[at-1]
-	}
-	o.leaves, o.firstWord = o.leafAt[len(o.leafAt)-1], int(usable.first()/64)
-	words, size := int(usable.last()/64)+1-o.firstWord, 2*int(o.leaves)
-	o.memory, o.trees = scratch.Zeroed(o.memory, words*size), o.trees[:0]
-	for w := range words {
-		o.trees = append(o.trees, o.memory[w*size:][:size])
+func (o *occupancy) addTick(at reach.Point) { o.tickAt[at+1] = 1 }
+
+// count numbers the ticks.
+func (o *occupancy) count() {
+	total := tick(0)
+	for at, starts := range o.tickAt {
+		total += starts
+		o.tickAt[at] = total
 	}
 }
 
-// removeTaken takes out of free the registers that are taken anywhere in an interval.
-func (o *occupancy) removeTaken(free set, during reach.Interval) {
-	low, high := o.leaves+o.leafAt[during.From], o.leaves+o.leafAt[during.To]
-	if low == high {
+func (o *occupancy) ticks() tick { return o.tickAt[len(o.tickAt)-1] }
+
+func (o *occupancy) periodOf(during reach.Interval) period {
+	return period{o.tickAt[during.From], o.tickAt[during.To]}
+}
+
+// clear makes every register free.
+func (o *occupancy) clear(usable set) {
+	o.origin = usable.first()
+	count := int(usable.last()-o.origin)/64 + 1
+	o.tracks = slices.Grow(o.tracks[:0], count)[:count]
+	beats := int(o.ticks())/ticksPerBeat + 1
+	for i := range o.tracks {
+		t := &o.tracks[i]
+		t.ticks, t.beats = scratch.Zeroed(t.ticks, beats*ticksPerBeat), scratch.Zeroed(t.beats, beats)
+	}
+}
+
+func (o *occupancy) firstOf(track int) place { return o.origin + place(64*track) }
+
+// takenIn returns the registers that are taken anywhere in a period, which must not be empty.
+func (t *track) takenIn(p period) uint64 {
+	first, last := uint32(p.from)/ticksPerBeat, uint32(p.to-1)/ticksPerBeat
+	taken := t.beats[first].throughout
+	if first < last {
+		taken |= union(t.ticks[p.from:(first+1)*ticksPerBeat]) | t.beats[last].throughout
+		for _, between := range t.beats[first+1 : last] {
+			taken |= between.ever
+		}
+		p.from = tick(last * ticksPerBeat)
+	}
+	return taken | union(t.ticks[p.from:p.to])
+}
+
+func union(words []uint64) (all uint64) {
+	for _, word := range words {
+		all |= word
+	}
+	return all
+}
+
+// flip takes some registers that are free throughout a period, or gives up some that were taken for just that.
+func (t *track) flip(registers uint64, p period, takes bool) {
+	first, last := uint32(p.from)/ticksPerBeat, uint32(p.to-1)/ticksPerBeat
+	if first < last {
+		flipAll(t.ticks[p.from:(first+1)*ticksPerBeat], registers)
+		between := t.beats[first+1 : last]
+		for i := range between {
+			between[i].throughout ^= registers
+			between[i].ever ^= registers
+		}
+		p.from = tick(last * ticksPerBeat)
+	}
+	flipAll(t.ticks[p.from:p.to], registers)
+	if takes {
+		t.beats[first].ever |= registers
+		t.beats[last].ever |= registers
 		return
 	}
-	for w, tree := range o.trees {
-		var taken uint64
-		for n := range covering(low, high) {
-			taken |= tree[n].below
-		}
-		for l, h := uint32(low)/2, uint32(high-1)/2; h > 0; l, h = l/2, h/2 {
-			taken |= tree[l].covering | tree[h].covering
-		}
-		free[o.firstWord+w] &^= taken
+	for _, end := range [...]uint32{first, last} {
+		t.beats[end].ever = t.beats[end].throughout | union(t.ticks[end*ticksPerBeat:][:ticksPerBeat])
 	}
 }
 
-// take takes a register that is free throughout an interval.
-func (o *occupancy) take(r place, during reach.Interval) {
-	tree, bit, low, high := o.locate(r, during)
-	for _, leaf := range [...]int32{low, high - 1} {
-		for n := leaf / 2; n > 0 && tree[n].below&bit == 0; n /= 2 {
-			tree[n].below |= bit
-		}
-	}
-	for n := range covering(low, high) {
-		tree[n].covering |= bit
-		tree[n].below |= bit
+func flipAll(words []uint64, registers uint64) {
+	for i := range words {
+		words[i] ^= registers
 	}
 }
 
-// vacate undoes take.
-func (o *occupancy) vacate(r place, during reach.Interval) {
-	tree, bit, low, high := o.locate(r, during)
-	for n := range covering(low, high) {
-		tree[n].covering &^= bit
-		tree[n].below &^= bit
-	}
-	for _, leaf := range [...]int32{low, high - 1} {
-		for n := leaf / 2; n > 0; n /= 2 {
-			tree[n].below = tree[n].covering | tree[2*n].below | tree[2*n+1].below
-		}
+// flip is that of a track, for a run of registers.
+func (o *occupancy) flip(first place, count int32, p period, takes bool) {
+	at, run := uint32(first-o.origin), uint64(1)<<uint32(count)-1
+	o.tracks[at/64].flip(run<<(at%64), p, takes)
+	if beyond := run >> (64 - at%64); beyond != 0 {
+		o.tracks[at/64+1].flip(beyond, p, takes)
 	}
 }
 
-func (o *occupancy) locate(r place, during reach.Interval) (tree []node, bit uint64, low, high int32) {
-	return o.trees[int(r/64)-o.firstWord], 1 << (r % 64), o.leaves + o.leafAt[during.From], o.leaves + o.leafAt[during.To]
-}
-
-// covering yields the fewest nodes that have just the leaves from low up to high below them.
-func covering(low, high int32) func(func(uint32) bool) {
-	return func(yield func(uint32) bool) {
-		for l, h := uint32(low), uint32(high); l < h; l, h = (l+1)/2, h/2 {
-			if l%2 == 1 && !yield(l) || h%2 == 1 && !yield(h-1) {
-				return
-			}
+// narrow returns those of some registers that stay free the longest in a period, and the tick up to which they do.
+func (t *track) narrow(free uint64, p period) (uint64, tick) {
+	for at := p.from; at < p.to; {
+		here := &t.beats[uint32(at)/ticksPerBeat]
+		if free&^here.ever != 0 && at%ticksPerBeat == 0 && at+ticksPerBeat <= p.to {
+			free &^= here.ever
+			at += ticksPerBeat
+			continue
 		}
+		left := free &^ (here.throughout | t.ticks[at])
+		if left == 0 {
+			return free, at
+		}
+		free = left
+		at++
 	}
+	return free, p.to
 }

@@ -1,118 +1,168 @@
 package regalloc
 
+import (
+	"cmp"
+	"math/bits"
+)
+
 // packing puts pieces, each a shape in time and registers, side by side in one file.
 type packing struct {
 	bundler *bundler
 	usable  set
 	taken   *occupancy
+	strategy
 
-	pieces []piece
-	ranges []packedRange
-	lists  []int32 // the ranges of each piece, column by column
-
-	free [maxWidth]set // by column of the piece at hand
+	pieces  []piece
+	tiles   []tile
+	fitting set // empty between calls
 }
 
-// piece is a bundle, or what is left of one, or a part on its own. Its columns count from 0.
+// strategy is a way to pack.
+type strategy struct {
+	backwards bool // the pieces come by their ends
+	aligns    bool // which may leave gaps, but of sizes that later tuples can use
+}
+
+// piece is a bundle, or what is left of one, or a group on its own. Its columns count from 0.
 type piece struct {
-	ranges Span // of lists
+	tiles  Span // column by column
 	width  int32
 	bundle int32 // whose demands it has, or noBundle
 	base   place // of column 0, or nowhere
 	bumps  int32 // how often a repair has taken it out or put it in
 }
 
-type packedRange struct {
-	columnRange
-	piece int32
-	rank  int32 // in repairer.byStart
+// tile is a period for which a piece takes one of its columns.
+type tile struct {
+	period
+	column int32
+	run    int32 // how many tiles from this one on have its period, in one column after another
+	part   part  // that lives there; noPart for an operand that is copied there
+	rank   int32 // in repairer.byStart
 }
 
-func (pk *packing) reset(b *bundler, taken *occupancy) {
-	pk.bundler, pk.usable, pk.taken = b, b.limits.ofFile(b.file), taken
-	pk.pieces, pk.ranges, pk.lists = pk.pieces[:0], pk.ranges[:0], pk.lists[:0]
-}
+func (pk *packing) tilesOf(id int32) []tile { return slice(pk.tiles, pk.pieces[id].tiles) }
 
-// open starts a piece, to which add then gives ranges.
-func (pk *packing) open(width, bundle int32) {
-	here := int32(len(pk.lists))
-	pk.pieces = append(pk.pieces, piece{ranges: Span{Start: here, End: here}, width: width, bundle: bundle})
-}
-
-func (pk *packing) add(r columnRange) {
-	id := int32(len(pk.pieces) - 1)
-	pk.lists = append(pk.lists, int32(len(pk.ranges)))
-	pk.ranges = append(pk.ranges, packedRange{columnRange: r, piece: id})
-	pk.pieces[id].ranges.End++
-}
-
-func (pk *packing) rangesOf(id int32) []int32 { return slice(pk.lists, pk.pieces[id].ranges) }
-
-// splitOff makes a piece of the first n ranges of another, which are of one column.
-func (pk *packing) splitOff(id, n int32) int32 {
-	start := pk.pieces[id].ranges.Start
-	pk.pieces[id].ranges.Start += n
-	pk.pieces = append(pk.pieces, piece{ranges: Span{Start: start, End: start + n}, width: 1})
-	added := int32(len(pk.pieces) - 1)
-	for _, i := range pk.rangesOf(added) {
-		pk.ranges[i].piece, pk.ranges[i].column = added, 0
-	}
-	return added
-}
-
-// findFree finds the registers that are free for each column of a piece.
-func (pk *packing) findFree(id int32) {
-	for _, free := range pk.free[:pk.pieces[id].width] {
-		copy(free, pk.usable)
-	}
-	for _, i := range pk.rangesOf(id) {
-		pk.taken.removeTaken(pk.free[pk.ranges[i].column], pk.ranges[i].Interval)
-	}
-}
-
-// allows reports whether a piece could be at a base, were it alone.
-func (pk *packing) allows(p *piece, base place) bool {
-	if p.bundle == noBundle {
-		return true
-	}
-	from := &pk.bundler.bundles[p.bundle]
-	return pk.bundler.meetsDemands(from, base-place(from.low))
-}
-
-// fits reports whether all columns are free at a base, as findFree has found them.
-func (pk *packing) fits(p *piece, base place) bool {
-	for column, free := range pk.free[:p.width] {
-		if !free.has(base + place(column)) {
-			return false
+// findRuns lets the parts of a tuple that live and die together be handled at once.
+func findRuns(tiles []tile) {
+	const longest = 32
+	for i := len(tiles) - 1; i >= 0; i-- {
+		t := &tiles[i]
+		t.run = 1
+		if i+1 < len(tiles) && tiles[i+1].period == t.period && tiles[i+1].column == t.column+1 && tiles[i+1].run < longest {
+			t.run += tiles[i+1].run
 		}
 	}
-	return pk.allows(p, base)
+}
+
+// allowed returns a bit for each of the 64 bases from the first on at which a piece could be, were it alone.
+func (pk *packing) allowed(p *piece, first place) uint64 {
+	if p.bundle == noBundle {
+		return pk.usable.window(first)
+	}
+	from := &pk.bundler.bundles[p.bundle]
+	return pk.bundler.origins(from, first-place(from.low))
+}
+
+// bases yields all those at which a piece could be, were it alone.
+func (pk *packing) bases(p *piece) func(func(place) bool) {
+	return func(yield func(place) bool) {
+		for i := range pk.taken.tracks {
+			first := pk.taken.firstOf(i)
+			for rest := pk.allowed(p, first); rest != 0; rest &= rest - 1 {
+				if !yield(first + place(bits.TrailingZeros64(rest))) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// blocked returns the bases at which a piece would meet what a track has taken: those in the track, and those in the one before.
+func blocked(tiles []tile, in *track) (here, before uint64) {
+	for i := 0; i < len(tiles); i += int(tiles[i].run) {
+		t := &tiles[i]
+		taken := in.takenIn(t.period)
+		for column := uint32(t.column); column < uint32(t.column+t.run); column++ {
+			here |= taken >> column
+			before |= taken << (64 - column)
+		}
+	}
+	return here, before
 }
 
 // firstFit returns the best base at which a piece fits, or nowhere.
 func (pk *packing) firstFit(id int32) place {
-	pk.findFree(id)
-	p := &pk.pieces[id]
-	for base := range pk.bundler.layout.files[pk.bundler.file].preferred(pk.free[0]) {
-		if pk.fits(p, base) {
-			return base
+	p, order := &pk.pieces[id], pk.bundler.layout.files[pk.bundler.file].order
+	tiles, within := slice(pk.tiles, p.tiles), ^uint64(0)>>uint32(p.width-1)
+	var straddling uint64 // the bases in the track before that fit as far as that goes
+	for i := range pk.taken.tracks {
+		first := pk.taken.firstOf(i)
+		here, before := blocked(tiles, &pk.taken.tracks[i])
+		fitting := pk.allowed(p, first) &^ here
+		switch earlier := straddling &^ before; {
+		case order != nil:
+			pk.fitting.addWindow(first-64, earlier)
+			pk.fitting.addWindow(first, fitting&within)
+		case earlier != 0:
+			return first - 64 + place(bits.TrailingZeros64(earlier))
+		case fitting&within != 0:
+			return first + place(bits.TrailingZeros64(pk.aligned(fitting&within, p.width)))
 		}
+		straddling = fitting &^ within
 	}
-	return nowhere
+	best := pk.bundler.layout.files[pk.bundler.file].best(pk.fitting)
+	clear(pk.fitting)
+	return best
 }
 
-// move puts a piece at a base, or takes it out if that is nowhere.
-func (pk *packing) move(id int32, base place) {
-	old := pk.pieces[id].base
-	pk.pieces[id].base = base
-	for _, i := range pk.rangesOf(id) {
-		if r := &pk.ranges[i]; old != nowhere {
-			pk.taken.vacate(old+place(r.column), r.Interval)
-		}
+// aligned returns those of some bases at which tuples of one size would lie end to end, if there are any.
+func (pk *packing) aligned(bases uint64, width int32) uint64 {
+	scale := pk.bundler.layout.files[pk.bundler.file].scale
+	if !pk.aligns || width <= scale {
+		return bases
 	}
-	for _, i := range pk.rangesOf(id) {
-		if r := &pk.ranges[i]; base != nowhere {
-			pk.taken.take(base+place(r.column), r.Interval)
-		}
+	const everySecond, everyFourth, everyEighth = 0x5555555555555555, 0x1111111111111111, 0x0101010101010101
+	every := uint64(everySecond)
+	switch {
+	case width > 4 && scale == 2:
+		every = everyEighth
+	case width > 2:
+		every = everyFourth
+	}
+	return cmp.Or(bases&every, bases)
+}
+
+// move puts a piece that is out at a base, or takes one that is in out if that is nowhere.
+func (pk *packing) move(id int32, base place) {
+	p := &pk.pieces[id]
+	tiles, at := slice(pk.tiles, p.tiles), max(p.base, base)
+	for i := 0; i < len(tiles); i += int(tiles[i].run) {
+		t := &tiles[i]
+		pk.taken.flip(at+place(t.column), t.run, t.period, base != nowhere)
+	}
+	p.base = base
+}
+
+// window returns the 64 registers from any number on, as bits.
+func (s set) window(first place) (window uint64) {
+	word, shift := int(first>>6), uint32(first&63)
+	if uint(word) < uint(len(s)) {
+		window = s[word] >> shift
+	}
+	if uint(word+1) < uint(len(s)) {
+		window |= s[word+1] << (64 - shift)
+	}
+	return window
+}
+
+// addWindow adds registers that window would return.
+func (s set) addWindow(first place, window uint64) {
+	word, shift := int(first>>6), uint32(first&63)
+	if low := window << shift; low != 0 {
+		s[word] |= low
+	}
+	if high := window >> (64 - shift); high != 0 {
+		s[word+1] |= high
 	}
 }

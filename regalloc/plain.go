@@ -77,7 +77,7 @@ func (w *walker) isInTheWay(r place) bool {
 // load brings a part that the instruction at hand reads into a register, and returns that, or nowhere if the others take all.
 func (w *walker) load(p part, shape ClassID) place {
 	info, r := &w.parts[p], nowhere
-	if info.group == noPart && w.layout.shapes[shape].plain {
+	if info.group == noPart && w.layout.shapes[shape].plain && !w.limits.files[info.file].planned {
 		r = w.chooser.firstFree(info)
 	}
 	if r == nowhere {

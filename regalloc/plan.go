@@ -27,6 +27,7 @@ type planner struct {
 	repairer repairer
 	sorter   radix.Sorter
 	queue    []int32 // of pieces
+	barred   []uint64
 	spare    set
 }
 
@@ -45,10 +46,7 @@ func (pl *planner) plan(s *side) {
 func (pl *planner) prepare(sets *setArena) {
 	pl.planned = scratch.Zeroed(pl.planned, len(pl.parts))
 	pl.taken = append(pl.taken, make([]occupancy, max(0, len(pl.layout.files)-len(pl.taken)))...)
-	pl.spare = sets.empty()
-	for i := range pl.packing.free {
-		pl.packing.free[i] = sets.empty()
-	}
+	pl.packing.fitting, pl.spare = sets.empty(), sets.empty()
 }
 
 // of returns the register that is planned for p, or nowhere.
@@ -64,31 +62,38 @@ func (pl *planner) isFirm(p part) bool {
 	return pl.of(p) != nowhere && pl.limits.files[pl.parts[p].file].fits
 }
 
-// planFile packs the bundles in one order after another, until one loses nothing. Which will do is hard to foresee.
+// roomForConstants is how many places a file must have to spare, for the constants in tuples to keep theirs from one read to the next.
+const roomForConstants = 8
+
+// tilesPerLoss says when another packing is worth its time: if the best so far loses a move for so many tiles.
+const tilesPerLoss = 300
+
+// planFile packs the bundles in one way after another, until one loses next to nothing. Which will do is hard to foresee.
 func (pl *planner) planFile(s *side, file FileID) {
-	pk, least := &pl.packing, math.MaxInt
+	pk, limit, least := &pl.packing, &pl.limits.files[file], math.MaxInt
 	pl.bundler.bundle(s, file)
-	for order := range packingOrders {
-		pk.reset(&pl.bundler, &pl.trial)
-		pl.listPieces(file)
-		loss := pl.pack(order, least)
-		if loss < least {
+	pk.bundler, pk.usable, pk.taken = &pl.bundler, pl.limits.ofFile(file), &pl.trial
+	for i, next := range [...]strategy{{}, {aligns: true, backwards: true}, {aligns: true}} {
+		pk.strategy = next
+		pl.listPieces(file, i == 0 && limit.places-limit.peak >= roomForConstants)
+		if loss := pl.pack(least); loss < least {
 			least = loss
 			pl.adopt(file)
 		}
-		if least == 0 || !pl.limits.files[file].fits {
+		if !limit.fits || least*tilesPerLoss <= len(pk.tiles) {
 			return
 		}
 	}
 }
 
 // pack returns about how many moves it costs that some pieces do not fit. It gives up once that reaches a bound.
-func (pl *planner) pack(order packingOrder, bound int) (loss int) {
+func (pl *planner) pack(bound int) (loss int) {
 	pk := &pl.packing
 	pl.repairer.reset(pk)
+	pk.taken.clear(pk.usable)
 	pk.move(0, pk.usable.first())
 	for id := int32(1); int(id) < len(pk.pieces); id++ {
-		pl.sorter.Add(pl.turn(id, order))
+		pl.sorter.Add(pl.turn(id))
 	}
 	pl.queue = pl.queue[:0]
 	for _, i := range slices.Backward(pl.sorter.Sort()) {
@@ -110,104 +115,124 @@ func (pl *planner) pack(order packingOrder, bound int) (loss int) {
 func (pl *planner) adopt(file FileID) {
 	pk := &pl.packing
 	pl.taken[file], pl.trial = pl.trial, pl.taken[file]
-	for i := range pk.ranges {
-		switch r := &pk.ranges[i]; {
-		case r.isCopy:
-		case pk.pieces[r.piece].base == nowhere:
-			pl.planned[r.part] = nowhere
-		default:
-			pl.planned[r.part] = pk.pieces[r.piece].base + place(r.column)
-		}
-	}
-}
-
-// listPieces makes a piece of each bundle, first the one that is pinned, and of each part that is in none.
-func (pl *planner) listPieces(file FileID) {
-	pk := &pl.packing
-	for id := int32(pinned); int(id) < len(pl.bundler.bundles); id++ {
-		b := &pl.bundler.bundles[id]
-		if id == pinned {
-			b.low = int32(pk.usable.first())
-		} else if len(b.ranges) == 0 {
-			continue
-		}
-		pk.open(b.high-b.low, id)
-		for _, r := range b.ranges {
-			r.column -= b.low
-			pk.add(r)
-		}
-	}
-	for _, p := range pl.defs {
-		if info := &pl.parts[p]; info.file == file && info.group != noPart && pl.bundler.members[p].bundle == noBundle {
-			pk.open(1, noBundle)
-			for _, live := range pl.intervals(p) {
-				pk.add(columnRange{Interval: live, part: p})
+	for _, p := range pk.pieces {
+		for _, t := range slice(pk.tiles, p.tiles) {
+			pl.planned[t.part] = p.base
+			if p.base != nowhere {
+				pl.planned[t.part] += place(t.column)
 			}
 		}
 	}
-	pk.taken.begin(pl.live.Points())
-	for i := range pk.ranges {
-		pk.taken.addLeaf(pk.ranges[i].From)
-	}
-	pk.taken.build(pk.usable)
+	pl.planned[noPart] = nowhere
 }
 
-// packingOrder is an order in which to place the pieces.
-type packingOrder uint8
-
-const (
-	byStart      packingOrder = iota // tuples that outlive their block, then the rest; only the past is then in the way, which is easy to repair
-	longestFirst                     // tuples and all that outlives its block, then the rest by their starts
-	backwards                        // by their ends
-	bySpan                           // all that outlives its block, from its start to its end, then the rest by their starts
-	packingOrders
-)
-
-// turn is least for the piece to place first.
-func (pl *planner) turn(id int32, order packingOrder) uint32 {
-	pk, points := &pl.packing, reach.Point(pl.live.Points())
-	start, end, area := points, reach.Point(0), int64(0)
-	for _, i := range pk.rangesOf(id) {
-		r := &pk.ranges[i]
-		start, end = min(start, r.From), max(end, r.To)
-		area += int64(r.To - r.From)
+// listPieces makes a piece of each bundle, first the one that is pinned, and of each group that is in none.
+func (pl *planner) listPieces(file FileID, keepsConstants bool) {
+	pk := &pl.packing
+	pk.pieces, pk.tiles = pk.pieces[:0], pk.tiles[:0]
+	pk.taken.begin(pl.live.Points())
+	pl.bundler.bundles[pinned].low = int32(pk.usable.first())
+	for id := int32(pinned); int(id) < len(pl.bundler.bundles); id++ {
+		b, start := &pl.bundler.bundles[id], len(pk.tiles)
+		if len(b.ranges) == 0 && id != pinned {
+			continue
+		}
+		for i, r := range b.ranges {
+			if keepsConstants && i > 0 && pl.parts[r.part].group == noPart && b.ranges[i-1].part == r.part && b.ranges[i-1].column == r.column {
+				pk.tiles[len(pk.tiles)-1].to = tick(r.To)
+				continue
+			}
+			if r.isCopy {
+				r.part = noPart
+			}
+			pk.addTile(r.column-b.low, r.Interval, r.part)
+		}
+		pk.addPiece(start, b.high-b.low, id)
 	}
-	width := pk.pieces[id].width
-	outlives := func() bool { return end > pl.live.End(pl.live.BlockAt(start)) }
-	switch {
-	case order == byStart && width > 1 && outlives():
-		return uint32(start)
-	case order == longestFirst && (width > 1 || outlives()):
-		return uint32(int64(points) - area/int64(width))
-	case order == backwards:
-		return uint32(points - end)
-	case order == bySpan && outlives():
-		return uint32(points - (end - start))
+	for _, group := range pl.defs {
+		if info := &pl.parts[group]; info.file != file || info.group != group || pl.bundler.members[group].bundle != noBundle {
+			continue
+		}
+		start := len(pk.tiles)
+		for p := range pl.members(group) {
+			for _, live := range pl.intervals(p) {
+				pk.addTile(0, live, p)
+			}
+		}
+		pk.addPiece(start, 1, noBundle)
 	}
-	return uint32(points + start)
+	pk.taken.count()
+	for i := range pk.tiles {
+		t := &pk.tiles[i]
+		t.period = pk.taken.periodOf(reach.Interval{From: reach.Point(t.from), To: reach.Point(t.to)})
+	}
+	for id := range int32(len(pk.pieces)) {
+		if pk.pieces[id].width > 1 {
+			findRuns(pk.tilesOf(id))
+		}
+	}
+}
+
+// addTile leaves the period in points, until all ticks are known.
+func (pk *packing) addTile(column int32, during reach.Interval, p part) {
+	pk.taken.addTick(during.From)
+	pk.tiles = append(pk.tiles, tile{period: period{tick(during.From), tick(during.To)}, column: column, run: 1, part: p})
+}
+
+func (pk *packing) addPiece(start int, width, bundle int32) {
+	pk.pieces = append(pk.pieces, piece{tiles: Span{Start: int32(start), End: int32(len(pk.tiles))}, width: width, bundle: bundle})
+}
+
+// turn is least for the piece to place first. Forwards, that is all that outlives its block, the longest first, and then the rest by their starts.
+func (pl *planner) turn(id int32) uint32 {
+	taken, tiles := pl.packing.taken, pl.packing.tilesOf(id)
+	ticks := taken.ticks()
+	start, end, some := ticks, tick(0), noPart
+	for i := range tiles {
+		t := &tiles[i]
+		start, end, some = min(start, t.from), max(end, t.to), max(some, t.part)
+	}
+	switch b := pl.parts[some].block; {
+	case pl.packing.backwards:
+		return uint32(ticks - end)
+	case some != noPart && (start < taken.tickAt[pl.live.Start(b)] || end > taken.tickAt[pl.live.End(b)]):
+		return uint32(ticks - (end - start))
+	}
+	return uint32(ticks + start)
 }
 
 // keepLongestFree narrows some free registers down to those that the plan leaves free for longest, while p is live from some point on.
 func (pl *planner) keepLongestFree(free set, p part, from reach.Point) {
-	taken := &pl.taken[pl.parts[p].file]
-	const lookAhead = 8 // intervals
-	intervals := pl.intervals(p)
+	const mostIntervals, mostTicks = 8, 1024 // to look at
+	taken, intervals := &pl.taken[pl.parts[p].file], []reach.Interval{{From: from, To: reach.Point(pl.live.Points())}}
+	if pl.parts[p].group != noPart {
+		intervals = pl.intervals(p)
+	}
 	first, _ := slices.BinarySearchFunc(intervals, from, func(live reach.Interval, at reach.Point) int { return cmp.Compare(live.To, at) })
-	for _, live := range intervals[first:min(len(intervals), first+lookAhead)] {
-		live.From = max(live.From, from)
-		for step := live.To - live.From; live.From < live.To; {
-			until := min(live.From+step, live.To)
-			copy(pl.spare, free)
-			taken.removeTaken(pl.spare, reach.Interval{From: live.From, To: until})
-			switch {
-			case pl.spare.first() != nowhere:
-				copy(free, pl.spare)
-				live.From = until
-			case step == 1:
-				return
-			default:
-				step /= 2
+	intervals = intervals[first:min(len(intervals), first+mostIntervals)]
+	longest := tick(-1)
+	for i := range taken.tracks {
+		origin := taken.firstOf(i)
+		left, until := free.window(origin), tick(0)
+		if left == 0 {
+			continue
+		}
+		for _, live := range intervals {
+			during := taken.periodOf(reach.Interval{From: min(max(live.From, from), live.To), To: live.To})
+			left, until = taken.tracks[i].narrow(left, period{during.from, min(during.to, during.from+mostTicks)})
+			if until < during.to {
+				break
 			}
 		}
+		if until > longest {
+			longest = until
+			clear(pl.spare)
+		}
+		if until == longest {
+			pl.spare.addWindow(origin, left)
+		}
+	}
+	if longest >= 0 {
+		copy(free, pl.spare)
 	}
 }

@@ -9,28 +9,30 @@ import (
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
-// A step of the budget is one look at a range.
+// A step of the budget is one look at a tile.
 const (
-	baseBudget     = 20_000
-	budgetPerRange = 200
-	stepsPerShift  = 16 // for each range of a piece
-	maxBumps       = 16 // of one repair
-	stride         = 32
-	immovable      = 1 << 16
+	baseBudget    = 10_000
+	budgetPerTile = 10
+	stepsPerShift = 16 // for each tile of a piece
+	stepsPerBump  = 100
+	discount      = 8  // on the steps of a repair that succeeds, so that a hopeless packing stops sooner
+	maxBumps      = 16 // of one repair
+	stride        = 32
+	immovable     = 1 << 16
 )
 
 // What it costs to leave a piece out, in moves.
 const (
-	tupleLoss     = 3
-	pointsPerLoss = 8 // of a single column, which costs one more each time that its length doubles
+	tupleLoss    = 3
+	ticksPerLoss = 4 // of a single column, which costs one more each time that its length doubles
 )
 
 // repairer makes room for a piece that fits nowhere. It puts the piece where the least is in its way, and does the
 // same for what that pushes out, until all have a place (Minton et al. 1992). If that takes too long it undoes it all.
 type repairer struct {
 	*packing
-	byStart []int32     // all ranges, once there is something to repair
-	earlier graph.Lists // for each stride of those, the ranges from before that reach into it
+	byStart []indexedTile // all, once there is something to repair
+	earlier graph.Lists   // for each stride of those, the ones from before that reach into it
 	sorter  radix.Sorter
 
 	budget    int
@@ -41,38 +43,59 @@ type repairer struct {
 	costs     []int32   // by base
 }
 
+type indexedTile struct {
+	period
+	piece, column int32
+}
+
 type placing struct {
 	piece int32
 	base  place
 }
 
 func (r *repairer) reset(pk *packing) {
-	r.packing, r.budget, r.byStart = pk, baseBudget+budgetPerRange*len(pk.ranges), r.byStart[:0]
+	r.packing, r.budget, r.byStart = pk, baseBudget+budgetPerTile*len(pk.tiles), r.byStart[:0]
 	if !pk.bundler.limits.files[pk.bundler.file].fits {
 		r.budget = -1 // no shuffling would make room
 	}
 }
 
-func (r *repairer) sortByStart() {
-	for i := range r.ranges {
-		r.sorter.Add(uint32(r.ranges[i].From))
+func (r *repairer) index() {
+	for i := range r.tiles {
+		r.sorter.Add(uint32(r.tiles[i].from))
 	}
-	r.byStart = append(r.byStart, r.sorter.Sort()...)
+	r.byStart = scratch.Sized(r.byStart, len(r.tiles))
+	for rank, i := range r.sorter.Sort() {
+		r.tiles[i].rank = int32(rank)
+	}
+	for id := range int32(len(r.pieces)) {
+		r.reindex(id)
+	}
 	r.earlier.Reset()
 	r.earlier.Close()
-	for rank, i := range r.byStart {
-		r.ranges[i].rank = int32(rank)
-		if rank == 0 || rank%stride != 0 {
-			continue
+	for rank := int32(stride); int(rank) < len(r.byStart); rank += stride {
+		start := r.byStart[rank].from
+		for _, k := range r.earlier.Of(rank/stride - 1) {
+			if r.byStart[k].to > start {
+				r.earlier.Add(k)
+			}
 		}
-		for _, list := range [...][]int32{r.earlier.Of(int32(rank/stride - 1)), r.byStart[rank-stride : rank]} {
-			for _, k := range list {
-				if r.ranges[k].To > r.ranges[i].From {
-					r.earlier.Add(k)
-				}
+		for k := rank - stride; k < rank; k++ {
+			if r.byStart[k].to > start {
+				r.earlier.Add(k)
 			}
 		}
 		r.earlier.Close()
+	}
+}
+
+// reindex notes the piece and the columns that some tiles now have.
+func (r *repairer) reindex(id int32) {
+	if len(r.byStart) == 0 {
+		return
+	}
+	for _, t := range r.tilesOf(id) {
+		r.byStart[t.rank] = indexedTile{t.period, id, t.column}
 	}
 }
 
@@ -83,9 +106,10 @@ func (r *repairer) repair(id int32) []int32 {
 		return r.leftOut
 	}
 	if len(r.byStart) == 0 {
-		r.sortByStart()
+		r.index()
 	}
 	r.waiting, r.undo = append(r.waiting[:0], id), r.undo[:0]
+	before := r.budget
 	kept, least := 0, r.totalLoss(r.waiting)
 	for bumps := 0; least > 0; {
 		next := scratch.Pop(&r.waiting)
@@ -93,6 +117,7 @@ func (r *repairer) repair(id int32) []int32 {
 		if base == nowhere && bumps < maxBumps {
 			base = r.makeRoom(next)
 			bumps++
+			r.budget -= stepsPerBump
 		}
 		if base == nowhere {
 			break
@@ -102,6 +127,9 @@ func (r *repairer) repair(id int32) []int32 {
 			kept, least = len(r.undo), loss
 			r.leftOut = append(r.leftOut[:0], r.waiting...)
 		}
+	}
+	if least == 0 {
+		r.budget = before - (before-r.budget)/discount
 	}
 	for i, old := range slices.Backward(r.undo) {
 		r.pieces[old.piece].bumps = 0
@@ -125,16 +153,16 @@ func (pk *packing) loss(id int32) int {
 		return tupleLoss
 	}
 	length := 0
-	for _, i := range pk.rangesOf(id) {
-		length += int(pk.ranges[i].To - pk.ranges[i].From)
+	for _, t := range pk.tilesOf(id) {
+		length += int(t.to - t.from)
 	}
-	return max(1, bits.Len(uint(length/pointsPerLoss)))
+	return max(1, bits.Len(uint(length/ticksPerLoss)))
 }
 
 func (r *repairer) shift(id int32, base place) {
 	r.undo = append(r.undo, placing{id, r.pieces[id].base})
 	r.pieces[id].bumps++
-	r.budget -= stepsPerShift * r.pieces[id].ranges.Len()
+	r.budget -= stepsPerShift * r.pieces[id].tiles.Len()
 	r.move(id, base)
 }
 
@@ -144,8 +172,8 @@ func (r *repairer) makeRoom(id int32) place {
 		return nowhere
 	}
 	best, least := nowhere, int32(immovable)
-	for base := range r.usable.all {
-		if cost := r.costs[base]; cost > 0 && cost < least && r.allows(&r.pieces[id], base) {
+	for base := range r.bases(&r.pieces[id]) {
+		if cost := r.costs[base]; cost > 0 && cost < least {
 			best, least = base, cost
 		}
 	}
@@ -155,42 +183,40 @@ func (r *repairer) makeRoom(id int32) place {
 			r.waiting = append(r.waiting, c.piece)
 		}
 	}
-	if r.findFree(id); !r.fits(&r.pieces[id], best) {
-		return nowhere
-	}
 	return best
 }
 
-// findConflicts looks at the ranges that start near those of a piece. It reports whether the budget allowed that.
+// findConflicts looks at the tiles that start near those of a piece. It reports whether the budget allowed that.
 func (r *repairer) findConflicts(id int32) bool {
 	r.conflicts, r.costs = r.conflicts[:0], scratch.Zeroed(r.costs, len(r.bundler.layout.locs))
-	for _, i := range r.rangesOf(id) {
-		own := &r.ranges[i]
-		r.noteConflicts(own, r.earlier.Of(own.rank/stride))
-		r.noteConflicts(own, r.byStart[own.rank/stride*stride:])
-		if r.budget < 0 {
-			return false
+	tiles := r.tilesOf(id)
+	for i := 0; i < len(tiles) && r.budget >= 0; i += int(tiles[i].run) {
+		own := &tiles[i]
+		earlier, next := r.earlier.Of(own.rank/stride), own.rank/stride*stride
+		for _, k := range earlier {
+			if other := &r.byStart[k]; other.to > own.from {
+				r.noteConflict(own, other)
+			}
 		}
+		for ; int(next) < len(r.byStart) && r.byStart[next].from < own.to; next++ {
+			if other := &r.byStart[next]; other.to > own.from {
+				r.noteConflict(own, other)
+			}
+		}
+		r.budget -= len(earlier) + int(next-own.rank/stride*stride)
 	}
-	return true
+	return r.budget >= 0
 }
 
-// noteConflicts looks at some ranges that are in the order of their starts.
-func (r *repairer) noteConflicts(own *packedRange, others []int32) {
-	for _, k := range others {
-		other := &r.ranges[k]
-		r.budget--
-		if other.From >= own.To {
-			return
-		}
-		if other.To <= own.From {
-			continue
-		}
-		in := &r.pieces[other.piece]
-		if base := in.base + place(other.column-own.column); in.base != nowhere && r.usable.has(base) {
-			r.conflicts = append(r.conflicts, placing{other.piece, base})
-			r.costs[base] += in.cost()
-		}
+func (r *repairer) noteConflict(own *tile, other *indexedTile) {
+	in := &r.pieces[other.piece]
+	if in.base == nowhere {
+		return
+	}
+	last := in.base + place(other.column-own.column)
+	for base := max(1, last-place(own.run)+1); base <= last; base++ {
+		r.conflicts = append(r.conflicts, placing{other.piece, base})
+		r.costs[base] += in.cost()
 	}
 }
 
