@@ -6,7 +6,7 @@ import (
 )
 
 // chooseTuple takes the registers that need the fewest moves.
-// Each register that no other operand has costs so much more.
+// Each register that no other operand has costs so much more, and so does each in which a result overwrites an operand that survives.
 func (s *solver) chooseTuple(q *request, forRoom int) bool {
 	for k := uint8(0); k < q.size && forRoom == 0; k++ {
 		// Mostly the plan, or else the register of some part, leaves nothing to move.
@@ -24,7 +24,7 @@ func (s *solver) chooseTuple(q *request, forRoom int) bool {
 		}
 		cost := s.tupleCost(q, base)
 		for r := base; r < base+place(q.size) && forRoom > 0; r++ {
-			if !s.takenEarly.has(r) && !s.takenLate.has(r) {
+			if !s.takenEarly.has(r) && !s.takenLate.has(r) || q.write != noPart && s.early[r] > 0 && s.survives(s.early[r]) {
 				cost += forRoom
 			}
 		}
