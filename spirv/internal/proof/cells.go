@@ -37,7 +37,7 @@ type undo struct {
 
 // cellOf returns the cell that a pointer leads into, or 0.
 func (m *module) cellOf(pointer uint32) int32 {
-	if root := m.id(pointer).root; m.owns(root) {
+	if root := m.id(pointer).root; root != 0 && m.function.holds(m.ids[root].at) {
 		return m.ids[root].cell
 	}
 	return 0
@@ -51,11 +51,17 @@ func (p *prover) findCells() {
 				p.addCell(m, inst[2])
 			}
 		}
-		for b, block := range m.function.blocks {
-			for _, inst := range m.instructions(block.span) {
-				if !m.isRemark(inst) {
-					p.surveyOperands(m, int32(b), inst)
-				}
+		for _, at := range m.function.suspects {
+			p.noteEscapes(m, m.inst(at))
+		}
+	}
+	for _, b := range p.out.function.blocks[1:] {
+		if !p.isNew(b.label) {
+			continue
+		}
+		for _, inst := range p.out.instructions(b.span) {
+			if id := resultOf(inst); p.out.ids[id].leaves && p.out.ids[id].typ != 0 {
+				p.addCell(p.out, id).carried = true
 			}
 		}
 	}
@@ -67,15 +73,11 @@ func (p *prover) addCell(m *module, id uint32) *cell {
 	return &p.cells[m.ids[id].cell]
 }
 
-// surveyOperands takes the cell from a variable whose address escapes, and gives one to an id that leaves a new block.
-func (p *prover) surveyOperands(m *module, b int32, inst spv.Inst) {
+// noteEscapes takes the cell from each variable whose address escapes through an instruction.
+func (p *prover) noteEscapes(m *module, inst spv.Inst) {
 	for _, i := range m.operands(inst) {
-		id := m.id(inst[i])
-		if id.root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i) && !p.isLent(m, inst, i) {
-			m.ids[id.root].cell = 0
-		}
-		if m == p.out && id.block != b && id.block != 0 && id.cell == 0 && m.owns(inst[i]) && id.typ != 0 && p.isNew(m.function.blocks[id.block].label) {
-			p.addCell(m, inst[i]).carried = true
+		if root := m.ids[inst[i]].root; root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i) && !p.isLent(m, inst, i) {
+			m.ids[root].cell = 0
 		}
 	}
 }

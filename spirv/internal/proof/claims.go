@@ -38,7 +38,7 @@ type waiter struct{ goal, rule, next int32 }
 type claims struct {
 	reads    []read
 	goals    []goal
-	goalOf   map[claim]int32
+	goalOf   table
 	waiters  []waiter
 	work     []int32
 	premises []claim
@@ -83,7 +83,7 @@ func (p *prover) simplify(c claim) (claim, verdict) {
 }
 
 func (p *prover) proveReads() {
-	p.goals, p.waiters, p.goalOf = p.goals[:0], p.waiters[:0], map[claim]int32{}
+	p.goals, p.waiters, p.goalOf = p.goals[:0], p.waiters[:0], newTable()
 	for _, r := range p.reads {
 		root := p.goalFor(r.claim)
 		for len(p.work) > 0 && !p.isRefuted(root) {
@@ -107,15 +107,14 @@ func (p *prover) failRead(r read, cause claim) {
 const spareGoals = 1 << 23
 
 func (p *prover) goalFor(c claim) int32 {
-	g, known := p.goalOf[c]
-	if known {
+	next := int32(len(p.goals))
+	g := p.goalOf.intern(hashOf(c.in, c.out), func(g int32) bool { return p.goals[g].claim == c }, next)
+	if g != next {
 		return g
 	}
 	if limit := spareGoals + len(p.out.words); len(p.goals) >= limit {
 		fail("the proof is past its limit of %d claims", limit)
 	}
-	g = int32(len(p.goals))
-	p.goalOf[c] = g
 	p.goals, p.work = appendDoubling(p.goals, goal{claim: c}), append(p.work, g)
 	return g
 }

@@ -47,9 +47,13 @@ func (p *prover) undefined(m *module) term {
 }
 
 func (p *prover) run(m *module, b *block) {
-	for at, inst := range m.instructions(b.span) {
-		switch inst.Op() {
+	for at := b.start; at < b.end; at += int32(m.words[at] >> 16) {
+		switch inst := m.inst(at); inst.Op() {
 		case spv.OpLabel:
+		case spv.OpVariable, spv.OpLoad, spv.OpStore, spv.OpCopyMemory, spv.OpAccessChain, spv.OpInBoundsAccessChain:
+			if !p.runAccess(m, at, inst) {
+				p.define(m, resultOf(inst), p.step(m, at, inst))
+			}
 		case spv.OpSelectionMerge, spv.OpLoopMerge:
 			if at != b.merge {
 				fail("%s is not the only merge instruction of its block", m.describe(at))
@@ -62,7 +66,7 @@ func (p *prover) run(m *module, b *block) {
 			}
 			p.define(m, inst[2], p.phi(inst[2], m == p.out))
 		default:
-			if !m.isRemark(inst) && !p.runValue(m, inst) && !p.runAccess(m, at, inst) {
+			if !m.isRemark(inst) && !p.runValue(m, inst) {
 				p.define(m, resultOf(inst), p.step(m, at, inst))
 			}
 		}
@@ -111,7 +115,7 @@ func (p *prover) runValue(m *module, inst spv.Inst) bool {
 func (p *prover) runAccess(m *module, at int32, inst spv.Inst) bool {
 	switch op := inst.Op(); {
 	case op == spv.OpVariable && m.cellOf(inst[2]) != 0:
-		p.define(m, inst[2], p.add(termDef{kind: pointerTerm}))
+		p.define(m, inst[2], wholeVariable)
 		if len(inst) > 4 {
 			p.store(m, inst[2], p.value(m, inst[4]))
 		} else {
@@ -227,7 +231,7 @@ func (p *prover) value(m *module, id uint32) term { return p.valueAfter(m, id, p
 func (p *prover) valueAfter(m *module, id uint32, n int32) term {
 	info := &m.ids[id] // the survey has checked the bound
 	switch {
-	case info.kind == localID && !m.owns(id):
+	case info.kind == localID && !m.function.holds(info.at):
 		return garbage
 	case info.cell != 0 && info.root != id:
 		return p.contentAfter(info.cell, n)

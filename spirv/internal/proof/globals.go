@@ -63,7 +63,7 @@ func (p *prover) isHarmless(inst spv.Inst) bool {
 
 // defineGlobals gives each id outside the functions a term, which is the same in both modules.
 func (p *prover) defineGlobals() {
-	p.initTerms()
+	p.initTerms(2 * len(p.out.globals))
 	constants := map[string]term{}
 	for _, at := range p.out.globals {
 		if inst := p.out.inst(at); resultOf(inst) != 0 {

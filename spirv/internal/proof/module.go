@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math/bits"
 	"strings"
+	"unsafe"
 
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -37,6 +38,8 @@ type idInfo struct {
 	node  int32 // where it got that value
 	flags flags
 	kind  idKind
+	// leaves means that a block other than its own may read it.
+	leaves bool
 }
 
 // flags are the decorations that the proof gives a meaning.
@@ -60,12 +63,15 @@ const (
 // span is a range of words, or of the items of a list.
 type span struct{ start, end int32 }
 
+func (s span) holds(at int32) bool { return s.start <= at && at < s.end }
+
 type function struct {
 	span
 	id            uint32
 	blocks        []block
 	parameters    []uint32
-	takesPointers bool // to Function memory
+	suspects      []int32 // the instructions through which an address may escape
+	takesPointers bool    // to Function memory
 }
 
 type block struct {
@@ -94,7 +100,15 @@ func parse(name string, data []byte) *module {
 		if info == nil || length < int32(info.Least) || int(at+length) > len(m.words) {
 			fail("word %d of the %s does not start a whole instruction that the SPIR-V grammar knows", at, name)
 		}
-		m.index(at, m.inst(at))
+		inst := m.inst(at)
+		if info.Result != 0 {
+			m.declare(at, inst, info.Result)
+		}
+		if m.function != nil {
+			m.indexLocal(at, inst)
+		} else {
+			m.indexGlobal(at, inst)
+		}
 		at += length
 	}
 	if m.function != nil {
@@ -103,7 +117,12 @@ func parse(name string, data []byte) *module {
 	return m
 }
 
+// decode returns data's own memory if that can be read as words.
 func decode(data []byte) []uint32 {
+	start := unsafe.Pointer(unsafe.SliceData(data))
+	if binary.NativeEndian.Uint32(data) == spv.Magic && uintptr(start)%4 == 0 {
+		return unsafe.Slice((*uint32)(start), len(data)/4)
+	}
 	words := make([]uint32, len(data)/4)
 	for i := range words {
 		words[i] = binary.LittleEndian.Uint32(data[4*i:])
@@ -127,30 +146,29 @@ func (m *module) count(op spv.Op, at int32) (n int) {
 	return n
 }
 
-func (m *module) index(at int32, inst spv.Inst) {
-	if result := inst.Op().Info().Result; result != 0 {
-		id := m.id(inst[result])
-		if id.at != 0 {
-			fail("the %s defines %%%d twice", m.name, inst[result])
-		}
-		id.at = at
-		if result == 2 {
-			id.typ = inst[1]
-		}
+// declare notes the id that the given word of an instruction defines.
+func (m *module) declare(at int32, inst spv.Inst, word uint8) {
+	id := m.id(inst[word])
+	if id.at != 0 {
+		fail("the %s defines %%%d twice", m.name, inst[word])
 	}
-	switch {
-	case m.function != nil:
-		m.indexLocal(at, inst)
-	case inst.Op() == spv.OpFunction:
-		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2], blocks: make([]block, 0, m.count(spv.OpLabel, at))})
-		m.function, m.ids[inst[2]].block = &m.functions[len(m.functions)-1], int32(len(m.functions)-1)
-	default:
-		m.globals = append(m.globals, at)
-		m.indexGlobal(inst)
+	id.at = at
+	if word == 2 {
+		id.typ = inst[1]
+	}
+	if m.function != nil {
+		id.kind, id.block = localID, int32(max(len(m.function.blocks)-1, 0))
 	}
 }
 
-func (m *module) indexGlobal(inst spv.Inst) {
+func (m *module) indexGlobal(at int32, inst spv.Inst) {
+	if inst.Op() == spv.OpFunction {
+		m.ids[inst[2]].block = int32(len(m.functions))
+		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2], blocks: make([]block, 0, m.count(spv.OpLabel, at))})
+		m.function = &m.functions[len(m.functions)-1]
+		return
+	}
+	m.globals = appendDoubling(m.globals, at)
 	switch inst.Op() {
 	case spv.OpMemoryModel:
 		m.hasLogicalPointers = inst[1] != physical32 && inst[1] != physical64
@@ -192,11 +210,14 @@ func (m *module) indexLocal(at int32, inst spv.Inst) {
 		if t := m.definition(inst[1]); t.Op() == spv.OpTypePointer && t[2] == spv.Function {
 			m.ids[inst[2]].root, f.takesPointers = inst[2], true
 		}
-	case op == spv.OpLabel && len(f.blocks) == 0:
-		f.blocks = append(f.blocks, block{span: span{f.start, end}, label: inst[1], last: at})
 	case op == spv.OpLabel:
+		m.ids[inst[1]].block = int32(len(f.blocks))
 		f.blocks = append(f.blocks, block{span: span{at, end}, label: inst[1], last: at})
-	case len(f.blocks) > 0 && !m.isRemark(inst):
+		f.blocks[0].start = f.start
+	case m.isRemark(inst):
+	case len(f.blocks) == 0:
+		m.surveyOperands(at, inst)
+	default:
 		b := &f.blocks[len(f.blocks)-1]
 		b.last, b.end = at, end
 		switch op {
@@ -209,9 +230,20 @@ func (m *module) indexLocal(at int32, inst spv.Inst) {
 		case spv.OpAccessChain, spv.OpInBoundsAccessChain, spv.OpCopyObject:
 			m.ids[inst[2]].root = m.id(inst[3]).root
 		}
+		m.surveyOperands(at, inst)
 	}
-	if id := resultOf(inst); id != 0 {
-		m.ids[id].kind, m.ids[id].block = localID, int32(max(len(f.blocks)-1, 0))
+}
+
+// surveyOperands finds the ids that leave their blocks, and the suspects. What is defined further on may be anything.
+func (m *module) surveyOperands(at int32, inst spv.Inst) {
+	f, suspect := m.function, false
+	for _, i := range m.operands(inst) {
+		id := m.id(inst[i])
+		id.leaves = id.leaves || id.at == 0 || int(id.block) != len(f.blocks)-1
+		suspect = suspect || id.at == 0 || id.root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i)
+	}
+	if suspect {
+		f.suspects = append(f.suspects, at)
 	}
 }
 
@@ -228,9 +260,15 @@ func (m *module) isRemark(inst spv.Inst) bool {
 
 func (m *module) id(id uint32) *idInfo {
 	if id == 0 || id >= uint32(len(m.ids)) {
-		fail("%%%d is outside the %s's ids", id, m.name)
+		panic(strayID{m, id}) // a call of fail would keep this from being inlined
 	}
 	return &m.ids[id]
+}
+
+// strayID is the failure of an id that is past its module's bound.
+type strayID struct {
+	*module
+	number uint32
 }
 
 func (m *module) defines(id uint32) bool { return id < uint32(len(m.ids)) && m.ids[id].at != 0 }
@@ -240,12 +278,12 @@ func (m *module) isLocal(id uint32) bool { return m.defines(id) && m.ids[id].kin
 
 // owns reports whether the function at hand defines id.
 func (m *module) owns(id uint32) bool {
-	return m.isLocal(id) && m.function.start <= m.ids[id].at && m.ids[id].at < m.function.end
+	return m.isLocal(id) && m.function.holds(m.ids[id].at)
 }
 
 // block returns the block of the function at hand that has a label, or nil.
 func (m *module) block(label uint32) *block {
-	if !m.owns(label) || m.definition(label).Op() != spv.OpLabel {
+	if !m.owns(label) || spv.Op(m.words[m.ids[label].at]) != spv.OpLabel {
 		return nil
 	}
 	return &m.function.blocks[m.ids[label].block]

@@ -22,6 +22,7 @@ package proof
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
@@ -47,18 +48,12 @@ func Prove(input, output []byte) (failure *Failure) {
 	var function uint32
 	p := new(prover)
 	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case *Failure:
-			failure = cause
-			if function != 0 {
-				failure.Func = p.in.nameOf(function)
-			}
-		default:
-			panic(cause)
+		failure = failureOf(recover())
+		if failure != nil && function != 0 {
+			failure.Func = p.in.nameOf(function)
 		}
 	}()
-	p.in, p.out = parse("input", input), parse("output", output)
+	p.parseBoth(input, output)
 	p.compareGlobals()
 	p.defineGlobals()
 	if len(p.in.functions) != len(p.out.functions) {
@@ -73,6 +68,35 @@ func Prove(input, output []byte) (failure *Failure) {
 	return nil
 }
 
+// parseBoth parses the modules side by side. A failure of the input comes first.
+func (p *prover) parseBoth(input, output []byte) {
+	var other sync.WaitGroup
+	var cause any
+	defer other.Wait() // after a failure too, as it reads the caller's bytes
+	other.Go(func() {
+		defer func() { cause = recover() }()
+		p.out = parse("output", output)
+	})
+	p.in = parse("input", input)
+	other.Wait()
+	if cause != nil {
+		panic(cause)
+	}
+}
+
+// failureOf takes what recover returns, and passes on a panic that is no failure.
+func failureOf(cause any) *Failure {
+	switch cause := cause.(type) {
+	case nil:
+		return nil
+	case *Failure:
+		return cause
+	case strayID:
+		return &Failure{Msg: fmt.Sprintf("%%%d is outside the %s's ids", cause.number, cause.name)}
+	}
+	panic(cause)
+}
+
 func (p *prover) proveFunction() {
 	if p.isUntouched() {
 		return
@@ -80,7 +104,7 @@ func (p *prover) proveFunction() {
 	if len(p.in.function.blocks) == 0 || len(p.out.function.blocks) == 0 {
 		fail("the declaration of function %%%d has changed", p.in.function.id)
 	}
-	p.resetTerms(int(p.in.function.end-p.in.function.start) / 4)
+	p.resetTerms(int(p.in.function.end-p.in.function.start) / 3)
 	p.buildFlow()
 	p.findDominators()
 	p.findCells()

@@ -9,10 +9,11 @@ import (
 type term int32
 
 const (
-	none     term = iota
-	anything      // what is undefined in the input: the output may have any value for it
-	garbage       // what is undefined in the output: it equals nothing
-	zero          // the null constant of every type
+	none          term = iota
+	anything           // what is undefined in the input: the output may have any value for it
+	garbage            // what is undefined in the output: it equals nothing
+	zero               // the null constant of every type
+	wholeVariable      // the pointer to any variable that has a cell
 	firstNumber
 
 	readyNumbers = 256
@@ -45,18 +46,19 @@ type terms struct {
 	defs            []termDef
 	globalTerms     int
 	constantNumbers map[uint32]term
-	shared          map[[2]term]term // extracts by base and index, and numbers
+	shared          table // the function's extracts, and its other numbers
 }
 
-func (t *terms) initTerms() {
-	t.defs, t.constantNumbers = make([]termDef, firstNumber, 4*readyNumbers), map[uint32]term{}
+func (t *terms) initTerms(globals int) {
+	t.defs, t.constantNumbers = make([]termDef, firstNumber, readyNumbers+int(firstNumber)+globals), map[uint32]term{}
+	t.defs[wholeVariable].kind = pointerTerm
 	for n := range uint32(readyNumbers) {
 		t.add(termDef{kind: numberTerm, number: n})
 	}
 }
 
 func (t *terms) resetTerms(expected int) {
-	t.defs, t.shared = slices.Grow(t.defs[:t.globalTerms], expected), map[[2]term]term{}
+	t.defs, t.shared = slices.Grow(t.defs[:t.globalTerms], expected), newTable()
 }
 
 func (t *terms) add(def termDef) term {
@@ -65,13 +67,17 @@ func (t *terms) add(def termDef) term {
 	return term(len(t.defs) - 1)
 }
 
-func (t *terms) intern(key [2]term, def termDef) term {
-	known := t.shared[key]
-	if known == none {
-		known = t.add(def)
-		t.shared[key] = known
+// intern returns the extract or the number that has def's kind, base, index and number, and adds def if there is none.
+func (t *terms) intern(def termDef) term {
+	next := int32(len(t.defs))
+	x := t.shared.intern(hashOf(def.base, def.index+term(def.number)), func(x int32) bool {
+		other := &t.defs[x]
+		return other.kind == def.kind && other.base == def.base && other.index == def.index && other.number == def.number
+	}, next)
+	if x == next {
+		t.add(def)
 	}
-	return known
+	return term(x)
 }
 
 func (t *terms) is(x term, kind termKind) bool { return t.defs[x].kind == kind }
@@ -91,7 +97,7 @@ func (t *terms) number(n uint32) term {
 	if known := t.constantNumbers[n]; known != none {
 		return known
 	}
-	return t.intern([2]term{none, term(n)}, termDef{kind: numberTerm, number: n})
+	return t.intern(termDef{kind: numberTerm, number: n})
 }
 
 // asIndex returns a number if x is a constant that can be one, and otherwise x.
@@ -127,7 +133,7 @@ func (t *terms) extract(base, index term) term {
 	case t.is(base, relaxTerm):
 		return t.relax(t.extract(t.defs[base].base, index))
 	}
-	return t.intern([2]term{base, index}, termDef{kind: extractTerm, base: base, index: index})
+	return t.intern(termDef{kind: extractTerm, base: base, index: index})
 }
 
 func (t *terms) extractPath(base term, path []term) term {
