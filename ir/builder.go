@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
 )
 
 // Builder gives a function its body. Blocks may be filled in any order, and
@@ -47,7 +48,7 @@ func NewBuilder(f *Func) *Builder {
 func newBareBuilder(f *Func) *Builder {
 	*f = *f.Blank()
 	b := &Builder{f: f, workspace: idleWorkspaces.Get().(*workspace)}
-	b.chunks.lend(f)
+	b.drafts.lend(f)
 	b.begin()
 	return b
 }
@@ -111,7 +112,8 @@ func (b *Builder) NewBlock(label string) Block {
 	if len(b.f.Blocks) == MaxBlocks {
 		b.fail("the function is past the limit of %d blocks", MaxBlocks)
 	}
-	b.f.Blocks = append(b.f.Blocks, BlockDef{Label: b.intern(label), Pos: b.pos})
+	name, block := b.intern(label), scratch.Push(&b.f.Blocks)
+	block.Label, block.Pos = name, b.pos
 	b.closed = append(b.closed, false)
 	return Block(len(b.f.Blocks) - 1)
 }
@@ -130,7 +132,11 @@ func (b *Builder) Block() Block { return b.block }
 func (b *Builder) SetPos(pos Pos) { b.pos = pos }
 
 // Reserve returns a value that can be used at once and defined later, by Emit, BindParam or Replace.
-func (b *Builder) Reserve(t Type) Value { return b.add(ValueDef{Type: t}) }
+func (b *Builder) Reserve(t Type) Value {
+	v, def := b.newValue()
+	def.Type = t
+	return v
+}
 
 // AddParam gives block one more parameter.
 func (b *Builder) AddParam(block Block, t Type) Value {
@@ -177,10 +183,10 @@ func (b *Builder) Grow(values, instrs, operands, blocks int) {
 // Def returns v's description, so that its Flags, Class and ID can be set. The
 // pointer is good until the next value is made.
 func (b *Builder) Def(v Value) *ValueDef {
-	if !b.isValue(v) {
-		return &ValueDef{}
+	if b.f != nil && b.f.has(v) {
+		return &b.f.Values[v]
 	}
-	return &b.f.Values[v]
+	return b.failDef(v)
 }
 
 // Op appends an instruction and returns its result, or None if t is Void.
@@ -207,14 +213,20 @@ func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
 		b.refuse(op)
 		return
 	}
-	if result != None && !b.define(result, Result, b.block) {
-		return
+	if result == None || b.define(result, Result, b.block) {
+		b.emit(op, result, sym, args)
 	}
-	b.f.Instrs = append(b.f.Instrs, Instr{Op: op, Result: result, Args: b.store(args), Sym: sym, Pos: b.pos})
+}
+
+// emit appends an instruction to a block that is open.
+func (b *Builder) emit(op Op, result Value, sym int32, args []Value) {
+	in := scratch.Push(&b.f.Instrs)
+	in.Op, in.Result, in.Sym, in.Pos = op, result, sym, b.pos
 	b.instrBlock = append(b.instrBlock, int32(b.block))
 	if op.IsTerminator() {
 		b.closed[b.block] = true
 	}
+	in.Args = b.store(args)
 }
 
 func (b *Builder) refuse(op Op) {
@@ -280,6 +292,12 @@ func (b *Builder) failID(noun string, id int32) bool {
 	return false
 }
 
+//go:noinline
+func (b *Builder) failDef(v Value) *ValueDef {
+	b.failID("value", int32(v))
+	return &ValueDef{}
+}
+
 // isSibling reports whether f's types and globals are those of the function being built.
 func (b *Builder) isSibling(f *Func) bool {
 	return f != nil && f.Module != nil && f.Module.Types == b.f.Module.Types
@@ -293,18 +311,28 @@ func (b *Builder) isValue(v Value) bool {
 	return b.f != nil && b.f.has(v) || b.failID("value", int32(v))
 }
 
-func (f *Func) has(v Value) bool { return v > None && int(v) < len(f.Values) }
+func (f *Func) has(v Value) bool { return uint(v) < uint(len(f.Values)) && v != None }
 
-func (b *Builder) add(def ValueDef) Value {
-	if !b.isOpen() {
-		return None
+// newValue returns a value with its description, which is zero. Filling that in is faster than copying one in.
+func (b *Builder) newValue() (Value, *ValueDef) {
+	if !b.open || len(b.f.Values) >= MaxValues {
+		return None, b.failNewValue()
 	}
-	f := b.f
-	if len(f.Values) == MaxValues {
+	v := Value(len(b.f.Values))
+	return v, scratch.Push(&b.f.Values)
+}
+
+func (b *Builder) failNewValue() *ValueDef {
+	if b.isOpen() {
 		b.fail("the function is past the limit of %d values", MaxValues)
 	}
-	f.Values = append(f.Values, def)
-	return Value(len(f.Values) - 1)
+	return &ValueDef{}
+}
+
+func (b *Builder) add(def ValueDef) Value {
+	v, added := b.newValue()
+	*added = def
+	return v
 }
 
 func (b *Builder) define(v Value, kind ValueKind, block Block) bool {
@@ -320,21 +348,26 @@ func (b *Builder) define(v Value, kind ValueKind, block Block) bool {
 func (b *Builder) compute(op Op, t Type, sym int32, args []Value) Value {
 	result := None
 	if t != Void {
-		result = b.Reserve(t)
+		var def *ValueDef
+		result, def = b.newValue()
+		def.Type, def.Kind, def.Block = t, Result, b.block
 	}
-	b.Emit(op, result, sym, args...)
+	if b.open && !b.closed[b.block] {
+		b.emit(op, result, sym, args)
+	} else {
+		b.refuse(op)
+	}
 	return result
 }
 
+// store needs the builder to be open.
 func (b *Builder) store(values []Value) Span {
-	if !b.isOpen() {
-		return Span{}
-	}
 	f := b.f
 	start := int32(len(f.Operands))
 	for _, v := range values {
 		if !f.has(v) {
 			b.failID("value", int32(v))
+			break
 		}
 		f.Operands = append(f.Operands, v)
 	}
@@ -343,6 +376,8 @@ func (b *Builder) store(values []Value) Span {
 
 func (b *Builder) edge(target Target) {
 	if b.isBlock(target.Block) {
-		b.f.Edges = append(b.f.Edges, Edge{From: b.block, To: target.Block, Args: b.store(target.Args), Case: target.Case})
+		edge := scratch.Push(&b.f.Edges)
+		edge.From, edge.To, edge.Case = b.block, target.Block, target.Case
+		edge.Args = b.store(target.Args)
 	}
 }

@@ -4,7 +4,9 @@ import "slices"
 
 // Const returns the literal of scalar or vector type t whose every lane holds bits.
 func (b *Builder) Const(t Type, bits uint64) Value {
-	return b.add(ValueDef{Type: t, Kind: Const, Bits: Truncate(t, bits)})
+	v, def := b.newValue()
+	def.Type, def.Kind, def.Bits = t, Const, Truncate(t, bits)
+	return v
 }
 
 // Int returns the literal n, wrapped to the integer type t.
@@ -44,6 +46,9 @@ func (b *Builder) Undef(t Type) Value { return b.add(ValueDef{Type: t, Kind: Und
 
 // Composite returns the literal of type t with one literal for each of its parts.
 func (b *Builder) Composite(t Type, parts ...Value) Value {
+	if !b.isOpen() {
+		return None
+	}
 	return b.add(ValueDef{Type: t, Kind: Composite, Index: b.store(parts).Start, Bits: uint64(len(parts))})
 }
 

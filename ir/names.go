@@ -4,7 +4,8 @@ import "slices"
 
 // SetHint records the source variable that v belongs to, and returns v.
 func (b *Builder) SetHint(v Value, hint string) Value {
-	b.Def(v).Hint = b.intern(hint)
+	name := b.intern(hint)
+	b.Def(v).Hint = name
 	return v
 }
 
@@ -12,12 +13,28 @@ func (b *Builder) SetHint(v Value, hint string) Value {
 func (b *Builder) Symbol(name string) int32 { return int32(b.intern(name)) }
 
 func (b *Builder) intern(text string) Name {
-	if text == "" || b.f == nil {
+	if text == "" {
+		return 0
+	}
+	return b.internText(text)
+}
+
+func (b *Builder) internText(text string) Name {
+	if b.f == nil {
 		return 0
 	}
 	if b.workspace == nil {
 		return b.f.findOrAddName(text)
 	}
+	// Most calls repeat one of a few names, and guessing right takes a third of the time of hashing.
+	guess := &b.recent[(uint(text[0])*31+uint(text[len(text)/2])*7+uint(text[len(text)-1])+uint(len(text))*13)%uint(len(b.recent))]
+	if int(*guess) >= len(b.f.Names) || b.f.Names[*guess] != text {
+		*guess = b.lookUp(text)
+	}
+	return *guess
+}
+
+func (b *Builder) lookUp(text string) Name {
 	if b.indexed == 0 {
 		b.indexNames()
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
+	"github.com/coalesce/coalesce/internal/scratch"
 )
 
 // assigner gives each variable values of its own, of which no two are ever needed at once.
@@ -18,6 +19,7 @@ type assigner struct {
 	*Builder
 	reads  []read // by value
 	copies []pendingCopy
+	sets   []int32 // by block: the access last met there that sets a variable, plus one
 }
 
 // read is what is known of the uses of a value, and for the result of a Get, where its variable holds it.
@@ -35,11 +37,11 @@ type pendingCopy struct {
 	access          *access
 }
 
-func (b *Builder) placeAssignments(byVariable *graph.Lists) {
+func (a *assigner) place(b *Builder, byVariable *graph.Lists) {
 	if !slices.ContainsFunc(b.accesses, func(a access) bool { return a.tracked }) {
 		return
 	}
-	a := assigner{Builder: b, reads: make([]read, len(b.f.Values))}
+	a.Builder, a.reads, a.copies = b, scratch.Zeroed(a.reads, len(b.f.Values)), a.copies[:0]
 	b.f.Conventional = a.ownsVariables()
 	a.findNextSets(byVariable)
 	a.findUses()
@@ -53,6 +55,7 @@ func (b *Builder) placeAssignments(byVariable *graph.Lists) {
 		}
 	}
 	a.insertCopies()
+	a.Builder = nil
 }
 
 // ownsVariables reports whether the caller has left all that concerns the variables to the builder.
@@ -70,7 +73,8 @@ func (a *assigner) ownsVariables() bool {
 }
 
 func (a *assigner) findNextSets(byVariable *graph.Lists) {
-	sets := make([]int32, len(a.f.Blocks)) // by block: the access last met there that sets a variable, plus one
+	a.sets = scratch.Zeroed(a.sets, len(a.f.Blocks))
+	sets := a.sets
 	for x := range Variable(len(a.variables)) {
 		for _, i := range slices.Backward(byVariable.Of(int32(x))) {
 			access := &a.accesses[i]

@@ -28,11 +28,16 @@ type phiPlacer struct {
 	phis       []phi
 	args       []Value
 
+	assigner            assigner
+	pruner              phiPruner
+	byVariable, byLevel graph.Lists
+	levels              []int32 // by variable
+
 	// The variable at hand.
 	variable Variable
 	undef    Value
 	sites    []site // by block
-	gets     []access
+	gets     []get
 	blocks   []int32
 	order    []uint64
 	ranges   []reach
@@ -44,6 +49,12 @@ type phi struct {
 	value Value
 	block Block
 	args  Span // of phiPlacer.args, one per edge into block
+}
+
+// get is a Get that its own block cannot answer.
+type get struct {
+	value Value
+	block Block
 }
 
 // site is what a block does with the variable at hand.
@@ -60,31 +71,32 @@ type reach struct {
 }
 
 func (b *Builder) placePhis() *phiPlacer {
-	p := &phiPlacer{Builder: b, sites: make([]site, len(b.f.Blocks))}
-	p.phis, p.args = make([]phi, 0, len(b.f.Blocks)), make([]Value, 0, 2*len(b.f.Edges))
+	p := &b.placer
+	p.Builder, p.sites, p.blocks = b, scratch.Zeroed(p.sites, len(b.f.Blocks)), p.blocks[:0]
+	p.phis, p.args = scratch.Empty(p.phis, len(b.f.Blocks)), scratch.Empty(p.args, 2*len(b.f.Edges))
 	b.aliases = slices.Grow(b.aliases, len(b.accesses))
 	p.analyse()
-	keys := make([]int32, len(b.accesses))
-	for i, a := range b.accesses {
-		keys[i] = int32(a.variable)
+	b.keys = scratch.Sized(b.keys, len(b.accesses))
+	for i := range b.accesses {
+		b.keys[i] = int32(b.accesses[i].variable)
 	}
-	var byVariable graph.Lists
-	byVariable.Group(len(b.variables), keys)
-	b.placeAssignments(&byVariable)
-	levels := scratch.Filled(keys, len(b.variables), -1)
-	for x := range levels {
-		if p.scan(Variable(x), byVariable.Of(int32(x))); len(p.gets) > 0 {
-			levels[x] = p.scopeLevel()
+	byVariable := &p.byVariable
+	byVariable.Group(len(b.variables), b.keys)
+	p.assigner.place(b, byVariable)
+	p.levels = scratch.Filled(p.levels, len(b.variables), -1)
+	for x := range p.levels {
+		p.scan(Variable(x), byVariable.Of(int32(x)))
+		if len(p.gets) > 0 {
+			p.levels[x] = p.scopeLevel()
 		}
 	}
-	var byLevel graph.Lists
-	byLevel.Group(len(b.f.Blocks), levels)
-	for _, x := range slices.Backward(byLevel.Items) {
+	p.byLevel.Group(len(b.f.Blocks), p.levels)
+	for _, x := range slices.Backward(p.byLevel.Items) {
 		if b.err != nil {
 			break
 		}
 		p.scan(Variable(x), byVariable.Of(x))
-		p.findRanges(levels[x])
+		p.findRanges(p.levels[x])
 		p.answer()
 	}
 	return p
@@ -119,7 +131,7 @@ func (p *phiPlacer) scan(x Variable, accesses []int32) {
 			p.Replace(a.value, cmp.Or(site.last, p.unset()))
 			a.value = None
 		default:
-			p.gets = append(p.gets, *a)
+			p.gets = append(p.gets, get{a.value, a.block})
 		}
 	}
 }
@@ -195,6 +207,9 @@ func (p *phiPlacer) answer() {
 func (p *phiPlacer) atEnd(block Block) Value {
 	if block == NoBlock || !p.reachable(block) {
 		return p.unset()
+	}
+	if site := &p.sites[block]; site.last != None {
+		return site.last
 	}
 	pre := p.dominators.Nodes[block].Pre
 	after := sort.Search(len(p.ranges), func(i int) bool { return p.ranges[i].from > pre })

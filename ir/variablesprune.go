@@ -8,13 +8,22 @@ import (
 	"github.com/coalesce/coalesce/internal/scratch"
 )
 
+// phiPruner is the memory for leaving out phis.
+type phiPruner struct {
+	lists graph.Lists
+	phis  []prune.Phi[Value]
+	args  []Value
+	phiOf []int32 // by value: its index in phis, plus one
+	used  prune.Marker[int32]
+}
+
 // bind makes parameters of the phis that are neither trivial nor dead. Aliases must be resolved.
 func (p *phiPlacer) bind() {
-	keys := make([]int32, len(p.phis))
+	p.keys = scratch.Sized(p.keys, len(p.phis))
+	keys, lists := p.keys, &p.pruner.lists
 	for i, phi := range p.phis {
 		keys[i] = p.dominators.Nodes[phi.block].Post
 	}
-	var lists graph.Lists
 	lists.Group(len(p.f.Blocks), keys)
 	p.dropTrivial(lists.Items)
 	for i, live := range p.findLive() {
@@ -34,7 +43,7 @@ func (p *phiPlacer) bind() {
 
 // dropTrivial is given the phis in postorder. What an unreachable block passes does not count.
 func (p *phiPlacer) dropTrivial(postorder []int32) {
-	phis, args := make([]prune.Phi[Value], 0, len(p.phis)), make([]Value, 0, len(p.args))
+	phis, args := scratch.Empty(p.pruner.phis, len(p.phis)), scratch.Empty(p.pruner.args, len(p.args))
 	for _, i := range slices.Backward(postorder) {
 		phi, start := &p.phis[i], len(args)
 		for n, pred := range p.dominators.Preds.Of(int32(phi.block)) {
@@ -45,22 +54,23 @@ func (p *phiPlacer) dropTrivial(postorder []int32) {
 		phis = append(phis, prune.Phi[Value]{Value: phi.value, Args: args[start:]})
 	}
 	prune.TrivialPhis(phis, p.actual)
+	p.pruner.phis, p.pruner.args = phis, args
 }
 
 // findLive returns, by phi, whether an operand depends on it.
 // It puts the actual values in the operands and in the arguments of those phis.
 func (p *phiPlacer) findLive() []bool {
-	phiOf := scratch.Filled([]int32(nil), len(p.f.Values), -1)
+	p.pruner.phiOf = scratch.Zeroed(p.pruner.phiOf, len(p.f.Values))
+	phiOf, used := p.pruner.phiOf, &p.pruner.used
 	for i, phi := range p.phis {
-		phiOf[phi.value] = int32(i)
+		phiOf[phi.value] = int32(i) + 1
 	}
-	var used prune.Marker[int32]
 	used.Reset(len(p.phis))
 	use := func(values []Value) {
 		for i := range values {
 			values[i] = p.Actual(values[i])
-			if phi := phiOf[values[i]]; phi >= 0 {
-				used.Mark(phi)
+			if phi := phiOf[values[i]]; phi > 0 {
+				used.Mark(phi - 1)
 			}
 		}
 	}

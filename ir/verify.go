@@ -71,12 +71,13 @@ func (v *verifier) verify(f *Func) (err error) {
 	if err := v.checkSignature(); err != nil || len(f.Blocks) == 0 {
 		return err
 	}
-	for value := None + 1; int(value) < len(f.Values); value++ {
-		if isPlain(&f.Values[value]) {
+	values := f.Values
+	for value := 1; value < len(values); value++ {
+		if isPlain(&values[value]) {
 			continue
 		}
-		if err := v.checkValue(value); err != nil {
-			return f.Errorf(f.DefPos(value), "%v", err)
+		if err := v.checkValue(Value(value)); err != nil {
+			return f.Errorf(f.DefPos(Value(value)), "%v", err)
 		}
 	}
 	for b := range Block(len(f.Blocks)) {
@@ -85,11 +86,8 @@ func (v *verifier) verify(f *Func) (err error) {
 				return f.Errorf(f.Blocks[b].Pos, "%s is a parameter twice", f.Describe(param))
 			}
 		}
-		span := f.Blocks[b].Instrs
-		for i := span.Start; i < span.End; i++ {
-			if err := v.checkInstr(b, i); err != nil {
-				return f.Errorf(f.Instrs[i].Pos, "%s: %v", f.Instrs[i].Op, err)
-			}
+		if i, err := v.checkCode(b); err != nil {
+			return f.Errorf(f.Instrs[i].Pos, "%s: %v", f.Instrs[i].Op, err)
 		}
 	}
 	return nil
@@ -128,7 +126,7 @@ func (v *verifier) checkValueType(t Type) error {
 
 // isPlain passes most values at a glance.
 func isPlain(def *ValueDef) bool {
-	return def.Kind <= Result && def.Type > Void && def.Type < firstCustom && def.Flags&Addressed == 0 && uint32(def.Variable) <= MaxValues
+	return (def.Kind <= Result || def.Kind == Const && def.Type.Lanes() > 0) && def.Type > Void && def.Type < firstCustom && def.Flags&Addressed == 0 && uint32(def.Variable) <= MaxValues
 }
 
 func (v *verifier) checkValue(value Value) error {
@@ -166,37 +164,43 @@ func (v *verifier) checkValue(value Value) error {
 	return nil
 }
 
-func (v *verifier) checkInstr(b Block, index int32) error {
-	in := &v.Instrs[index]
-	switch {
-	case in.Op == OpInvalid || in.Op >= NumOps:
-		return fmt.Errorf("there is no operation %d", in.Op)
-	case in.Op == OpCall && (in.Sym < 0 || int(in.Sym) >= len(v.Module.Funcs)),
-		in.Op == OpOpaque && (in.Sym < 0 || int(in.Sym) >= len(v.Names)):
-		return fmt.Errorf("there is no symbol %d", in.Sym)
-	case in.Op.IsTerminator() != (index == v.Blocks[b].Instrs.End-1):
-		return fmt.Errorf("block %s must end with its only terminator", v.Label(b))
-	}
-	for _, arg := range v.Args(in) {
-		if def := &v.Values[arg]; def.IsLiteral() || def.Kind == Result && def.Block == b && def.Index < index {
-			continue
+// checkCode returns the first faulty instruction of b.
+func (v *verifier) checkCode(b Block) (index int32, err error) {
+	f, span := v.Func, v.Blocks[b].Instrs
+	for index = span.Start; index < span.End; index++ {
+		in := &f.Instrs[index]
+		switch {
+		case in.Op == OpOpaque && uint(in.Sym) < uint(len(f.Names)) && index < span.End-1:
+		case in.Op == OpInvalid || in.Op >= NumOps:
+			return index, fmt.Errorf("there is no operation %d", in.Op)
+		case in.Op == OpCall && uint(in.Sym) >= uint(len(f.Module.Funcs)), in.Op == OpOpaque && uint(in.Sym) >= uint(len(f.Names)):
+			return index, fmt.Errorf("there is no symbol %d", in.Sym)
+		case in.Op.IsTerminator() != (index == span.End-1):
+			return index, fmt.Errorf("block %s must end with its only terminator", f.Label(b))
 		}
-		if err := v.checkUse(arg, b, index); err != nil {
-			return err
+		for k := in.Args.Start; k < in.Args.End; k++ {
+			arg := f.Operands[k]
+			if def := &f.Values[arg]; def.IsLiteral() || def.Kind == Result && def.Block == b && def.Index < index {
+				continue
+			}
+			if err := v.checkUse(arg, b, index); err != nil {
+				return index, err
+			}
+		}
+		if f.Values[in.Result].Kind == Register {
+			err = v.checkUse(in.Result, b, index)
+		}
+		if err == nil && in.Op != OpOpaque { // for which any types will do
+			err = f.checkTypes(in)
+		}
+		if err != nil {
+			return index, err
 		}
 	}
-	if v.Values[in.Result].Kind == Register {
-		if err := v.checkUse(in.Result, b, index); err != nil {
-			return err
-		}
+	if span.Len() == 0 {
+		return 0, nil
 	}
-	if in.Op == OpOpaque {
-		return nil // any types will do
-	}
-	if err := v.checkTypes(in); err != nil || !in.Op.IsTerminator() {
-		return err
-	}
-	return v.checkEdges(b, index)
+	return span.End - 1, v.checkEdges(b, span.End-1)
 }
 
 func (v *verifier) checkUse(value Value, b Block, index int32) error {

@@ -19,30 +19,43 @@ type workspace struct {
 	accesses   []access
 
 	names   lex.Table
-	indexed int // how many of f.Names are in names; 0 if it is stale
+	indexed int       // how many of f.Names are in names; 0 if it is stale
+	recent  [128]Name // a guess at a name, by a few of its bytes
 
 	byBlock  graph.Lists
 	keys     []int32
 	verifier verifier // its dominators are found by Finish if there are accesses
-	chunks   chunks
+	placer   phiPlacer
+	drafts   drafts
 }
 
-// chunks holds the room into which the next functions grow.
-type chunks struct {
-	values   scratch.Arena[ValueDef]
-	blocks   scratch.Arena[BlockDef]
-	instrs   scratch.Arena[Instr]
-	edges    scratch.Arena[Edge]
-	incoming scratch.Arena[int32]
-	operands scratch.Arena[Value]
-	names    scratch.Arena[string]
+// drafts holds the slices in which functions grow. A finished one gets copies of just the right size.
+type drafts struct {
+	values   draft[ValueDef]
+	blocks   draft[BlockDef]
+	instrs   draft[Instr]
+	edges    draft[Edge]
+	incoming draft[int32]
+	operands draft[Value]
+	names    draft[string]
+}
+
+type draft[T any] struct {
+	room  []T
+	arena scratch.Arena[T]
+}
+
+// copyOut takes back what became of the room.
+func (d *draft[T]) copyOut(s []T) []T {
+	d.room = s[:0]
+	return d.arena.Clone(s)
 }
 
 // idleWorkspaces only saves allocations: nothing in a workspace outlasts its function.
 var idleWorkspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// largeFunction is the number of values past which a workspace is not worth keeping.
-const largeFunction = 1 << 16
+// largeFunction is the number of values from which a function keeps its drafts, and the workspace is dropped.
+const largeFunction = 1 << 14
 
 func (w *workspace) empty() {
 	w.instrBlock, w.params, w.paramBlock, w.closed = w.instrBlock[:0], w.params[:0], w.paramBlock[:0], w.closed[:0]
@@ -50,14 +63,14 @@ func (w *workspace) empty() {
 	w.indexed, w.verifier.hasDominators = 0, false
 }
 
-func (c *chunks) lend(f *Func) {
-	f.Values, f.Blocks, f.Instrs, f.Edges = c.values.Lend(), c.blocks.Lend(), c.instrs.Lend(), c.edges.Lend()
-	f.Incoming, f.Operands, f.Names = c.incoming.Lend(), c.operands.Lend(), c.names.Lend()
+func (d *drafts) lend(f *Func) {
+	f.Values, f.Blocks, f.Instrs, f.Edges = d.values.room, d.blocks.room, d.instrs.room, d.edges.room
+	f.Incoming, f.Operands, f.Names = d.incoming.room, d.operands.room, d.names.room
 }
 
-func (c *chunks) keep(f *Func) {
-	f.Values, f.Blocks, f.Instrs, f.Edges = c.values.Keep(f.Values), c.blocks.Keep(f.Blocks), c.instrs.Keep(f.Instrs), c.edges.Keep(f.Edges)
-	f.Incoming, f.Operands, f.Names = c.incoming.Keep(f.Incoming), c.operands.Keep(f.Operands), c.names.Keep(f.Names)
+func (d *drafts) copyOut(f *Func) {
+	f.Values, f.Blocks, f.Instrs, f.Edges = d.values.copyOut(f.Values), d.blocks.copyOut(f.Blocks), d.instrs.copyOut(f.Instrs), d.edges.copyOut(f.Edges)
+	f.Incoming, f.Operands, f.Names = d.incoming.copyOut(f.Incoming), d.operands.copyOut(f.Operands), d.names.copyOut(f.Names)
 }
 
 // release gives the workspace to the next builder, unless Reset wants it for this one.
@@ -65,9 +78,9 @@ func (b *Builder) release() {
 	if b.reused {
 		return
 	}
-	b.chunks.keep(b.f)
-	b.verifier.Func = nil
 	if len(b.f.Values) < largeFunction {
+		b.drafts.copyOut(b.f)
+		b.verifier.Func, b.placer.Builder = nil, nil
 		idleWorkspaces.Put(b.workspace)
 	}
 	b.workspace = nil
