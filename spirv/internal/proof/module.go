@@ -166,6 +166,7 @@ func (m *module) indexGlobal(at int32, inst spv.Inst) {
 		m.ids[inst[2]].block = int32(len(m.functions))
 		m.functions = append(m.functions, function{span: span{start: at}, id: inst[2], blocks: make([]block, 0, m.count(spv.OpLabel, at))})
 		m.function = &m.functions[len(m.functions)-1]
+		m.surveyOperands(at, inst)
 		return
 	}
 	m.globals = appendDoubling(m.globals, at)
