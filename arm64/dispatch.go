@@ -13,7 +13,6 @@ import (
 	"github.com/coalesce/coalesce/internal/pass/floatatomic"
 	"github.com/coalesce/coalesce/internal/pass/inline"
 	"github.com/coalesce/coalesce/internal/pass/relayout"
-	"github.com/coalesce/coalesce/internal/pass/simplify"
 	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -69,7 +68,7 @@ func (c *Context) buildDispatches(ctx context.Context, m *ir.Module, entries []i
 		return nil, nil
 	}
 	return dispatch.Build(ctx, &c.passes, m, entries, dispatch.Options{
-		Target: isel.Target(), Last: floatatomic.Pass, Simplify: simplify.Pass(isel.Target()),
+		Target: isel.Target(), Last: floatatomic.Pass,
 		Width:   map[Dispatching]dispatch.Width{NarrowDispatch: dispatch.Narrow, WideDispatch: dispatch.Wide}[way],
 		Flatten: func(roots []int32) []pass.Pass { return []pass.Pass{inline.Pass(inline.Whole, roots), relayout.Pass} },
 	})

@@ -31,9 +31,10 @@ func (c *compiler) orderOf(f *ir.Func) *uniform.Order {
 	if !c.subgroups() {
 		return nil
 	}
-	order := uniform.NewOrder(f, dom.New(f))
-	if order == nil {
+	order := new(uniform.Order)
+	if !order.Arrange(f, dom.New(f)) {
 		c.fail(f.Errorf(f.Pos, "a module with subgroup instructions cannot have an irreducible loop"))
+		return nil
 	}
 	return order
 }

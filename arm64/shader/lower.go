@@ -139,7 +139,7 @@ func (r *rewriter) instruction(block ir.Block, in *ir.Instr) {
 		r.Replace(in, ir.OpCopy, r.arrayLength(in))
 		return
 	case ir.OpBarrier, ir.OpOpaque:
-		if opaque.IsCast(r.In, in) && r.uses[r.In.Index].dispatch {
+		if opaque.IsIntrinsic(r.In, in) && r.uses[r.In.Index].dispatch {
 			break
 		}
 		r.args = append(append(r.args[:0], r.self), args...)

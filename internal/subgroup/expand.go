@@ -77,14 +77,15 @@ func (e *expander) span(lane int) (from, to int) {
 func (e *expander) combine(op ir.Op, values Lanes, lane int) ir.Value {
 	t := e.typeOf(values[0])
 	from, to := e.span(lane)
-	sum := e.b.Const(t, identity(op, t))
+	sum := e.b.Const(t, Identity(op, t))
 	for i := from; i < to; i++ {
 		sum = e.op(ir.OpSelect, e.running[i], e.op(op, sum, values[i]), sum)
 	}
 	return sum
 }
 
-func identity(op ir.Op, t ir.Type) uint64 {
+// Identity returns the operand with which an operation changes nothing.
+func Identity(op ir.Op, t ir.Type) uint64 {
 	switch op {
 	case ir.OpMul:
 		return 1

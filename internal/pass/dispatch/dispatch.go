@@ -14,13 +14,13 @@ import (
 	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/pass/fission"
 	"github.com/coalesce/coalesce/internal/pass/readonly"
+	"github.com/coalesce/coalesce/internal/pass/simplify"
 	"github.com/coalesce/coalesce/internal/pass/stow"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
 	"github.com/coalesce/coalesce/internal/pass/widen"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
-	"github.com/coalesce/coalesce/phielim"
 )
 
 // MaxSize bounds the invocations of a workgroup. Devices allow about a thousand.
@@ -48,7 +48,7 @@ type Dispatch struct {
 	Entry ir.EntryPoint
 	Size  [3]int
 	// Func has the parameters x, y and z, which are i32s, and first and count, which are i64s. It is nil if there is an Obstacle.
-	// Unless Calls says otherwise, it has no workgroup variable, built-in or barrier left, but may have the operation opaque.Cast.
+	// Unless Calls says otherwise, it has no workgroup variable, built-in or barrier left, but may have the intrinsics of package opaque.
 	Func           *ir.Func
 	Obstacle       string
 	Lanes          int // invocations to an instruction
@@ -59,8 +59,7 @@ type Dispatch struct {
 	// invocation. It then stores to the built-ins, and leaves the workgroup's variables where they are.
 	Calls bool
 
-	globals   []int32 // of the entry point and of what it calls
-	versioned bool    // by withInterior
+	globals []int32 // of the entry point and of what it calls
 }
 
 func (d *Dispatch) invocations() int { return d.Size[0] * d.Size[1] * d.Size[2] }
@@ -73,10 +72,9 @@ func (d *Dispatch) pays(ratio float64) bool {
 type Options struct {
 	Target pass.Target
 	Width  Width
-	// Flatten returns the passes that inline all calls into some functions. Simplify follows them, and each of this package's.
-	Flatten  func(roots []int32) []pass.Pass
-	Simplify pass.Pass
-	Last     pass.Pass // comes just before the last Simplify
+	// Flatten returns the passes that inline all calls into some functions.
+	Flatten func(roots []int32) []pass.Pass
+	Last    pass.Pass // comes just before the result is simplified
 }
 
 // Build returns a Dispatch for each of some compute entry points of m, in order.
@@ -86,8 +84,7 @@ func Build(ctx context.Context, runner *pass.Runner, m *ir.Module, entries []ir.
 	if err != nil || len(roots) == 0 {
 		return b.dispatches, err
 	}
-	simplify := once(options.Simplify)
-	passes := append(options.Flatten(roots), simplify, b.pass(ctx, b.widen), b.ifWorthSimplifying(simplify), b.pass(ctx, b.group), b.pass(ctx, b.repeat), options.Last, simplify)
+	passes := append(options.Flatten(roots), simplify.Pass(widen.Source(options.Target)), b.pass(ctx), options.Last, simplify.Pass(options.Target))
 	if kernels, err = runner.Run(ctx, kernels, passes...); err != nil {
 		return nil, err
 	}
@@ -97,17 +94,6 @@ func Build(ctx context.Context, runner *pass.Runner, m *ir.Module, entries []ir.
 		}
 	}
 	return b.dispatches, nil
-}
-
-// once lets a pass that comes several times in a list look at the module only the first time.
-func once(p pass.Pass) pass.Pass {
-	var rewrite pass.Rewrite
-	return func(m *ir.Module) pass.Rewrite {
-		if rewrite == nil {
-			rewrite = p(m)
-		}
-		return rewrite
-	}
 }
 
 type builder struct {
@@ -179,27 +165,19 @@ func hasBarrier(f *ir.Func) bool {
 	return slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpBarrier })
 }
 
-// pass runs a step on the kernels. Any other function, and a kernel with an obstacle, loses its body.
-func (b *builder) pass(ctx context.Context, step func(context.Context, *pass.Thread, *Dispatch) (*ir.Func, error)) pass.Pass {
+// pass makes the dispatches of the kernels. Any other function, and a kernel with an obstacle, loses its body.
+func (b *builder) pass(ctx context.Context) pass.Pass {
 	return func(*ir.Module) pass.Rewrite {
 		return func(t *pass.Thread) (*ir.Func, error) {
 			if t.In.Index < b.first {
 				return t.In.Blank(), nil
 			}
-			return step(ctx, t, &b.dispatches[t.In.Index-b.first])
-		}
-	}
-}
-
-// ifWorthSimplifying skips a pass where fission does not care what dead or repeated code it is given.
-func (b *builder) ifWorthSimplifying(p pass.Pass) pass.Pass {
-	return func(m *ir.Module) pass.Rewrite {
-		rewrite := p(m)
-		return func(t *pass.Thread) (*ir.Func, error) {
-			if !b.dispatches[t.In.Index-b.first].Barriers {
-				return t.In, nil
+			d := &b.dispatches[t.In.Index-b.first]
+			size, err := b.prepare(ctx, t, d)
+			if err != nil || d.Obstacle != "" {
+				return t.In.Blank(), err
 			}
-			return rewrite(t)
+			return fission.Func(ctx, t, fission.Options{Size: size, Lanes: d.Lanes, Steady: b.isSteady, Frame: d.overGroups})
 		}
 	}
 }
@@ -210,8 +188,8 @@ func obstacle(f *ir.Func) string {
 		switch in := &f.Instrs[i]; {
 		case in.Op == ir.OpDemote, in.Op == ir.OpDemoted, in.Op == ir.OpDiscard:
 			return "the operation " + in.Op.String()
-		case opaque.IsCast(f, in):
-			return "the operation " + opaque.Cast
+		case opaque.IsIntrinsic(f, in):
+			return "the operation " + f.Names[in.Sym]
 		}
 	}
 	for i := range f.Values {
@@ -227,59 +205,63 @@ func obstacle(f *ir.Func) string {
 	return ""
 }
 
-// widen returns a kernel for a subgroup if that pays, and else one that is ready for fission as it is.
-func (b *builder) widen(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
-	d.Lanes = 1
+// prepare leaves in t a kernel for fission, which is widened if that pays, and returns for how many invocations it must run.
+func (b *builder) prepare(ctx context.Context, t *pass.Thread, d *Dispatch) (size int, err error) {
+	size, d.Lanes = d.invocations(), 1
 	if slices.ContainsFunc(t.In.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpCall && in.Sym == d.Entry.Func }) {
-		return d.calling(t.In.Blank())
+		t.Read(t.In.Blank())
+		return size, d.calling(t.In)
 	}
 	d.Obstacle = obstacle(t.In)
+	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && size > 2
 	if d.Obstacle != "" {
-		return t.In.Blank(), nil
+		return 0, nil
 	}
 	withoutPrivates(&t.Editor)
-	f := withInterior(t.In, d.invocations(), b.isSteady)
-	d.versioned = f != t.In
-	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && d.invocations() > 2
 	if !tryWide && !d.Barriers {
-		return f, nil
+		return size, nil
 	}
-	stowed, err := stow.Aggregates(ctx, pass.State[phielim.Context](t), f)
-	if err != nil {
-		return nil, err
+	narrow := t.In
+	if f := withInterior(&t.Editor, size, b.isSteady); f != nil {
+		t.Read(f)
+		size = subgroup.Size
+	}
+	if err := stow.Aggregates(ctx, t); err != nil {
+		return 0, err
 	}
 	if d.Barriers {
-		f = stowed
+		narrow = t.In
 	}
-	if d.Barriers && localBytes(f)*d.invocations() > maxLocals {
+	if d.Barriers && localBytes(narrow)*size > maxLocals {
 		d.Obstacle = fmt.Sprintf("a barrier and over %d MiB of variables for a workgroup", maxLocals>>20)
-		return f.Blank(), nil
+		return 0, nil
 	}
 	if !tryWide {
-		return f, nil
+		return size, nil
 	}
-	wide, why, err := b.widened(t, stowed, d)
+	wide, why, err := b.widened(t, size, d.Barriers)
 	switch {
 	case err != nil:
-		return nil, err
 	case why != "" && d.Subgroups:
 		d.Obstacle = "subgroup instructions together with " + why
-		return f.Blank(), nil
-	case why != "" || !d.pays(wide.Ratio) && b.Width == Best && !d.Subgroups:
-		return f, nil
+	case why != "" || b.Width == Best && !d.Subgroups && !d.pays(wide.Ratio):
+		t.Read(narrow)
+		size = d.invocations()
+	default:
+		t.Read(wide.Func)
+		d.Lanes = subgroup.Size
 	}
-	d.Lanes = subgroup.Size
-	return wide.Func, nil
+	return size, err
 }
 
 // calling gives f the body of a kernel that calls the entry point.
-func (d *Dispatch) calling(f *ir.Func) (*ir.Func, error) {
+func (d *Dispatch) calling(f *ir.Func) error {
 	if d.Barriers || d.Subgroups {
 		d.Obstacle = "barriers or subgroup instructions in a shader that is recursive or too large to inline"
-		return f, nil
+		return nil
 	}
 	d.Calls = true
-	return f, d.buildKernel(f)
+	return d.buildKernel(f)
 }
 
 func localBytes(f *ir.Func) (bytes int) {
@@ -291,31 +273,25 @@ func localBytes(f *ir.Func) (bytes int) {
 	return bytes
 }
 
-// widened returns f widened, or else why it cannot be.
-func (b *builder) widened(t *pass.Thread, f *ir.Func, d *Dispatch) (_ widen.Result, why string, err error) {
-	if why := widen.Obstacle(f); why != "" {
+// widened returns t.In widened for a workgroup of the given size, or else why it cannot be.
+func (b *builder) widened(t *pass.Thread, size int, barriers bool) (_ widen.Result, why string, err error) {
+	const tooLarge = "very large variables"
+	if why := widen.Obstacle(t.In); why != "" {
 		return widen.Result{}, why, nil
 	}
-	if localBytes(f)*subgroup.Size > maxLocals {
-		return widen.Result{}, "very large variables", nil
+	if localBytes(t.In)*widen.MaxGrowth > ir.MaxValueSize {
+		return widen.Result{}, tooLarge, nil
 	}
 	params := slices.Repeat([]uniform.Shape{uniform.Unknown}, numParams)
-	params[indexParam] = uniform.Index(d.invocations())
-	t.Read(f)
+	params[indexParam] = uniform.Index(size)
 	// The lanes of a subgroup load at one instant, so it matters not whether the memory changes.
-	analysis := uniform.Analyse(f, t.Tree(), uniform.Options{Params: params, Steady: func(int32) bool { return true }})
-	if analysis == nil {
+	analysis := pass.State[uniform.Analysis](t)
+	if !analysis.Compute(t.In, t.Tree(), uniform.Options{Params: params, Steady: func(int32) bool { return true }}) {
 		return widen.Result{}, "irreducible or very tangled control flow", nil
 	}
-	wide, err := widen.Func(analysis, d.invocations(), &b.Target)
+	wide, err := pass.State[widen.Widener](t).Func(analysis, size, &b.Target)
+	if err == nil && barriers && localBytes(wide.Func)*((size+subgroup.Size-1)/subgroup.Size) > ir.MaxValueSize {
+		return widen.Result{}, tooLarge, nil
+	}
 	return wide, "", err
-}
-
-func (b *builder) group(ctx context.Context, t *pass.Thread, d *Dispatch) (*ir.Func, error) {
-	return fission.Func(ctx, t, fission.Options{Size: d.invocations(), Lanes: d.Lanes, Unswitch: d.versioned, Steady: b.isSteady})
-}
-
-func (b *builder) repeat(_ context.Context, t *pass.Thread, d *Dispatch) (f *ir.Func, err error) {
-	f, d.WorkgroupBytes = overGroups(&t.Editor, !d.Calls)
-	return f, nil
 }

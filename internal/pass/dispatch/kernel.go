@@ -1,8 +1,6 @@
 package dispatch
 
 import (
-	"math/bits"
-
 	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -140,14 +138,4 @@ func (b builtIns) local(axis int) ir.Value {
 	return b.Op(ir.OpSub, ir.I32, along, b.with(ir.OpMul, b.divided(step*b.size[axis]), b.size[axis]))
 }
 
-// divided returns the invocation's number over n. Where that differs within a
-// subgroup, a multiplication takes its place, since vectors cannot be divided.
-func (b builtIns) divided(n int) ir.Value {
-	// With the factor rounded up, the error stays below 1/n as long as index × n is below 2^shift.
-	shift := bits.Len(uint(b.total() * n))
-	factor := (1<<shift + n - 1) / n
-	if n%subgroup.Size == 0 || n&(n-1) == 0 || factor*b.total() >= 1<<32 || shift >= 32 {
-		return b.with(ir.OpUDiv, b.Arg(indexParam), n)
-	}
-	return b.with(ir.OpLShr, b.with(ir.OpMul, b.Arg(indexParam), factor), shift)
-}
+func (b builtIns) divided(n int) ir.Value { return b.with(ir.OpUDiv, b.Arg(indexParam), n) }

@@ -29,10 +29,11 @@ import (
 type Options struct {
 	Size  int // its invocations
 	Lanes int // how many of them the function runs: 1, or a subgroup
-	// Unswitch says that it starts with a uniform branch, whose arms should have a loop each.
-	Unswitch bool
 	// Steady reports whether a global stays the same throughout.
 	Steady func(global int32) bool
+	// Frame writes the result round the code for a workgroup, which it gets from a call of workgroup. That goes on
+	// in the open block, and leaves one open. By then the frame must have defined all parameters of In but the first.
+	Frame func(e *edit.Editor, workgroup func())
 }
 
 // Func returns t.In, which has no result, for a workgroup. Its first parameter numbers its
@@ -41,11 +42,12 @@ func Func(ctx context.Context, t *pass.Thread, options Options) (*ir.Func, error
 	s := &splitter{Options: options, Editor: &t.Editor, types: t.In.Module.Types, rounds: (options.Size + options.Lanes - 1) / options.Lanes}
 	s.endBlocksAtBarriers()
 	s.index = s.In.Params(ir.Entry)[0]
-	s.findRegions()
+	s.findRegions(pass.State[uniform.Analysis](t))
 	if err := s.findSlots(ctx, pass.State[coalesce.Context](t)); err != nil {
 		return nil, err
 	}
-	s.write()
+	s.Begin(len(s.In.Instrs)/2 + 8*len(s.regions) + 64)
+	s.Frame(s.Editor, s.write)
 	return s.Finish(), s.err
 }
 
@@ -84,7 +86,7 @@ func isBarrier(in ir.Instr) bool { return in.Op == ir.OpBarrier }
 // endBlocksAtBarriers makes each barrier the last instruction before a jump to a block of its own.
 func (s *splitter) endBlocksAtBarriers() {
 	e := s.Editor
-	if !slices.ContainsFunc(e.In.Instrs, isBarrier) {
+	if barriersEndBlocks(e.In) {
 		return
 	}
 	e.Begin(len(e.In.Instrs) / 16)
@@ -99,20 +101,34 @@ func (s *splitter) endBlocksAtBarriers() {
 	e.Read(e.Finish())
 }
 
+func barriersEndBlocks(f *ir.Func) bool {
+	for b := range ir.Block(len(f.Blocks)) {
+		code := f.Code(b)
+		i := slices.IndexFunc(code, isBarrier)
+		if i >= 0 && (code[i+1].Op != ir.OpJump || len(f.In(f.Out(b)[0].To)) > 1) {
+			return false
+		}
+	}
+	return true
+}
+
 func (s *splitter) endsInBarrier(b ir.Block) bool {
 	code := s.In.Code(b)
 	return s.rounds > 1 && len(code) > 1 && isBarrier(code[len(code)-2])
 }
 
-func (s *splitter) findRegions() {
+func (s *splitter) findRegions(analysis *uniform.Analysis) {
 	f, tree := s.In, s.Tree()
-	order := slices.SortedFunc(slices.Values(tree.Order), func(a, b ir.Block) int {
-		return cmp.Compare(tree.ReversePostorder(a), tree.ReversePostorder(b))
-	})
-	if s.rounds > 1 && (slices.ContainsFunc(order, s.endsInBarrier) || s.Unswitch) {
+	order := make([]ir.Block, len(tree.Order))
+	for _, b := range tree.Order {
+		order[tree.ReversePostorder(b)] = b
+	}
+	if s.rounds > 1 && slices.ContainsFunc(order, s.endsInBarrier) {
 		params := slices.Repeat([]uniform.Shape{uniform.Unknown}, len(f.ParamTypes))
-		params[0] = uniform.Shape{Kind: uniform.Varying}
-		s.analysis = uniform.Analyse(f, tree, uniform.Options{Params: params, Steady: s.Steady})
+		params[0] = uniform.Any
+		if analysis.Compute(f, tree, uniform.Options{Params: params, Steady: s.Steady}) {
+			s.analysis = analysis
+		}
 	}
 	s.weighValues()
 	for _, peel := range []bool{true, false} {

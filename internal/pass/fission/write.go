@@ -11,6 +11,9 @@ import (
 // finished stands for the region of an invocation that has returned.
 const finished = -1
 
+// maxTrips bounds those that frequencies allow for a loop over the workgroup.
+const maxTrips = 8
+
 // writer is the state of writing the result.
 type writer struct {
 	arrays    []ir.Value // by local: the array that holds it for each round
@@ -46,10 +49,8 @@ type early struct{ source, loaded ir.Value }
 
 func (s *splitter) write() {
 	f := s.In
-	s.Begin(len(f.Instrs)/2 + 8*len(s.regions))
 	s.arrays, s.renamed, s.loaded = make([]ir.Value, len(f.Values)), make([]ir.Value, len(f.Values)), make([]ir.Value, len(f.Values))
 	s.stamps, s.latchOf = make([]int32, len(f.Values)), map[int32]int{}
-	s.Open(s.NewBlock(), f.Params(ir.Entry)[1:]...)
 	for i := range s.slots {
 		s.slots[i].array = s.newArray(s.slots[i].typ)
 	}
@@ -72,8 +73,12 @@ func (s *splitter) write() {
 	if s.isScheduled() {
 		s.writeScheduler()
 	}
-	s.Open(s.end)
-	s.Op(ir.OpRet, ir.Void)
+	s.open(s.end, ir.Entry, 1)
+}
+
+// open starts a new block that runs as often as one of In, so many times over.
+func (s *splitter) open(b, like ir.Block, times int, params ...ir.Value) {
+	s.Open(b, params...).Frequency = s.In.Blocks[like].Frequency * uint32(min(times, maxTrips))
 }
 
 func (s *splitter) newArray(t ir.Type) ir.Value {
@@ -122,7 +127,7 @@ func (s *splitter) writeRegion(r *region) {
 	s.once, s.loop, s.latches, s.early = !s.needsLoop(r), s.NewBlock(), s.latches[:0], s.early[:0]
 	clear(s.latchOf)
 	shared, begin := s.sharedParams(s.region), s.NewBlock()
-	s.Open(r.start, shared...)
+	s.open(r.start, r.head, 1, shared...)
 	if r.resumes {
 		s.Op(ir.OpFence, ir.Void)
 	}
@@ -132,13 +137,13 @@ func (s *splitter) writeRegion(r *region) {
 	} else {
 		s.Jump(s.loop, s.counter)
 		s.counter = s.Add(ir.ValueDef{Type: ir.I32, Hint: s.Name("invocation")})
-		s.Open(s.loop, s.counter)
+		s.open(s.loop, r.head, s.trips(), s.counter)
 		s.skipOthers(begin)
 	}
 	for _, b := range r.blocks {
 		s.writeBlock(r, b)
 	}
-	s.Open(begin)
+	s.open(begin, r.head, s.trips())
 	for _, e := range s.early {
 		s.Emit(ir.Instr{Op: ir.OpLoad, Result: e.loaded, Pos: s.Pos}, s.address(e.source))
 	}
@@ -154,6 +159,14 @@ func (s *splitter) writeRegion(r *region) {
 	for _, l := range s.latches {
 		s.writeLatch(l)
 	}
+}
+
+// trips returns those of the loop round the region at hand.
+func (s *splitter) trips() int {
+	if s.once {
+		return 1
+	}
+	return s.rounds
 }
 
 func (s *splitter) paramsOf(b ir.Block) []ir.Value {
@@ -195,7 +208,7 @@ func (s *splitter) latch(to int32) ir.Block {
 
 func (s *splitter) writeLatch(l latch) {
 	next := ir.To(s.end, s.sharedParams(l.to)...)
-	s.Open(l.block, next.Args...)
+	s.open(l.block, s.regions[s.region].head, s.trips(), next.Args...)
 	if s.isScheduled() {
 		next.Block = s.scheduler
 	} else if l.to != finished {
@@ -218,13 +231,13 @@ func (s *splitter) repeat(loop ir.Block, args []ir.Value, done ir.Target) {
 // writeScheduler finds the first turn that any round waits for.
 func (s *splitter) writeScheduler() {
 	scan, choose, earlier := s.NewBlock(), s.NewBlock(), s.Reserve(ir.I32)
-	s.Open(s.scheduler)
+	s.open(s.scheduler, ir.Entry, 1)
 	s.Jump(scan, s.number(s.turn(finished)), s.number(0))
 	s.counter = s.Reserve(ir.I32)
-	s.Open(scan, earlier, s.counter)
+	s.open(scan, ir.Entry, s.rounds, earlier, s.counter)
 	first := s.Op(ir.OpUMin, ir.I32, earlier, s.Op(ir.OpLoad, ir.I32, s.element(s.states)))
 	s.repeat(scan, []ir.Value{first}, ir.To(choose))
-	s.Open(choose)
+	s.open(choose, ir.Entry, 1)
 	s.Op(ir.OpSwitch, ir.Void, first)
 	s.Edge(s.end, 0)
 	for region := int32(1); int(region) < len(s.regions); region++ {
@@ -234,7 +247,7 @@ func (s *splitter) writeScheduler() {
 
 func (s *splitter) writeBlock(r *region, b ir.Block) {
 	f, tree := s.In, s.Tree()
-	s.Open(b, s.paramsOf(b)...)
+	s.open(b, b, s.trips(), s.paramsOf(b)...)
 	s.inLoop = tree.LoopDepth(b) > tree.LoopDepth(r.head) || r.cycles && tree.LoopOf(b) == tree.LoopOf(r.head)
 	for len(s.touched) > 0 {
 		s.renamed[scratch.Pop(&s.touched)] = ir.None
@@ -338,7 +351,7 @@ func (s *splitter) terminate(b ir.Block) {
 		s.Edge(target.Block, edges[i].Case, target.Args...)
 	}
 	for _, e := range exits {
-		s.Open(e.block)
+		s.open(e.block, b, s.trips())
 		s.leave(e)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/edit"
+	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )
@@ -18,18 +19,19 @@ import (
 // maxUnrolled is the most elements that are copied without a loop.
 const maxUnrolled = 4
 
-// Aggregates returns f with loads and stores only of scalars, vectors and handles. An aggregate stays
-// a value if it is a literal, or is passed to or from a call. If there is nothing to do, it returns f itself.
-func Aggregates(ctx context.Context, c *phielim.Context, f *ir.Func) (*ir.Func, error) {
-	pinned, found := pinOthers(f)
-	if !found {
-		return f, nil
+// Aggregates turns t to a function like t.In with loads and stores only of scalars, vectors and
+// handles. An aggregate stays a value if it is a literal, or is passed to or from a call.
+func Aggregates(ctx context.Context, t *pass.Thread) error {
+	f := t.In
+	if !hasAggregates(f) {
+		return nil
 	}
-	plan, err := c.Eliminate(ctx, pinned, coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore})
+	plan, err := pass.State[phielim.Context](t).Eliminate(ctx, pinOthers(f), coalesce.Options{Scope: coalesce.ScopeAll, Names: coalesce.NamesIgnore})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	s := stower{Editor: edit.New(plan.Rewrite()), types: f.Module.Types}
+	t.Read(plan.Rewrite())
+	s := stower{Editor: &t.Editor, types: f.Module.Types}
 	s.Begin(len(f.Instrs))
 	s.Open(ir.Entry, s.In.Params(ir.Entry)...)
 	for v := range ir.Value(len(s.In.Values)) {
@@ -45,15 +47,26 @@ func Aggregates(ctx context.Context, c *phielim.Context, f *ir.Func) (*ir.Func, 
 	}
 	out := s.Finish()
 	out.Source = nil
-	return out, s.err
+	t.Read(out)
+	return s.err
 }
 
 func isAggregate(f *ir.Func, v ir.Value) bool {
 	return v != ir.None && f.Type(v).Lanes() == 0 && f.Info(v).IsComposite()
 }
 
-// pinOthers returns f with only the values to be stowed in the coalescer's scope, and whether it has any to stow or store.
-func pinOthers(f *ir.Func) (_ *ir.Func, found bool) {
+// hasAggregates reports whether f computes or stores one.
+func hasAggregates(f *ir.Func) bool {
+	for v := range ir.Value(len(f.Values)) {
+		if kind := f.Values[v].Kind; (kind == ir.Param || kind == ir.Result) && isAggregate(f, v) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpStore && isAggregate(f, f.Args(&in)[1]) })
+}
+
+// pinOthers returns f with only the values to be stowed in the coalescer's scope.
+func pinOthers(f *ir.Func) *ir.Func {
 	pinned := *f
 	pinned.Values = slices.Clone(f.Values)
 	for v := range ir.Value(len(f.Values)) {
@@ -62,17 +75,13 @@ func pinOthers(f *ir.Func) (_ *ir.Func, found bool) {
 		}
 	}
 	for i := range f.Instrs {
-		in := &f.Instrs[i]
-		if in.Op.Is(ir.Calls) {
+		if in := &f.Instrs[i]; in.Op.Is(ir.Calls) {
 			for _, v := range append(f.Args(in), in.Result) {
 				pinned.Values[v].Flags |= ir.Pinned
 			}
 		}
-		found = found || in.Op == ir.OpStore && isAggregate(f, f.Args(in)[1])
 	}
-	return &pinned, found || slices.ContainsFunc(pinned.Values, func(def ir.ValueDef) bool {
-		return def.Flags&ir.Pinned == 0 && (def.Kind == ir.Param || def.Kind == ir.Result)
-	})
+	return &pinned
 }
 
 type stower struct {

@@ -1,7 +1,6 @@
 package uniform
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/coalesce/coalesce/dom"
@@ -43,26 +42,41 @@ type Order struct {
 
 	body  []Step // by block
 	loops []span // by loop
+
+	sorted     []ir.Block // in reverse post-order
+	keys       []int32
+	children   graph.Lists
+	work       []Place
+	own, below []Step
 }
 
 type span struct{ enter, latch Step }
 
 func (s span) holds(step Step) bool { return s.enter < step && step <= s.latch }
 
-// NewOrder returns nil if f has an irreducible loop.
-func NewOrder(f *ir.Func, tree *dom.Tree) *Order {
+// Arrange makes o the order of f, and reports false if that has an irreducible loop.
+func (o *Order) Arrange(f *ir.Func, tree *dom.Tree) bool {
 	if slices.ContainsFunc(tree.Loops, func(l dom.Loop) bool { return l.Irreducible }) {
-		return nil
+		return false
 	}
-	o := &Order{F: f, Tree: tree, body: make([]Step, len(f.Blocks)), loops: make([]span, len(tree.Loops))}
-	o.Steps = make([]Place, 0, len(tree.Order)+2*len(tree.Loops)+1)
-	o.arrange()
+	o.F, o.Tree, o.Steps = f, tree, scratch.Empty(o.Steps, len(tree.Order)+2*len(tree.Loops)+1)
+	o.body, o.loops = scratch.Zeroed(o.body, len(f.Blocks)), scratch.Zeroed(o.loops, len(tree.Loops))
+	o.sorted = scratch.Sized(o.sorted, len(tree.Order))
+	for _, b := range tree.Order {
+		o.sorted[tree.ReversePostorder(b)] = b
+	}
+	o.walk()
 	o.findRejoins()
-	return o
+	return true
 }
 
 // Of returns the step that runs a reachable block.
 func (o *Order) Of(b ir.Block) Step { return o.body[b] }
+
+// Parent returns the nearest step of a step's own loop that all its lanes have passed, and whether all that pass there come to it.
+func (o *Order) Parent(at Step) (parent Step, rejoins bool) {
+	return o.Steps[at].parent, o.Steps[at].rejoins
+}
 
 // Last returns the End step.
 func (o *Order) Last() Step { return Step(len(o.Steps) - 1) }
@@ -98,40 +112,36 @@ func (o *Order) around(b ir.Block) dom.LoopID {
 	return o.Tree.LoopOf(b)
 }
 
-// arrange walks the dominator tree, with each block that follows a loop moved up to that loop.
-func (o *Order) arrange() {
-	tree, blocks := o.Tree, int32(len(o.F.Blocks))
-	sorted := slices.SortedFunc(slices.Values(tree.Order), func(a, b ir.Block) int {
-		return cmp.Compare(tree.ReversePostorder(a), tree.ReversePostorder(b))
-	})
+// walk goes through the dominator tree, with each block that follows a loop moved up to that loop.
+func (o *Order) walk() {
+	tree, blocks, sorted := o.Tree, int32(len(o.F.Blocks)), o.sorted
 	// A block's children have its number as their key, and those of a loop come after all blocks.
-	keys := scratch.Filled([]int32(nil), len(sorted), -1)
+	o.keys = scratch.Filled(o.keys, len(sorted), -1)
 	for i, b := range sorted[1:] {
-		keys[i+1] = int32(tree.Idom(b))
+		o.keys[i+1] = int32(tree.Idom(b))
 		for loop := tree.LoopOf(tree.Idom(b)); loop != o.around(b); loop = tree.Loops[loop].Parent {
-			keys[i+1] = blocks + int32(loop)
+			o.keys[i+1] = blocks + int32(loop)
 		}
 	}
-	var children graph.Lists
-	children.Group(int(blocks)+len(tree.Loops), keys)
-	work := []Place{{Block: ir.Entry}}
+	o.children.Group(int(blocks)+len(tree.Loops), o.keys)
+	o.work = append(o.work[:0], Place{Block: ir.Entry})
 	push := func(key int32, parent Step) {
-		for _, child := range slices.Backward(children.Of(key)) {
+		for _, child := range slices.Backward(o.children.Of(key)) {
 			place := Place{Block: sorted[child], parent: parent}
 			if o.isHeader(place.Block) {
 				place.Role = Enter
 			}
-			work = append(work, place)
+			o.work = append(o.work, place)
 		}
 	}
-	for len(work) > 0 {
-		place, at := scratch.Pop(&work), Step(len(o.Steps))
+	for len(o.work) > 0 {
+		place, at := scratch.Pop(&o.work), Step(len(o.Steps))
 		o.Steps = append(o.Steps, place)
 		switch loop := tree.LoopOf(place.Block); place.Role {
 		case Enter:
 			o.loops[loop].enter = at
 			push(blocks+int32(loop), at)
-			work = append(work, Place{Role: Latch, Block: place.Block, parent: at + 1}, Place{Block: place.Block, parent: at})
+			o.work = append(o.work, Place{Role: Latch, Block: place.Block, parent: at + 1}, Place{Block: place.Block, parent: at})
 		case Latch:
 			o.loops[loop].latch = at
 		default:
@@ -144,7 +154,8 @@ func (o *Order) arrange() {
 
 // findRejoins marks a step if no edge from its parent, or from what lies between the two, leads past it.
 func (o *Order) findRejoins() {
-	own := make([]Step, len(o.Steps)) // the farthest target of each step
+	o.own = scratch.Zeroed(o.own, len(o.Steps))
+	own := o.own // the farthest target of each step
 	for at, place := range o.Steps {
 		if place.Role != Body {
 			continue
@@ -157,7 +168,8 @@ func (o *Order) findRejoins() {
 			own[at] = max(own[at], o.Target(&edges[i]))
 		}
 	}
-	below := slices.Clone(own) // and of all that descends from it
+	o.below = append(o.below[:0], own...)
+	below := o.below // and of all that descends from it
 	for at := o.Last() - 1; at > 0; at-- {
 		parent := o.Steps[at].parent
 		below[parent] = max(below[parent], below[at])

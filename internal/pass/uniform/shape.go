@@ -3,6 +3,7 @@ package uniform
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/subgroup"
@@ -33,7 +34,8 @@ type Shape struct {
 // Unknown is the shape of a uniform value of which nothing else is known.
 var Unknown = Shape{Kind: Uniform, Max: math.MaxUint32}
 
-var varying = Shape{Kind: Varying}
+// Any is that of a value of which nothing is known.
+var Any = Shape{Kind: Varying, Max: math.MaxUint32}
 
 // laneBits is the number of bits in a lane's number.
 const laneBits = 2
@@ -50,14 +52,14 @@ func (s Shape) isLinear() bool  { return s.Kind == Uniform || s.Kind == Affine }
 func (s Shape) isAligned() bool { return s.Kind == Uniform && s.Zeros >= laneBits }
 
 func (s Shape) asParam() Shape {
-	if s.Kind == Ordered {
-		return varying
+	if !s.isLinear() {
+		return Any
 	}
 	return s
 }
 
-func linear(stride uint32, zeros int, limit uint64) Shape {
-	s := Shape{Kind: Affine, Stride: stride, Zeros: uint8(min(zeros, 32)), Max: uint32(min(limit, math.MaxUint32))}
+func linear(stride uint32, zeros int) Shape {
+	s := Shape{Kind: Affine, Stride: stride, Zeros: uint8(min(zeros, 32))}
 	if stride == 0 {
 		s.Kind = Uniform
 	}
@@ -68,7 +70,7 @@ func literalShape(def *ir.ValueDef) Shape {
 	if def.Kind != ir.Const || def.Type != ir.I32 {
 		return Unknown
 	}
-	return linear(0, bits.TrailingZeros32(uint32(def.Bits)), def.Bits)
+	return Shape{Kind: Uniform, Zeros: uint8(bits.TrailingZeros32(uint32(def.Bits))), Max: uint32(def.Bits)}
 }
 
 // lower joins s into the shape of v. Unless v is still to be read in this round, a change needs another.
@@ -77,7 +79,7 @@ func (a *Analysis) lower(v ir.Value, s Shape, ahead bool) {
 	switch {
 	case old.Kind == unseen:
 	case old.Kind != s.Kind || old.Stride != s.Stride:
-		s = varying
+		s = Any
 	case s.isLinear():
 		s.Zeros, s.Max = min(s.Zeros, old.Zeros), max(s.Max, old.Max)
 		if !ahead && s.Max > old.Max {
@@ -91,7 +93,7 @@ func (a *Analysis) lower(v ir.Value, s Shape, ahead bool) {
 func (a *Analysis) shapeBlock(b ir.Block, at Step) {
 	if a.blended[b] {
 		for _, param := range a.F.Params(b) {
-			a.shapes[param] = varying
+			a.shapes[param] = Any
 		}
 	}
 	code := a.F.Code(b)
@@ -105,33 +107,33 @@ func (a *Analysis) shapeBlock(b ir.Block, at Step) {
 func (a *Analysis) shapeOf(in *ir.Instr, at Step) Shape {
 	f, args := a.F, a.F.Args(in)
 	switch {
-	case in.Op == ir.OpAccess:
+	case in.Op == ir.OpAccess || opaque.IsCast(f, in):
 		a.roots[in.Result] = a.roots[args[0]]
 	case in.Op == ir.OpLoad || in.Op == ir.OpAtomicLoad:
 		if root := &f.Values[a.roots[args[0]]]; root.Kind != ir.GlobalRef || !a.options.Steady(root.Index) {
-			return varying
+			return Any
 		}
-	case opaque.IsCast(f, in):
+	case opaque.IsIntrinsic(f, in):
 	case subgroup.Is(f, in) && subgroup.IsUniform(f, in):
 		return Unknown
 	case !in.Op.IsPure():
-		return varying
+		return Any
 	}
 	if len(args) == 2 && f.Type(args[0]) == ir.I32 && f.Type(args[1]) == ir.I32 {
 		x, y := a.ShapeAt(args[0], at), a.ShapeAt(args[1], at)
 		switch {
-		case !x.isLinear() || !y.isLinear():
-			return varying
 		case in.Op.Is(ir.Compares):
 			return comparisonShape(in.Op, x, y)
 		case f.Type(in.Result) == ir.I32:
 			n, constant := f.Int(args[1])
-			return integerShape(in.Op, x, y, uint32(n), constant)
+			s := integerShape(in.Op, x, y, uint32(n), constant)
+			s.Max = uint32(min(bound(f, in, uint64(x.Max), uint64(y.Max), uint32(n), constant), math.MaxUint32))
+			return s
 		}
 	}
 	for _, arg := range args {
 		if a.ShapeAt(arg, at).Kind != Uniform {
-			return varying
+			return Any
 		}
 	}
 	return Unknown
@@ -145,34 +147,70 @@ func comparisonShape(op ir.Op, x, y Shape) Shape {
 	case x.IsRun() && y.Kind == Uniform, y.IsRun() && x.Kind == Uniform:
 		return Shape{Kind: Ordered}
 	}
-	return varying
+	return Any
 }
 
-// integerShape is for linear operands. If the second is a constant, it is n.
+// integerShape leaves out Max. If the second operand is a constant, it is n.
 func integerShape(op ir.Op, x, y Shape, n uint32, constant bool) Shape {
 	const lanes = subgroup.Size
 	zeros, uniform := int(min(x.Zeros, y.Zeros)), x.Kind == Uniform && y.Kind == Uniform
 	// The lanes of a run differ only in their low bits.
 	sameAbove := constant && (uniform || x.IsRun())
 	switch {
+	case !x.isLinear() || !y.isLinear():
 	case op == ir.OpAdd:
-		return linear(x.Stride+y.Stride, zeros, uint64(x.Max)+uint64(y.Max))
+		return linear(x.Stride+y.Stride, zeros)
 	case op == ir.OpSub:
-		return linear(x.Stride-y.Stride, zeros, math.MaxUint32)
+		return linear(x.Stride-y.Stride, zeros)
 	case op == ir.OpMul && (constant || uniform):
-		return linear(x.Stride*n, int(x.Zeros+y.Zeros), uint64(x.Max)*uint64(y.Max))
+		return linear(x.Stride*n, int(x.Zeros+y.Zeros))
 	case op == ir.OpShl && constant:
-		return linear(x.Stride<<(n%32), int(x.Zeros)+int(n%32), uint64(x.Max)<<(n%32))
+		return linear(x.Stride<<(n%32), int(x.Zeros)+int(n%32))
 	case op == ir.OpAnd && (uniform || sameAbove && (n%lanes == 0 || n%lanes == lanes-1)):
-		return linear(x.Stride&n, int(max(x.Zeros, y.Zeros)), uint64(min(x.Max, y.Max)))
+		return linear(x.Stride&n, int(max(x.Zeros, y.Zeros)))
 	case (op == ir.OpOr || op == ir.OpXor) && (uniform || x.IsRun() && y.isAligned() || y.IsRun() && x.isAligned()):
-		return linear(x.Stride+y.Stride, zeros, 1<<bits.Len32(x.Max|y.Max)-1)
-	case op == ir.OpLShr && sameAbove && (uniform || n%32 >= laneBits):
-		return linear(0, 0, uint64(x.Max>>(n%32)))
-	case op == ir.OpUDiv && sameAbove && (uniform || n%lanes == 0):
-		return linear(0, 0, uint64(x.Max/max(n, 1)))
-	case uniform, op == ir.OpAShr && sameAbove && n%32 >= laneBits:
+		return linear(x.Stride+y.Stride, zeros)
+	case uniform, sameAbove && ((op == ir.OpLShr || op == ir.OpAShr) && n%32 >= laneBits || op == ir.OpUDiv && n%lanes == 0):
 		return Unknown
 	}
-	return varying
+	return Any
+}
+
+// bound returns one on the result of an operation on two i32s, from theirs. It may not fit 32 bits.
+func bound(f *ir.Func, in *ir.Instr, x, y uint64, n uint32, constant bool) uint64 {
+	natural := x <= math.MaxInt32 && y <= math.MaxInt32
+	switch op := in.Op; {
+	case op == ir.OpAdd:
+		return x + y
+	case op == ir.OpMul:
+		return x * y
+	case op == ir.OpAnd, op == ir.OpUMin, op == ir.OpSMin && natural:
+		return min(x, y)
+	case op == ir.OpOr, op == ir.OpXor:
+		return 1<<bits.Len64(x|y) - 1
+	case op == ir.OpSub:
+		return remainderBound(f, in)
+	case !constant:
+	case op == ir.OpShl:
+		return x << (n % 32)
+	case op == ir.OpLShr, op == ir.OpAShr && natural:
+		return x >> (n % 32)
+	case op == ir.OpUDiv, op == ir.OpSDiv && natural:
+		return x / uint64(max(n, 1))
+	}
+	return math.MaxUint32
+}
+
+// remainderBound returns one on a difference, which is small if it is x - x / n * n. All
+// of that must be in one block: across blocks, a lane that does not run keeps no values.
+func remainderBound(f *ir.Func, difference *ir.Instr) uint64 {
+	x, product := f.Args(difference)[0], f.Def(f.Args(difference)[1])
+	if product == nil || product.Op != ir.OpMul || f.Values[f.Args(product)[1]].Kind != ir.Const {
+		return math.MaxUint32
+	}
+	quotient, n := f.Def(f.Args(product)[0]), f.Args(product)[1]
+	if quotient == nil || quotient.Op != ir.OpUDiv || !slices.Equal(f.Args(quotient), []ir.Value{x, n}) || f.Values[quotient.Result].Block != f.Values[difference.Result].Block {
+		return math.MaxUint32
+	}
+	return f.Values[n].Bits - 1
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -21,9 +22,9 @@ type Options struct {
 	Steady func(global int32) bool
 }
 
-// Analysis holds the shapes of a function's values, and the plan for each step.
+// Analysis holds the shapes of a function's values, and the plan for each step. It reuses its memory from function to function.
 type Analysis struct {
-	*Order
+	Order
 	Plans []Plan // by step
 
 	options   Options
@@ -44,17 +45,14 @@ const (
 	maxWaiting = 64
 )
 
-// Analyse returns nil if f has an irreducible loop, or is so tangled that the plan would not be linear in its size.
-func Analyse(f *ir.Func, tree *dom.Tree, options Options) *Analysis {
-	order := NewOrder(f, tree)
-	if order == nil {
-		return nil
+// Compute reports false if f has an irreducible loop, or is so tangled that the plan would not be linear in its size.
+func (a *Analysis) Compute(f *ir.Func, tree *dom.Tree, options Options) bool {
+	if !a.Arrange(f, tree) {
+		return false
 	}
-	a := &Analysis{
-		Order: order, options: options, shapes: make([]Shape, len(f.Values)), roots: make([]ir.Value, len(f.Values)),
-		divergent: make([]bool, len(tree.Loops)), innermost: make([]dom.LoopID, len(tree.Loops)), blended: make([]bool, len(f.Blocks)),
-		Plans: make([]Plan, len(order.Steps)),
-	}
+	a.options, a.Plans, a.blended = options, scratch.Sized(a.Plans, len(a.Steps)), scratch.Zeroed(a.blended, len(f.Blocks))
+	a.shapes, a.roots = scratch.Zeroed(a.shapes, len(f.Values)), scratch.Sized(a.roots, len(f.Values))
+	a.divergent, a.innermost = scratch.Zeroed(a.divergent, len(tree.Loops)), scratch.Sized(a.innermost, len(tree.Loops))
 	a.seed()
 	a.findExits()
 	a.changed = true
@@ -63,10 +61,10 @@ func Analyse(f *ir.Func, tree *dom.Tree, options Options) *Analysis {
 			a.giveUpOnLoops()
 		}
 		if !a.sweep() {
-			return nil
+			return false
 		}
 	}
-	return a
+	return true
 }
 
 func (a *Analysis) seed() {
@@ -120,7 +118,7 @@ func (a *Analysis) Shape(v ir.Value) Shape { return a.shapes[v] }
 // ShapeAt returns the shape of v for a step that reads it.
 func (a *Analysis) ShapeAt(v ir.Value, at Step) Shape {
 	if a.Outlives(v, at) {
-		return Shape{Kind: Varying}
+		return Any
 	}
 	return a.shapes[v]
 }

@@ -12,6 +12,7 @@ import (
 type step struct {
 	block    ir.Block
 	mask     *mask
+	odds     odds
 	gathered ir.Variable // the lanes that wait for it, if it gathers them
 	forget   []variables // for the way into a loop: what no lane needs from an earlier visit
 }
@@ -69,9 +70,11 @@ func (w *widener) holderOf(v ir.Value) *holder {
 
 // prepare makes the blocks, the variables and the locals.
 func (w *widener) prepare() {
-	for at := uniform.Step(1); at <= w.Last(); at++ {
+	w.steps[0].odds = odds{1, 1}
+	for at := uniform.Step(1); at < w.Last(); at++ {
 		place := w.Steps[at]
-		if at < w.Last() && w.Gathers(at) {
+		w.guess(at)
+		if w.Gathers(at) {
 			w.steps[at].gathered = w.b.Declare(bools, "")
 		}
 		if place.Role != uniform.Body {
@@ -83,13 +86,15 @@ func (w *widener) prepare() {
 			w.holderOf(param).incoming = w.declare(w.Shape(param).Kind, w.f.Type(param))
 		}
 	}
+	w.weigh(0)
+	w.steps[w.Last()].block = w.newBlock("")
 	for _, b := range w.Tree.Order {
 		code := w.f.Code(b)
 		for i := range code {
 			switch in := &code[i]; in.Op {
 			case ir.OpAccess:
 			case ir.OpLocal:
-				w.values[in.Result].parts[0] = w.b.Op(ir.OpLocal, w.pointerTo(w.interleaved(w.f.Info(in.Result).Elem)))
+				w.values[in.Result].parts[0] = w.newLocal(w.f.Info(in.Result).Elem)
 			default:
 				w.noteReads(w.f.Args(in), w.Of(b))
 			}
@@ -113,6 +118,7 @@ func (w *widener) noteReads(values []ir.Value, at uniform.Step) {
 			v = w.f.Args(in)[0]
 		}
 		def := &w.f.Values[v]
+		w.isRead[v] = true
 		if def.IsLiteral() || w.isLocal(v) || !w.Leaves(def.Block, at) {
 			continue
 		}
@@ -140,7 +146,7 @@ func (w *widener) define(v ir.Value, as value) {
 	if h := w.held[v]; h != nil {
 		w.set(h.last, as.parts)
 		if h.kept.count > 0 {
-			w.set(h.kept, w.blend(w.mask, as, w.get(h.kept)))
+			w.set(h.kept, w.blend(w.vector(w.mask), as, w.get(h.kept)))
 		}
 	}
 }
@@ -154,14 +160,14 @@ func (w *widener) run(at uniform.Step) {
 		w.steps[at].mask = maskOf(w.b.Get(w.steps[at].gathered))
 	}
 	w.at, w.mask = at, w.steps[plan.Mask].mask
-	w.weigh(place.Block, plan.Mask != 0)
+	w.weigh(at)
 	if plan.MayBeEmpty {
-		some, none := w.b.NewBlock(""), w.b.NewBlock("")
-		w.count(1)
-		w.b.Branch(w.anyRuns(w.mask), ir.To(some), ir.To(none))
-		w.b.SetBlock(none)
-		w.proceed(plan.Waiting)
-		w.b.SetBlock(some)
+		some := w.newBlock("")
+		w.weight /= w.steps[at].odds.entered()
+		w.skipIfEmpty(some, plan.Waiting)
+		w.weigh(at)
+	} else {
+		w.setFrequency(w.steps[at].block)
 	}
 	switch place.Role {
 	case uniform.Enter:
@@ -178,6 +184,19 @@ func (w *widener) run(at uniform.Step) {
 	}
 }
 
+// skipIfEmpty goes on with the block some only if a lane runs.
+func (w *widener) skipIfEmpty(some ir.Block, waiting []uniform.Step) {
+	w.setFrequency(w.b.Block())
+	w.count(1)
+	runs := w.anyRuns(w.mask)
+	w.weight *= 1 - w.steps[w.at].odds.entered()
+	none := w.newBlock("")
+	w.b.Branch(runs, ir.To(some), ir.To(none))
+	w.b.SetBlock(none)
+	w.proceed(waiting)
+	w.b.SetBlock(some)
+}
+
 func (w *widener) body(b ir.Block, waiting []uniform.Step) {
 	for _, param := range w.f.Params(b) {
 		if b != ir.Entry {
@@ -186,6 +205,7 @@ func (w *widener) body(b ir.Block, waiting []uniform.Step) {
 	}
 	code := w.f.Code(b)
 	for i := range code[:len(code)-1] {
+		w.valueLists, w.lists = w.valueLists[:0], w.lists[:0]
 		w.instruction(&code[i])
 	}
 	last, edges := &code[len(code)-1], w.f.Out(b)
@@ -210,7 +230,8 @@ func (w *widener) body(b ir.Block, waiting []uniform.Step) {
 func (w *widener) split(branch *ir.Instr, edges []ir.Edge) []*mask {
 	by := w.operand(w.f.Args(branch)[0])
 	if branch.Op == ir.OpBr {
-		return []*mask{w.narrowed(by, false), w.narrowed(by, true)}
+		taken := w.narrowed(by, false)
+		return []*mask{taken, w.others(taken)}
 	}
 	masks, selector, matched := make([]*mask, len(edges)), w.component(by, 0), w.b.Const(bools, 0)
 	for i := 1; i < len(edges); i++ {
@@ -224,11 +245,12 @@ func (w *widener) split(branch *ir.Instr, edges []ir.Edge) []*mask {
 
 // branch keeps one on which all lanes agree.
 func (w *widener) branch(in *ir.Instr, edges []ir.Edge, waiting []uniform.Step) {
+	w.count(1)
+	w.weight /= float32(len(edges))
 	targets := make([]ir.Target, len(edges))
 	for i := range edges {
-		targets[i] = ir.Target{Block: w.b.NewBlock(""), Case: edges[i].Case}
+		targets[i] = ir.Target{Block: w.newBlock(""), Case: edges[i].Case}
 	}
-	w.count(1)
 	if by := w.operand(w.f.Args(in)[0]).parts[0]; in.Op == ir.OpBr {
 		w.b.Branch(by, targets[0], targets[1])
 	} else {
@@ -252,7 +274,7 @@ func (w *widener) take(edge *ir.Edge, m *mask, waiting []uniform.Step) []uniform
 	for i, param := range w.f.Params(edge.To) {
 		switch incoming := w.held[param].incoming; {
 		case others:
-			w.set(incoming, w.blend(m, args[i], w.get(incoming)))
+			w.set(incoming, w.blend(w.vector(m), args[i], w.get(incoming)))
 		case w.Shape(param).Kind == uniform.Varying:
 			w.set(incoming, w.spread(args[i]))
 		default:

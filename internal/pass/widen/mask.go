@@ -47,6 +47,14 @@ func (w *widener) narrowed(condition value, negated bool) *mask {
 	return m
 }
 
+// others returns the lanes of the step at hand that are not in a mask that narrowed has returned.
+func (w *widener) others(m *mask) *mask {
+	if w.mask == nil {
+		return w.narrowed(m.condition, !m.negated)
+	}
+	return maskOf(w.op(ir.OpXor, bools, w.vector(w.mask), m.known))
+}
+
 // anyRuns returns whether a mask has a lane.
 func (w *widener) anyRuns(m *mask) ir.Value { return w.test(m, ir.OpAny) }
 
@@ -86,9 +94,9 @@ func (w *widener) testOrdered(c value, all bool) ir.Value {
 	return w.lane(c, 0)
 }
 
-// runs returns whether a lane runs the step at hand.
-func (w *widener) runs(lane int) ir.Value {
-	switch m := w.mask; {
+// runs returns whether a mask has a lane.
+func (w *widener) runs(m *mask, lane int) ir.Value {
+	switch {
 	case m == nil:
 		return w.b.Bool(true)
 	case !m.isScalar():
@@ -96,12 +104,12 @@ func (w *widener) runs(lane int) ir.Value {
 	case m.negated:
 		return w.b.Op(ir.OpNot, ir.Bool, w.lane(m.condition, lane))
 	}
-	return w.lane(w.mask.condition, lane)
+	return w.lane(m.condition, lane)
 }
 
-// blend returns the parts of v in the lanes of a mask, and the old ones in the others.
-func (w *widener) blend(m *mask, v value, old parts) parts {
-	all, chosen := w.spread(v), w.vector(m)
+// blend returns the parts of v in the chosen lanes, and the old ones in the others.
+func (w *widener) blend(chosen ir.Value, v value, old parts) parts {
+	all := w.spread(v)
 	n, t := partTypes(uniform.Varying, v.typ)
 	for i := range n {
 		by := chosen

@@ -6,149 +6,171 @@ import (
 )
 
 // Where an index steps with the lane, one test shows that all lanes are in range, and one address serves them all.
+// If it fails, a loop takes the lanes in turn, which is the least code.
 
 // maxSpan bounds the bytes from the first lane to the last.
 const maxSpan = 1 << 20
 
 // isStrided reports whether the lanes of an address of a t are evenly spaced, if they are all in range.
 func (w *widener) isStrided(a address, t ir.Type) bool {
-	at, array := w.firstVarying(a)
-	if array == nil || t.Lanes() == 0 || a.indices[at].Kind != uniform.Affine || !isUniform(a.indices[at+1:]) {
+	if a.array.Kind != ir.ArrayKind || t.Lanes() == 0 || a.isUniform() || a.indices[0].Kind != uniform.Affine || !isUniform(a.indices[1:]) {
 		return false
 	}
-	reach := int64(a.indices[at].Stride) * (lanes - 1)
-	return reach*int64(max(1, array.Stride)) <= maxSpan && (array.Len == 0 || int64(array.Len) > reach)
+	reach := int64(a.indices[0].Stride) * (lanes - 1)
+	return reach*int64(max(1, a.array.Stride)) <= maxSpan && (a.array.Len == 0 || int64(a.array.Len) > reach)
 }
 
 // isConsecutive reports whether those of a strided address are neighbours, and fill a vector.
-func (w *widener) isConsecutive(a address, t ir.Type) bool {
-	at, array := w.firstVarying(a)
-	return at == len(a.indices)-1 && a.indices[at].Stride == 1 && array.Stride == 4 && isWord(t)
+func isConsecutive(a address, t ir.Type) bool {
+	return len(a.indices) == 1 && a.indices[0].Stride == 1 && t.IsScalar() && (t.Bits() == 16 || t.Bits() == 32) && 8*a.array.Stride == t.Bits()
 }
 
-func isWord(t ir.Type) bool { return t == ir.I32 || t == ir.F32 }
-
-// window returns the part of the array that a strided address spans, and whether that is in range, or None if it must be.
-// If the lanes are consecutive, the part is a vector.
-func (w *widener) window(a address, t ir.Type) (pointer, inRange ir.Value) {
-	at, info := w.firstVarying(a)
-	array, index := w.access(a.root, w.lanesOf(a.indices[:at], 0)...), a.indices[at]
-	reach, part := int(index.Stride)*(lanes-1), across(t)
-	if !w.isConsecutive(a, t) {
-		part = w.must(w.types.Intern(ir.TypeDef{Kind: ir.ArrayKind, Elem: info.Elem, Len: reach + 1, Stride: info.Stride}))
+// window returns the part of the array that a strided address spans. If the lanes are consecutive, that is a vector.
+func (w *widener) window(a address, t ir.Type) ir.Value {
+	index, part := a.indices[0], across(t)
+	switch {
+	case !isConsecutive(a, t):
+		part = w.must(w.types.Intern(ir.TypeDef{Kind: ir.ArrayKind, Elem: a.array.Elem, Len: int(index.Stride)*(lanes-1) + 1, Stride: a.array.Stride}))
+	case isSmall(t):
+		part = packed
 	}
-	pointer = w.element(array, index.parts[0], part)
-	if int64(index.Max) < int64(info.Len) {
-		return pointer, ir.None
+	return w.element(a.base, index.parts[0], part)
+}
+
+// inRange returns whether all lanes of a strided address are, or None if they must be.
+func (w *widener) inRange(a address) ir.Value {
+	index := a.indices[0]
+	if int64(index.Max) < int64(a.array.Len) {
+		return ir.None
 	}
-	room := w.number(info.Len - reach)
-	if info.Len == 0 {
-		length := w.b.Op(ir.OpArrayLen, ir.I32, array)
-		room = w.b.Op(ir.OpSub, ir.I32, w.b.Op(ir.OpUMax, ir.I32, length, w.number(reach)), w.number(reach))
+	reach := int(index.Stride) * (lanes - 1)
+	if a.array.Len > 0 {
+		return w.op(ir.OpULt, ir.Bool, index.parts[0], w.number(a.array.Len-reach))
 	}
-	return pointer, w.op(ir.OpULt, ir.Bool, index.parts[0], room)
+	length := w.b.Op(ir.OpUMax, ir.I32, w.b.Op(ir.OpArrayLen, ir.I32, a.base), w.number(reach))
+	return w.op(ir.OpULt, ir.Bool, index.parts[0], w.b.Op(ir.OpSub, ir.I32, length, w.number(reach)))
 }
 
-// inWindow returns the address of a lane in the window of an address that is not consecutive.
-func (w *widener) inWindow(a address, window ir.Value, lane int) ir.Value {
-	at, _ := w.firstVarying(a)
-	return w.access(window, append([]ir.Value{w.number(lane * int(a.indices[at].Stride))}, w.lanesOf(a.indices[at+1:], 0)...)...)
+// inWindow returns the address of each lane of a strided address that is not consecutive.
+func (w *widener) inWindow(a address, t ir.Type) (each parts) {
+	window, rest := w.window(a, t), w.lanesOf(a.indices[1:], 0)
+	for lane := range each {
+		each[lane] = w.follow(window, w.prepended(w.number(lane*int(a.indices[0].Stride)), rest)...)
+	}
+	return each
 }
 
-// stridedAt returns a strided address in a lane that is known only at run time.
-func (w *widener) stridedAt(a address, lane ir.Value) ir.Value {
-	at, _ := w.firstVarying(a)
-	indices := w.lanesOf(a.indices, 0)
-	indices[at] = w.b.Op(ir.OpAdd, ir.I32, indices[at], w.b.Op(ir.OpMul, ir.I32, lane, w.number(int(a.indices[at].Stride))))
-	return w.access(a.root, indices...)
-}
-
-// either runs usual if a condition holds or is None, and else rare. Both give the parts of a varying t, or nothing if that is Invalid.
-func (w *widener) either(condition ir.Value, t ir.Type, usual, rare func() parts) (result parts) {
+// either runs usual if a condition holds or is None, and else rare, which is taken with the given likelihood.
+// Both give the parts of a varying t, or nothing if that is Invalid.
+func (w *widener) either(condition ir.Value, likelihood float32, t ir.Type, usual, rare func() parts) (result parts) {
 	if condition == ir.None {
 		return usual()
 	}
-	yes, no, after := w.b.NewBlock(""), w.b.NewBlock(""), w.b.NewBlock("")
+	before := w.weight
+	arm := func(share float32) ir.Block {
+		w.weight = before * share
+		return w.newBlock("")
+	}
+	yes, no, after := arm(1-likelihood), arm(likelihood), arm(1)
 	for c := range t.Lanes() {
 		result[c] = w.b.AddParam(after, across(t))
 	}
-	arm := func(block ir.Block, write func() parts) {
+	write := func(block ir.Block, share float32, body func() parts) {
 		w.b.SetBlock(block)
-		all := write()
+		w.weight = before * share
+		all := body()
 		w.b.Jump(after, all[:t.Lanes()]...)
 	}
 	w.count(1)
 	w.b.Branch(condition, ir.To(yes), ir.To(no))
-	arm(yes, usual)
-	w.rarely(func() { arm(no, rare) })
+	write(yes, 1-likelihood, usual)
+	write(no, likelihood, rare)
 	w.b.SetBlock(after)
+	w.weight = before
 	return result
 }
 
-// overLanes writes a loop, which is shorter than four copies of its body. That is given the lane and what it last returned, if t is not Invalid.
-func (w *widener) overLanes(t ir.Type, body func(lane, sofar ir.Value) ir.Value) ir.Value {
-	loop, done := w.b.NewBlock(""), w.b.NewBlock("")
-	lane, sofar, args := w.b.AddParam(loop, ir.I32), ir.None, []ir.Value{w.number(0)}
-	if t != ir.Invalid {
-		sofar, args = w.b.AddParam(loop, t), append(args, w.b.Undef(t))
-	}
-	w.b.Jump(loop, args...)
+// overLanes writes a loop over the first index of a strided address. It carries some vectors, and turns them
+// by one lane for each round, so that the body finds its own lane first. The body may replace that lane.
+func (w *widener) overLanes(a address, vectors []ir.Value, body func(index ir.Value)) {
+	first, stride := a.indices[0].parts[0], uint64(a.indices[0].Stride)
+	end := w.b.Op(ir.OpAdd, ir.I32, first, w.b.Const(ir.I32, lanes*stride))
+	loop, done := w.newBlock(""), w.newBlock("")
+	w.b.Jump(loop, w.prepended(first, vectors)...)
 	w.b.SetBlock(loop)
-	result, next := body(lane, sofar), w.b.Op(ir.OpAdd, ir.I32, lane, w.number(1))
-	w.b.Branch(w.b.Op(ir.OpSLt, ir.Bool, next, w.number(lanes)), ir.To(loop, []ir.Value{next, result}[:len(args)]...), ir.To(done))
+	index := w.b.AddParam(loop, ir.I32)
+	for i, v := range vectors {
+		vectors[i] = w.b.AddParam(loop, w.typeOf(v))
+	}
+	body(index)
+	for i, v := range vectors {
+		vectors[i] = w.b.Op(ir.OpShuffle, w.typeOf(v), v, v, w.number(1), w.number(2), w.number(3), w.number(0))
+	}
+	next := w.b.Op(ir.OpAdd, ir.I32, index, w.b.Const(ir.I32, stride))
+	w.b.Branch(w.b.Op(ir.OpNe, ir.Bool, next, end), ir.To(loop, w.prepended(next, vectors)...), ir.To(done))
 	w.b.SetBlock(done)
-	return result
 }
 
 func (w *widener) loadStrided(a address, t ir.Type) value {
-	window, inRange := w.window(a, t)
 	usual := func() parts {
-		if w.isConsecutive(a, t) {
-			return parts{w.op(ir.OpLoad, across(t), window)}
+		if isConsecutive(a, t) {
+			return parts{w.loadVector(w.window(a, t), t)}
 		}
-		return w.eachLane(t, func(lane int) ir.Value { return w.op(ir.OpLoad, t, w.inWindow(a, window, lane)) }).parts
+		return w.loadEach(t, w.inWindow(a, t)).parts
 	}
-	rare := func() parts {
-		if !isWord(t) {
-			return w.gather(a, t).parts
+	return varying(t, w.either(w.inRange(a), rarity, t, usual, func() parts { return w.loadInLoop(a, t) }))
+}
+
+func (w *widener) loadInLoop(a address, t ir.Type) (all parts) {
+	for c := range t.Lanes() {
+		all[c] = w.b.Undef(across(t))
+	}
+	w.overLanes(a, all[:t.Lanes()], func(index ir.Value) {
+		v := w.loadOne(a, index, t)
+		for c := range t.Lanes() {
+			all[c] = w.b.Op(ir.OpUpdate, across(t), all[c], w.number(0), w.toLane(w.scalarOf(v, c)))
 		}
-		return parts{w.overLanes(across(t), func(lane, sofar ir.Value) ir.Value {
-			return w.b.Op(ir.OpUpdate, across(t), sofar, lane, w.b.Op(ir.OpLoad, t, w.stridedAt(a, lane)))
-		})}
+	})
+	return all
+}
+
+// loadOne loads through an address with another first index. It needs no branch.
+func (w *widener) loadOne(a address, index ir.Value, t ir.Type) ir.Value {
+	if a.array.Len > 0 {
+		return w.b.Op(ir.OpLoad, t, w.access(w.follow(a.base, index), a.indices[1:]))
 	}
-	return varying(t, w.either(inRange, t, usual, rare))
+	inside := w.b.Op(ir.OpULt, ir.Bool, index, w.b.Op(ir.OpArrayLen, ir.I32, a.base))
+	element := w.element(a.base, w.b.Op(ir.OpSelect, ir.I32, inside, index, w.number(0)), a.array.Elem)
+	return w.b.Op(ir.OpSelect, t, inside, w.b.Op(ir.OpLoad, t, w.access(element, a.indices[1:])), w.b.Zero(t))
 }
 
 func (w *widener) storeStrided(a address, v value) {
-	window, condition := w.window(a, v.typ)
-	consecutive := w.isConsecutive(a, v.typ)
-	blends := consecutive && a.shared
+	t, condition, likelihood := v.typ, w.inRange(a), float32(rarity)
+	blends := isConsecutive(a, t) && a.shared
 	if w.mask != nil && !blends {
 		if all := w.allRun(w.mask); condition == ir.None {
 			condition = all
 		} else {
 			condition = w.op(ir.OpAnd, ir.Bool, all, condition)
 		}
+		likelihood = max(rarity, w.partial())
 	}
 	usual := func() (none parts) {
 		switch {
 		case blends:
-			w.storeMasked(window, w.component(v, 0))
-		case consecutive:
-			w.op(ir.OpStore, ir.Void, window, w.component(v, 0))
+			w.storeMasked(w.window(a, t), w.component(v, 0), t)
+		case isConsecutive(a, t):
+			w.storeVector(w.window(a, t), w.component(v, 0), t)
 		default:
-			w.eachLane(ir.Invalid, func(lane int) ir.Value {
-				return w.op(ir.OpStore, ir.Void, w.inWindow(a, window, lane), w.lane(v, lane))
-			})
+			pointers := w.inWindow(a, t)
+			for lane, each := range w.eachOf(v) {
+				w.op(ir.OpStore, ir.Void, pointers[lane], each)
+			}
 		}
 		return none
 	}
-	w.either(condition, ir.Invalid, usual, func() (none parts) {
-		frequent := w.mask != nil && !blends && (!w.mask.isScalar() || w.mask == w.steps[0].mask)
-		if frequent {
-			w.weight *= partial / rarity
-		}
-		if frequent || !isWord(v.typ) {
+	w.either(condition, likelihood, ir.Invalid, usual, func() (none parts) {
+		if likelihood > rarity {
 			w.scatter(a, ir.Invalid, func(pointer ir.Value, lane int) ir.Value { return w.op(ir.OpStore, ir.Void, pointer, w.lane(v, lane)) })
 		} else {
 			w.storeInLoop(a, v)
@@ -158,16 +180,24 @@ func (w *widener) storeStrided(a address, v value) {
 }
 
 func (w *widener) storeInLoop(a address, v value) {
-	w.overLanes(ir.Invalid, func(lane, _ ir.Value) ir.Value {
-		runs := ir.None
-		if w.mask != nil {
-			runs = w.b.Op(ir.OpExtract, ir.Bool, w.vector(w.mask), lane)
+	all, n := w.spread(v), v.typ.Lanes()
+	vectors := append(make([]ir.Value, 0, len(all)+1), all[:n]...)
+	if w.mask != nil {
+		vectors = append(vectors, w.vector(w.mask))
+	}
+	w.overLanes(a, vectors, func(index ir.Value) {
+		copy(all[:], vectors[:n])
+		store := func() ir.Value {
+			return w.b.Op(ir.OpStore, ir.Void, w.access(w.follow(a.base, index), a.indices[1:]), w.lane(varying(v.typ, all), 0))
 		}
-		store := func() (none parts) {
-			w.b.Op(ir.OpStore, ir.Void, w.stridedAt(a, lane), w.b.Op(ir.OpExtract, v.typ, w.component(v, 0), lane))
-			return none
+		switch {
+		case w.mask == nil:
+			store()
+		case a.array.Len == 0:
+			index = w.b.Op(ir.OpSelect, ir.I32, w.fromLane(vectors[n], 0, ir.Bool), index, w.number(-1))
+			store()
+		default:
+			w.when(w.fromLane(vectors[n], 0, ir.Bool), ir.Invalid, store)
 		}
-		w.either(runs, ir.Invalid, store, func() (none parts) { return none })
-		return ir.None
 	})
 }

@@ -2,6 +2,7 @@ package widen
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/coalesce/coalesce/internal/pass/uniform"
 	"github.com/coalesce/coalesce/ir"
@@ -24,7 +25,14 @@ func ordered(op ir.Op, run, bound ir.Value) value {
 }
 
 func varying(t ir.Type, of parts) value {
-	return value{Shape: uniform.Shape{Kind: uniform.Varying}, typ: t, parts: of}
+	return value{Shape: uniform.Any, typ: t, parts: of}
+}
+
+// atMost returns a varying i32 with a bound.
+func atMost(all ir.Value, bound int) value {
+	v := varying(ir.I32, parts{all})
+	v.Max = uint32(bound)
+	return v
 }
 
 // mirrored gives the comparison that has the same result with its operands exchanged.
@@ -35,7 +43,12 @@ var mirrored = [ir.NumOps]ir.Op{
 }
 
 // across returns the vector that holds one component of a t for all lanes.
-func across(t ir.Type) ir.Type { return ir.Vec(t.Scalar(), lanes) }
+func across(t ir.Type) ir.Type {
+	if isSmall(t) {
+		return ints
+	}
+	return ir.Vec(t.Scalar(), lanes)
+}
 
 // partTypes returns how many parts a value has, and their type.
 func partTypes(kind uniform.Kind, t ir.Type) (int, ir.Type) {
@@ -50,7 +63,17 @@ func partTypes(kind uniform.Kind, t ir.Type) (int, ir.Type) {
 	return lanes, t
 }
 
-func (w *widener) number(n int) ir.Value { return w.b.Int(ir.I32, int64(n)) }
+func (w *widener) number(n int) ir.Value {
+	if n < 0 || n >= len(w.numbers) {
+		return w.b.Int(ir.I32, int64(n))
+	}
+	if w.numbers[n] == ir.None {
+		w.numbers[n] = w.b.Int(ir.I32, int64(n))
+	}
+	return w.numbers[n]
+}
+
+func (w *widener) typeOf(v ir.Value) ir.Type { return w.out.Type(v) }
 
 func (w *widener) op(op ir.Op, t ir.Type, args ...ir.Value) ir.Value {
 	w.countWide(op, t, args)
@@ -80,29 +103,36 @@ func (w *widener) operand(v ir.Value) value {
 }
 
 func (w *widener) operands(args []ir.Value) []value {
-	values := make([]value, len(args))
-	for i, arg := range args {
-		values[i] = w.operand(arg)
+	start := len(w.valueLists)
+	for _, arg := range args {
+		w.valueLists = append(w.valueLists, w.operand(arg))
 	}
-	return values
+	return slices.Clip(w.valueLists[start:])
+}
+
+func (w *widener) prepended(first ir.Value, rest []ir.Value) []ir.Value {
+	start := len(w.lists)
+	w.lists = append(append(w.lists, first), rest...)
+	return slices.Clip(w.lists[start:])
 }
 
 // splat returns a scalar in every lane.
 func (w *widener) splat(v ir.Value) ir.Value {
-	def := *w.b.Def(v)
+	def := w.out.Values[v]
 	if def.Kind == ir.Const {
 		return w.b.Const(across(def.Type), def.Bits)
 	}
 	w.count(splatCost)
+	v = w.toLane(v)
 	return w.b.Op(ir.OpConstruct, across(def.Type), v, v, v, v)
 }
 
 func (w *widener) sequence(first ir.Value, stride uint32) ir.Value {
 	var offsets parts
 	for lane := range offsets {
-		offsets[lane] = w.b.Const(ir.I32, uint64(stride)*uint64(lane))
+		offsets[lane] = w.number(int(stride) * lane)
 	}
-	return w.op(ir.OpAdd, across(ir.I32), w.splat(first), w.b.Composite(across(ir.I32), offsets[:]...))
+	return w.op(ir.OpAdd, ints, w.splat(first), w.b.Composite(ints, offsets[:]...))
 }
 
 // component returns all lanes of one component of a scalar or vector.
@@ -113,15 +143,23 @@ func (w *widener) component(v value, c int) ir.Value {
 	case v.Kind == uniform.Affine:
 		return w.sequence(v.parts[0], v.Stride)
 	case v.Kind == uniform.Ordered:
-		return w.op(v.compare, across(ir.Bool), w.sequence(v.parts[0], 1), w.splat(v.parts[1]))
+		return w.op(v.compare, bools, w.sequence(v.parts[0], 1), w.splat(v.parts[1]))
 	case w.b.Def(v.parts[0]).Kind == ir.Undef:
 		return w.b.Undef(across(v.typ))
-	case v.typ.IsScalar():
-		return w.splat(v.parts[0])
+	case v.typ.IsScalar() || isSmall(v.typ):
+		return w.splat(w.scalarOf(v.parts[0], c))
 	}
 	w.count(splatCost)
 	index := w.number(c)
 	return w.b.Op(ir.OpShuffle, across(v.typ), v.parts[0], v.parts[0], index, index, index, index)
+}
+
+// scalarOf returns a component of a scalar or vector of the original.
+func (w *widener) scalarOf(v ir.Value, c int) ir.Value {
+	if t := w.typeOf(v); t.IsVector() {
+		return w.b.Op(ir.OpExtract, t.Scalar(), v, w.number(c))
+	}
+	return v
 }
 
 // spread returns the parts that v would have if it were varying.
@@ -143,7 +181,7 @@ func (w *widener) lane(v value, lane int) ir.Value {
 	case v.Kind == uniform.Uniform, v.Kind == uniform.Affine && lane == 0:
 		return v.parts[0]
 	case v.Kind == uniform.Affine:
-		return w.op(ir.OpAdd, ir.I32, v.parts[0], w.b.Const(ir.I32, uint64(v.Stride)*uint64(lane)))
+		return w.op(ir.OpAdd, ir.I32, v.parts[0], w.number(int(v.Stride)*lane))
 	case v.Kind == uniform.Ordered:
 		return w.op(v.compare, ir.Bool, w.op(ir.OpAdd, ir.I32, v.parts[0], w.number(lane)), v.parts[1])
 	case v.typ.Lanes() == 0:
@@ -151,7 +189,7 @@ func (w *widener) lane(v value, lane int) ir.Value {
 	}
 	var components parts
 	for c := range v.typ.Lanes() {
-		components[c] = w.op(ir.OpExtract, v.typ.Scalar(), v.parts[c], w.number(lane))
+		components[c] = w.fromLane(v.parts[c], lane, v.typ.Scalar())
 	}
 	if v.typ.IsScalar() {
 		return components[0]
@@ -159,12 +197,36 @@ func (w *widener) lane(v value, lane int) ir.Value {
 	return w.b.Op(ir.OpConstruct, v.typ, components[:v.typ.Lanes()]...)
 }
 
-func (w *widener) lanesOf(values []value, lane int) []ir.Value {
-	scalars := make([]ir.Value, len(values))
-	for i, v := range values {
-		scalars[i] = w.lane(v, lane)
+// eachOf returns every lane of v.
+func (w *widener) eachOf(v value) (each parts) {
+	if v.Kind == uniform.Varying && isSquare(v.typ) {
+		return w.transpose(v.parts)
 	}
-	return scalars
+	for lane := range each {
+		each[lane] = w.lane(v, lane)
+	}
+	return each
+}
+
+func isSquare(t ir.Type) bool { return t == ints || t == floats }
+
+// transpose exchanges the rows and columns of four vectors, by zipping them twice.
+func (w *widener) transpose(rows parts) parts {
+	zip := func(x, y ir.Value, from int) ir.Value {
+		return w.op(ir.OpShuffle, w.typeOf(x), x, y, w.number(from), w.number(lanes+from), w.number(from+1), w.number(lanes+from+1))
+	}
+	for range 2 {
+		rows = parts{zip(rows[0], rows[2], 0), zip(rows[0], rows[2], 2), zip(rows[1], rows[3], 0), zip(rows[1], rows[3], 2)}
+	}
+	return rows
+}
+
+func (w *widener) lanesOf(values []value, lane int) []ir.Value {
+	start := len(w.lists)
+	for _, v := range values {
+		w.lists = append(w.lists, w.lane(v, lane))
+	}
+	return slices.Clip(w.lists[start:])
 }
 
 // eachLane makes a varying value of what compute gives for each lane, running or not.
@@ -173,15 +235,20 @@ func (w *widener) eachLane(t ir.Type, compute func(lane int) ir.Value) value {
 	for lane := range each {
 		each[lane] = compute(lane)
 	}
-	if t.Lanes() == 0 {
+	switch {
+	case t.Lanes() == 0:
 		return varying(t, each)
+	case isSquare(t):
+		return varying(t, w.transpose(each))
 	}
 	for c := range t.Lanes() {
-		column := each
-		for lane := 0; lane < lanes && t.IsVector(); lane++ {
-			column[lane] = w.b.Op(ir.OpExtract, t.Scalar(), each[lane], w.number(c))
+		var column parts
+		for lane, v := range each {
+			column[lane] = w.toLane(w.scalarOf(v, c))
 		}
-		w.count(lanes)
+		if t.Bits() < 64 {
+			w.count(lanes)
+		}
 		all[c] = w.b.Op(ir.OpConstruct, across(t), column[:]...)
 	}
 	return varying(t, all)
@@ -189,20 +256,31 @@ func (w *widener) eachLane(t ir.Type, compute func(lane int) ir.Value) value {
 
 // eachRunningLane is eachLane for what only a running lane may do. The type is Invalid if there is no result.
 func (w *widener) eachRunningLane(t ir.Type, do func(lane int) ir.Value) value {
+	return w.eachLaneOf(w.mask, t, do)
+}
+
+func (w *widener) eachLaneOf(m *mask, t ir.Type, do func(lane int) ir.Value) value {
 	return w.eachLane(t, func(lane int) ir.Value {
-		if w.mask == nil {
+		if m == nil {
 			return do(lane)
 		}
-		inside, after := w.b.NewBlock(""), w.b.NewBlock("")
-		skip, result := ir.To(after), ir.None
-		if t != ir.Invalid {
-			result, skip.Args = w.b.AddParam(after, t), []ir.Value{w.b.Undef(t)}
-		}
-		w.count(1)
-		w.b.Branch(w.runs(lane), ir.To(inside), skip)
-		w.b.SetBlock(inside)
-		w.b.Jump(after, []ir.Value{do(lane)}[:len(skip.Args)]...)
-		w.b.SetBlock(after)
-		return result
+		return w.when(w.runs(m, lane), t, func() ir.Value { return do(lane) })
 	})
+}
+
+// when runs do for a lane if a condition holds, and returns its result, or else undef.
+func (w *widener) when(condition ir.Value, t ir.Type, do func() ir.Value) (result ir.Value) {
+	always, after := w.weight, w.newBlock("")
+	w.count(1)
+	w.weight *= w.occupancy
+	inside, skip := w.newBlock(""), ir.To(after)
+	if t != ir.Invalid {
+		result, skip.Args = w.b.AddParam(after, t), []ir.Value{w.b.Undef(t)}
+	}
+	w.b.Branch(condition, ir.To(inside), skip)
+	w.b.SetBlock(inside)
+	w.b.Jump(after, []ir.Value{do()}[:len(skip.Args)]...)
+	w.b.SetBlock(after)
+	w.weight = always
+	return result
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -31,20 +32,31 @@ type Result struct {
 	Ratio float64
 }
 
-// Func widens a function without a result, for which Obstacle is "". Its first parameter numbers
-// the invocation within a workgroup of the given size. In the result, that is the first lane's number.
-func Func(a *uniform.Analysis, size int, target *pass.Target) (Result, error) {
-	f := a.F
-	w := &widener{
-		Analysis: a, f: f, types: f.Module.Types, target: target, b: ir.NewBuilder(f.Blank()),
-		pointerTypes: map[ir.Type]ir.Type{},
-		values:       make([]value, len(f.Values)), steps: make([]step, len(a.Steps)), held: make([]*holder, len(f.Values)),
+// MaxGrowth bounds the bytes of a local in the result, over those in the original.
+const MaxGrowth = 2 * 4 * lanes
+
+// Source returns the target for which to simplify what is then widened for a machine. It leaves an fma
+// of f16s, and takes apart short vectors of integers, as those often differ in which lanes are uniform.
+func Source(machine pass.Target) pass.Target {
+	source := machine
+	source.Native = func(op ir.Op, result, operand ir.Type) bool {
+		return op == ir.OpFMA && result == ir.F16 || machine.Native(op, result, operand)
 	}
-	w.b.Grow(4*len(f.Values), 4*len(f.Instrs), 4*len(f.Operands), 3*len(a.Steps))
+	source.Whole = func(t ir.Type) bool { return machine.Whole(t) && (t.IsFloat() || t.Lanes() == lanes) }
+	return source
+}
+
+// Widener holds memory that is reused from function to function. The zero Widener is ready for use.
+type Widener struct{ w widener }
+
+// Func widens a function without a result, for which Obstacle is "". Its first parameter numbers the invocation within a
+// workgroup of the given size. In the result, that is the first lane's number. But for its Names, it lasts until the next call.
+func (r *Widener) Func(a *uniform.Analysis, size int, target *pass.Target) (Result, error) {
+	w, f := &r.w, a.F
+	w.begin(a, size, target)
 	for i, param := range f.Params(ir.Entry) {
 		w.values[param] = value{Shape: a.Shape(param), typ: f.Type(param), parts: parts{w.b.Arg(i)}}
 	}
-	w.filled = float64(size) / float64((size+lanes-1)/lanes)
 	if size%lanes != 0 {
 		w.steps[0].mask = &mask{condition: ordered(ir.OpULt, w.b.Arg(0), w.number(size))}
 	}
@@ -57,7 +69,7 @@ func Func(a *uniform.Analysis, size int, target *pass.Target) (Result, error) {
 	if w.err != nil {
 		return Result{}, w.err
 	}
-	return Result{w.b.Func(), w.ratio()}, w.b.FinishUnverified()
+	return Result{&w.out, w.ratio()}, w.b.FinishUnverified()
 }
 
 type widener struct {
@@ -66,17 +78,39 @@ type widener struct {
 	types  *ir.Types
 	target *pass.Target
 	b      *ir.Builder
+	out    ir.Func
 	err    error
 
-	pointerTypes map[ir.Type]ir.Type // interning takes a lock
+	values   []value               // by value
+	held     []*holder             // by value, if it is a parameter or is read after its loop
+	isRead   []bool                // by value
+	unpacked map[ir.Value]ir.Value // what each result of unpack was made from
+	numbers  [2*lanes + 1]ir.Value
+	steps    []step
+	at       uniform.Step
+	mask     *mask // of the step at hand
 
-	values []value   // by value
-	held   []*holder // by value, if it is a parameter or is read after its loop
-	steps  []step
-	at     uniform.Step
-	mask   *mask // of the step at hand
+	// The memory of the lists that one instruction needs.
+	valueLists []value
+	lists      []ir.Value
 
 	estimate
+}
+
+func (w *widener) begin(a *uniform.Analysis, size int, target *pass.Target) {
+	f := a.F
+	if w.b == nil {
+		w.out = *f.Blank()
+		w.b = ir.NewBuilder(&w.out)
+	}
+	w.out.Module, w.out.Index, w.out.Name, w.out.File, w.out.Pos = f.Module, f.Index, f.Name, f.File, f.Pos
+	w.out.ParamTypes, w.out.Names = nil, nil // what was made of the function before still shares them
+	w.b.Reset(f.Result, f.ParamTypes...)
+	w.isRead = scratch.Zeroed(w.isRead, len(f.Values))
+	w.Analysis, w.f, w.types, w.target, w.err = a, f, f.Module.Types, target, nil
+	w.values, w.held, w.steps = scratch.Zeroed(w.values, len(f.Values)), scratch.Zeroed(w.held, len(f.Values)), scratch.Zeroed(w.steps, len(a.Steps))
+	w.unpacked, w.estimate = scratch.Emptied(w.unpacked), estimate{subgroups: (size + lanes - 1) / lanes, size: size}
+	clear(w.numbers[:])
 }
 
 func (w *widener) instruction(in *ir.Instr) {
@@ -86,7 +120,12 @@ func (w *widener) instruction(in *ir.Instr) {
 	switch {
 	case isAddress(w.f, in), in.Op == ir.OpLocal:
 		return // each use follows the chain itself, and locals are in the entry block
-	case in.Op == ir.OpBarrier, in.Op == ir.OpFence:
+	case in.Op == ir.OpBarrier:
+		w.op(in.Op, ir.Void)
+		rest := w.newBlock("") // as fission wants it
+		w.b.Jump(rest)
+		w.b.SetBlock(rest)
+	case in.Op == ir.OpFence:
 		w.op(in.Op, ir.Void)
 	case subgroup.IsBarrier(w.f, in):
 		w.op(ir.OpFence, ir.Void)
@@ -189,27 +228,40 @@ func (w *widener) byComponent(in *ir.Instr, result *value, args []value) bool {
 			result.parts[at] = w.component(args[2], 0)
 		}
 	case op == ir.OpAny, op == ir.OpAll:
-		join := map[ir.Op]ir.Op{ir.OpAny: ir.OpOr, ir.OpAll: ir.OpAnd}[op]
+		join := ir.OpOr
+		if op == ir.OpAll {
+			join = ir.OpAnd
+		}
 		result.parts[0] = w.component(args[0], 0)
 		for c := 1; c < args[0].typ.Lanes(); c++ {
 			result.parts[0] = w.op(join, t, result.parts[0], w.component(args[0], c))
 		}
-	case (op == ir.OpUDiv || op == ir.OpSDiv) && t == across(ir.I32) && isDivisor(&w.f.Values[w.f.Args(in)[1]]):
+	case (op == ir.OpUDiv || op == ir.OpSDiv) && result.typ.Scalar() == ir.I32 && isDivisor(&w.f.Values[w.f.Args(in)[1]]):
 		for c := range components {
-			result.parts[c] = w.divide(op, w.component(args[0], c), w.f.Values[w.f.Args(in)[1]].Bits)
+			result.parts[c] = w.divide(op, w.component(args[0], c), args[0].Max, w.f.Values[w.f.Args(in)[1]].Bits)
 		}
 	case op == ir.OpBitcast && args[0].typ.Lanes() != components:
 		return false
-	default:
-		operands := make([]ir.Value, len(args))
+	case isSmall(result.typ) || isSmall(args[0].typ) || isSmall(args[len(args)-1].typ):
 		for c := range components {
-			for i, arg := range args {
-				operands[i] = w.component(arg, min(c, arg.typ.Lanes()-1))
-			}
-			result.parts[c] = w.op(op, t, operands...)
+			result.parts[c] = w.small(op, result.typ.Scalar(), args, c)
+		}
+		return result.parts[0] != ir.None
+	default:
+		for c := range components {
+			result.parts[c] = w.lanewise(op, t, args, c)
 		}
 	}
 	return true
+}
+
+// lanewise does an operation on one component of its operands.
+func (w *widener) lanewise(op ir.Op, t ir.Type, args []value, c int) ir.Value {
+	var operands parts
+	for i, arg := range args {
+		operands[i] = w.component(arg, min(c, arg.typ.Lanes()-1))
+	}
+	return w.op(op, t, operands[:len(args)]...)
 }
 
 // together does a subgroup instruction.
@@ -218,7 +270,7 @@ func (w *widener) together(in *ir.Instr, result value) value {
 	args := w.operands(w.f.Args(in))
 	operands := make([]subgroup.Lanes, len(args))
 	for lane := range lanes {
-		running[lane] = w.runs(lane)
+		running[lane] = w.runs(w.mask, lane)
 		for i, arg := range args {
 			operands[i][lane] = w.lane(arg, lane)
 		}
