@@ -95,6 +95,8 @@ func parseLoc(name string) regalloc.Loc {
 	switch {
 	case name == "_":
 		return regalloc.NoLoc
+	case strings.HasPrefix(name, "slot") && upper:
+		return regalloc.SlotLoc(n).Upper()
 	case strings.HasPrefix(name, "slot"):
 		return regalloc.SlotLoc(n)
 	case upper:
@@ -118,6 +120,14 @@ var plantedFaults = []struct {
 		op %b or slot ; {slot0/slot1}
 		ret %b at r0 ; move r1 r0; {r0/r1}`,
 		[]string{"not among the registers to allocate", "not of class low", "not of class low", "not among the registers to allocate", "not of class low", "not in a register", "slot1 is read for %b", "not in r0"}},
+	{"halves of a slot", `
+		%a: w, %h: half = op ; r0 r1
+		op ; spill slot0 r0; spill.half {slot1.hi/slot0.hi} r1 %h 4;
+		op ; spill.half {slot4/slot4.hi} r1 %h 4;
+		op ; spill {slot3/slot2} r0; spill.half slot2.hi r1 %h 4;
+		op %h ; reload.half r2 {slot1.hi/slot1} %h 4; r2
+		ret %a ; reload.half r3 slot0 _ 4; reload.half r3.hi slot0.hi _ 4; r3`,
+		[]string{"is read for the upper half of %a", "slot4.hi is too small", "the halves of slot2 overlap", "is read for %h"}},
 	{"ties and timing", `
 		%a: w, %b: w = op ; {r0 r1/r0 r0}
 		%c: w tied %a = op %a ; move r2 r0; {r2 r2/r3 r2}

@@ -35,11 +35,11 @@ func newCells(r *regalloc.Result) *cells {
 // at returns the first cell of a location.
 func (c *cells) at(l regalloc.Loc) Loc {
 	number := Loc(l.Number()) * Loc(c.perReg)
-	switch {
-	case l.IsSlot():
-		return c.firstSlot + number
-	case l.IsUpper():
+	if l.IsUpper() {
 		number++
+	}
+	if l.IsSlot() {
+		return c.firstSlot + number
 	}
 	return c.first[l.File()] + number
 }

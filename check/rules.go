@@ -22,12 +22,12 @@ const (
 type rules struct {
 	*allocation
 	at       site
-	roles    []role  // by cell
-	unsaved  []bool  // by cell: the caller's, and not among the saved
-	lastDef  []int32 // by cell: 1 + the last instruction with a result in it
-	clobbers []bool  // by clobber: it has been looked at
-	slotView []*view // by slot: whose values it holds
-	tiedTo   []bool  // by operand of the function: a result is tied to it
+	roles    []role    // by cell
+	unsaved  []bool    // by cell: the caller's, and not among the saved
+	lastDef  []int32   // by cell: 1 + the last instruction with a result in it
+	clobbers []bool    // by clobber: it has been looked at
+	slotUse  []slotUse // by slot
+	tiedTo   []bool    // by operand of the function: a result is tied to it
 }
 
 func (a *allocation) checkRules() {
@@ -35,7 +35,7 @@ func (a *allocation) checkRules() {
 	a.written = make([]bool, total)
 	r := &rules{
 		allocation: a, roles: make([]role, total), unsaved: make([]bool, total), lastDef: make([]int32, total),
-		clobbers: make([]bool, len(a.m.Clobbers)), slotView: make([]*view, len(a.Slots)), tiedTo: make([]bool, len(a.Locs)),
+		clobbers: make([]bool, len(a.m.Clobbers)), slotUse: make([]slotUse, len(a.Slots)), tiedTo: make([]bool, len(a.Locs)),
 	}
 	r.readMachine()
 	r.checkFrame()
@@ -160,11 +160,13 @@ func (r *rules) checkPlaces(v *view) {
 }
 
 func (r *rules) exists(l regalloc.Loc) bool {
+	if l.IsUpper() && r.cells.perReg == 1 {
+		return false
+	}
 	if l.IsSlot() {
 		return l.Number() < len(r.Slots)
 	}
-	return l.IsReg() && l.File() >= 0 && int(l.File()) < len(r.m.Files) && l.Number() < r.m.Files[l.File()].Size &&
-		(!l.IsUpper() || r.cells.perReg == 2)
+	return l.IsReg() && l.File() >= 0 && int(l.File()) < len(r.m.Files) && l.Number() < r.m.Files[l.File()].Size
 }
 
 // touch checks an access to cells from l on, and reports whether they are there.
@@ -196,20 +198,33 @@ func (r *rules) checkSaved(cell Loc) {
 	}
 }
 
+// slotUse is what is known of the accesses to a slot.
+type slotUse struct {
+	view              *view // whose values it holds
+	halved, straddled bool  // one names its upper half; one has a cell that is not within a half
+}
+
 func (r *rules) fitsSlot(l regalloc.Loc, s shape, uniform bool) bool {
 	bytes := s.bytes[0]
 	if s.cells > 1 {
 		bytes += s.bytes[1]
 	}
-	if s.cells > r.cells.perReg || int(bytes) > r.Slots[l.Number()].Bytes {
+	size := int32(r.Slots[l.Number()].Bytes)
+	if s.cells > r.cells.perReg || bytes > size || l.IsUpper() && (s.cells > 1 || 2*bytes > size) {
 		r.failf("%s is too small", r.m.LocName(l))
 		return false
 	}
-	owner := &r.slotView[l.Number()]
-	if *owner != nil && *owner != r.viewOf(uniform) {
+	// The second cell of a slot stands for its upper half only if every access divides it there.
+	use := &r.slotUse[l.Number()]
+	use.halved = use.halved || l.IsUpper()
+	use.straddled = use.straddled || 2*s.bytes[0] > size || bytes > s.bytes[0] && 2*s.bytes[0] != size
+	if use.halved && use.straddled {
+		r.failf("the halves of %s overlap what else it holds", r.m.LocName(regalloc.SlotLoc(l.Number())))
+	}
+	if use.view != nil && use.view != r.viewOf(uniform) {
 		r.failf("%s holds both uniform values and those of lanes", r.m.LocName(l))
 	}
-	*owner = r.viewOf(uniform)
+	use.view = r.viewOf(uniform)
 	return true
 }
 

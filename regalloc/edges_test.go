@@ -61,6 +61,15 @@ func TestBothHalvesMoveAtOnce(t *testing.T) {
 	assert.Equal(t, regalloc.Stats{Moves: 1, HalfMoves: 1}, r.Stats)
 }
 
+func TestBothHalvesAreSpilledAtOnce(t *testing.T) {
+	r := allocateText(t, `
+		%x: w, %h: half = enter
+		%a: w, %b: w, %c: w, %d: w = op %h
+		op %a, %b, %c, %d
+		ret %x`)
+	assert.Equal(t, regalloc.Stats{Spills: 1, Reloads: 1}, r.Stats)
+}
+
 func TestASlotIsNotHandedOnWhileItIsRead(t *testing.T) {
 	for _, update := range []string{
 		"%x: memory 24 tied %a, %y: memory 24 or slot early = op %a or slot, %a or slot, %b or slot",

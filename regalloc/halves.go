@@ -7,7 +7,7 @@ import "github.com/coalesce/coalesce/internal/scratch"
 type halfJoiner struct {
 	*Result
 	layout *layout
-	// By register: 1 + the index of the last edit that reads it, and that writes it.
+	// By half of a register or a slot: 1 + the index of the last edit that reads it, and that writes it.
 	lastRead, lastWrite []int32
 	joined              []bool  // by edit: it has become part of another
 	moved               []int32 // by edit: its index without those
@@ -15,7 +15,8 @@ type halfJoiner struct {
 
 func (j *halfJoiner) join(r *Result, l *layout) {
 	j.Result, j.layout = r, l
-	j.lastRead, j.lastWrite = scratch.Zeroed(j.lastRead, len(l.locs)), scratch.Zeroed(j.lastWrite, len(l.locs))
+	halves := len(l.locs) + 2*len(r.Slots)
+	j.lastRead, j.lastWrite = scratch.Zeroed(j.lastRead, halves), scratch.Zeroed(j.lastWrite, halves)
 	j.joined = scratch.Zeroed(j.joined, len(r.Edits))
 	for i := range r.Instrs {
 		j.joinAmong(r.Instrs[i])
@@ -43,10 +44,10 @@ func (j *halfJoiner) joinAmong(span Span) {
 // tryJoin joins edit i with an earlier one, at the place of either, and returns where it then is.
 func (j *halfJoiner) tryJoin(i, first int32) int32 {
 	later := &j.Edits[i]
-	if !later.Half || !later.Dst.IsReg() {
+	if !later.Half || !later.Dst.IsReg() && !later.Src.IsReg() {
 		return i
 	}
-	other := j.lastWrite[j.layout.placeOf(later.Dst^upperBit)] - 1
+	other := j.lastWrite[j.indexOf(later.Dst^upperBit)] - 1
 	if other < first {
 		return i
 	}
@@ -74,28 +75,47 @@ func (j *halfJoiner) wholeOf(low, high Edit) (Edit, bool) {
 	if low.Value != None {
 		expected.Part++
 	}
-	ok := high == expected && low.Half && !low.Src.IsSlot() && !low.Src.IsUpper() && low.Part%2 == 0 && 2*int(low.Bytes) == j.layout.files[low.Dst.File()].Bytes
+	reg := low.Dst
+	if reg.IsSlot() {
+		reg = low.Src
+	}
+	ok := high == expected && low.Half && !low.Src.IsUpper() && low.Part%2 == 0 && 2*int(low.Bytes) == j.layout.files[reg.File()].Bytes
 	low.Half, low.Part, low.Bytes = false, low.Part/2, low.Bytes+high.Bytes
 	return low, ok
 }
 
 // isUndisturbed reports whether an edit would do the same anywhere among those from the given one on.
 func (j *halfJoiner) isUndisturbed(edit *Edit, from int32) bool {
-	dst := j.layout.placeOf(edit.Dst)
+	dst := j.indexOf(edit.Dst)
 	if j.lastRead[dst] > from || j.lastWrite[dst] > from {
 		return false
 	}
 	if edit.Kind == Remake {
 		return true
 	}
-	src := j.layout.placeOf(edit.Src)
+	src := j.indexOf(edit.Src)
 	return j.lastWrite[src] <= from && (edit.Kind != Exchange || j.lastRead[src] <= from)
 }
 
-// touch stamps the registers of an edit, unless a later one has. The stamp 0 clears them.
+func (j *halfJoiner) indexOf(l Loc) int {
+	if l.IsSlot() {
+		return len(j.layout.locs) + 2*l.Number() + int(l&upperBit)
+	}
+	return int(j.layout.placeOf(l))
+}
+
+// touch stamps the locations of an edit, unless a later one has. The stamp 0 clears them.
 func (j *halfJoiner) touch(edit *Edit, stamp int32) {
 	note := func(last []int32, l Loc) {
-		for r := range j.layout.placesOf(l, edit.Half) {
+		if l == NoLoc {
+			return
+		}
+		first := j.indexOf(l)
+		end := first + 1
+		if !edit.Half && (l.IsSlot() || j.layout.files[l.File()].scale == 2) {
+			end++
+		}
+		for r := first; r < end; r++ {
 			if stamp == 0 || stamp > last[r] {
 				last[r] = stamp
 			}

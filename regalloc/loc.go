@@ -1,12 +1,12 @@
 package regalloc
 
-// Loc is a register, the upper half of one, or a slot. The zero Loc is NoLoc.
+// Loc is a register, a slot, or the upper half of either. The zero Loc is NoLoc.
 type Loc int32
 
 // NoLoc is the absence of a location.
 const NoLoc Loc = 0
 
-// A register is a positive number with these fields, and a slot is negative.
+// A register is a positive number with these fields, and a slot is a negative one without a file.
 const (
 	upperBit    = 1
 	numberShift = 1
@@ -35,12 +35,12 @@ func Range(first, last int) []int {
 }
 
 // SlotLoc returns the location of Result.Slots[n].
-func SlotLoc(n int) Loc { return ^Loc(n) }
+func SlotLoc(n int) Loc { return ^Loc(n) << numberShift }
 
 // IsReg reports whether l is a register or half of one.
 func (l Loc) IsReg() bool { return l > 0 }
 
-// IsSlot reports whether l is a slot.
+// IsSlot reports whether l is a slot or half of one.
 func (l Loc) IsSlot() bool { return l < 0 }
 
 // File returns the file of a register.
@@ -49,13 +49,13 @@ func (l Loc) File() FileID { return FileID(l>>fileShift) - 1 }
 // Number returns a register's number in its file, or a slot's index in Result.Slots.
 func (l Loc) Number() int {
 	if l.IsSlot() {
-		return int(^l)
+		return int(^l >> numberShift)
 	}
 	return int(uint16(l) >> numberShift)
 }
 
-// Upper returns the upper half of a register. The lower half goes by the register's own Loc.
+// Upper returns the upper half of a register, or of a slot, which starts at half its bytes. The lower half goes by the Loc of the whole.
 func (l Loc) Upper() Loc { return l | upperBit }
 
-// IsUpper reports whether l is the upper half of a register.
-func (l Loc) IsUpper() bool { return l.IsReg() && l&upperBit != 0 }
+// IsUpper reports whether l is the upper half of a register or a slot.
+func (l Loc) IsUpper() bool { return l&upperBit != 0 }

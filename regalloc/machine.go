@@ -205,6 +205,8 @@ func (m *Machine) LocName(l Loc) string {
 	switch {
 	case l == NoLoc:
 		return "nowhere"
+	case l.IsUpper() && l.IsSlot():
+		return m.LocName(l&^upperBit) + ".hi"
 	case l.IsSlot():
 		return "slot" + strconv.Itoa(l.Number())
 	case !m.has(l):

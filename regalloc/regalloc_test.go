@@ -113,7 +113,7 @@ right:
   load %r
   jump done
 done:
-  end %other`, regalloc.Stats{Moves: 1, Remakes: 3}, 0},
+  end %other`, regalloc.Stats{Moves: 1, Remakes: 1}, 0},
 		"two halves share a register": {smallGPU, `
   %lo: h = make
   %hi: h = make

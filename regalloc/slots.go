@@ -17,11 +17,11 @@ type slotter struct {
 	*function
 	out *Result
 
-	slotOf      []int32 // by group: 1 + the index of its slot; until assign is done, of its tenancy
+	slotOf      []int32 // by group: 1 + the number of the half slot that it starts in; until assign is done, of its tenancy
 	tenancies   []tenancy
 	byEnd       []int32
 	vacant      map[slotKind][]int32
-	temporaries [temporaryRoles]int32 // 1 + the index of a slot
+	temporaries [temporaryRoles]int32 // as in slotOf
 }
 
 type slotKind struct {
@@ -32,6 +32,7 @@ type slotKind struct {
 type tenancy struct {
 	reach.Interval
 	group part
+	upper part // a group that has the upper half of the slot, or noPart
 	kind  slotKind
 }
 
@@ -54,9 +55,10 @@ func kindOf(file FileID, bytes int32) slotKind {
 	return slotKind{file, int(bytes)}
 }
 
+// newSlot returns 1 + the number of its lower half.
 func (s *slotter) newSlot(bytes int) int32 {
 	s.out.Slots = append(s.out.Slots, Slot{Bytes: bytes})
-	return int32(len(s.out.Slots))
+	return 2*int32(len(s.out.Slots)) - 1
 }
 
 // temporary returns a slot that holds nothing from one parallel move to the next.
@@ -64,7 +66,7 @@ func (s *slotter) temporary(role temporaryRole, file FileID, bytes int32) place 
 	if s.temporaries[role] == 0 {
 		s.temporaries[role] = s.newSlot(0)
 	}
-	slot := &s.out.Slots[s.temporaries[role]-1]
+	slot := &s.out.Slots[s.temporaries[role]/2]
 	slot.Bytes = max(slot.Bytes, kindOf(file, bytes).bytes)
 	return s.firstSlot() + place(s.temporaries[role]-1)
 }
@@ -96,13 +98,16 @@ func (s *slotter) assign(homed []part, remade []remadeOperand) {
 		} else {
 			s.slotOf[t.group] = s.newSlot(t.kind.bytes)
 		}
+		if t.upper != noPart {
+			s.slotOf[t.upper] = s.slotOf[t.group] + 1
+		}
 	}
 }
 
 func (s *slotter) listTenancies(homed []part, remade []remadeOperand) {
 	s.slotOf, s.tenancies = scratch.Zeroed(s.slotOf, len(s.parts)), s.tenancies[:0]
 	add := func(group part, hull reach.Interval) {
-		s.tenancies = append(s.tenancies, tenancy{hull, group, kindOf(s.parts[group].file, s.parts[group].bytes)})
+		s.tenancies = append(s.tenancies, tenancy{Interval: hull, group: group, kind: kindOf(s.parts[group].file, s.parts[group].bytes)})
 		s.slotOf[group] = int32(len(s.tenancies))
 	}
 	for _, p := range homed {
@@ -117,6 +122,26 @@ func (s *slotter) listTenancies(homed []part, remade []remadeOperand) {
 		t := &s.tenancies[s.slotOf[o.part]-1]
 		t.From, t.To = min(t.From, o.at), max(t.To, o.at+2)
 	}
+	s.pairHalves()
+}
+
+// pairHalves gives the halves of a register one slot, so that one edit can store or load both.
+func (s *slotter) pairHalves() {
+	for i := range s.tenancies {
+		t := &s.tenancies[i]
+		if t.group == noPart || t.kind.file == noFile || s.halves(t.group) != 1 || s.parts[t.group].offset%2 != 0 {
+			continue
+		}
+		_, end := s.partsOf(s.parts[t.group].value)
+		if t.group+1 == end || s.slotOf[t.group+1] == 0 {
+			continue
+		}
+		upper := &s.tenancies[s.slotOf[t.group+1]-1]
+		t.upper, t.kind.bytes = upper.group, 2*t.kind.bytes
+		t.From, t.To = min(t.From, upper.From), max(t.To, upper.To)
+		upper.group = noPart
+	}
+	s.tenancies = slices.DeleteFunc(s.tenancies, func(t tenancy) bool { return t.group == noPart })
 }
 
 // actual returns the slot that a home has been given, and any other place as it is.
@@ -131,7 +156,8 @@ func (s *slotter) loc(p place) Loc {
 	if p < s.layout.firstHome() {
 		return s.layout.locs[p]
 	}
-	return SlotLoc(int(s.actual(p) - s.firstSlot()))
+	half := s.actual(p) - s.firstSlot()
+	return SlotLoc(int(half/2)) | Loc(half%2)
 }
 
 // LayOutSlots gives the Slots their offsets, the smallest first since short offsets reach those, and sets SlotBytes.

@@ -2,7 +2,6 @@ package radv
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/coalesce/coalesce/regalloc"
 )
@@ -51,8 +50,8 @@ func newMachine() (*machine, error) {
 	for size := 1; size <= regalloc.MaxTuple; size++ {
 		d.Classes = append(d.Classes, regalloc.Class{Name: className(vector, 4*size), File: vector, Size: size})
 		class := regalloc.Class{Name: className(scalar, 4*size), File: scalar, Size: size, Align: min(size, 2)}
-		if size > 2 { // it must not run on into vcc
-			class.Align, class.Only = 4, slices.Clip(regalloc.Range(0, scalars-size))
+		if size > 2 {
+			class.Align = 4
 		}
 		if size == 3 {
 			class.Align = 1

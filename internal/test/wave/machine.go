@@ -53,7 +53,11 @@ func (m *machine) at(l regalloc.Loc, id int, uniform bool) []byte {
 			id = m.lanes
 		}
 		slot := m.r.Slots[l.Number()]
-		return m.frames[id][slot.Offset : slot.Offset+slot.Bytes : slot.Offset+slot.Bytes]
+		start := slot.Offset
+		if l.IsUpper() {
+			start += slot.Bytes / 2
+		}
+		return m.frames[id][start : slot.Offset+slot.Bytes : slot.Offset+slot.Bytes]
 	}
 	size := m.f.Machine.Files[l.File()].Bytes
 	start := l.Number() * size
