@@ -96,7 +96,11 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 			return nil, err
 		}
 	}
-	err = parallel.Each(ctx, len(p.Functions), func(_ *struct{}, i int) error {
+	instrs := 0
+	for _, f := range p.Functions {
+		instrs += len(f.lowered.Instrs)
+	}
+	err = parallel.EachSized(ctx, len(p.Functions), instrs, func(_ *struct{}, i int) error {
 		worker := c.compilers.Get()
 		err := worker.compile(ctx, p, p.Functions[i])
 		if err == nil {

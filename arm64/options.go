@@ -131,8 +131,8 @@ func (o *Options) complete() error {
 	if o.Target > Go {
 		return fmt.Errorf("there is no target %d", o.Target)
 	}
-	if _, err := o.Dispatch.MarshalText(); err != nil {
-		return err
+	if o.Dispatch > NoDispatch {
+		return fmt.Errorf("there is no way %d to dispatch", o.Dispatch)
 	}
 	if o.Registers == 0 {
 		o.Registers = DefaultRegisters

@@ -56,7 +56,7 @@ func (p *Program) MachineCode() (*Code, error) {
 	if err != nil {
 		return nil, err
 	}
-	code := &Code{Text: encoded.Text}
+	code := &Code{Text: encoded.Text, Symbols: slices.Grow([]Symbol(nil), len(encoded.Symbols)), Relocations: slices.Grow([]Relocation(nil), len(encoded.Relocations))}
 	for _, s := range encoded.Symbols {
 		code.Symbols = append(code.Symbols, Symbol(s))
 	}

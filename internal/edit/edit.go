@@ -32,7 +32,7 @@ import (
 // Read, and reuses its own memory from function to function.
 type Editor struct {
 	In  *ir.Func
-	Out *ir.Func // until Finish, only its signature, Values and Names are meaningful
+	Out *ir.Func // until Finish, only its signature, Values and Names are meaningful; a hot loop may append to Instrs and Operands itself
 	Pos ir.Pos   // of the instructions and blocks that are made from now on
 
 	tree    dom.Tree
@@ -189,15 +189,6 @@ func (e *Editor) Emit(in ir.Instr, args ...ir.Value) {
 	e.define(in.Result, ir.Result)
 	in.Args = e.list(args)
 	e.Out.Instrs = append(e.Out.Instrs, in)
-}
-
-// Append is Emit for a pass that fills in the instruction and its n operands where they lie, before its next call.
-// The result must have been added with the kind ir.Result.
-func (e *Editor) Append(n int) (*ir.Instr, []ir.Value) {
-	in, start := scratch.Push(&e.Out.Instrs), len(e.Out.Operands)
-	in.Args = ir.Span{Start: int32(start), End: int32(start + n)}
-	e.Out.Operands = slices.Grow(e.Out.Operands, n)[:start+n]
-	return in, e.Out.Operands[start:]
 }
 
 // define leaves alone a register of the phi-free form, which may be assigned many times.

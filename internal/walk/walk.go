@@ -53,3 +53,21 @@ func CalleesFirst(m *ir.Module, roots ...*ir.Func) (order []*ir.Func) {
 	}
 	return order
 }
+
+// CountUses returns how often the instructions and edges of f read each value, in the memory of uses.
+func CountUses(uses []int32, f *ir.Func) []int32 {
+	uses = scratch.Zeroed(uses, len(f.Values))
+	instrs, edges, operands := f.Instrs, f.Edges, f.Operands
+	count := func(list ir.Span) {
+		for i := list.Start; i < list.End; i++ {
+			uses[operands[i]]++
+		}
+	}
+	for i := range instrs {
+		count(instrs[i].Args)
+	}
+	for i := range edges {
+		count(edges[i].Args)
+	}
+	return uses
+}

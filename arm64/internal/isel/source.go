@@ -3,7 +3,7 @@ package isel
 import (
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/dom"
-	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -21,17 +21,7 @@ type source struct {
 func (s *source) survey(f *ir.Func) {
 	s.src, s.types, s.err = f, f.Module.Types, nil
 	s.tree.Compute(f)
-	s.uses = scratch.Zeroed(s.uses, len(f.Values))
-	for i := range f.Instrs {
-		for _, arg := range f.Args(&f.Instrs[i]) {
-			s.uses[arg]++
-		}
-	}
-	for e := range f.Edges {
-		for _, arg := range f.EdgeArgs(&f.Edges[e]) {
-			s.uses[arg]++
-		}
-	}
+	s.uses = walk.CountUses(s.uses, f)
 }
 
 func (s *source) refuse() value {

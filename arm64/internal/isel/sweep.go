@@ -51,24 +51,30 @@ func (s *sweeper) readArguments(f *mach.Func, b ir.Block) {
 }
 
 // sweepCode moves what it keeps of some instructions to just before end, and returns where that starts.
-func (s *sweeper) sweepCode(f *mach.Func, code ir.Span, end int32) int32 {
-	read, instrs := s.read, f.Instrs
-	for i := code.End - 1; i >= code.Start; i-- {
-		in, selected := &instrs[i], &f.Selected[i]
-		operands := f.Operands[in.Operands.Start:in.Operands.End]
-		if !read[selected.Result] && selected.Kind < mach.Modify && selected.Op != asm.Ldar {
-			for _, o := range operands {
-				if o.Writes || o.Constraint == regalloc.Optional { // a dead parameter may still name the result
-					f.Values[o.Value] = regalloc.ValueDef{Kind: regalloc.Undefined, ID: int32(o.Value)}
-				}
-			}
+func (s *sweeper) sweepCode(f *mach.Func, span ir.Span, end int32) int32 {
+	read, instrs, operands := s.read, f.Instrs, f.Operands
+	code := instrs[span.Start:span.End]
+	selected := f.Selected[span.Start:][:len(code)]
+	for i := len(code) - 1; i >= 0; i-- {
+		in, what := &code[i], &selected[i]
+		if !read[what.Result] && what.Kind < mach.Modify && what.Op != asm.Ldar {
+			forget(f, operands[in.Operands.Start:in.Operands.End])
 			continue
 		}
-		for k := range operands {
+		for k := in.Operands.Start; k < in.Operands.End; k++ {
 			read[operands[k].Value] = true
 		}
 		end--
 		instrs[end] = *in
 	}
 	return end
+}
+
+// forget leaves undefined the values that only a dropped instruction had. A dead parameter may still name its result.
+func forget(f *mach.Func, operands []regalloc.Operand) {
+	for _, o := range operands {
+		if o.Writes || o.Constraint == regalloc.Optional {
+			f.Values[o.Value] = regalloc.ValueDef{Kind: regalloc.Undefined, ID: int32(o.Value)}
+		}
+	}
 }

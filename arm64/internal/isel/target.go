@@ -12,7 +12,7 @@ func Target() pass.Target { return pass.Target{Native: native, Whole: decl.IsSho
 // native is asked only about vectors that live in registers.
 func native(op ir.Op, result, operand ir.Type) bool {
 	switch {
-	case op.Is(ir.Rearranges), !op.IsArithmetic(), op == ir.OpBitcast:
+	case result == ir.F32 && operand == ir.F32, op.Is(ir.Rearranges), !op.IsArithmetic(), op == ir.OpBitcast:
 		return true
 	case operand.IsVector():
 		return nativeOnLanes(op, result.Bits(), operand.Bits())

@@ -38,10 +38,13 @@ func (b *Builder) Apply(op ir.Op, t ir.Type, x, y, z value) value {
 	case op == ir.OpSelect:
 		v = b.simplifySelect(t, x, y, z)
 	}
-	if v == none && (b.Target.Native != nil || b.Target.Whole != nil) {
-		v = b.legalize(op, t, x, y, z)
-	}
 	if v != none {
+		return v
+	}
+	if from := b.Type(x); b.IsUnsplit(t, from, b.Type(y)) && b.Target.IsNative(op, t, from) {
+		return b.Number(op, ir.Result, t, 0, args[:n])
+	}
+	if v := b.legalize(op, t, x, y, z); v != none {
 		return v
 	}
 	return b.Pure(op, t, args[:n]...)

@@ -43,6 +43,7 @@ type Graph struct {
 	Bypassed []bool
 
 	tree     *dom.Tree
+	loop     dom.LoopID // that Block is in
 	operands []Value
 	table    table
 	indices  [16]Value // the first few i32s
@@ -56,6 +57,11 @@ func (g *Graph) Reset(f *ir.Func, tree *dom.Tree) {
 	g.Bypassed = scratch.Zeroed(g.Bypassed, len(f.Blocks))
 	g.table.reset(len(f.Instrs))
 	clear(g.indices[:])
+}
+
+// Enter turns to a block, and to its first instruction.
+func (g *Graph) Enter(b ir.Block, instr int32) {
+	g.Block, g.loop, g.Instr, g.Cost = b, g.tree.LoopOf(b), instr, 0
 }
 
 // Type returns the type of v.
@@ -72,6 +78,12 @@ func (g *Graph) Args(v Value) []Value {
 	s := g.Nodes[v].args
 	return g.operands[s.Start:s.End:s.End]
 }
+
+// ArgsOf is Args for a node at hand.
+func (g *Graph) ArgsOf(n *Node) []Value { return g.operands[n.args.Start:n.args.End] }
+
+// Operands returns how many all the nodes have.
+func (g *Graph) Operands() int { return len(g.operands) }
 
 // Arg returns operand i of v.
 func (g *Graph) Arg(v Value, i int32) Value { return g.operands[g.Nodes[v].args.Start+i] }

@@ -13,13 +13,17 @@ const (
 
 const maxHoistDepth = 4
 
-// place moves a new instruction before the loops in which its operands do not change, or adds it to Cost.
-func (g *Graph) place(n *Node, args []Value) {
-	if n.Op == ir.OpLoad && n.Bits != 0 {
-		g.Cost += Never
-		return
+// costOf returns that of running an instruction in vain.
+func costOf(op ir.Op) int {
+	if op == ir.OpSDiv || op == ir.OpUDiv || op == ir.OpFDiv || op == ir.OpSqrt || op.Is(ir.Derived) {
+		return Slow
 	}
-	loop := g.tree.LoopOf(g.Block)
+	return 1
+}
+
+// hoist moves a new instruction before the loops in which its operands do not change, and reports whether there are any.
+func (g *Graph) hoist(n *Node, args []Value) bool {
+	loop := g.loop
 	for depth := 0; depth < maxHoistDepth && loop != dom.NoLoop; depth++ {
 		before := g.tree.Loops[loop].Idom
 		if !g.availableIn(before, args) {
@@ -31,13 +35,7 @@ func (g *Graph) place(n *Node, args []Value) {
 			n.Block = before
 		}
 	}
-	switch {
-	case n.Block != g.Block:
-	case n.Op == ir.OpSDiv, n.Op == ir.OpUDiv, n.Op == ir.OpFDiv, n.Op == ir.OpSqrt, n.Op.Is(ir.Derived):
-		g.Cost += Slow
-	default:
-		g.Cost++
-	}
+	return n.Block != g.Block
 }
 
 func (g *Graph) availableIn(b ir.Block, args []Value) bool {

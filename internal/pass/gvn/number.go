@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
@@ -15,42 +16,39 @@ import (
 // come in the dominator tree's pre-order, so a node that does not dominate this
 // block will not dominate a later one, and gives up its place.
 func (g *Graph) Number(op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, args []Value) Value {
-	matches := func(v Value) bool {
-		n := &g.Nodes[v]
-		return n.Op == op && n.Kind == kind && n.Type == t && n.Bits == bits && slices.Equal(g.Args(v), args)
-	}
 	youngest := None
 	for _, arg := range args {
 		youngest = max(youngest, arg)
 	}
-	old := g.Nodes[youngest].user
-	var entry *slot
-	if youngest == None || old != None && !matches(old) {
+	entry := &g.Nodes[youngest].user
+	if youngest == None || *entry != None && !g.matches(*entry, op, kind, t, bits, args) {
 		hash := hashOf(op, kind, t, bits, args)
-		i := g.table.home(hash)
-		for g.table.slots[i].v != None && (g.table.slots[i].hash != hash || !matches(g.table.slots[i].v)) {
-			i = g.table.after(i)
+		s := g.table.first(hash)
+		for ; g.table.slots[s].v != None; s = g.table.after(s) {
+			if found := g.table.slots[s]; found.hash == hash && g.matches(found.v, op, kind, t, bits, args) {
+				break
+			}
 		}
-		entry = &g.table.slots[i]
-		entry.hash = hash
-		old = entry.v
+		entry = g.table.claim(s, hash)
 	}
-	if old != None && (g.Nodes[old].Block == ir.Entry || g.tree.Dominates(g.Nodes[old].Block, g.Block)) {
+	if old := *entry; old != None && (g.Nodes[old].Block == ir.Entry || g.tree.Dominates(g.Nodes[old].Block, g.Block)) {
 		return old
 	}
+	*entry = Value(len(g.Nodes))
 	v := g.Add(op, kind, t, bits, args)
-	if kind == ir.Result {
-		g.place(&g.Nodes[v], args)
-	}
-	if entry == nil {
-		g.Nodes[youngest].user = v
-		return v
-	}
-	entry.v = v
-	if old == None {
-		g.table.added()
+	switch {
+	case kind != ir.Result:
+	case op == ir.OpLoad && bits != 0:
+		g.Cost += Never
+	case g.loop == dom.NoLoop || !g.hoist(&g.Nodes[v], args):
+		g.Cost += costOf(op)
 	}
 	return v
+}
+
+func (g *Graph) matches(v Value, op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, args []Value) bool {
+	n := &g.Nodes[v]
+	return n.Op == op && n.Kind == kind && n.Type == t && n.Bits == bits && slices.Equal(g.ArgsOf(n), args)
 }
 
 func hashOf(op ir.Op, kind ir.ValueKind, t ir.Type, key uint64, args []Value) uint32 {
@@ -81,11 +79,25 @@ func (t *table) reset(instrs int) {
 func (t *table) home(hash uint32) int { return int(uint64(hash) * uint64(len(t.slots)) >> 32) }
 func (t *table) after(i int) int      { return (i + 1) & (len(t.slots) - 1) }
 
-func (t *table) added() {
-	t.used++
-	if 2*t.used <= len(t.slots) {
-		return
+// first makes room for one more node, and returns the slot at which the search for a hash starts.
+func (t *table) first(hash uint32) int {
+	if 2*t.used >= len(t.slots) {
+		t.grow()
 	}
+	return t.home(hash)
+}
+
+// claim returns the place for the node in a slot, which must then be filled.
+func (t *table) claim(i int, hash uint32) *Value {
+	s := &t.slots[i]
+	if s.v == None {
+		t.used++
+	}
+	s.hash = hash
+	return &s.v
+}
+
+func (t *table) grow() {
 	t.slots, t.spare = scratch.Zeroed(t.spare, 4*len(t.slots)), t.slots
 	for _, s := range t.spare {
 		if s.v != None {

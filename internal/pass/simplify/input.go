@@ -3,6 +3,7 @@ package simplify
 import (
 	"github.com/coalesce/coalesce/internal/pass/fold"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/walk"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -12,12 +13,12 @@ type input struct {
 	b        *fold.Builder
 	readOnly []bool  // by global
 	nodes    []value // by value
-	mentions []int32 // by value; empty until they are asked for
+	counts   []int32 // by value; empty until they are asked for
 }
 
 func (in *input) reset(f *ir.Func, b *fold.Builder, readOnly []bool) {
 	in.f, in.b, in.readOnly = f, b, readOnly
-	in.nodes, in.mentions = scratch.Zeroed(in.nodes, len(f.Values)), in.mentions[:0]
+	in.nodes, in.counts = scratch.Zeroed(in.nodes, len(f.Values)), in.counts[:0]
 }
 
 // define also names the node after the first value that has a hint, or else after the first.
@@ -52,13 +53,10 @@ func (in *input) literal(v ir.Value) value {
 	return b.Undef(def.Type)
 }
 
-// uses counts those of a parameter.
-func (in *input) uses(param ir.Value) int32 {
-	if len(in.mentions) == 0 {
-		in.mentions = scratch.Zeroed(in.mentions, len(in.f.Values))
-		for _, operand := range in.f.Operands {
-			in.mentions[operand]++
-		}
+// uses counts those of a value.
+func (in *input) uses(v ir.Value) int32 {
+	if len(in.counts) == 0 {
+		in.counts = walk.CountUses(in.counts, in.f)
 	}
-	return in.mentions[param] - 1 // the list of its block's parameters is among the operands
+	return in.counts[v]
 }

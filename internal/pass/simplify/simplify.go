@@ -86,7 +86,7 @@ func (s *simplifier) run(e *edit.Editor, target *pass.Target, readOnly []bool) (
 	s.flow.reset(&s.input, &s.memory, tree)
 	for _, block := range tree.Order {
 		code := f.Blocks[block].Instrs
-		b.Block, b.Instr, b.Cost = block, code.Start, 0
+		b.Enter(block, code.Start)
 		if !s.flow.enter() {
 			continue
 		}

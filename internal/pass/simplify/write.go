@@ -39,9 +39,10 @@ func (w *writer) write(e *edit.Editor, fl *flow) *ir.Func {
 		}
 	}
 	w.dropTrivialPhis()
-	size := w.markNeeded(fl.memory.effects)
-	w.dropDeadParams(&size)
-	e.BeginEmpty(size)
+	w.markNeeded(fl.memory.effects)
+	w.dropDeadParams()
+	nodes, blocks := len(w.b.Nodes), len(w.leaders)
+	e.BeginEmpty(edit.Size{Values: nodes, Instrs: nodes + blocks, Operands: w.b.Operands() + len(w.lists) + blocks, Blocks: blocks, Edges: len(w.edges)})
 	w.writeValues()
 	w.skipEmptyBlocks()
 	for _, b := range w.leaders {
@@ -69,8 +70,8 @@ func (w *writer) dropTrivialPhis() {
 	prune.TrivialPhis(w.phis, w.actual)
 }
 
-// markNeeded works backwards from the effects and the terminators, and measures what it meets.
-func (w *writer) markNeeded(effects []value) (size edit.Size) {
+// markNeeded works backwards from the effects and the terminators.
+func (w *writer) markNeeded(effects []value) {
 	nodes, needed := w.b.Nodes, &w.needed
 	needed.Reset(len(nodes))
 	needed.Mark(w.params(&w.blocks[ir.Entry])...)
@@ -78,41 +79,29 @@ func (w *writer) markNeeded(effects []value) (size edit.Size) {
 		needed.Mark(w.ending(b).operand)
 	}
 	needed.Mark(effects...)
-	needed.Mark(none) // which is a value of every function
 	for v := range needed.Pending() {
-		size.Values++
-		switch {
-		case nodes[v].Kind != ir.Param:
-			args := w.b.Args(v)
-			needed.Mark(args...)
-			size.Operands += len(args)
-			if nodes[v].Kind == ir.Result {
-				size.Instrs++
-			}
+		switch n := &nodes[v]; {
+		case n.Kind != ir.Param:
+			needed.Mark(w.b.ArgsOf(n)...)
 		case w.actual[v] != int32(v):
 			needed.Mark(value(w.actual[v]))
 		default:
-			for e := range w.into(&w.blocks[nodes[v].Block]) {
+			for e := range w.into(&w.blocks[n.Block]) {
 				needed.Mark(w.passed(e, w.column(v)))
 			}
 		}
 	}
-	return size
 }
 
 func (w *writer) isKept(v value) bool { return w.needed.Live[v] && w.actual[v] == int32(v) }
 
-// dropDeadParams also adds the blocks to the size.
-func (w *writer) dropDeadParams(size *edit.Size) {
+func (w *writer) dropDeadParams() {
 	for _, leader := range w.leaders {
-		b := &w.blocks[leader]
-		params := slices.DeleteFunc(w.params(b), func(v value) bool { return !w.isKept(v) })
-		b.params.End = b.params.Start + int32(len(params))
-		size.Operands += 1 + len(params)*(1+len(w.f.In(leader)))
-		size.Edges += w.ending(leader).out.Len()
+		if b := &w.blocks[leader]; b.params.Len() > 0 {
+			params := slices.DeleteFunc(w.params(b), func(v value) bool { return !w.isKept(v) })
+			b.params.End = b.params.Start + int32(len(params))
+		}
 	}
-	size.Blocks = len(w.leaders)
-	size.Instrs += len(w.leaders)
 }
 
 // skipEmptyBlocks leads edges past the blocks that only jump on.
@@ -202,19 +191,7 @@ func (w *writer) writeValue(v value, n *gvn.Node) ir.Value {
 func (w *writer) writeBlock(leader ir.Block) {
 	b, end := &w.blocks[leader], w.ending(leader)
 	w.e.Open(leader, w.idsOf(w.params(b)...)...)
-	ids := w.ids
-	for v := w.code[leader].first; v != none; v = w.next[v] {
-		n, operands := &w.b.Nodes[v], w.b.Args(v)
-		source := &w.f.Instrs[n.Instr]
-		in, args := w.e.Append(len(operands))
-		in.Op, in.Result, in.Pos = n.Op, ids[v], source.Pos
-		if source.Sym != 0 && n.Op.Is(ir.Calls) {
-			in.Sym = source.Sym
-		}
-		for i, operand := range operands {
-			args[i] = ids[operand]
-		}
-	}
+	w.writeCode(w.code[leader].first)
 	w.e.Pos = w.f.Terminator(b.last).Pos
 	if end.operand == none {
 		w.e.Op(end.exit, ir.Void)
@@ -224,6 +201,23 @@ func (w *writer) writeBlock(leader ir.Block) {
 	for e := end.out.Start; e < end.out.End; e++ {
 		w.writeEdge(w.onward(e), w.f.Edges[e].Case)
 	}
+}
+
+func (w *writer) writeCode(first value) {
+	ids, nodes, sources, list := w.ids, w.b.Nodes, w.f.Instrs, w.e.Out.Operands
+	for v := first; v != none; v = w.next[v] {
+		n, in := &nodes[v], scratch.Push(&w.e.Out.Instrs)
+		source := &sources[n.Instr]
+		in.Op, in.Result, in.Pos, in.Args.Start = n.Op, ids[v], source.Pos, int32(len(list))
+		if n.Op.Is(ir.Calls) {
+			in.Sym = source.Sym
+		}
+		for _, operand := range w.b.ArgsOf(n) {
+			list = append(list, ids[operand])
+		}
+		in.Args.End = int32(len(list))
+	}
+	w.e.Out.Operands = list
 }
 
 func (w *writer) writeEdge(e int32, selector uint64) {

@@ -38,13 +38,10 @@ func (b *Builder) push(v value) { b.stack = append(b.stack, v) }
 // Pure returns the result of an instruction that may be shared, hoisted and run
 // speculatively. A large aggregate is none of these: living longer would cost it a copy.
 func (b *Builder) Pure(op ir.Op, t ir.Type, args ...value) value {
-	switch {
-	case b.isAggregate(t):
+	if b.isAggregate(t) {
 		return b.Explode(b.Fixed(op, t, args...))
-	case b.IsSplit(t):
-		return b.Explode(b.Number(op, ir.Result, t, 0, args))
 	}
-	return b.Number(op, ir.Result, t, 0, args)
+	return b.Explode(b.Number(op, ir.Result, t, 0, args))
 }
 
 // AppendLeaves appends those of v.

@@ -72,6 +72,11 @@ func (s *splitTypes) factsOf(t ir.Type) *typeFacts {
 // IsSplit reports whether values of type t are held as their parts.
 func (s *splitTypes) IsSplit(t ir.Type) bool { return s.unsplit>>t&1 == 0 && s.leaves(t) != whole }
 
+// IsUnsplit reports at once whether three types are known to be scalars or whole vectors.
+func (s *splitTypes) IsUnsplit(a, b, c ir.Type) bool {
+	return s.unsplit>>a&(s.unsplit>>b)&(s.unsplit>>c)&1 != 0
+}
+
 func (s *splitTypes) leaves(t ir.Type) int16 {
 	if s.factsOf(t).leaves == 0 {
 		n := s.countLeaves(t)

@@ -41,7 +41,7 @@ var faults = []fault{
 	{"folding negates an ordered comparison despite NaN", "internal/pass/fold/algebra.go", "ir.OpFEq: ir.OpFNe, ir.OpFNe: ir.OpFEq,", "ir.OpFEq: ir.OpFNe, ir.OpFNe: ir.OpFEq, ir.OpFLt: ir.OpFGe,", "internal/pass"},
 	{"folding multiplies by a reciprocal that f16 lacks", "internal/pass/fold/algebra.go", "exponent > -14", "exponent > -24", "internal/pass"},
 	{"lowering shares a load across a join", "internal/pass/simplify/flow.go", "fl.blocks[fl.edges[e].from].version != fl.memory.version", "e == noEdge", "internal/pass"},
-	{"lowering hoists a load of writable memory", "internal/pass/gvn/hoist.go", "n.Op == ir.OpLoad && n.Bits != 0", "false", "internal/pass"},
+	{"lowering hoists a load of writable memory", "internal/pass/gvn/number.go", "op == ir.OpLoad && bits != 0", "false", "internal/pass"},
 	{"lowering shares a load across a barrier", "internal/pass/simplify/memory.go", "\tm.newVersion()\n\tv :=", "\tif op != ir.OpBarrier {\n\t\tm.newVersion()\n\t}\n\tv :=", "internal/pass"},
 	{"lowering promotes a local that an edge passes", "internal/pass/promote/escape.go", "f.EdgeArgs(&f.Edges[i])...", "f.EdgeArgs(&f.Edges[i])[:0]...", "internal/pass"},
 	{"lowering promotes a private global that a callee uses", "internal/pass/inline/plan.go", "s.callers == 0 && !s.keepsCalls", "s.callers == 0", "internal/pass"},
