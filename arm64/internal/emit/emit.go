@@ -46,34 +46,27 @@ type Options struct {
 
 // Emitter holds memory that is reused from function to function. The zero Emitter is ready for use.
 type Emitter struct {
-	p       *mach.Func
-	a       *regalloc.Result
-	options Options
-	code    []asm.Inst
+	memory
+	layout
+	switcher switcher
+
 	origins []Origin
 	counts  Counts
 	filled  mach.Set // the registers that have held a value
-	labels  int
-	pool    []string
-	pooled  []int32          // by literal: 1 + its index in pool
-	numbers map[uint64]int64 // the indices in pool of integers
+	pooled  []int32  // by literal: 1 + its index in the pool
 	pos     ir.Pos
 	weight  int64 // of the block or edge at hand
-	cases   []switchCase
-	used    []bool  // by label
-	marks   []int32 // where code has its labels
-	frame
-	layout
 }
 
 // Emit returns the code of p, which a has placed.
 func (e *Emitter) Emit(p *mach.Func, a *regalloc.Result, options Options) (Output, error) {
-	e.p, e.a, e.options = p, a, options
-	if err := e.planFrame(); err != nil {
+	e.options, e.switcher.writer, e.switcher.protected = options, &e.writer, options.Protected
+	if err := e.plan(p, a); err != nil {
 		return Output{}, err
 	}
-	e.arrange()
-	if e.body(); e.usesLink && !e.record {
+	e.arrange(p, a)
+	e.body()
+	if e.usesLink && !e.record {
 		e.record = true // which moves the arguments on the stack further off
 		e.body()
 	}
@@ -84,10 +77,10 @@ func (e *Emitter) Emit(p *mach.Func, a *regalloc.Result, options Options) (Outpu
 func (e *Emitter) body() {
 	p, arguments := e.p, e.p.OperandsOf(0)
 	expected := len(p.Instrs) + len(e.a.Edits) + len(e.sequence) + len(p.Edges) + 2*len(arguments)
-	e.code, e.origins = slices.Grow(e.code[:0], expected+expected/8), slices.Grow(e.origins[:0], expected+expected/4)
+	e.start(expected+expected/8, len(e.nodes), p.Data)
+	e.origins = slices.Grow(e.origins[:0], expected+expected/4)
 	e.counts, e.filled = Counts{Values: len(arguments)}, 0
-	e.labels, e.pos = len(e.nodes), p.Source.Pos
-	e.pool, e.pooled, e.numbers = append(e.pool[:0], p.Data...), scratch.Zeroed(e.pooled, len(p.Literals)), scratch.Emptied(e.numbers)
+	e.pos, e.pooled = p.Source.Pos, scratch.Zeroed(e.pooled, len(p.Literals))
 	for _, argument := range arguments {
 		e.note(argument.Value, mach.FromAllocator(argument.Reg))
 	}
@@ -110,8 +103,7 @@ func (e *Emitter) body() {
 		}
 		e.note(regalloc.None, mach.Nowhere)
 	}
-	e.counts.Registers = e.filled.Len()
-	e.survey()
+	e.counts.Registers, e.counts.Instructions = e.filled.Len(), e.finish()
 }
 
 func (e *Emitter) block(b ir.Block, next int32) {
@@ -151,17 +143,11 @@ func (e *Emitter) block(b ir.Block, next int32) {
 		e.add(in)
 		e.jump(other, next)
 	case mach.Switch:
-		e.dispatch(in.R[1], in.Size, edges, next)
+		e.switcher.dispatch(&e.layout, in.R[1], in.Size, edges, next)
 	case mach.Return:
 		e.epilogue()
 	default:
 		e.add(asm.Inst{Op: asm.Brk, Imm: 1})
-	}
-}
-
-func (e *Emitter) jump(to, next int32) {
-	if to != next {
-		e.add(asm.Inst{Op: asm.Jump, Imm: int64(to)})
 	}
 }
 
@@ -308,51 +294,4 @@ func (e *Emitter) atomic(kind mach.Kind, in asm.Inst) {
 	e.op(asm.Stlxr, in.Size, mach.Scratch1, fresh, pointer)
 	e.add(asm.Inst{Op: asm.Cbnz, Size: asm.W, R: [4]asm.Reg{mach.Scratch1}, Imm: again})
 	e.add(asm.Inst{Op: asm.Label, Imm: done})
-}
-
-func (e *Emitter) add(in asm.Inst) { e.code = append(e.code, in) }
-
-func (e *Emitter) op(op asm.Op, size asm.Size, registers ...asm.Reg) {
-	e.immediate(op, size, 0, registers...)
-}
-
-func (e *Emitter) immediate(op asm.Op, size asm.Size, n int64, registers ...asm.Reg) {
-	in := asm.Inst{Op: op, Size: size, Imm: n}
-	copy(in.R[:], registers)
-	e.add(in)
-}
-
-func (e *Emitter) newLabel() int64 {
-	e.labels++
-	return int64(e.labels - 1)
-}
-
-// label defines a new label here.
-func (e *Emitter) label() int64 {
-	label := e.newLabel()
-	e.add(asm.Inst{Op: asm.Label, Imm: label})
-	return label
-}
-
-// survey counts the instructions, and drops the labels that none leads to.
-func (e *Emitter) survey() {
-	e.used, e.marks = scratch.Zeroed(e.used, e.labels), e.marks[:0]
-	code, count := e.code, 0
-	for i := range code {
-		switch in := &code[i]; {
-		case in.Op.IsCode():
-			count++
-			if in.Op.Is(asm.Branches) {
-				e.used[in.Imm] = true
-			}
-		case in.Op == asm.Label:
-			e.marks = append(e.marks, int32(i))
-		}
-	}
-	e.counts.Instructions = count
-	for _, i := range e.marks {
-		if !e.used[code[i].Imm] {
-			code[i].Op = asm.Nothing
-		}
-	}
 }

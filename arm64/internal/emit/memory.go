@@ -13,55 +13,35 @@ const (
 	bytesPerTurn    = 128 // of a copying loop
 )
 
-// scratch returns r, having noted whether it is the link register.
-func (e *Emitter) scratch(r asm.Reg) asm.Reg {
-	e.usesLink = e.usesLink || r == asm.LR
-	return r
-}
-
-// offset sets dst to an address at any distance from a base.
-func (e *Emitter) offset(dst asm.Reg, from mach.Loc, n int64) {
-	base, start := e.base(from)
-	if n += start; n>>24 != 0 {
-		e.number(e.scratch(mach.Scratch2), uint64(n))
-		e.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: asm.UXTX, R: [4]asm.Reg{dst, base, mach.Scratch2}})
-		return
-	}
-	if high := n &^ 0xfff; high != 0 {
-		e.immediate(asm.AddImm, asm.X, high, dst, base)
-		base = dst
-	}
-	if low := n & 0xfff; low != 0 || base != dst {
-		e.immediate(asm.AddImm, asm.X, low, dst, base)
-	}
-}
+// memory writes loads, stores and copies, at any distance from their bases.
+type memory struct{ frame }
 
 // address sets dst to the address that in's R[1], R[2] and Imm make up.
-func (e *Emitter) address(dst asm.Reg, in *asm.Inst) {
-	base, offset := e.base(in.R[1])
+func (m *memory) address(dst asm.Reg, in *asm.Inst) {
+	base, offset := m.base(in.R[1])
 	if in.R[2] != asm.ZR {
-		e.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{dst, base, in.R[2]}})
+		m.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{dst, base, in.R[2]}})
 		base = dst
 	}
-	e.offset(dst, base, offset+in.Imm)
+	m.offset(dst, base, offset+in.Imm)
 }
 
 // access emits a load or a store, forming in spare whatever part of the address the instruction cannot hold.
-func (e *Emitter) access(in asm.Inst, spare asm.Reg) {
-	base, offset := e.base(in.R[1])
+func (m *memory) access(in asm.Inst, spare asm.Reg) {
+	base, offset := m.base(in.R[1])
 	offset += in.Imm
 	if index := in.R[2]; index != asm.ZR {
 		if (in.Amount == 0 || in.Amount == uint8(in.Size)) && (offset == 0 || !asm.FitsOffset(in.Size, offset)) {
 			if offset != 0 {
-				e.offset(spare, base, offset)
+				m.offset(spare, base, offset)
 				base = spare
 			}
 			in.Op, in.R[1], in.Imm = in.Op-asm.Ldr+asm.LdrReg, base, 0
-			e.add(in)
+			m.add(in)
 			return
 		}
-		if sum := (asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{spare, base, index}}); !e.stillHolds(&sum) {
-			e.add(sum)
+		if sum := (asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: in.Mod, Amount: in.Amount, R: [4]asm.Reg{spare, base, index}}); !m.stillHolds(&sum) {
+			m.add(sum)
 		}
 		base = spare
 	}
@@ -70,19 +50,19 @@ func (e *Emitter) access(in asm.Inst, spare asm.Reg) {
 		if !asm.FitsOffset(in.Size, near) {
 			near = 0
 		}
-		e.offset(e.scratch(spare), base, offset-near)
+		m.offset(m.scratch(spare), base, offset-near)
 		base, offset = spare, near
 	}
-	if in = (asm.Inst{Op: in.Op, Size: in.Size, Imm: offset, R: [4]asm.Reg{in.R[0], base}}); !e.pair(&in) {
-		e.add(in)
+	if in = (asm.Inst{Op: in.Op, Size: in.Size, Imm: offset, R: [4]asm.Reg{in.R[0], base}}); !m.pair(&in) {
+		m.add(in)
 	}
 }
 
 // stillHolds reports whether a sum was made just before, as for another field of one element, and nothing has changed its registers.
-func (e *Emitter) stillHolds(sum *asm.Inst) bool {
+func (m *memory) stillHolds(sum *asm.Inst) bool {
 	const window = 16
-	for at := len(e.code) - 1; at >= max(len(e.code)-window, 0); at-- {
-		in := &e.code[at]
+	for at := len(m.code) - 1; at >= max(len(m.code)-window, 0); at-- {
+		in := &m.code[at]
 		if *in == *sum {
 			return sum.R[0] != sum.R[1] && sum.R[0] != sum.R[2]
 		}
@@ -99,8 +79,8 @@ func (e *Emitter) stillHolds(sum *asm.Inst) bool {
 }
 
 // pair joins a load or a store to the instruction before it, if that does the same to the neighbouring bytes.
-func (e *Emitter) pair(in *asm.Inst) bool {
-	last := &e.code[len(e.code)-1]
+func (m *memory) pair(in *asm.Inst) bool {
+	last := &m.code[len(m.code)-1]
 	if last.Op != in.Op || last.Size != in.Size || last.R[1] != in.R[1] || in.Size < asm.S || !tuning.On(tuning.Pairs) {
 		return false
 	}
@@ -130,19 +110,19 @@ func (e *Emitter) pair(in *asm.Inst) bool {
 }
 
 // load and store leave x16 and x17 alone, since a parallel move may be using both.
-func (e *Emitter) load(r asm.Reg, from mach.Loc, offset int64, bytes int) {
-	e.transfer(asm.Ldr, asm.FLdr, r, from, offset, bytes)
+func (m *memory) load(r asm.Reg, from mach.Loc, offset int64, bytes int) {
+	m.transfer(asm.Ldr, asm.FLdr, r, from, offset, bytes)
 }
 
-func (e *Emitter) store(r asm.Reg, to mach.Loc, offset int64, bytes int) {
-	e.transfer(asm.Str, asm.FStr, r, to, offset, bytes)
+func (m *memory) store(r asm.Reg, to mach.Loc, offset int64, bytes int) {
+	m.transfer(asm.Str, asm.FStr, r, to, offset, bytes)
 }
 
-func (e *Emitter) transfer(op, ofVector asm.Op, r asm.Reg, base mach.Loc, offset int64, bytes int) {
+func (m *memory) transfer(op, ofVector asm.Op, r asm.Reg, base mach.Loc, offset int64, bytes int) {
 	if r.IsVector() {
 		op = ofVector
 	}
-	e.access(asm.Inst{Op: op, Size: mach.SizeOf(bytes), Imm: offset, R: [4]asm.Reg{r, base, asm.ZR}}, mach.Scratch2)
+	m.access(asm.Inst{Op: op, Size: mach.SizeOf(bytes), Imm: offset, R: [4]asm.Reg{r, base, asm.ZR}}, mach.Scratch2)
 }
 
 // cursor is a place in memory that a copy works through. A base of ZR reads as zeros.
@@ -152,30 +132,30 @@ type cursor struct {
 }
 
 // reach returns a place from which pairs reach so many bytes, moved into spare if need be.
-func (e *Emitter) reach(from mach.Loc, offset int64, bytes int, spare asm.Reg) cursor {
-	base, start := e.base(from)
+func (m *memory) reach(from mach.Loc, offset int64, bytes int, spare asm.Reg) cursor {
+	base, start := m.base(from)
 	if offset += start; base == asm.ZR || bytes <= maxStraightCopy && asm.FitsPair(asm.Q, offset) && offset+int64(bytes) <= 1024 {
 		return cursor{base, offset}
 	}
-	e.offset(spare, base, offset)
+	m.offset(spare, base, offset)
 	return cursor{spare, 0}
 }
 
 // copy copies bytes through the scratch registers, in a loop if they are many.
-func (e *Emitter) copy(dst mach.Loc, dstOffset int64, src mach.Loc, srcOffset int64, bytes int) {
-	a, b := e.options.VectorScratch.First(), e.options.VectorScratch.Last()
-	to, from := e.reach(dst, dstOffset, bytes, mach.Scratch1), e.reach(src, srcOffset, bytes, mach.Scratch0)
+func (m *memory) copy(dst mach.Loc, dstOffset int64, src mach.Loc, srcOffset int64, bytes int) {
+	a, b := m.options.VectorScratch.First(), m.options.VectorScratch.Last()
+	to, from := m.reach(dst, dstOffset, bytes, mach.Scratch1), m.reach(src, srcOffset, bytes, mach.Scratch0)
 	if src == asm.ZR {
-		e.op(asm.VMovi, 0, a)
+		m.op(asm.VMovi, 0, a)
 		b = a
 	}
 	if bytes > maxStraightCopy {
-		e.repeat(e.scratch(mach.Scratch2), int64(bytes/bytesPerTurn), func() {
+		m.repeat(m.scratch(mach.Scratch2), int64(bytes/bytesPerTurn), func() {
 			for range bytesPerTurn / 32 {
 				if src != asm.ZR {
-					e.immediate(asm.FLdpPost, asm.Q, 32, a, b, from.base)
+					m.immediate(asm.FLdpPost, asm.Q, 32, a, b, from.base)
 				}
-				e.immediate(asm.FStpPost, asm.Q, 32, a, b, to.base)
+				m.immediate(asm.FStpPost, asm.Q, 32, a, b, to.base)
 			}
 		})
 		bytes %= bytesPerTurn
@@ -187,18 +167,9 @@ func (e *Emitter) copy(dst mach.Loc, dstOffset int64, src mach.Loc, srcOffset in
 			load, store, via = asm.FLdp, asm.FStp, []asm.Reg{a, b}
 		}
 		if src != asm.ZR {
-			e.immediate(load, size, from.offset+done, append(via, from.base)...)
+			m.immediate(load, size, from.offset+done, append(via, from.base)...)
 		}
-		e.immediate(store, size, to.offset+done, append(via, to.base)...)
+		m.immediate(store, size, to.offset+done, append(via, to.base)...)
 		done += int64(len(via) * size.Bytes())
 	}
-}
-
-// repeat emits a loop that runs its body at least once and leaves the flags alone.
-func (e *Emitter) repeat(counter asm.Reg, times int64, body func()) {
-	e.number(counter, uint64(times))
-	again := e.label()
-	body()
-	e.immediate(asm.SubImm, asm.X, 1, counter, counter)
-	e.immediate(asm.Cbnz, asm.X, again, counter)
 }

@@ -1,9 +1,6 @@
 package emit
 
 import (
-	"encoding/binary"
-	"math/bits"
-
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/internal/round"
@@ -87,31 +84,6 @@ func (e *Emitter) intLiteral(dst asm.Reg, l mach.Literal) {
 	}
 }
 
-// number makes n in one or two instructions, or else loads it.
-func (e *Emitter) number(dst asm.Reg, n uint64) {
-	size := asm.X
-	if n>>32 == 0 {
-		size = asm.W
-	}
-	if asm.FitsMov(size, int64(n)) {
-		e.immediate(asm.MovImm, size, int64(n), dst)
-		return
-	}
-	for shift := (bits.Len64(n) - 1) &^ 15; shift >= 0; shift -= 16 {
-		for _, rest := range [...]uint64{n &^ (0xffff << shift), n | 0xffff<<shift} {
-			if asm.FitsMov(size, int64(rest)) {
-				e.immediate(asm.MovImm, size, int64(rest), dst)
-				e.add(asm.Inst{Op: asm.Movk, Size: size, Amount: uint8(shift), Imm: int64(n >> shift & 0xffff), R: [4]asm.Reg{dst}})
-				return
-			}
-		}
-	}
-	if _, known := e.numbers[n]; !known {
-		e.numbers[n] = e.addToPool(n, 0, 8)
-	}
-	e.immediate(asm.LdrLit, asm.X, e.numbers[n], dst)
-}
-
 func (e *Emitter) vectorLiteral(dst asm.Reg, v regalloc.Value) {
 	l, bytes := e.p.Literal(v), e.p.Bytes(v)
 	switch {
@@ -128,13 +100,4 @@ func (e *Emitter) vectorLiteral(dst asm.Reg, v regalloc.Value) {
 		}
 		e.immediate(asm.FLdrLit, mach.SizeOf(bytes), int64(*pooled-1), dst)
 	}
-}
-
-// addToPool adds the first bytes of two words to the function's pool, and returns their index.
-func (e *Emitter) addToPool(low, high uint64, bytes int) int64 {
-	var buffer [16]byte
-	binary.LittleEndian.PutUint64(buffer[:], low)
-	binary.LittleEndian.PutUint64(buffer[8:], high)
-	e.pool = append(e.pool, string(buffer[:bytes]))
-	return int64(len(e.pool) - 1)
 }

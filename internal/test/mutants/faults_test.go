@@ -66,7 +66,7 @@ var faults = []fault{
 	{"arm64: less or equal holds for NaN", "arm64/internal/isel/condition.go", "ir.OpFLe: asm.LS", "ir.OpFLe: asm.LE", "arm64"},
 	{"arm64: a load is paired with one that changes its base", "arm64/internal/emit/memory.go", " || last.R[0] == in.R[1])", ")", "arm64"},
 	{"arm64: an address is reused after its index has changed", "arm64/internal/emit/memory.go", "slices.Contains(sum.R[:3], in.R[i])", "slices.Contains(sum.R[:2], in.R[i])", "arm64"},
-	{"arm64: the rest of a large frame is not probed", "arm64/internal/emit/frame.go", "e.size >= page/2", "false", "arm64"},
+	{"arm64: the rest of a large frame is not probed", "arm64/internal/emit/frame.go", "f.size >= page/2", "false", "arm64"},
 	{"arm64: an array is overwritten by the select that reads it", "arm64/internal/isel/address.go", "s.emit(mach.Plain, asm.Inst{}, nothing, other.Value)", "_ = other", "arm64"},
 	{"the checker ignores how wide a move is", "check/prove.go", "if e.bytes < c.bytes {", "if false {", "check"},
 	{"the checker follows uniform values along the lanes' edges", "check/allocation.go", "e.Kind == regalloc.BothEdge || e.Kind == v.kind", "e.Kind != regalloc.WaveEdge", "check"},
