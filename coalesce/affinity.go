@@ -23,7 +23,7 @@ type problem struct {
 	order []ir.Value // the values that get registers, in pre-order
 	// The nodes are those of them that may share a register for a reason: an affinity, or a variable that stays.
 	nodes      []ir.Value
-	nodeOf     []int32    // by value, for those of order: its node, or noNode
+	nodeOf     []int32    // by value: its node, or noNode
 	valuesOf   []int32    // by variable that stays: how many it has
 	affinities []Affinity // those of one edge are next to each other
 }
@@ -80,19 +80,23 @@ func (p *problem) countVariables() {
 }
 
 func (p *problem) number() {
-	p.nodeOf, p.nodes = scratch.Sized(p.nodeOf, len(p.f.Values)), p.nodes[:0]
-	for _, v := range p.order {
-		p.nodeOf[v] = noNode
-	}
+	p.nodeOf, p.nodes = scratch.Filled(p.nodeOf, len(p.f.Values), noNode), p.nodes[:0]
+	nodeOf := p.nodeOf
 	for _, a := range p.affinities {
-		p.nodeOf[a.Src], p.nodeOf[a.Dst] = 0, 0
+		nodeOf[a.Src], nodeOf[a.Dst] = 0, 0
 	}
-	if len(p.affinities) == 0 && p.variables == 0 {
+	if p.variables > 0 {
+		for _, v := range p.order {
+			if p.valuesOf[p.f.Values[v].Variable] > 1 {
+				nodeOf[v] = 0
+			}
+		}
+	} else if len(p.affinities) == 0 {
 		return
 	}
 	for _, v := range p.order {
-		if p.nodeOf[v] != noNode || p.variables > 0 && p.valuesOf[p.f.Values[v].Variable] > 1 {
-			p.nodeOf[v], p.nodes = int32(len(p.nodes)), scratch.Append(p.nodes, v)
+		if nodeOf[v] != noNode {
+			nodeOf[v], p.nodes = int32(len(p.nodes)), scratch.Append(p.nodes, v)
 		}
 	}
 }

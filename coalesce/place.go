@@ -57,24 +57,35 @@ type pool struct {
 // place fills RegOf and Registers.
 func (p *placer) place(problem *problem, groups *groups, result *Allocation, reuse bool) {
 	p.problem, p.groups = problem, groups
-	p.registers, p.pools, p.flat, p.point = p.registers[:0], p.pools[:0], p.flat[:0], 0
+	p.registers, p.pools, p.flat = p.registers[:0], p.pools[:0], p.flat[:0]
 	p.homes = scratch.Filled(p.homes, len(p.settled), NoReg)
+	values, nodeOf, regOf := problem.f.Values, problem.nodeOf, result.RegOf
 	for _, v := range problem.order {
 		var r Reg
-		switch node, def := problem.nodeOf[v], &problem.f.Values[v]; {
+		switch node, def := nodeOf[v], &values[v]; {
+		case node == noNode && problem.isBrief(v, def):
+			r = p.placeBrief(def, problem.live.InBlock(int32(v)))
 		case problem.isSettled(def):
 			r = p.homeOf(def)
 		case node == noNode:
-			r = p.placeAlone(v, def)
+			var alone group
+			p.describe(problem, &alone, def)
+			p.occupy(&alone, p.live.Of(v))
+			r = p.placeGroup(&alone, v)
 		case groups.leader[node] == node:
 			r = p.placeGroup(&groups.of[node], v)
 		default:
-			r = result.RegOf[problem.nodes[groups.leader[node]]]
+			r = regOf[problem.nodes[groups.leader[node]]]
 		}
-		result.RegOf[v] = r
+		regOf[v] = r
 		p.registers[r].members++
 	}
 	p.publish(result, reuse)
+}
+
+// isBrief reports whether v, which is no node, is an ordinary result that dies in its block.
+func (p *problem) isBrief(v ir.Value, def *ir.ValueDef) bool {
+	return def.Kind == ir.Result && def.Variable == 0 && def.Flags&ir.Exclusive == 0 && !p.options.KeepGroups && !p.live.LeavesBlock(int32(v))
 }
 
 // homeOf returns the register of a settled variable.
@@ -99,20 +110,27 @@ func (p *placer) newRegister(g *group, pool int32) Reg {
 	return Reg(len(p.registers) - 1)
 }
 
-// placeAlone places a value that is a group by itself.
-func (p *placer) placeAlone(v ir.Value, def *ir.ValueDef) Reg {
-	alone := group{name: def.Hint}
-	if def.Variable != 0 || def.Flags&ir.Exclusive != 0 {
-		alone.name = 0
-		p.describe(p.problem, &alone, def)
+// placeBrief places what most values are. Once one holds a register, nothing has to know of it, so it needs no list.
+func (p *placer) placeBrief(def *ir.ValueDef, live reach.Interval) Reg {
+	from, to := int32(live.From), int32(live.To)
+	id := p.poolAt(from, KeyOf(def).packed(), def.Hint)
+	pool, r := &p.pools[id], NoReg
+	if pool.paused != NoReg {
+		r = p.takeFitting(&pool.paused, nil, from, to)
 	}
-	// Most are results that die in their block. Once they hold a register, nothing has to know of them.
-	live := p.live.Of(v)
-	if def.Kind == ir.Result && !p.live.LeavesBlock(int32(v)) && !p.standsAlone(&alone) {
-		return p.share(&alone, v, int32(live[0].From), int32(live[0].To))
+	if r == NoReg && pool.free != NoReg {
+		r = pool.free
+		pool.free = p.registers[r].next
 	}
-	p.occupy(&alone, live)
-	return p.placeGroup(&alone, v)
+	if r == NoReg {
+		r = p.newRegister(&group{name: def.Hint}, id)
+	}
+	reg := &p.registers[r]
+	if reg.name != def.Hint {
+		reg.addName(def.Hint)
+	}
+	reg.next, p.release[to] = p.release[to], r
+	return r
 }
 
 // placeGroup is given the group's first member.
@@ -120,37 +138,19 @@ func (p *placer) placeGroup(g *group, first ir.Value) Reg {
 	if p.standsAlone(g) {
 		return p.newRegister(g, 0)
 	}
-	return p.share(g, first, p.links[g.head].from, p.links[g.head].to)
-}
-
-// share finds a register for a group whose first interval is [from, to). It has no list if that is all.
-func (p *placer) share(g *group, first ir.Value, from, to int32) Reg {
-	if len(p.pools) == 0 {
-		p.poolTable = scratch.Zeroed(p.poolTable, 1<<bits.Len(uint(len(p.order)+len(p.order)/4)))
-		p.release = scratch.Filled(p.release, p.live.Points()+1, NoReg)
-	}
-	p.releaseUpTo(from)
-	name := g.name
-	if p.options.Names == NamesIgnore {
-		name = 0
-	}
-	id := p.findPool(p.key(first).packed(), name)
+	from, to := p.links[g.head].from, p.links[g.head].to
+	id := p.poolAt(from, p.key(first).packed(), g.name)
 	pool, r := &p.pools[id], NoReg
 	if pool.paused != NoReg {
 		r = p.takeFitting(&pool.paused, g, from, to)
 	}
-	switch {
-	case r != NoReg || pool.free == NoReg:
-	case g.head == 0:
-		r = pool.free
-		pool.free = p.registers[r].next
-	default:
+	if r == NoReg && pool.free != NoReg {
 		r = p.takeFitting(&pool.free, g, from, to)
 	}
 	if r == NoReg {
 		r = p.newRegister(g, id)
-	} else if reg := &p.registers[r]; g.head != 0 || g.name != reg.name {
-		p.merge(reg, g)
+	} else {
+		p.merge(&p.registers[r], g)
 	}
 	p.hold(r, to)
 	return r
@@ -161,7 +161,21 @@ func (k Key) packed() uint64 {
 	return uint64(uint32(k.Type)) | uint64(k.Flags)<<40 | uint64(k.Class)<<48
 }
 
-func (p *placer) findPool(key uint64, name ir.Name) int32 {
+// poolAt moves the walk on to a point, and returns the pool of a key and a name.
+func (p *placer) poolAt(point int32, key uint64, name ir.Name) int32 {
+	if len(p.pools) == 0 {
+		p.poolTable = scratch.Zeroed(p.poolTable, 1<<bits.Len(uint(len(p.order)+len(p.order)/4)))
+		p.release = scratch.Filled(p.release, p.live.Points()+1, NoReg)
+		p.point = point
+	}
+	for ; p.point <= point; p.point++ {
+		for r := p.release[p.point]; r != NoReg; {
+			r = p.idle(r)
+		}
+	}
+	if p.options.Names == NamesIgnore {
+		name = 0
+	}
 	table, mask := p.poolTable, uint64(len(p.poolTable)-1)
 	for i := (key ^ uint64(name)<<16) * 0x9e3779b97f4a7c15 >> (bits.LeadingZeros64(mask) & 63); ; i = (i + 1) & mask {
 		found := table[i] - 1
@@ -180,21 +194,16 @@ func (p *placer) hold(r Reg, until int32) {
 	p.registers[r].next, p.release[until] = p.release[until], r
 }
 
-// releaseUpTo returns to their pools the registers that are busy until the point or earlier.
-func (p *placer) releaseUpTo(last int32) {
-	for point := p.point; point <= last; point++ {
-		for r := p.release[point]; r != NoReg; {
-			reg := &p.registers[r]
-			pool, next := &p.pools[reg.pool], reg.next
-			if reg.ahead != 0 && reg.advance(p.links, point) != 0 {
-				reg.next, pool.paused = pool.paused, r
-			} else {
-				reg.next, pool.free = pool.free, r
-			}
-			r = next
-		}
+// idle returns a register to its pool, and gives the next in the list that it was in.
+func (p *placer) idle(r Reg) (next Reg) {
+	reg := &p.registers[r]
+	list := &p.pools[reg.pool].free
+	if reg.advance(p.links, p.point) != 0 {
+		list = &p.pools[reg.pool].paused
 	}
-	p.point = last + 1
+	next, reg.next = reg.next, *list
+	*list = r
+	return next
 }
 
 // advance returns the first interval of reg that is not over at point, or 0.
@@ -205,7 +214,8 @@ func (reg *register) advance(links []link, point int32) int32 {
 	return reg.ahead
 }
 
-// takeFitting unlinks and returns the first register of the list that has room for g, whose first interval is [from, to).
+// takeFitting unlinks and returns the first register of the list that has room for g, whose first
+// interval is [from, to). A brief value has no group.
 func (p *placer) takeFitting(list *Reg, g *group, from, to int32) Reg {
 	for misfits := 0; *list != NoReg && misfits < maxMisfits; {
 		r := *list
@@ -215,7 +225,7 @@ func (p *placer) takeFitting(list *Reg, g *group, from, to int32) Reg {
 		case ahead.from <= from:
 			*list = reg.next
 			p.hold(r, ahead.to)
-		case ahead.from >= to && (g.head == 0 || p.suits(reg, g) && p.disjoint(reg.ahead, g.head)):
+		case ahead.from >= to && (g == nil || p.suits(reg, g) && p.disjoint(reg.ahead, g.head)):
 			*list = reg.next
 			return r
 		default:
@@ -258,10 +268,14 @@ func (p *placer) merge(reg *register, g *group) {
 	reg.ahead = *before
 	reg.traffic.add(g.traffic)
 	reg.mixture |= g.mixture
-	if reg.name != 0 && g.name != 0 && reg.name != g.name {
+	reg.addName(g.name)
+}
+
+func (reg *register) addName(name ir.Name) {
+	if reg.name != 0 && name != 0 && reg.name != name {
 		reg.mixture = otherNames
 	}
-	reg.name = max(reg.name, g.name)
+	reg.name = max(reg.name, name)
 }
 
 func (p *placer) publish(result *Allocation, reuse bool) {

@@ -65,7 +65,7 @@ func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
 	l.noticed = append(l.noticed[:0], wanted...)
 	l.noticed[ir.None] = false
 	l.Begin(f, tree, len(wanted))
-	l.Values, l.passers = l.Values[:0], l.passers[:0]
+	l.Values, l.passers = scratch.Empty(l.Values, len(wanted)), l.passers[:0]
 	for i, b := range tree.Order {
 		l.scanBlock(int32(i), b)
 	}
@@ -104,11 +104,11 @@ func (l *Liveness) dropDead() {
 
 // track notes the definition of a wanted value.
 func (l *Liveness) track(v ir.Value, block int32, at Point) {
-	l.Values = scratch.Append(l.Values, v)
-	if len(l.Unmeasured) > 0 && l.Unmeasured[l.f.Values[v].Variable] {
-		l.vars[v].watched = true
+	l.Values = append(l.Values, v)
+	if info := &l.vars[v]; len(l.Unmeasured) > 0 && l.Unmeasured[l.f.Values[v].Variable] {
+		info.watched = true
 	} else {
-		l.vars[v].define(block, at)
+		info.define(block, at)
 	}
 }
 

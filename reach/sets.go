@@ -212,6 +212,9 @@ func (s *Sets) Intervals(v int32) []Interval {
 // LeavesBlock reports whether v is used outside the block of its definition.
 func (s *Sets) LeavesBlock(v int32) bool { return s.vars[v].place < 0 }
 
+// InBlock returns the one interval of a variable that does not leave its block.
+func (s *Sets) InBlock(v int32) Interval { return s.vars[v].own[0] }
+
 // Contains reports whether one of the ascending intervals holds p.
 func Contains(intervals []Interval, p Point) bool {
 	low, high := 0, len(intervals)

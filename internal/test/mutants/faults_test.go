@@ -16,7 +16,7 @@ var faults = []fault{
 	{"a join tests half of a part", "internal/multicut/spanset.go", "worst != conflicting && span.left != 0", "false", "coalesce"},
 	{"the search prunes too much", "internal/multicut/hit.go", "(h.weight-1-spent)*h.fine", "(h.weight-2-spent)*h.fine", "coalesce"},
 	{"a register is reused while it is needed", "coalesce/place.go", "case g.to <= r.from:", "case g.from <= r.from:", "coalesce"},
-	{"a register forgets a group's later intervals", "coalesce/place.go", "p.merge(reg, g)", "_ = reg", "coalesce"},
+	{"a register forgets a group's later intervals", "coalesce/place.go", "		p.merge(&p.registers[r], g)\n", "", "coalesce"},
 	{"a move goes before its destination is read", "internal/moves/moves.go", "s.places[dst].readers == 0 &&", "s.places[dst].readers <= 1 &&", "internal/moves"},
 	{"a hoisted move spoils a live register", "phielim/place.go", "c.Coalescer.InUse(m.Dst, f.Edges[other].To)", "false", "phielim"},
 	{"a hoisted move spoils the condition", "phielim/place.go", "if slices.ContainsFunc(f.Args(f.Terminator(from)), overwritten) {", "if false {", "phielim"},
