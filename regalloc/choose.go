@@ -10,13 +10,11 @@ import (
 // chooser picks among free registers. A group returns to the register that it had last, and
 // claims the one in which an edge ahead will want it, so that others keep out of that.
 type chooser struct {
-	*cursor
-	regs    *registers
-	limits  *limits
+	*progress
 	hazards *hazards
 	planner *planner
 
-	last        []place // by group
+	last        []place // by group; a part on its own has none until it has had a second register
 	member      []part  // by group: its latest member that the walk is known to have defined
 	claim       []part  // by register: a group
 	claimed     set     // the registers with a claim
@@ -27,7 +25,7 @@ type chooser struct {
 }
 
 func (c *chooser) reset(s *side) {
-	c.cursor, c.regs, c.limits, c.hazards, c.planner = &s.cursor, &s.regs, &s.limits, &s.hazards, &s.planner
+	c.progress, c.hazards, c.planner = &s.progress, &s.lowerer.hazards, &s.planner
 	c.last, c.member = scratch.Zeroed(c.last, len(s.parts)), scratch.Zeroed(c.member, len(s.parts))
 	c.claim, c.claimant = scratch.Zeroed(c.claim, len(s.layout.locs)), nil
 	c.claimed, c.headerHeld, c.spare, c.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
@@ -42,6 +40,14 @@ func (c *chooser) assign(p part, r place) {
 	if g := c.parts[p].group; g != noPart {
 		c.remember(g, r)
 	}
+}
+
+// lastOf returns the register that a group had last, or nowhere.
+func (c *chooser) lastOf(group part) place {
+	if r := c.last[group]; r != nowhere {
+		return r
+	}
+	return c.trace.births[group]
 }
 
 func (c *chooser) remember(group part, r place) {
@@ -77,12 +83,7 @@ func (c *chooser) claimForLoop() {
 }
 
 // hazard returns the registers that p had better keep out of, or nil.
-func (c *chooser) hazard(p part) set {
-	if id := c.groups[c.parts[p].group].hazard; id != 0 {
-		return c.hazards.sets[id]
-	}
-	return nil
-}
+func (c *chooser) hazard(p part) set { return c.hazards.sets[c.groups[c.parts[p].group].hazard] }
 
 // hint returns the register among the given ones that would save p a move, or nowhere.
 func (c *chooser) hint(p part, among set) place {
@@ -91,7 +92,7 @@ func (c *chooser) hint(p part, among set) place {
 		return planned
 	}
 	if tuning.On(tuning.ClassHints) {
-		if last := c.last[info.group]; among.has(last) {
+		if last := c.lastOf(info.group); among.has(last) {
 			return last
 		}
 		if last := c.last[c.parts[c.groups[p].feeds].group]; among.has(last) {
@@ -111,7 +112,6 @@ func (c *chooser) obvious(p part, info *partInfo) place {
 		return c.firstFree(info)
 	}
 	if r := c.planner.of(p); limit.fits && !info.is(isDirect) && limit.usable.has(r) && !c.regs.held.has(r) {
-		c.unsaved.remove(r)
 		return r
 	}
 	return nowhere

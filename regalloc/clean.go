@@ -13,7 +13,7 @@ type cleaner struct {
 	trace *trace
 
 	readIn       []uint64 // by block, a set: the registers that are read before they are written
-	read, onEdge set
+	read, onEdge set      // the first is empty between blocks
 	queued       []bool
 	work         []Block
 }
@@ -63,23 +63,27 @@ func (c *cleaner) readAt(b Block) set { return c.readIn[int(b)*c.layout.words:][
 
 // scanBlock reports whether more is read at the start of b than was known.
 func (c *cleaner) scanBlock(b Block, final bool) bool {
-	clear(c.read)
-	for e := c.graph.Blocks[b].Edges.Start; e < c.graph.Blocks[b].Edges.End; e++ {
-		read := c.readAt(c.graph.Edges[e].To)
-		if c.trace.onEdge[e].Len() > 0 {
-			copy(c.onEdge, read)
-			read = c.onEdge
-			c.scan(c.trace.onEdge[e], read, final)
+	trace, read, edges := c.trace, c.read, c.graph.Blocks[b].Edges
+	for e := edges.Start; e < edges.End; e++ {
+		after := c.readAt(c.graph.Edges[e].To)
+		if steps := trace.onEdge[e]; steps.Len() > 0 {
+			copy(c.onEdge, after)
+			after = c.onEdge
+			c.scan(steps, after, final)
 		}
-		c.read.addAll(read)
+		read.addAll(after)
 	}
-	c.scan(c.trace.inBlock[b], c.read, final)
-	if c.trace.atStart[b].Len() > 0 {
-		c.scan(c.trace.atStart[b], c.read, final)
+	c.scan(trace.inBlock[b], read, final)
+	if steps := trace.atStart[b]; steps.Len() > 0 {
+		c.scan(steps, read, final)
 	}
-	grew := !c.read.within(c.readAt(b))
-	c.readAt(b).addAll(c.read)
-	return grew
+	var more uint64
+	known := c.readAt(b)
+	for i, word := range read {
+		more |= word &^ known[i]
+		known[i], read[i] = known[i]|word, 0
+	}
+	return more != 0
 }
 
 // scan carries the registers that will be read from the end of some steps to their start. The final scan drops what is unread.
@@ -89,9 +93,10 @@ func (c *cleaner) scan(span Span, read set, final bool) {
 		switch {
 		case s.kind == droppedStep || s.kind == loadStep:
 		case s.kind == runStep:
-			reads, writes := c.trace.setsOf(s)
-			read.removeAll(writes)
-			read.addAll(reads)
+			for w := range read {
+				e := &c.trace.runs[int(s.instr)+w]
+				read[w] = read[w]&^e.written | e.read
+			}
 		case s.kind == exchangeStep && read.has(s.src):
 			if !read.has(s.dst) {
 				read.remove(s.src)

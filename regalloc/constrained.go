@@ -28,7 +28,7 @@ func (w *walker) execute(requests []request, clobber *clobberLayout) {
 		}
 	}
 	if clobber != nil {
-		w.trace.spoil(clobber.narrow)
+		w.trace.addRun(clobber.narrow)
 		w.shuffle.forgetCopies()
 	}
 	for i := range requests {

@@ -55,7 +55,7 @@ func (c *copier) lower(index int) error {
 			return f.errorAt(index, []int{i}, "there is too little to copy to %s", f.DescribeValue(o.Value))
 		}
 		if c.concerns(class.File) {
-			if err := c.checkWrite(index, i); err != nil {
+			if err := c.checkOperand(index, i); err != nil {
 				return err
 			}
 		}
@@ -82,7 +82,7 @@ func (c *copier) gatherSources(index int) (count int, err error) {
 			continue
 		}
 		if c.concerns(c.shapeOf(o.Value).file) {
-			if err := c.checkRead(index, i); err != nil {
+			if err := c.checkOperand(index, i); err != nil {
 				return 0, err
 			}
 		}
@@ -137,7 +137,7 @@ func (c *copier) copyPart(src, dst part, collects bool) {
 // collectRemade gives a remade part of a tuple the name that it had when it last came after the same part, since it may still lie there.
 func (c *copier) collectRemade(src, dst part) {
 	from, to, before := &c.parts[src], &c.parts[dst], src
-	if dst > c.first[to.value] {
+	if to.offset > 0 {
 		before = c.parts[dst-1].alias
 	}
 	if len(c.following) == 0 {
@@ -154,7 +154,7 @@ func (c *copier) collectRemade(src, dst part) {
 
 // comesEarlier reports whether src is in dst's tuple already.
 func (c *copier) comesEarlier(src, dst part) bool {
-	for p := c.first[c.parts[dst].value]; p < dst; p++ {
+	for p, _ := c.partsOf(c.parts[dst].value); p < dst; p++ {
 		if c.parts[p].alias == src {
 			return true
 		}

@@ -25,10 +25,10 @@ type function struct {
 }
 
 type instr struct {
-	operands Span  // of function.reads if it is plain, and else of function.operands
-	result   part  // of a plain one, or noPart
-	resultAt int32 // in Result.Locs
-	kind     instrKind
+	reads, operands Span  // of those of the function; a plain one has no operands
+	result          part  // of a plain one, or noPart
+	resultAt        int32 // in Result.Locs
+	kind            instrKind
 }
 
 // instrKind says how much it takes to place an instruction.

@@ -14,7 +14,7 @@ type group struct {
 	next   part   // by member, not only by leader: the member after it
 	feeds  part   // likewise: a parameter, in another group, whose argument it is
 	end    moment // its last use, if it has several members
-	hazard int32  // index in side.hazards.sets
+	hazard int32  // index in hazards.sets
 }
 
 // members yields the parts of a group, in the order of their definitions.
@@ -83,7 +83,7 @@ func (g *grouper) shareAddresses(fn *function, addresses []part) error {
 	for _, p := range addresses {
 		info := &fn.parts[p]
 		def := &fn.f.Values[info.value]
-		key := slotOffset{fn.parts[fn.first[def.Base]].group, def.Offset, def.Class}
+		key := slotOffset{fn.parts[def.Base].group, def.Offset, def.Class}
 		switch first, seen := g.bases[key]; {
 		case key.group == noPart:
 			return fn.f.errorf("%s is the address of %s, which is never live", fn.f.DescribeValue(info.value), fn.f.DescribeValue(def.Base))

@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/coalesce/coalesce/reach"
@@ -13,90 +14,119 @@ const maxHazards = 8
 // hazards finds the registers that each group had better keep out of: those that are spoilt
 // or asked for while it is live, and those in which one of its operands cannot be.
 type hazards struct {
-	sets  []set // the first is empty
-	arena setArena
-	sites []hazardSite
+	sets         []set // the first is nil
+	arena        setArena
+	sites        []hazardSite
+	restrictions []restriction
 }
 
 // hazardSite is a clobber, or a register that an operand is fixed to.
 type hazardSite struct {
 	at      reach.Point
-	clobber *clobberLayout
 	reg     place
-	owner   part // the group of that operand
+	owner   part   // of that operand
+	files   uint64 // a bit for each that it touches
+	clobber *clobberLayout
 }
 
-func (h *hazards) find(fn *function, constrained []instrAt) {
+// restriction is a part that some operand wants in a shape that not all registers have.
+type restriction struct {
+	part  part
+	shape ClassID
+}
+
+func (h *hazards) reset() { h.sites, h.restrictions = h.sites[:0], h.restrictions[:0] }
+
+// note notes an operand that is fixed, or single and restricted.
+func (h *hazards) note(fn *function, o *operand, early reach.Point) {
+	for k := range o.size {
+		p, at := o.write+part(k), early+1
+		if o.read != noPart {
+			p, at = fn.reading(o, k), early
+		}
+		if o.constraint != Fixed {
+			h.restrictions = append(h.restrictions, restriction{p, o.shape})
+		} else if r := o.fixed + place(k); fn.layout.allocatable.has(r) {
+			h.sites = append(h.sites, hazardSite{at: at, reg: r, owner: p, files: 1 << uint8(fn.parts[p].file)})
+		}
+	}
+}
+
+func (h *hazards) find(fn *function) {
 	h.arena.reset(fn.layout.words)
-	h.sets, h.sites = append(h.sets[:0], h.arena.empty()), h.sites[:0]
-	for _, in := range constrained {
-		h.scan(fn, in.instr, in.early)
+	h.sets = append(h.sets[:0], nil)
+	for _, r := range h.restrictions {
+		if group := fn.parts[r.part].group; group != noPart {
+			avoided := h.of(fn, group)
+			for w, allowed := range fn.layout.shapes[r.shape].starts {
+				avoided[w] |= ^allowed
+			}
+		}
 	}
 	if len(h.sites) == 0 {
 		return
 	}
-	slices.SortStableFunc(h.sites, func(a, b hazardSite) int { return cmp.Compare(a.at, b.at) })
-	next := 0
+	byPoint := func(a, b hazardSite) int { return cmp.Compare(a.at, b.at) }
+	if !slices.IsSortedFunc(h.sites, byPoint) {
+		slices.SortStableFunc(h.sites, byPoint)
+	}
+	h.sites = append(h.sites, hazardSite{at: math.MaxInt32})
+	// Mostly a part lives between the same two sites as the one before it.
+	next, before, after := 0, reach.Point(-1), h.sites[0].at
+	parts := fn.parts
 	for _, p := range fn.defs {
-		info := &fn.parts[p]
-		// The walk's order is nearly that of the points, so the search is seldom needed.
-		if next > 0 && h.sites[next-1].at >= info.birth || next < len(h.sites) && h.sites[next].at < info.birth {
-			next = h.firstFrom(info.birth)
-		}
-		if next < len(h.sites) && h.sites[next].at < info.death && info.group != noPart && info.file != noFile {
-			h.cross(fn, p)
-		}
-	}
-}
-
-func (h *hazards) firstFrom(at reach.Point) int {
-	first, _ := slices.BinarySearchFunc(h.sites, at, func(s hazardSite, at reach.Point) int { return cmp.Compare(s.at, at) })
-	return first
-}
-
-func (h *hazards) scan(fn *function, instr int32, early reach.Point) {
-	if id := fn.f.Instrs[instr].Clobber; id != NoClobber {
-		h.sites = append(h.sites, hazardSite{at: early, clobber: &fn.layout.clobbers[id]})
-	}
-	operands := fn.operandsOf(instr)
-	for i := range operands {
-		o := &operands[i]
-		if o.shape == Memory {
-			continue
-		}
-		for k := range o.size {
-			p, at := o.write+part(k), early+1
-			if o.read != noPart {
-				p, at = fn.reading(o, k), early
-			}
-			switch group, shape := fn.parts[p].group, &fn.layout.shapes[o.shape]; {
-			case o.constraint == Fixed:
-				if fn.layout.allocatable.has(o.fixed + place(k)) {
-					h.sites = append(h.sites, hazardSite{at: at, reg: o.fixed + place(k), owner: group})
-				}
-			case shape.restricted && o.size == 1 && group != noPart:
-				avoided := h.of(fn, group)
-				for w := range avoided {
-					avoided[w] |= ^shape.starts[w]
-				}
+		info := &parts[p]
+		if info.birth <= before || info.birth > after {
+			next = h.firstFrom(info.birth, next)
+			before, after = -1, h.sites[next].at
+			if next > 0 {
+				before = h.sites[next-1].at
 			}
 		}
+		if after < info.death && info.group != noPart && info.file != noFile {
+			h.cross(fn, p, next)
+		}
 	}
 }
 
-func (h *hazards) cross(fn *function, p part) {
-	info := &fn.parts[p]
+// firstFrom returns the first site that is not before a point. It is quickest if that is soon after the one guessed.
+func (h *hazards) firstFrom(at reach.Point, guess int) int {
+	low, high := 0, len(h.sites)-1
+	if h.sites[guess].at < at {
+		low = guess + 1
+		if near := min(low+2, high); h.sites[near].at >= at {
+			high = near
+		}
+	}
+	for low < high {
+		if middle := (low + high) / 2; h.sites[middle].at < at {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+func (h *hazards) cross(fn *function, p part, next int) {
+	info, avoided := &fn.parts[p], set(nil)
 	for _, live := range fn.intervals(p) {
-		sites := h.sites[h.firstFrom(live.From):]
-		for _, site := range sites[:min(len(sites), maxHazards)] {
-			switch {
-			case site.at >= live.To:
-			case site.clobber == nil:
-				if site.owner != info.group {
-					h.of(fn, info.group).add(site.reg)
-				}
-			case site.at > info.birth && site.at+1 < live.To:
-				h.of(fn, info.group).addAll(site.clobber.spoils(info.bytes))
+		if h.sites[next].at < live.From {
+			next = h.firstFrom(live.From, next)
+		}
+		for end := next + maxHazards; next < end && h.sites[next].at < live.To; next++ {
+			site := &h.sites[next]
+			if site.files>>uint8(info.file)&1 == 0 || site.clobber == nil && fn.parts[site.owner].group == info.group ||
+				site.clobber != nil && (site.at == info.birth || site.at+1 == live.To) {
+				continue
+			}
+			if avoided == nil {
+				avoided = h.of(fn, info.group)
+			}
+			if site.clobber == nil {
+				avoided.add(site.reg)
+			} else {
+				avoided.addAll(site.clobber.spoils(info.bytes))
 			}
 		}
 	}

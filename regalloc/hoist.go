@@ -1,9 +1,9 @@
 package regalloc
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
@@ -21,15 +21,17 @@ const (
 // Both rest on one search, backwards from a move: that on every path the registers were made equal, and neither has been written since.
 type hoister struct {
 	*function
-	trace   *trace
-	cleaner *cleaner
+	trace    *trace
+	cleaner  *cleaner
+	hasWaves bool
 
-	sites    []moveSite
-	lastEnd  []int32  // by block: 1 + the last of the steps that were hoisted to its end
-	earlier  []int32  // by hoisted step: likewise, the one before it
-	hoisted  int32    // the first of those in the trace
-	keptIn   []uint64 // by block, a set: the registers that a dropped move has made live at its start
-	fleeting set      // lost in ways that the trace does not show: scratch, and what a clobber trims
+	sites, alike []moveSite
+	sorter       radix.Sorter
+	lastEnd      []int32  // by block: 1 + the last of the steps that were hoisted to its end
+	earlier      []int32  // by hoisted step: likewise, the one before it
+	hoisted      int32    // the first of those in the trace
+	keptIn       []uint64 // by block, a set: the registers that a dropped move has made live at its start
+	fleeting     set      // lost in ways that the trace does not show: scratch, and what a clobber trims
 
 	visited []int32 // by block: the stamp of the last search that went through all of it
 	stamp   int32
@@ -39,16 +41,20 @@ type hoister struct {
 
 // moveSite is a move, or a remake, and where it is.
 type moveSite struct {
-	dst, src place
-	remade   part
-	step     int32
-	block    Block
-	edge     int32 // of the graph, which leaves that block; -1 for a step in the block
+	ends
+	step    int32
+	block   Block
+	edge    int32 // of the graph, which leaves that block; -1 for a step in the block
+	isStuck bool  // the instructions just before it write one of its registers, as is mostly so
 }
 
-func (a moveSite) compareEnds(b moveSite) int {
-	return cmp.Or(int(a.dst-b.dst), int(a.src-b.src), int(a.remade-b.remade))
+type ends struct {
+	dst, src place
+	remade   part
 }
+
+// key brings equal ends together. Where it overflows, some moves are only not tried with each other.
+func (e ends) key() uint32 { return uint32(e.dst)<<22 ^ uint32(e.src)<<12 ^ uint32(e.remade) }
 
 func (h *hoister) hoist(s *side) {
 	h.function, h.trace, h.cleaner = &s.function, &s.trace, &s.cleaner
@@ -56,41 +62,55 @@ func (h *hoister) hoist(s *side) {
 	if len(h.order) == 1 || !tuning.On(tuning.HoistMoves) {
 		return
 	}
+	h.hasWaves = slices.ContainsFunc(h.layout.files, func(f fileLayout) bool { return f.Uniform })
 	h.listSites()
-	slices.SortStableFunc(h.sites, moveSite.compareEnds)
-	for rest := h.sites; len(rest) > 0; {
-		n := 1
-		for n < len(rest) && rest[n].compareEnds(rest[0]) == 0 {
-			n++
+	for rest := h.sorter.Sort(); len(rest) > 0; rest = rest[len(h.alike):] {
+		h.alike = h.alike[:0]
+		for _, i := range rest {
+			if h.sites[i].ends != h.sites[rest[0]].ends {
+				break
+			}
+			h.alike = append(h.alike, h.sites[i])
 		}
-		if n > 1 {
+		if len(h.alike) > 1 {
 			h.prepare(&s.sets)
-			h.reduce(rest[:n])
+			h.reduce(h.alike)
 		}
-		rest = rest[n:]
 	}
 }
 
 func (h *hoister) listSites() {
 	h.sites = h.sites[:0]
-	add := func(steps Span, b Block, edge int32) {
-		for i := steps.Start; i < steps.End; i++ {
-			if s := &h.trace.steps[i]; s.kind == moveStep && h.layout.isRegister(s.dst) && s.src < h.layout.firstHome() {
-				h.sites = append(h.sites, h.siteOf(i, b, edge))
+	for _, b := range h.order {
+		h.listAmong(h.trace.inBlock[b], b, -1)
+		for e := h.graph.Blocks[b].Edges.Start; e < h.graph.Blocks[b].Edges.End; e++ {
+			if steps := h.trace.onEdge[e]; steps.Len() > 0 {
+				h.listAmong(steps, b, e)
 			}
 		}
 	}
-	for _, b := range h.order {
-		add(h.trace.inBlock[b], b, -1)
-		for e := h.graph.Blocks[b].Edges.Start; e < h.graph.Blocks[b].Edges.End; e++ {
-			add(h.trace.onEdge[e], b, e)
+}
+
+func (h *hoister) listAmong(steps Span, b Block, edge int32) {
+	var run *step
+	for i := steps.Start; i < steps.End; i++ {
+		switch s := &h.trace.steps[i]; {
+		case s.kind == runStep:
+			run = s
+		case s.kind != moveStep || !h.layout.isRegister(s.dst) || s.src >= h.layout.firstHome():
+		case s.src == nowhere && !h.hasWaves: // only a wave runs both of two arms, and would gain
+		default:
+			site := h.siteOf(i, b, edge)
+			site.isStuck = run != nil && (h.trace.runWrites(run, s.dst) || h.trace.runWrites(run, s.src))
+			h.sites = append(h.sites, site)
+			h.sorter.Add(site.key())
 		}
 	}
 }
 
 func (h *hoister) siteOf(step int32, b Block, edge int32) moveSite {
 	s := &h.trace.steps[step]
-	site := moveSite{dst: s.dst, src: s.src, step: step, block: b, edge: edge}
+	site := moveSite{ends: ends{dst: s.dst, src: s.src}, step: step, block: b, edge: edge}
 	if s.src == nowhere {
 		site.remade = s.from
 	}
@@ -126,6 +146,9 @@ func (h *hoister) reduce(sites []moveSite) {
 	}
 	remaining := sites[:0]
 	for _, site := range sites {
+		if site.isStuck {
+			continue
+		}
 		if h.search(ir.NoBlock, site) {
 			h.drop(site)
 			continue
@@ -284,8 +307,10 @@ func (h *hoister) bytesOf(s *step) int32 {
 // backFromEdge goes back from a step of an edge, and reports whether the search can go on.
 func (h *hoister) backFromEdge(top Block, e, before int32, want *wanted) bool {
 	h.budget--
-	if found := h.scan(Span{Start: h.trace.onEdge[e].Start, End: before}, want); found != nothing {
-		return found == equal
+	if start := h.trace.onEdge[e].Start; start < before {
+		if found := h.scan(Span{Start: start, End: before}, want); found != nothing {
+			return found == equal
+		}
 	}
 	from := h.graph.Edges[e].From
 	if from == top || h.visited[from] == h.stamp {
@@ -317,7 +342,7 @@ func (h *hoister) scan(steps Span, want *wanted) finding {
 		switch s := &h.trace.steps[i]; {
 		case s.kind == droppedStep || i == want.gone[0] || i == want.gone[1]:
 		case s.kind == runStep:
-			if _, written := h.trace.setsOf(s); written.has(want.dst) || written.has(want.src) {
+			if h.trace.runWrites(s, want.dst) || h.trace.runWrites(s, want.src) {
 				return spoilt
 			}
 		case s.kind == moveStep && s.dst == want.dst && s.src == want.src && (s.src != nowhere || s.from == want.remade) && h.bytesOf(s) >= want.bytes:

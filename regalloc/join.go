@@ -14,9 +14,7 @@ const maxScannedHeight = 2
 // joiner decides what the registers hold at the start of a block. It can afford
 // to be hopeful: a move on an edge that nothing reads is dropped later.
 type joiner struct {
-	*cursor
-	regs    *registers
-	limits  *limits
+	*progress
 	chooser *chooser
 	spiller *spiller
 
@@ -47,7 +45,7 @@ type rank struct {
 }
 
 func (j *joiner) reset(s *side) {
-	j.cursor, j.regs, j.limits, j.chooser, j.spiller = &s.cursor, &s.regs, &s.limits, &s.chooser, &s.spiller
+	j.progress, j.chooser, j.spiller = &s.progress, &s.chooser, &s.spiller
 	j.candidateOf = scratch.Zeroed(j.candidateOf, len(s.parts))
 	j.winner = scratch.Sized(j.winner, len(s.layout.locs))
 	j.agreed, j.won, j.free = s.sets.empty(), s.sets.empty(), s.sets.empty()
@@ -55,7 +53,7 @@ func (j *joiner) reset(s *side) {
 
 // join fills the registers for the start of the block at hand.
 func (j *joiner) join() {
-	b, regs := j.block, j.regs
+	b, regs := j.block, &j.regs
 	j.header = j.headed(b)
 	if j.loop != nil && j.header == nil {
 		j.chooser.claimForLoop()
@@ -70,7 +68,7 @@ func (j *joiner) join() {
 	j.assignAll()
 	regs.snapshot()
 	for _, p := range j.params {
-		j.spiller.trace.births[p] = regs.at[p]
+		j.trace.births[p] = regs.at[p]
 	}
 	if j.header != nil {
 		j.chooser.claimForLoop()
@@ -85,11 +83,14 @@ func (j *joiner) inherit(from Block) {
 
 // keep starts with what a predecessor leaves in some registers, as far as that is of use.
 func (j *joiner) keep(from Block, among set) {
-	regs, parts, at := j.regs, j.parts, j.blocks[j.block].point
+	regs, parts, at, wanted := &j.regs, j.parts, j.blocks[j.block].point, min(j.now+1, j.round)
 	regs.restore(regs.exit[from], among)
 	for r := range regs.held.all {
 		p := regs.holder[r]
-		if info := &parts[p]; (at >= min(info.firstGap, info.death) || at <= info.birth) && !j.worthKeeping(p) {
+		switch info := &parts[p]; {
+		case info.isSurelyLive(at) && at > info.birth:
+		case info.kind == Remade && info.lastUse >= wanted:
+		case at >= info.death && info.defined > 0 || !j.worthKeeping(p):
 			regs.release(p)
 		}
 	}
@@ -180,7 +181,7 @@ func (j *joiner) poll(e int32) {
 		}
 		arg, reg := &j.parts[pass.arg], nowhere
 		if arg.uses > 0 {
-			reg = j.regs.find(exit, pass.arg, j.chooser.last[arg.group])
+			reg = j.regs.find(exit, pass.arg, j.chooser.lastOf(arg.group))
 		}
 		if reg != nowhere {
 			j.vote(pass.param, reg, weight)

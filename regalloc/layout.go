@@ -48,6 +48,7 @@ type clobberLayout struct {
 	narrow, wide set // what values of up to keptBytes lose, and what the others do
 	keptBytes    int32
 	size         int
+	files        uint64 // a bit for each that it touches
 }
 
 // spoils returns the registers in which so many bytes do not survive.
@@ -120,7 +121,7 @@ func (l *layout) addShape(c Class) ClassID {
 	s.halves = uint8(3 - file.scale)
 	s.restricted = len(c.Only) > 0 || s.align > 1
 	s.plain = s.size == 1 && !s.restricted
-	s.blank = partInfo{firstGap: math.MaxInt32, bytes: s.bytes, file: s.file, traits: file.traits()}
+	s.blank = partInfo{firstGap: math.MaxInt32, bytes: s.bytes, file: s.file, traits: file.traits(), size: uint8(s.size)}
 	if s.plain {
 		s.blank.traits |= isSingle
 	}
@@ -157,6 +158,7 @@ func (l *layout) addClobber(c Clobber) {
 	out := clobberLayout{narrow: l.newSet(), wide: l.newSet(), keptBytes: int32(c.KeptBytes), size: len(c.Registers) + len(c.Trimmed)}
 	for i, reg := range slices.Concat(c.Registers, c.Trimmed) {
 		file := &l.files[reg.File()]
+		out.files |= 1 << reg.File()
 		for half := range place(file.scale) {
 			out.wide.add(l.placeOf(reg) + half)
 			if i < len(c.Registers) || file.scale == 2 {

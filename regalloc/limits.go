@@ -123,37 +123,30 @@ func (l *limits) apply() {
 func (l *limits) measure(lowered *lowerer, file FileID) (peak, highestFixed int) {
 	fn := lowered.function
 	l.pressure = scratch.Zeroed(l.pressure, fn.live.Points()+2)
+	pressure := l.pressure
+	add := func(from, to reach.Point) {
+		pressure[from]++
+		pressure[to]--
+	}
 	for _, p := range fn.defs {
-		if info := &fn.parts[p]; info.file == file && info.group != noPart {
+		switch info := &fn.parts[p]; {
+		case info.file != file || info.group == noPart:
+		case info.firstGap >= info.death:
+			add(info.birth, info.death)
+		default:
 			for _, live := range fn.intervals(p) {
-				l.pressure[live.From]++
-				l.pressure[live.To]--
+				add(live.From, live.To)
 			}
 		}
 	}
-	add := func(early reach.Point, more int32) {
-		l.pressure[early] += more
-		l.pressure[early+1] -= more
-	}
-	for _, in := range lowered.constrained {
-		operands := fn.operandsOf(in.instr)
-		for k := range operands {
-			o := &operands[k]
-			if o.shape == Memory || l.layout.shapes[o.shape].file != file {
-				continue
-			}
-			if o.constraint == Fixed && l.layout.allocatable.has(o.fixed) {
-				highestFixed = max(highestFixed, l.layout.locs[o.fixed+place(o.size)-1].Number()+1)
-			}
-			add(in.early, countUnaccounted(fn, o, in.early))
+	for _, need := range lowered.needs {
+		if info := &fn.parts[need.part]; info.file == file && !fn.liveAt(need.part, need.at) {
+			add(need.at, need.at+1)
 		}
 	}
-	for _, b := range fn.order {
-		block := &fn.blocks[b]
-		for _, r := range slice(fn.reads, block.reads) {
-			if info, i := &fn.parts[r.part], int32(r.at-block.start-1); info.defined < 0 && info.file == file && fn.instrs[fn.f.Blocks[b].Instrs.Start+i].kind == plain {
-				add(block.firstEarly()+reach.Point(pointsPerInstr*i), 1)
-			}
+	for _, site := range lowered.hazards.sites {
+		if loc := l.layout.locs[site.reg]; loc.File() == file {
+			highestFixed = max(highestFixed, loc.Number()+1)
 		}
 	}
 	live := int32(0)
@@ -162,17 +155,4 @@ func (l *limits) measure(lowered *lowerer, file FileID) (peak, highestFixed int)
 		peak = max(peak, int(live))
 	}
 	return peak, highestFixed
-}
-
-// countUnaccounted returns how many registers an operand needs at the early point that no live part accounts for.
-func countUnaccounted(fn *function, o *operand, early reach.Point) (n int32) {
-	if o.read == noPart || o.write != noPart || o.constraint == Optional {
-		return 0
-	}
-	for k := range o.size {
-		if !fn.liveAt(fn.reading(o, k), early) {
-			n++
-		}
-	}
-	return n
 }

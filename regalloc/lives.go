@@ -11,11 +11,12 @@ import (
 
 // This file is the half of the lowerer that notes where parts are live, and what they would like.
 
-func (l *lowerer) define(p part, at reach.Point) {
+func (l *lowerer) define(p part, at reach.Point) *partInfo {
 	info := &l.parts[p]
 	info.group, info.defined, info.lastUse, info.block = p, l.now, l.now, l.block
 	info.birth, info.death = at, at+1
 	l.defs = append(l.defs, p)
+	return info
 }
 
 // track hands p over to package reach. Most parts stay in their block and have no link, and never need that.
@@ -61,6 +62,44 @@ func (l *lowerer) solve() error {
 	return nil
 }
 
+// noteOperands notes what an instruction that is not plain reads, spoils and writes, and returns its kind.
+func (l *lowerer) noteOperands(operands []operand, clobber ClobberID) instrKind {
+	kind, written := orderly, uint64(0)
+	for i := range operands {
+		if o := &operands[i]; o.read != noPart {
+			l.noteRead(o, operands)
+		}
+	}
+	if clobber != NoClobber {
+		l.noteClobber(&l.layout.clobbers[clobber])
+		kind = constrained
+	}
+	for i := range operands {
+		o := &operands[i]
+		if o.write != noPart {
+			l.noteWrite(o)
+		}
+		if o.shape == Memory {
+			continue
+		}
+		shape := &l.layout.shapes[o.shape]
+		file := uint64(1) << (uint8(shape.file) % MaxFiles)
+		if o.size > 1 {
+			l.tuples |= file
+		}
+		if o.constraint == Fixed || o.size == 1 && shape.restricted {
+			l.hazards.note(l.function, o, l.early)
+		}
+		if o.lateRead || o.earlyWrite || o.write != noPart && written&file != 0 {
+			kind = constrained
+		}
+		if o.write != noPart {
+			written |= file
+		}
+	}
+	return kind
+}
+
 func (l *lowerer) noteRead(o *operand, all []operand) {
 	end, loc := l.endOfRead(o, all), o.readAt
 	if o.shape == Memory || o.constraint == Fixed || o.constraint == Optional && !tuning.On(tuning.SlotBases) {
@@ -72,6 +111,9 @@ func (l *lowerer) noteRead(o *operand, all []operand) {
 		if info.kind == SlotAddress && info.uses == 0 {
 			l.slotBases = append(l.slotBases, p)
 		}
+		if (o.size > 1 || info.defined < 0) && o.write == noPart && o.constraint != Optional {
+			l.needs = append(l.needs, need{p, l.early})
+		}
 		if o.constraint == Fixed {
 			if info.defined < 0 {
 				continue // it is made straight into its place
@@ -81,7 +123,9 @@ func (l *lowerer) noteRead(o *operand, all []operand) {
 		if o.constraint != Optional {
 			info.traits |= isRequired
 		}
-		l.noteImport(p)
+		if info.lastUse < l.start {
+			l.noteImport(p)
+		}
 		info.uses++
 		info.lastUse, info.death = l.now, max(info.death, end)
 		l.reads = append(l.reads, read{use{at: l.now}, p, loc})
@@ -134,6 +178,7 @@ func (l *lowerer) noteWish(info *partInfo, r place) {
 }
 
 func (l *lowerer) noteClobber(clobber *clobberLayout) {
+	l.hazards.sites = append(l.hazards.sites, hazardSite{at: l.early, files: clobber.files, clobber: clobber})
 	if clobber.size < 2 {
 		return // such as flags, which is no call
 	}
@@ -145,20 +190,21 @@ func (l *lowerer) noteClobber(clobber *clobberLayout) {
 }
 
 func (l *lowerer) noteWrite(o *operand) {
+	birth, traits := l.early+1, traits(0)
+	if o.earlyWrite || o.read != noPart {
+		birth = l.early
+	}
+	if l.now == l.blocks[l.block].end {
+		traits |= isTerminal
+	}
+	if o.size > 1 {
+		traits |= isInTuple
+	}
 	for k := range o.size {
 		p := o.write + part(k)
-		if o.earlyWrite || o.read != noPart {
-			l.define(p, l.early)
-			l.parts[p].death = l.early + 2
-		} else {
-			l.define(p, l.early+1)
-		}
-		if l.now == l.blocks[l.block].end {
-			l.parts[p].traits |= isTerminal
-		}
-		if o.size > 1 {
-			l.parts[p].traits |= isInTuple
-		}
+		info := l.define(p, birth)
+		info.death = l.early + 2
+		info.traits |= traits
 		if o.read != noPart {
 			l.link(l.reading(o, k), p, l.tree.BlockWeight(l.block))
 		}

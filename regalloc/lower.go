@@ -19,7 +19,15 @@ type lowerer struct {
 	tracked, work []part
 	imported      []part    // those that the block at hand reads from others
 	constrained   []instrAt // those that are not plain
+	needs         []need
 	copier        copier
+	hazards       hazards
+}
+
+// need is a register that an instruction needs at its early point, for a part that may not count as live there.
+type need struct {
+	part part
+	at   reach.Point
 }
 
 // instrAt is an instruction and its early point.
@@ -39,6 +47,8 @@ func (l *lowerer) lower(fn *function) error {
 	fn.spoilt = scratch.Zeroed(fn.spoilt, fn.layout.words)
 	fn.live.Begin(&fn.graph, &fn.tree, len(fn.parts))
 	l.copier.reset(l)
+	l.hazards.reset()
+	l.needs = l.needs[:0]
 	for _, b := range fn.order {
 		if err := l.lowerBlock(b); err != nil {
 			return err
@@ -61,8 +71,7 @@ func (l *lowerer) lowerBlock(b Block) error {
 			return f.errorf("%s, a parameter of block %d, is defined twice or needs no definition", f.DescribeValue(param), b)
 		}
 		for p, end := l.partsOf(param); p < end; p++ {
-			l.parts[p].traits |= isParam
-			l.define(p, info.point)
+			l.define(p, info.point).traits |= isParam
 			l.params = append(l.params, p)
 		}
 	}
@@ -93,7 +102,7 @@ func (l *lowerer) lowerBlock(b Block) error {
 
 // declare notes that v is defined here, and reports whether it may be.
 func (l *lowerer) declare(v Value) bool {
-	info := &l.parts[l.first[v]]
+	info := &l.parts[v]
 	if info.defined != 0 {
 		return false
 	}
@@ -114,7 +123,8 @@ func (l *lowerer) isBelow(b Block) bool {
 }
 
 func (l *lowerer) lowerInstr(index int) error {
-	in, start := &l.f.Instrs[index], len(l.operands)
+	in, out := &l.f.Instrs[index], &l.instrs[index]
+	*out = instr{reads: Span{Start: int32(len(l.reads))}, operands: Span{Start: int32(len(l.operands))}}
 	var err error
 	if in.IsCopy {
 		err = l.copier.lower(index)
@@ -124,54 +134,15 @@ func (l *lowerer) lowerInstr(index int) error {
 	if err != nil {
 		return err
 	}
-	operands := l.operands[start:]
-	if len(operands) == 0 && in.Clobber == NoClobber {
-		l.instrs[index] = instr{}
-		return nil
+	if in.Clobber != NoClobber && (uint(in.Clobber) >= uint(len(l.layout.clobbers)) || in.IsCopy) {
+		return l.f.errorAt(index, nil, "it cannot have clobber %d", in.Clobber)
 	}
-	for i := range operands {
-		if o := &operands[i]; o.read != noPart {
-			l.noteRead(o, operands)
-		}
+	if operands := l.operands[out.operands.Start:]; len(operands) > 0 || in.Clobber != NoClobber {
+		out.kind = l.noteOperands(operands, in.Clobber)
+		l.constrained = append(l.constrained, instrAt{int32(index), l.block, l.early})
 	}
-	kind := l.classify(operands)
-	if in.Clobber != NoClobber {
-		if in.Clobber < 0 || int(in.Clobber) >= len(l.layout.clobbers) || in.IsCopy {
-			return l.f.errorAt(index, nil, "it cannot have clobber %d", in.Clobber)
-		}
-		l.noteClobber(&l.layout.clobbers[in.Clobber])
-		kind = constrained
-	}
-	for i := range operands {
-		if o := &operands[i]; o.write != noPart {
-			l.noteWrite(o)
-		}
-	}
-	l.instrs[index] = instr{operands: Span{Start: int32(start), End: int32(len(l.operands))}, kind: kind}
-	l.constrained = append(l.constrained, instrAt{int32(index), l.block, l.early})
+	out.reads.End, out.operands.End = int32(len(l.reads)), int32(len(l.operands))
 	return nil
-}
-
-// classify also notes the files that have tuples.
-func (l *lowerer) classify(operands []operand) instrKind {
-	kind, written := orderly, uint64(0)
-	for i := range operands {
-		o := &operands[i]
-		if o.shape == Memory {
-			continue
-		}
-		file := uint64(1) << uint8(l.layout.shapes[o.shape].file)
-		if o.size > 1 {
-			l.tuples |= file
-		}
-		if o.lateRead || o.earlyWrite || o.write != noPart && written&file != 0 || o.constraint == Optional && o.size > 1 {
-			kind = constrained
-		}
-		if o.write != noPart {
-			written |= file
-		}
-	}
-	return kind
 }
 
 // lowerPlain lowers nine instructions in ten, to no more than their reads and a result.
@@ -180,11 +151,11 @@ func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
 	if in.IsCopy || in.Clobber != NoClobber {
 		return false
 	}
-	out.operands.Start, out.result = int32(len(l.reads)), noPart
+	out.reads.Start, out.result = int32(len(l.reads)), noPart
 	for at := in.Operands.Start; at < in.Operands.End; at++ {
 		o := &l.f.Operands[at]
 		p := part(o.Value)
-		if o.Constraint != AnyReg || o.Writes != o.IsLate || uint(p) >= uint(len(l.first)) {
+		if o.Constraint != AnyReg || o.Writes != o.IsLate || uint(p) >= uint(len(l.f.Values)) {
 			return l.retract(out)
 		}
 		info := &l.parts[p]
@@ -209,12 +180,15 @@ func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
 			info = &l.parts[p]
 			l.noteImport(p)
 		}
+		if info.defined < 0 {
+			l.needs = append(l.needs, need{p, l.early})
+		}
 		info.traits |= isRequired
 		info.uses++
 		info.lastUse, info.death = l.now, l.early+1
 		l.reads = append(l.reads, read{use{at: l.now}, p, at})
 	}
-	out.operands.End, out.kind = int32(len(l.reads)), plain
+	out.reads.End, out.kind = int32(len(l.reads)), plain
 	if out.result != noPart {
 		l.define(out.result, l.early+1)
 	}
@@ -223,49 +197,58 @@ func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
 
 // retract takes back the reads of an instruction that has turned out not to be plain, and returns false.
 func (l *lowerer) retract(in *instr) bool {
-	for _, r := range l.reads[in.operands.Start:] {
+	for _, r := range l.reads[in.reads.Start:] {
 		l.parts[r.part].uses--
 		l.parts[r.part].death = l.early
+		if l.parts[r.part].defined < 0 {
+			scratch.Pop(&l.needs)
+		}
 	}
-	l.reads = l.reads[:in.operands.Start]
+	l.reads = l.reads[:in.reads.Start]
 	return false
 }
 
+// lowerOperands takes the reads first, so that they do not see the instruction's own results as defined.
 func (l *lowerer) lowerOperands(index int) error {
 	f, start := l.f, len(l.operands)
 	first, operands := f.Instrs[index].Operands.Start, f.OperandsOf(index)
-	for i := range operands {
-		o := &operands[i]
-		if !f.hasValue(o.Value) {
-			return f.errorAt(index, []int{i}, "operand %d is not a value of the function", i)
+	for _, writes := range [...]bool{false, true} {
+		for i := range operands {
+			o := &operands[i]
+			if o.Writes != writes {
+				continue
+			}
+			if !f.hasValue(o.Value) {
+				return f.errorAt(index, []int{i}, "operand %d is not a value of the function", i)
+			}
+			info := &l.parts[o.Value]
+			if info.is(l.foreign) {
+				continue
+			}
+			if o.Constraint != AnyReg || writes && !l.declare(o.Value) || !writes && (info.kind == Undefined || !l.isAvailable(info)) {
+				if err := l.checkOperand(index, i); err != nil {
+					return err
+				}
+			}
+			var out *operand
+			if o.Constraint == Tied {
+				out = findRead(l.operands[start:], first+int32(o.Tie))
+			} else {
+				out = scratch.Push(&l.operands)
+				out.shape, out.size, out.constraint = f.Values[o.Value].Class, info.size, o.Constraint
+			}
+			switch o.Constraint {
+			case InClass:
+				out.shape = o.Class
+			case Fixed:
+				out.fixed = l.layout.placeOf(o.Reg)
+			}
+			if writes {
+				out.write, out.writeAt, out.earlyWrite = info.alias, first+int32(i), !o.IsLate
+			} else {
+				out.read, out.readAt, out.lateRead = info.alias, first+int32(i), o.IsLate
+			}
 		}
-		if o.Writes || l.parts[o.Value].is(l.foreign) {
-			continue
-		}
-		if err := l.checkRead(index, i); err != nil {
-			return err
-		}
-		out := l.addOperand(o)
-		out.read, out.readAt, out.lateRead = l.first[o.Value], first+int32(i), o.IsLate
-		if out.size == 1 {
-			out.read = l.parts[out.read].alias
-		}
-	}
-	for i := range operands {
-		o := &operands[i]
-		if !o.Writes || l.parts[o.Value].is(l.foreign) {
-			continue
-		}
-		if err := l.checkWrite(index, i); err != nil {
-			return err
-		}
-		var out *operand
-		if o.Constraint == Tied {
-			out = findRead(l.operands[start:], first+int32(o.Tie))
-		} else {
-			out = l.addOperand(o)
-		}
-		out.write, out.writeAt, out.earlyWrite = l.first[o.Value], first+int32(i), !o.IsLate
 	}
 	return nil
 }
@@ -278,39 +261,18 @@ func findRead(operands []operand, at int32) *operand {
 	return &operands[i]
 }
 
-func (l *lowerer) checkRead(index, i int) error {
+// checkOperand also declares a result.
+func (l *lowerer) checkOperand(index, i int) error {
 	o := &l.f.Operands[int(l.f.Instrs[index].Operands.Start)+i]
-	if info := &l.parts[l.first[o.Value]]; !l.isAvailable(info) || info.file == noFile && info.kind == Undefined {
-		return l.f.errorAt(index, []int{i}, "%s is not defined on every path that leads here", l.f.DescribeValue(o.Value))
-	}
-	if o.Constraint != AnyReg {
-		return l.checkConstraint(index, i)
-	}
-	return nil
-}
-
-func (l *lowerer) checkWrite(index, i int) error {
-	o := &l.f.Operands[int(l.f.Instrs[index].Operands.Start)+i]
-	if !l.declare(o.Value) {
+	switch info := &l.parts[o.Value]; {
+	case o.Writes && !l.declare(o.Value):
 		return l.f.errorAt(index, []int{i}, "%s is defined twice or needs no definition", l.f.DescribeValue(o.Value))
-	}
-	if o.Constraint != AnyReg {
+	case !o.Writes && (!l.isAvailable(info) || info.file == noFile && info.kind == Undefined):
+		return l.f.errorAt(index, []int{i}, "%s is not defined on every path that leads here", l.f.DescribeValue(o.Value))
+	case o.Constraint != AnyReg:
 		return l.checkConstraint(index, i)
 	}
 	return nil
-}
-
-func (l *lowerer) addOperand(o *Operand) *operand {
-	out := scratch.Push(&l.operands)
-	first, end := l.partsOf(o.Value)
-	out.shape, out.size, out.constraint = l.f.Values[o.Value].Class, uint8(end-first), o.Constraint
-	switch o.Constraint {
-	case InClass:
-		out.shape = o.Class
-	case Fixed:
-		out.fixed = l.layout.placeOf(o.Reg)
-	}
-	return out
 }
 
 // lowerEdge lists a pass for each part of each parameter that concerns this side, in order.
@@ -324,10 +286,10 @@ func (l *lowerer) lowerEdge(e int32) error {
 		if err := l.checkArgument(l.block, args[i], param); err != nil {
 			return err
 		}
-		source := l.first[args[i]]
-		if !l.isAvailable(&l.parts[source]) {
+		if !l.isAvailable(&l.parts[args[i]]) {
 			return f.errorAt(f.terminator(l.block), nil, "it passes %s, which is not defined on every path that leads here", f.DescribeValue(args[i]))
 		}
+		source, _ := l.partsOf(args[i])
 		first, end := l.partsOf(param)
 		for p := first; p < end; p++ {
 			arg := noPart

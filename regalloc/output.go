@@ -26,16 +26,13 @@ type placedEdit struct {
 
 func (o *output) reset(t *partTable) {
 	f, old := t.f, &o.Result
-	locs := len(f.Operands)
-	if slices.ContainsFunc(f.Instrs, func(in Instr) bool { return in.IsCopy }) {
-		locs = int(t.spareLoc(part(len(t.parts))))
-	}
 	o.Result = Result{
-		Func: f, Order: old.Order[:0], Locs: scratch.Zeroed(old.Locs, locs), Edits: old.Edits,
+		Func: f, Order: old.Order[:0], Locs: scratch.Sized(old.Locs, int(t.spareLoc(part(len(t.parts))))), Edits: old.Edits,
 		Instrs: scratch.Zeroed(old.Instrs, len(f.Instrs)), Edges: scratch.Zeroed(old.Edges, len(f.Edges)), Blocks: scratch.Zeroed(old.Blocks, len(f.Blocks)),
 		Slots: old.Slots[:0], Saved: old.Saved[:0], Values: scratch.Filled(old.Values, len(f.Values), ValueResult{Group: -1}),
 		Arrivals: old.Arrivals[:0], Files: scratch.Zeroed(old.Files, len(t.layout.files)),
 	}
+	clear(o.Locs[:len(f.Operands)])
 	o.partTable, o.edits, o.starts = t, o.edits[:0], scratch.Zeroed(o.starts, len(t.parts))
 	o.groups = 0
 	o.used, o.changed = scratch.Zeroed(o.used, t.layout.words), scratch.Zeroed(o.changed, t.layout.words)
@@ -51,13 +48,16 @@ func (o *output) addSide(s *side) {
 	o.addStoresAfterDefinitions(s)
 	first := len(o.Order) == 0
 	for _, b := range s.order {
-		for _, span := range [...]Span{trace.atStart[b], trace.inBlock[b]} {
-			o.addSteps(s, span, nil)
+		if trace.atStart[b].Len() > 0 {
+			o.addSteps(s, trace.atStart[b], nil)
 		}
+		o.addSteps(s, trace.inBlock[b], nil)
 		for e := s.graph.Blocks[b].Edges.Start; e < s.graph.Blocks[b].Edges.End; e++ {
 			out := &o.Edges[s.edges[e].source]
 			out.Weight = s.edges[e].weight
-			o.addSteps(s, trace.onEdge[e], &out.Edits)
+			if trace.onEdge[e].Len() > 0 {
+				o.addSteps(s, trace.onEdge[e], &out.Edits)
+			}
 		}
 		if first {
 			o.Order = append(o.Order, b)
@@ -101,17 +101,17 @@ func (o *output) addSteps(s *side, steps Span, edge *Span) {
 }
 
 func (o *output) addStep(s *side, step *step, span *Span) {
-	edit := Edit{Dst: s.slots.loc(step.dst), Src: s.slots.loc(step.src)}
+	edit, file := o.add(span), o.parts[step.from].file
+	edit.Dst, edit.Src = s.slots.loc(step.dst), s.slots.loc(step.src)
 	edit.Kind = KindOf(edit.Dst, edit.Src)
-	file := o.parts[step.from].file
-	for _, r := range [...]place{step.dst, step.src} {
-		if o.layout.isRegister(r) {
-			file = o.layout.locs[r].File()
-			o.used.add(r)
-		}
+	if edit.Src.IsReg() {
+		file = edit.Src.File()
+		o.used.add(step.src)
 	}
 	if edit.Dst.IsReg() {
+		file = edit.Dst.File()
 		o.changed.add(step.dst)
+		o.used.add(step.dst)
 	}
 	edit.Half = file != noFile && o.layout.files[file].scale == 2
 	if step.kind == exchangeStep {
@@ -121,9 +121,8 @@ func (o *output) addStep(s *side, step *step, span *Span) {
 	if step.kind == exchangeStep || step.from == noPart {
 		edit.Bytes = o.layout.shapes[o.layout.files[file].unit].bytes
 	} else {
-		o.name(&edit, step.from, step.to)
+		o.name(edit, step.from, step.to)
 	}
-	o.add(edit, span)
 }
 
 // KindOf returns the kind of the edit that fills dst from src, which is NoLoc for a remade value.
@@ -158,34 +157,27 @@ func (o *output) name(edit *Edit, from, to part) {
 
 func (o *output) addCrossing(c crossing) {
 	at := o.spareLoc(c.dst)
-	edit := Edit{Kind: Move, Dst: o.Locs[at+1], Src: o.Locs[at], Half: c.size == 1 && o.halves(c.dst) == 1}
-	o.name(&edit, c.src.part, c.dst)
+	edit := o.add(&o.Instrs[c.instr])
+	*edit = Edit{Kind: Move, Dst: o.Locs[at+1], Src: o.Locs[at], Half: c.size == 1 && o.halves(c.dst) == 1}
+	o.name(edit, c.src.part, c.dst)
 	if c.src.offset != o.parts[c.src.part].offset {
 		edit.Src, edit.Part = edit.Src.Upper(), c.src.offset
 	}
 	edit.Bytes = int32(c.size) * o.parts[c.dst].bytes
-	o.add(edit, &o.Instrs[c.instr])
 }
 
-// add counts an edit downwards in the end of its span, until sortEdits.
-func (o *output) add(edit Edit, span *Span) {
-	o.edits = scratch.Append(o.edits, placedEdit{edit, span})
+// add returns a new edit, which it counts downwards in the end of its span, until sortEdits.
+func (o *output) add(span *Span) *Edit {
 	span.End--
+	o.edits = scratch.Append(o.edits, placedEdit{span: span})
+	return &o.edits[len(o.edits)-1].Edit
 }
 
 func (o *output) addValues(s *side) {
-	for _, p := range s.defs {
-		if info := &o.parts[p]; info.group != noPart && info.offset == 0 {
-			out := &o.Values[info.value]
-			leader := &o.Values[o.parts[info.group].value]
-			if leader.Group < 0 {
-				leader.Group = o.groups
-				o.groups++
-			}
-			out.Group = leader.Group
-			if info.file == noFile {
-				out.Slot = s.slots.loc(o.home(p))
-			}
+	o.groups = numberGroups(o.Values, s.defs, o.parts, o.groups)
+	for _, p := range s.spiller.homed {
+		if info := &o.parts[p]; info.file == noFile {
+			o.Values[info.value].Slot = s.slots.loc(o.home(p))
 		}
 	}
 	for _, p := range s.params {
@@ -196,6 +188,23 @@ func (o *output) addValues(s *side) {
 			o.starts[p] = s.slots.loc(o.home(p))
 		}
 	}
+}
+
+// numberGroups numbers from next on, and returns the number after the last.
+func numberGroups(values []ValueResult, defs []part, parts []partInfo, next int32) int32 {
+	for _, p := range defs {
+		info := &parts[p]
+		if info.group == noPart || info.offset != 0 {
+			continue
+		}
+		leader := &values[parts[info.group].value]
+		if leader.Group < 0 {
+			leader.Group = next
+			next++
+		}
+		values[info.value].Group = leader.Group
+	}
+	return next
 }
 
 func (o *output) finish(s *side) *Result {
@@ -245,10 +254,11 @@ func (o *output) listArrivals() {
 	for _, b := range o.Order {
 		start := int32(len(o.Arrivals))
 		for _, param := range o.f.Params(b) {
-			for p, end := o.partsOf(param); p < end; p++ {
+			first, end := o.partsOf(param)
+			for p := first; p < end; p++ {
 				if o.starts[p] != NoLoc {
 					half := o.parts[p].file != noFile && o.halves(p) == 1
-					o.Arrivals = append(o.Arrivals, Arrival{param, uint8(p - o.first[param]), half, o.starts[p]})
+					o.Arrivals = append(o.Arrivals, Arrival{param, uint8(p - first), half, o.starts[p]})
 				}
 			}
 		}

@@ -39,6 +39,7 @@ type partInfo struct {
 	offset        uint8 // in its value, in halves of a register
 	remakesOffset uint8
 	kind          ValueKind
+	size          uint8 // how many parts its value has
 }
 
 type traits uint16
@@ -59,46 +60,48 @@ const (
 
 func (p *partInfo) is(t traits) bool { return p.traits&t != 0 }
 
+// isLocal reports whether p is live just from its birth to its death.
+func (p *partInfo) isLocal() bool { return !p.is(isTracked) && p.defined > 0 }
+
+// isSurelyLive is a short cut that sees only a part's first interval.
+func (p *partInfo) isSurelyLive(at reach.Point) bool { return at < min(p.firstGap, p.death) }
+
 func (p *partInfo) onlyOptional() bool { return p.uses > 0 && !p.is(isRequired) }
 
-// partTable numbers the parts of a function. The two sides share it. A value of one part has
-// its own number. The parts of the others come after all those, and their own numbers stay unused.
+// partTable numbers the parts of a function. The two sides share it. A value of one part has its own number. The parts
+// of any other come after all those. Its own entry then only says where it is defined, and its alias is the first of them.
 type partTable struct {
 	f      *Func
 	layout *layout
 	parts  []partInfo
-	first  []part // by value
 }
 
 func (t *partTable) build(f *Func) error {
 	t.f, t.layout = f, f.Machine.layoutFor(f)
 	values, shapes := f.Values, t.layout.shapes[:len(f.Machine.Classes)]
-	first, parts := scratch.Sized(t.first, len(values)), scratch.Sized(t.parts, len(values))
-	first[None], parts[noPart] = noPart, partInfo{}
+	t.parts = scratch.Sized(t.parts, len(values))
+	t.parts[noPart] = partInfo{}
 	for v := 1; v < len(values); v++ {
-		def, info, shape := &values[v], &parts[v], &memoryShape
-		if def.Kind > Remade || uint(def.Class) >= uint(len(shapes)) {
-			if err := f.checkValue(Value(v)); err != nil {
-				return err
-			}
+		def, info := &values[v], &t.parts[v]
+		if uint(def.Class) < uint(len(shapes)) {
+			*info = shapes[def.Class].blank
+		} else {
+			*info = partInfo{firstGap: math.MaxInt32, bytes: def.Bytes, file: noFile, traits: ofLanes, size: 1}
 		}
-		if def.Class != Memory {
-			shape = &shapes[def.Class]
-		}
-		*info = shape.blank
-		first[v], info.alias, info.value = part(v), part(v), Value(v)
-		if def.Class == Memory {
-			info.bytes = def.Bytes
-		}
+		info.alias, info.value = part(v), Value(v)
 		if def.Kind != Computed {
 			info.makeRemade(def.Kind, Value(v), def.Cheap)
 		}
-		if shape.size > 1 {
-			first[v] = part(len(parts))
-			parts = appendParts(parts, *info, shape)
+		if info.is(isSingle) {
+			continue
+		}
+		if err := f.checkValue(Value(v)); err != nil {
+			return err
+		}
+		if info.size > 1 {
+			t.split(part(v), shapes[def.Class].halves)
 		}
 	}
-	t.first, t.parts = first, parts
 	return nil
 }
 
@@ -114,23 +117,23 @@ func (p *partInfo) makeRemade(kind ValueKind, remakes Value, cheap bool) {
 	}
 }
 
-func appendParts(parts []partInfo, info partInfo, shape *shape) []partInfo {
-	for range shape.size {
-		info.alias = part(len(parts))
-		parts = scratch.Append(parts, info)
-		info.offset += shape.halves
-		info.remakesOffset += shape.halves
+func (t *partTable) split(whole part, halves uint8) {
+	first, size := len(t.parts), int(t.parts[whole].size)
+	t.parts = scratch.Grown(t.parts, size)[:first+size]
+	for k := range size {
+		info := &t.parts[first+k]
+		*info = t.parts[whole]
+		info.alias, info.offset, info.remakesOffset = part(first+k), uint8(k)*halves, uint8(k)*halves
 	}
-	return parts
+	t.parts[whole].alias = part(first)
 }
 
 // partsOf returns the first part of a value, and the one after its last.
 func (t *partTable) partsOf(v Value) (first, end part) {
-	first = t.first[v]
-	if first == part(v) {
-		return first, first + 1
+	if info := &t.parts[v]; info.size > 1 {
+		return info.alias, info.alias + part(info.size)
 	}
-	return first, first + part(t.shapeOf(v).size)
+	return part(v), part(v) + 1
 }
 
 // layoutFor halves files only for a function that has halves.
@@ -141,7 +144,7 @@ func (m *Machine) layoutFor(f *Func) *layout {
 	return m.whole
 }
 
-var memoryShape = shape{file: noFile, size: 1, blank: partInfo{firstGap: math.MaxInt32, file: noFile, traits: ofLanes}}
+var memoryShape = shape{file: noFile, size: 1}
 
 func (t *partTable) shapeOf(v Value) *shape {
 	if class := t.f.Values[v].Class; class != Memory {

@@ -1,59 +1,58 @@
 package regalloc
 
-import "github.com/coalesce/coalesce/internal/scratch"
+import (
+	"cmp"
+
+	"github.com/coalesce/coalesce/internal/scratch"
+)
 
 // This file places the instructions that need no solver, as nearly all do: their operands are where they can be read, or
 // need only be loaded one after the other. It gives up, with nothing to undo, if a part would have to move or there is no room.
 
 func (w *walker) placePlain(in *instr) bool {
-	regs, trace, parts := w.regs, w.trace, w.parts
-	reads := w.reads[in.operands.Start:in.operands.End]
-	if w.isTight && in.result != noPart && !w.hasRoomFor(in.result) {
+	if w.hasPlan && w.regs.held.has(w.planner.of(in.result)) && w.isInTheWay(in.result) {
 		return false
 	}
-	for i := range reads {
-		r := regs.at[reads[i].part]
-		if !w.usable.has(r) {
-			if r != nowhere {
-				return false
-			}
-			p := reads[i].part
-			r = w.load(p, w.layout.files[parts[p].file].unit)
+	for i := in.reads.Start; i < in.reads.End; i++ {
+		read := &w.reads[i]
+		r := w.regs.at[read.part]
+		if !w.limits.usable.has(r) {
+			r = w.load(read.part, w.layout.files[w.parts[read.part].file].unit)
 			if r == nowhere {
 				return false
 			}
 		}
-		trace.locate(reads[i].loc, r)
-		trace.reads(r)
+		w.trace.locate(read.loc, r)
+		w.trace.reads(r)
 	}
-	for i := range reads {
-		p := reads[i].part
-		if info := &parts[p]; w.after >= min(info.death, info.firstGap) && (!info.is(isTracked) && info.defined > 0 || !w.survives(p)) {
-			regs.release(p)
-		}
-	}
+	w.releaseDying(in.reads)
 	if p := in.result; p != noPart {
-		info := &parts[p]
-		r := w.chooser.obvious(p, info)
-		if r == nowhere {
-			r = w.acquireForResult(p, w.layout.files[info.file].unit)
-			w.chooser.unsaved.remove(r)
-		}
-		trace.locate(in.resultAt, r)
-		w.write(p, r)
+		w.trace.locate(in.resultAt, w.writeAnywhere(p))
 	}
 	return true
 }
 
-// operandsOfPlain spells out a plain instruction for the solver.
-func (w *walker) operandsOfPlain(in *instr) []operand {
+func (w *walker) releaseDying(reads Span) {
+	for i := reads.Start; i < reads.End; i++ {
+		p := w.reads[i].part
+		if info := &w.parts[p]; !info.isSurelyLive(w.after) && (info.isLocal() || !w.survives(p)) {
+			w.regs.release(p)
+		}
+	}
+}
+
+// spellOut returns the operands of an instruction, even of a plain one.
+func (w *walker) spellOut(in *instr) []operand {
+	if in.kind != plain {
+		return slice(w.operands, in.operands)
+	}
 	w.spelt = w.spelt[:0]
 	add := func(p part) *operand {
 		o := scratch.Push(&w.spelt)
 		o.shape, o.size = w.layout.files[w.parts[p].file].unit, 1
 		return o
 	}
-	for _, r := range slice(w.reads, in.operands) {
+	for _, r := range slice(w.reads, in.reads) {
 		o := add(r.part)
 		o.read, o.readAt = r.part, r.loc
 	}
@@ -64,24 +63,27 @@ func (w *walker) operandsOfPlain(in *instr) []operand {
 	return w.spelt
 }
 
-// hasRoomFor reports whether a result can be given a register with no part moved out of the way.
-func (w *walker) hasRoomFor(result part) bool {
-	limit, r := &w.limits.files[w.parts[result].file], w.planner.of(result)
-	return limit.places > 0 && !(limit.fits && w.isInTheWay(r))
+// isInTheWay reports whether the register that is planned for a result holds a part that would have to be moved.
+func (w *walker) isInTheWay(result part) bool {
+	r := w.planner.of(result)
+	return w.regs.held.has(r) && w.liveAt(w.regs.holder[r], w.after) && w.planner.isFirm(result)
 }
 
-func (w *walker) isInTheWay(r place) bool {
-	return w.regs.held.has(r) && w.liveAt(w.regs.holder[r], w.after)
-}
-
-// load brings a part that the instruction at hand reads into a register, and returns that, or nowhere if the others take all.
+// load brings a part that the instruction at hand reads into a register, and returns that.
+// It returns nowhere if the part has a register already, or the other operands take all.
 func (w *walker) load(p part, shape ClassID) place {
+	if w.regs.at[p] != nowhere {
+		return nowhere
+	}
 	info, r := &w.parts[p], nowhere
 	if info.group == noPart && w.layout.shapes[shape].plain && !w.limits.files[info.file].planned {
 		r = w.chooser.firstFree(info)
 	}
 	if r == nowhere {
-		w.findRead()
+		clear(w.read)
+		for _, other := range slice(w.reads, w.instrs[w.instr].reads) {
+			w.read.add(w.regs.at[other.part])
+		}
 		if w.limits.starts[shape].within(w.read) {
 			return nowhere
 		}
@@ -95,155 +97,115 @@ func (w *walker) load(p part, shape ClassID) place {
 	return r
 }
 
-// findRead finds the registers that hold what the instruction at hand reads.
-func (w *walker) findRead() {
-	clear(w.read)
-	in := &w.instrs[w.instr]
-	if in.kind == plain {
-		for _, r := range slice(w.reads, in.operands) {
-			w.read.add(w.regs.at[r.part])
-		}
-		return
+// writeAnywhere gives a result of one part a register, once the operands that die have left theirs.
+func (w *walker) writeAnywhere(p part) place {
+	info := &w.parts[p]
+	r := w.chooser.obvious(p, info)
+	if r == nowhere {
+		r = w.acquireForResult(p)
 	}
-	for _, o := range slice(w.operands, in.operands) {
-		for k := uint8(0); k < o.size && o.read != noPart; k++ {
-			w.read.add(w.regs.at[w.reading(&o, k)])
-		}
-	}
+	w.write(p, info, r)
+	return r
 }
 
-// acquireForResult returns a register for a result of one part, once the operands that die have left theirs.
-func (w *walker) acquireForResult(p part, shape ClassID) place {
-	if wish := w.parts[p].wish; w.goesDirect(p, shape) && !w.regs.held.has(wish) {
-		return wish
+func (w *walker) acquireForResult(p part) place {
+	info := &w.parts[p]
+	if w.goesDirect(p, w.layout.files[info.file].unit) && !w.regs.held.has(info.wish) {
+		return info.wish
 	}
 	if planned := w.planner.of(p); w.regs.held.has(planned) && w.parts[w.regs.holder[planned]].defined < 0 {
 		w.spiller.evict(w.regs.holder[planned])
 	}
-	return w.acquire(p, w.limits.starts[shape], w.none)
+	return w.acquire(p, w.limits.ofFile(info.file), w.none)
 }
 
 // placeOrderly is placePlain for operands of all kinds.
-func (w *walker) placeOrderly(operands []operand) bool {
-	missing := false
+func (w *walker) placeOrderly(in *instr) bool {
+	operands := slice(w.operands, in.operands)
+	w.bases = scratch.Sized(w.bases, len(operands))
+	bases, inMemory := w.bases, false
 	for i := range operands {
-		switch o := &operands[i]; {
-		case o.shape == Memory || o.constraint == Optional:
-		case o.write != noPart && !w.canWrite(o):
-			return false
-		case o.read == noPart || w.isInPlace(o):
-		case o.size == 1 && o.write == noPart && o.constraint <= InClass && w.regs.at[w.reading(o, 0)] == nowhere:
-			missing = true
-		default:
-			return false
-		}
-	}
-	if missing && !w.loadMissing(operands) {
-		return false
-	}
-	w.placeInMemory(operands)
-	for i := range operands {
-		switch o := &operands[i]; {
-		case o.read == noPart || o.shape == Memory:
+		o, base := &operands[i], nowhere
+		switch {
+		case o.shape == Memory:
+			inMemory = true
 		case o.constraint == Optional:
-			w.readOptional(o)
+		case o.read != noPart:
+			base = w.findInPlace(o)
+			if base == nowhere || o.write != noPart && !w.canWrite(o, base) {
+				return false
+			}
+		case o.constraint == AnyReg && w.layout.shapes[o.shape].plain:
+			if w.isInTheWay(o.write) {
+				return false
+			}
 		default:
-			w.noteRead(o, w.regs.at[w.reading(o, 0)])
+			base = cmp.Or(o.fixed, w.planner.of(o.write))
+			if !w.canWrite(o, base) {
+				return false
+			}
+		}
+		bases[i] = base
+	}
+	if inMemory {
+		w.placeInMemory(operands)
+	}
+	for i := range operands {
+		if o := &operands[i]; o.constraint == Optional {
+			w.readOptional(o)
+		} else if o.read != noPart && bases[i] != nowhere {
+			w.noteRead(o, bases[i])
 		}
 	}
-	w.releaseDying(operands)
+	w.releaseDying(in.reads)
 	for i := range operands {
-		if o := &operands[i]; o.write != noPart && o.shape != Memory {
-			w.writeOrderly(o)
+		switch o := &operands[i]; {
+		case o.write == noPart || o.shape == Memory:
+		case bases[i] != nowhere:
+			w.noteWrite(o, bases[i])
+		default:
+			w.trace.locate(o.writeAt, w.writeAnywhere(o.write))
 		}
 	}
 	return true
 }
 
-// isInPlace reports whether an operand can be read where its parts are.
-func (w *walker) isInPlace(o *operand) bool {
-	base := w.regs.at[w.reading(o, 0)]
-	for k := uint8(1); k < o.size; k++ {
-		if w.regs.at[w.reading(o, k)] != base+place(k) {
-			return false
-		}
-	}
-	if o.constraint == Fixed {
-		return base == o.fixed && w.parts[o.read].group != noPart && o.size == 1 && w.usable.has(base)
-	}
-	return w.limits.starts[o.shape].has(base)
-}
-
-// target returns the register that a result must or should start in, or nowhere if it has the choice.
-func (w *walker) target(o *operand) place {
+// findInPlace returns where an operand can be read with no move, or nowhere.
+func (w *walker) findInPlace(o *operand) place {
+	first := w.reading(o, 0)
+	base := w.regs.at[first]
 	switch {
 	case o.constraint == Fixed:
-		return o.fixed
-	case o.read != noPart:
-		return w.regs.at[w.reading(o, 0)]
-	case o.size > 1:
-		return w.planner.of(o.write)
+		if base != o.fixed || o.size > 1 || w.parts[first].defined < 0 || !w.limits.usable.has(base) {
+			return nowhere
+		}
+	case w.limits.starts[o.shape].has(base):
+	case o.size == 1 && o.write == noPart && o.constraint != RegOrSlot:
+		return w.load(first, o.shape)
+	default:
+		return nowhere
 	}
-	return nowhere
+	for k := uint8(1); k < o.size; k++ {
+		if w.regs.at[w.reading(o, k)] != base+place(k) {
+			return nowhere
+		}
+	}
+	return base
 }
 
-// canWrite reports whether a result has registers that are free once the operands have been read, and as planned.
-func (w *walker) canWrite(o *operand) bool {
-	base := w.target(o)
-	if base == nowhere {
-		return o.read == noPart && o.constraint == AnyReg && w.layout.shapes[o.shape].plain && w.hasRoomFor(o.write)
+// canWrite reports whether the registers from base on suit a result, are as planned, and are free once the operands have been read.
+func (w *walker) canWrite(o *operand, base place) bool {
+	if o.constraint != Fixed && (!w.limits.starts[o.shape].has(base) || w.goesDirect(o.write, o.shape)) {
+		return false
 	}
 	for k := range o.size {
-		p, r := o.write+part(k), base+place(k)
-		if planned := w.planner.of(p); planned != r && (planned != nowhere || o.size > 1) || !w.usable.has(r) {
+		r := base + place(k)
+		if planned := w.planner.of(o.write + part(k)); planned != r && (planned != nowhere || o.size > 1) || !w.limits.usable.has(r) {
 			return false
 		}
 		if w.regs.held.has(r) && (w.parts[w.regs.holder[r]].defined < 0 || w.survives(w.regs.holder[r])) {
 			return false
 		}
 	}
-	return o.constraint == Fixed || w.limits.starts[o.shape].has(base) && !w.goesDirect(o.write, o.shape)
-}
-
-// loadMissing also reports whether the operands are then still as placeOrderly needs them.
-func (w *walker) loadMissing(operands []operand) bool {
-	for i := range operands {
-		o := &operands[i]
-		if o.read == noPart || o.shape == Memory || o.constraint == Optional {
-			continue
-		}
-		if p := w.reading(o, 0); w.regs.at[p] == nowhere && w.load(p, o.shape) == nowhere || !w.isInPlace(o) {
-			return false
-		}
-	}
-	for i := range operands {
-		if o := &operands[i]; o.write != noPart && o.shape != Memory && !w.canWrite(o) {
-			return false
-		}
-	}
 	return true
-}
-
-func (w *walker) releaseDying(operands []operand) {
-	for i := range operands {
-		o := &operands[i]
-		for k := uint8(0); k < o.size && o.read != noPart; k++ {
-			if p := w.reading(o, k); !w.survives(p) {
-				w.regs.release(p)
-			}
-		}
-	}
-}
-
-func (w *walker) writeOrderly(o *operand) {
-	var base place
-	if o.read != noPart {
-		base = w.layout.placeOf(w.trace.locs[o.readAt])
-	} else {
-		base = w.target(o)
-	}
-	if base == nowhere {
-		base = w.acquireForResult(o.write, o.shape)
-	}
-	w.noteWrite(o, base)
 }

@@ -45,20 +45,10 @@ type Context struct {
 
 // side allocates the files whose values live along one kind of edge.
 type side struct {
-	cursor
 	lowerer lowerer
 	grouper grouper
-	hazards hazards
-	limits  limits
-
 	sets    setArena
-	planner planner
-	regs    registers
-	chooser chooser
-	spiller spiller
-	mover   mover
-	trace   trace
-	walker  walker
+	walker
 
 	stores   storePlanner
 	slots    slotter
@@ -125,12 +115,12 @@ func (s *side) allocate(ctx context.Context, options Options, out *output) error
 	if err := s.grouper.group(ctx, &s.lowerer, options); err != nil {
 		return err
 	}
-	s.hazards.find(&s.function, s.lowerer.constrained)
+	s.lowerer.hazards.find(&s.function)
 	s.limits.start(&s.lowerer, options.Budget)
 	if err := s.walkLowestStep(ctx, &out.Result); err != nil {
 		return err
 	}
-	s.slots.assign(s.spiller.homed, s.walker.shuffle.remade)
+	s.slots.assign(s.spiller.homed, s.shuffle.remade)
 	s.resolver.resolve(s)
 	s.cleaner.clean(s)
 	s.hoister.hoist(s)
@@ -142,7 +132,7 @@ func (s *side) allocate(ctx context.Context, options Options, out *output) error
 func (s *side) walkLowestStep(ctx context.Context, out *Result) error {
 	for slots := len(out.Slots); ctx.Err() == nil; out.Slots = out.Slots[:slots] {
 		err := s.walk(out)
-		if err == nil && !s.limits.raiseForStores(s.parts, s.spiller.homed) || err != nil && !s.limits.raise(s.walker.solver.short) {
+		if err == nil && !s.limits.raiseForStores(s.parts, s.spiller.homed) || err != nil && !s.limits.raise(s.solver.short) {
 			return err
 		}
 	}
@@ -160,7 +150,7 @@ func (s *side) walk(out *Result) error {
 	s.chooser.reset(s)
 	s.spiller.reset(s)
 	s.mover.reset(s)
-	if err := s.walker.walk(s); err != nil {
+	if err := s.walkBlocks(s); err != nil {
 		return err
 	}
 	s.stores.plan(&s.spiller, &s.sets)

@@ -40,7 +40,7 @@ type binding struct {
 }
 
 func (r *registers) reset(fn *function, sets *setArena) {
-	r.held, r.stored, r.banks, r.holders = sets.empty(), sets.empty(), r.banks[:0], r.holders[:0]
+	r.held, r.stored, r.banks, r.holders = sets.empty(), sets.empty(), r.banks[:0], scratch.Empty(r.holders, 64)
 	r.holder, r.at = scratch.Zeroed(r.holder, int(fn.layout.firstHome())), scratch.Zeroed(r.at, len(fn.parts))
 	r.position, r.indexed = scratch.Sized(r.position, len(fn.parts)), -1
 	r.entry, r.exit = scratch.Sized(r.entry, len(fn.blocks)), scratch.Sized(r.exit, len(fn.blocks))
@@ -71,12 +71,17 @@ func (r *registers) locate(t *partTable, p part) place {
 }
 
 func (r *registers) snapshot() state {
-	s := state(len(r.banks))
+	s := len(r.banks)
+	r.banks = scratch.Grown(r.banks, len(r.held))[:s+len(r.held)]
 	for i, held := range r.held {
-		r.banks = scratch.Append(r.banks, bank{held, held & r.stored[i], len(r.holders)})
-		r.holders = append(scratch.Grown(r.holders, 64), r.holder[64*i:][:bits.Len64(held)]...)
+		r.banks[s+i] = bank{}
+		if held != 0 {
+			b := bank{held, held & r.stored[i], len(r.holders)}
+			r.holders = scratch.Grown(r.holders, 64)[:b.holders+bits.Len64(held)]
+			r.banks[s+i], *r.holdersOf(&b) = b, [64]part(r.holder[64*i:])
+		}
 	}
-	return s
+	return state(s)
 }
 
 // leave records the state at the end of b. The registers stay as they are, for the next block may start with that.
@@ -114,9 +119,8 @@ func (r *registers) bindings(s state, except set) func(func(part, place) bool) {
 	return func(yield func(part, place) bool) {
 		for i, skipped := range except {
 			b := &r.banks[int(s)+i]
-			holders := r.holdersOf(b)
 			for word := b.held &^ skipped; word != 0; word &= word - 1 {
-				if bit := bits.TrailingZeros64(word); !yield(holders[bit&63], place(64*i+bit)) {
+				if bit := bits.TrailingZeros64(word); !yield(r.holders[b.holders+bit], place(64*i+bit)) {
 					return
 				}
 			}
@@ -148,9 +152,13 @@ func differences(a, b *[64]part, among uint64) (differing uint64) {
 func (r *registers) restore(s state, among set) {
 	isCurrent := s == r.exit[r.left]
 	for i, held := range r.held {
-		b, now := &r.banks[int(s)+i], (*[64]part)(r.holder[64*i:])
-		wanted, then := b.held&among[i], r.holdersOf(b)
-		same := wanted & held
+		b := &r.banks[int(s)+i]
+		wanted := b.held & among[i]
+		r.held[i], r.stored[i] = wanted, b.stored
+		if wanted|held == 0 || isCurrent && wanted == held {
+			continue
+		}
+		now, then, same := (*[64]part)(r.holder[64*i:]), r.holdersOf(b), wanted&held
 		if !isCurrent {
 			same &^= differences(now, then, same)
 		}
@@ -163,7 +171,6 @@ func (r *registers) restore(s state, among set) {
 			bit := bits.TrailingZeros64(word) & 63
 			now[bit], r.at[then[bit]] = then[bit], place(64*i+bit)
 		}
-		r.held[i], r.stored[i] = wanted, b.stored
 	}
 }
 
@@ -188,10 +195,9 @@ func (r *registers) index(s state) {
 	r.indexed = s
 	for i := range r.held {
 		b := &r.banks[int(s)+i]
-		holders := r.holdersOf(b)
 		for word := b.held; word != 0; word &= word - 1 {
-			bit := bits.TrailingZeros64(word) & 63
-			r.position[holders[bit]] = place(64*i + bit)
+			bit := bits.TrailingZeros64(word)
+			r.position[r.holders[b.holders+bit]] = place(64*i + bit)
 		}
 	}
 }

@@ -14,7 +14,7 @@ type resolver struct {
 
 func (r *resolver) resolve(s *side) {
 	r.spiller, r.mover, r.slots, r.kept = &s.spiller, &s.mover, &s.slots, s.sets.empty()
-	trace, sites := r.trace, s.stores.edgeSites
+	trace, sites := &r.trace, s.stores.edgeSites
 	for i := range trace.steps {
 		if step := &trace.steps[i]; step.kind == siteStep && !r.storesAtSites(step.from) {
 			step.kind = droppedStep

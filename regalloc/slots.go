@@ -153,9 +153,13 @@ func (s *slotter) actual(p place) place {
 }
 
 func (s *slotter) loc(p place) Loc {
-	if p < s.layout.firstHome() {
-		return s.layout.locs[p]
+	if locs := s.layout.locs; int(p) < len(locs) {
+		return locs[p]
 	}
+	return s.slotLoc(p)
+}
+
+func (s *slotter) slotLoc(p place) Loc {
 	half := s.actual(p) - s.firstSlot()
 	return SlotLoc(int(half/2)) | Loc(half%2)
 }

@@ -11,10 +11,7 @@ import (
 // A site is a place where a part leaves the registers while it is still needed. The walk only notes
 // the sites. Afterwards, either each site stores the part, or one store dominates them all; see stores.go.
 type spiller struct {
-	*cursor
-	regs   *registers
-	limits *limits
-	trace  *trace
+	*progress
 
 	spills []spill // by part
 	homed  []part  // the parts that are in their homes at some time; some are listed twice
@@ -36,7 +33,7 @@ func refTo(b Block) blockRef    { return blockRef(b + 1) }
 func (r blockRef) block() Block { return Block(r - 1) }
 
 func (s *spiller) reset(side *side) {
-	s.cursor, s.regs, s.limits, s.trace = &side.cursor, &side.regs, &side.limits, &side.trace
+	s.progress = &side.progress
 	s.spills, s.homed = scratch.Zeroed(s.spills, len(s.parts)), s.homed[:0]
 }
 
@@ -48,7 +45,7 @@ func (s *spiller) isStored(p part) bool {
 
 // checkStored makes registers.stored exact, at the end of the block at hand.
 func (s *spiller) checkStored() {
-	regs := s.regs
+	regs := &s.regs
 	regs.stored.intersection(regs.stored, regs.held)
 	for r := range regs.stored.all {
 		if p := regs.holder[r]; s.parts[p].group == noPart || !s.isStored(p) {

@@ -62,7 +62,7 @@ func (s *spiller) storesAtSites(p part) bool { return !s.spills[p].atHome && s.s
 
 // compareStates finds what an edge takes out of the registers and what it brings to them. Mostly the two states agree.
 func (s *storePlanner) compareStates(e int32) {
-	regs, edge := s.regs, &s.graph.Edges[e]
+	regs, edge := &s.regs, &s.graph.Edges[e]
 	entry, exit, start := regs.entry[edge.To], regs.exit[edge.From], int32(len(s.arrivals))
 	copy(s.same, s.layout.every)
 	regs.agree(s.same, entry, exit)

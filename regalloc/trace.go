@@ -5,7 +5,7 @@ import "github.com/coalesce/coalesce/internal/scratch"
 // step is a transfer that allocation adds, or a run of the instructions between two.
 type step struct {
 	kind     stepKind
-	instr    int32 // that a transfer comes before; for a run, the index of its sets in trace.runs
+	instr    int32 // that a transfer comes before; for a run, the index of its effect in trace.runs
 	dst, src place // src is nowhere for a part that is remade
 	from, to part  // what it carries, and what that then stands for; for an exchange, what goes each way
 }
@@ -23,7 +23,7 @@ const (
 
 // trace is what the walk does: the locations of operands, and the steps of each block and edge.
 type trace struct {
-	layout *layout
+	locOf  []Loc // by register
 	locs   []Loc // Result.Locs
 	inSlot []slotOperand
 	births []place // by part: the register in which it is written, or a parameter starts
@@ -34,11 +34,13 @@ type trace struct {
 	onEdge  []Span // by edge of the graph
 	instr   int32  // that the transfers being added come before
 
-	// Of the instructions since the last transfer: the registers that they read before writing them, and those that they write.
-	read, written set
-	runs          []uint64 // those two sets for each run
+	run           []effect // of the instructions since the last transfer, by word of a set
+	runs          []effect // the same for each run
 	used, changed set      // what any instruction names, and what any writes or spoils
 }
+
+// effect is the registers that some instructions read before writing them, and those that they write.
+type effect struct{ read, written uint64 }
 
 // slotOperand is an operand that is in the home of a group, which has no slot yet.
 type slotOperand struct {
@@ -47,12 +49,12 @@ type slotOperand struct {
 }
 
 func (t *trace) reset(fn *function, locs []Loc, sets *setArena) {
-	t.layout, t.locs, t.inSlot = fn.layout, locs, t.inSlot[:0]
+	t.locOf, t.locs, t.inSlot = fn.layout.locs, locs, t.inSlot[:0]
 	t.births = scratch.Zeroed(t.births, len(fn.parts))
 	t.steps, t.runs = t.steps[:0], t.runs[:0]
 	t.inBlock, t.atStart = scratch.Sized(t.inBlock, len(fn.blocks)), scratch.Zeroed(t.atStart, len(fn.blocks))
 	t.onEdge = scratch.Zeroed(t.onEdge, len(fn.edges))
-	t.read, t.written, t.used, t.changed = sets.empty(), sets.empty(), sets.empty(), sets.empty()
+	t.run, t.used, t.changed = scratch.Zeroed(t.run, fn.layout.words), sets.empty(), sets.empty()
 }
 
 func (t *trace) here() int32 { return int32(len(t.steps)) }
@@ -68,7 +70,7 @@ func (t *trace) move(dst, src place, from, to part) {
 }
 
 func (t *trace) load(dst, src place, p part) {
-	t.written.add(dst)
+	t.run[uint(dst)/64].written |= 1 << (uint(dst) % 64)
 	t.steps = scratch.Append(t.steps, step{kind: loadStep, instr: t.instr, dst: dst, src: src, from: p, to: p})
 }
 
@@ -95,44 +97,43 @@ func (s *step) keepBackward() {
 }
 
 func (t *trace) endRun() {
-	if t.read.first() == nowhere && t.written.first() == nowhere {
-		return
+	for _, e := range t.run {
+		if e != (effect{}) {
+			t.addRun(nil)
+			return
+		}
 	}
-	t.steps = scratch.Append(t.steps, step{kind: runStep, instr: int32(len(t.runs))})
-	t.runs = append(append(t.runs, t.read...), t.written...)
-	t.changed.addAll(t.written)
-	t.used.addAll(t.written)
-	t.used.addAll(t.read)
-	clear(t.read)
-	clear(t.written)
 }
 
-// spoil notes a clobber, whose registers do not count as used.
-func (t *trace) spoil(spoilt set) {
-	t.endRun()
+// addRun ends a run with a clobber, or nil. The registers of that do not count as used.
+func (t *trace) addRun(spoilt set) {
 	t.steps = scratch.Append(t.steps, step{kind: runStep, instr: int32(len(t.runs))})
-	t.runs = append(append(t.runs, t.read...), spoilt...)
-	t.changed.addAll(spoilt)
+	for i, e := range t.run {
+		t.used[i] |= e.read | e.written
+		if spoilt != nil {
+			e.written |= spoilt[i]
+		}
+		t.changed[i] |= e.written
+		t.runs, t.run[i] = scratch.Append(t.runs, e), effect{}
+	}
 }
 
-// setsOf returns what a run reads first, and what it writes.
-func (t *trace) setsOf(run *step) (read, written set) {
-	sets, words := t.runs[run.instr:], t.layout.words
-	return sets[:words], sets[words : 2*words]
+func (t *trace) runWrites(run *step, r place) bool {
+	return t.runs[uint(run.instr)+uint(r)/64].written>>(uint(r)%64)&1 != 0
 }
 
 func (t *trace) reads(r place) {
-	word := uint(r) / 64
-	t.read[word] |= 1 << (uint(r) % 64) &^ t.written[word]
+	e := &t.run[uint(r)/64]
+	e.read |= 1 << (uint(r) % 64) &^ e.written
 }
 
 func (t *trace) writes(p part, r place) {
-	t.written.add(r)
+	t.run[uint(r)/64].written |= 1 << (uint(r) % 64)
 	t.births[p] = r
 }
 
 // locate gives an operand a register.
-func (t *trace) locate(at int32, r place) { t.locs[at] = t.layout.locs[r] }
+func (t *trace) locate(at int32, r place) { t.locs[at] = t.locOf[r] }
 
 // locateAtHome gives an operand the slot that a group will have.
 func (t *trace) locateAtHome(at int32, group part) {

@@ -34,7 +34,7 @@ type cursor struct {
 	spans []useSpan // by part
 }
 
-// useSpan says which uses are those of a part, and how many of them are known to be behind the walk.
+// useSpan says which uses are those of a part, and from where on they may not be behind the walk.
 type useSpan struct{ first, next int32 }
 
 func (c *cursor) rewind() { c.uses = c.uses[:0] }
@@ -66,7 +66,7 @@ func (c *cursor) listUses() {
 		if r := &c.reads[i]; r.param == noPart || parts[r.param].group != noPart {
 			span := &spans[r.part]
 			span.first--
-			span.next, uses[span.first] = 0, r.use
+			span.next, uses[span.first] = span.first, r.use
 		}
 	}
 	c.spans, c.uses = spans, uses
@@ -112,30 +112,33 @@ func (c *cursor) due(u use) distance {
 
 // nextUse returns how far off the next use of p is, after the instruction at hand.
 func (c *cursor) nextUse(p part) distance {
-	info := &c.parts[p]
-	if info.uses == 0 || info.lastUse < min(c.now, c.round) {
+	info, now := &c.parts[p], c.now
+	if info.uses == 0 || info.lastUse < min(now, c.round) {
 		return never
 	}
-	uses := c.usesOf(p)
-	next := int(c.spans[p].next)
-	for next < len(uses) && uses[next].at < c.now {
+	if len(c.uses) == 0 {
+		c.listUses()
+	}
+	span, uses := &c.spans[p], c.uses
+	next, end := span.next, span.first+info.uses
+	for next < end && uses[next].at < now {
 		next++
 	}
-	c.spans[p].next = int32(next)
-	for next < len(uses) && uses[next].at == c.now && uses[next].param == noPart {
+	span.next = next
+	for next < end && uses[next].at == now && uses[next].param == noPart {
 		next++
 	}
-	far := -distance(c.now)
+	far := -distance(now)
 	for l, seen := c.loop, 0; l != nil && seen < maxLoopsSeen && tuning.On(tuning.LoopDistance); l, seen = l.parent, seen+1 {
-		if next < len(uses) && uses[next].at < l.end {
+		if next < end && uses[next].at < l.end {
 			break
 		}
-		if info.defined < l.start && next > 0 && uses[next-1].at >= l.start {
-			return far + distance(l.end-l.start) + c.due(firstFrom(uses[:next], l.start))
+		if info.defined < l.start && next > span.first && uses[next-1].at >= l.start {
+			return far + distance(l.end-l.start) + c.due(firstFrom(uses[span.first:next], l.start))
 		}
 		far += loopExit
 	}
-	if next == len(uses) {
+	if next == end {
 		return never
 	}
 	return far + c.due(uses[next])

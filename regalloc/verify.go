@@ -109,7 +109,7 @@ func (t *partTable) checkTie(instr, i int) error {
 }
 
 func (t *partTable) sameSize(a, b ClassID) bool {
-	if a == Memory || b == Memory {
+	if a == b || a == Memory || b == Memory {
 		return a == b
 	}
 	x, y := &t.f.Machine.Classes[a], &t.f.Machine.Classes[b]
@@ -145,7 +145,7 @@ func (t *partTable) checkArgument(from Block, arg, param Value) error {
 	if !f.hasValue(arg) {
 		return f.errorAt(f.terminator(from), nil, "an edge passes no value to %s", f.DescribeValue(param))
 	}
-	source, target := &t.parts[t.first[arg]], &t.parts[t.first[param]]
+	source, target := &t.parts[arg], &t.parts[param]
 	switch {
 	case source.kind == Undefined:
 	case !t.sameSize(f.Values[arg].Class, f.Values[param].Class) || source.bytes < target.bytes || source.kind == SlotAddress:

@@ -7,17 +7,21 @@ import (
 	"github.com/coalesce/coalesce/reach"
 )
 
+// progress is what all parts of the walk share: where it is, what it may use, and what it has done.
+type progress struct {
+	cursor
+	limits limits
+	regs   registers
+	trace  trace
+}
+
 // walker goes forwards through the blocks, in dominance order, and keeps the contents of the registers, after V8's Maglev.
 type walker struct {
-	*cursor
-	regs    *registers
-	limits  *limits
-	chooser *chooser
-	spiller *spiller
-	trace   *trace
-	mover   *mover
-	planner *planner
-
+	progress
+	planner planner
+	chooser chooser
+	spiller spiller
+	mover   mover
 	joiner  joiner
 	solver  solver
 	shuffle shuffle
@@ -27,17 +31,16 @@ type walker struct {
 	read       set         // by it
 	free, safe set
 	none       set
-	usable     set
-	isTight    bool // some file has a plan to keep to, or no registers
+	hasPlan    bool // some file has one to keep to
+	isStarved  bool // the budget leaves some file no register, which only the solver reckons with
+	bases      []place
 	spelt      []operand
 }
 
-func (w *walker) walk(s *side) error {
-	w.cursor, w.regs, w.limits, w.chooser = &s.cursor, &s.regs, &s.limits, &s.chooser
-	w.spiller, w.trace, w.mover, w.planner = &s.spiller, &s.trace, &s.mover, &s.planner
+func (w *walker) walkBlocks(s *side) error {
 	w.read, w.free, w.safe, w.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
-	w.usable = s.limits.usable
-	w.isTight = slices.ContainsFunc(s.limits.files, func(l fileLimit) bool { return l.fits || l.places == 0 })
+	w.hasPlan = slices.ContainsFunc(s.limits.files, func(l fileLimit) bool { return l.fits })
+	w.isStarved = slices.ContainsFunc(s.limits.files, func(l fileLimit) bool { return l.places == 0 })
 	w.joiner.reset(s)
 	w.solver.reset(w, &s.sets)
 	w.shuffle.reset(w, &s.sets)
@@ -61,10 +64,14 @@ func (w *walker) walkBlock(b Block) error {
 		w.after += pointsPerInstr
 		w.instr, w.trace.instr = i, i
 		in := &w.instrs[i]
-		if in.kind == plain && w.placePlain(in) {
+		switch {
+		case w.isStarved:
+		case in.kind == plain && (in.reads.Len() == 0 && in.result == noPart || w.placePlain(in)):
+			continue
+		case in.kind == orderly && w.placeOrderly(in):
 			continue
 		}
-		if err := w.place(in); err != nil {
+		if err := w.placeConstrained(w.spellOut(in)); err != nil {
 			return err
 		}
 	}
@@ -76,17 +83,6 @@ func (w *walker) walkBlock(b Block) error {
 		w.chooser.claimAll(w.regs.exit[b]) // the arms still to come should end as this one does
 	}
 	return nil
-}
-
-func (w *walker) place(in *instr) error {
-	if in.kind == plain {
-		return w.placeConstrained(w.operandsOfPlain(in))
-	}
-	operands := slice(w.operands, in.operands)
-	if in.kind == orderly && w.placeOrderly(operands) {
-		return nil
-	}
-	return w.placeConstrained(operands)
 }
 
 // noteRead notes that the instruction at hand reads an operand from the registers that start at base.
@@ -105,19 +101,21 @@ func (w *walker) noteRead(o *operand, base place) {
 func (w *walker) noteWrite(o *operand, base place) {
 	w.trace.locate(o.writeAt, base)
 	for k := range place(o.size) {
-		w.write(o.write+part(k), base+k)
-		if w.regs.held.has(base + k) {
-			w.chooser.unsaved.remove(base + k)
-		}
+		p := o.write + part(k)
+		w.write(p, &w.parts[p], base+k)
 	}
 }
 
-func (w *walker) write(p part, r place) {
+func (w *walker) write(p part, info *partInfo, r place) {
 	w.trace.writes(p, r)
 	w.regs.holder[r] = p
-	if info := &w.parts[p]; info.uses > 0 {
-		w.regs.bind(p, r)
-		w.chooser.remember(info.group, r)
+	if info.uses > 0 {
+		w.regs.at[p] = r
+		w.regs.held.add(r)
+		w.chooser.unsaved.remove(r)
+		if info.is(isChoosy) {
+			w.chooser.remember(info.group, r)
+		}
 	}
 }
 
