@@ -77,6 +77,7 @@ void main() {
 	uint at = 2 * N * row;
 	if (some) { outs[at + id] = own[1]; outs[at + 2 * N + (id ^ 1)] = kept; }
 	if (l < 5) outs[at + 4 * N + 2 * id] = own[3];
+	if (mixed == 4 || mixed == 20) outs[at + 4 * N + 1] = own[2];
 	outs[at + 8 * N + id] = own[0];
 }`
 	d := dispatcher{T: t}

@@ -71,7 +71,7 @@ func isNumeric(f *ir.Func, in *ir.Instr) bool {
 
 // addressOperands returns 1 if an instruction uses its first operand as an address, and else 0.
 func addressOperands(f *ir.Func, in *ir.Instr) int32 {
-	if (in.Op.Is(ir.Memory) || opaque.IsCast(f, in)) && in.Args.Len() > 0 {
+	if (in.Op.Is(ir.Memory) || opaque.IsIntrinsic(f, in)) && in.Args.Len() > 0 {
 		return 1
 	}
 	return 0

@@ -18,7 +18,7 @@ func Writes(name string) bool {
 	return name == "OpImageWrite" || strings.HasPrefix(name, "OpAtomic") && name != "OpAtomicLoad"
 }
 
-// The intrinsics have no effects. Only the arm64 stage and the passes for a dispatch make them, and they refuse one in their input.
+// These are intrinsics. Those with a result have no effects. Only the arm64 stage and the passes for a dispatch make them, and they refuse one in their input.
 const (
 	// Cast gives a pointer's bits another type. With an i32 as a second operand, the result is the
 	// address of that element of what the pointer leads to, with no check. Element 0 is the pointer itself.
@@ -26,11 +26,13 @@ const (
 	// Halves converts between a vec2<i32> that holds four numbers of 16 bits and the vec4<i32> or vec4<f32>
 	// of the same numbers, which are unsigned or floats. Integers that do not fit wrap, and floats are rounded.
 	Halves = "shader.halves"
+	// StoreIf is a store of a scalar or a vector that a third operand, a bool, can call off. It has no other check.
+	StoreIf = "shader.storeif"
 )
 
 // IsIntrinsic reports whether in is one of those.
 func IsIntrinsic(f *ir.Func, in *ir.Instr) bool {
-	return in.Op == ir.OpOpaque && (f.Names[in.Sym] == Cast || f.Names[in.Sym] == Halves)
+	return in.Op == ir.OpOpaque && (f.Names[in.Sym] == Cast || f.Names[in.Sym] == Halves || f.Names[in.Sym] == StoreIf)
 }
 
 // IsCast reports whether in is a Cast.

@@ -221,6 +221,11 @@ func (e *Emitter) expand(selected *mach.Instr, locs []regalloc.Loc, result mach.
 			in.R[1], in.Imm = in.R[3], 0
 		}
 		e.access(in, mach.Scratch0)
+	case mach.StoreIf:
+		skip := e.newLabel()
+		e.add(asm.Inst{Op: asm.BCond, Mod: asm.Mod(selected.From).Not(), Imm: skip})
+		e.access(in, mach.Scratch0)
+		e.add(asm.Inst{Op: asm.Label, Imm: skip})
 	case mach.Address:
 		e.address(in.R[0], &in)
 	case mach.Copy, mach.Fill:

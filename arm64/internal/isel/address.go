@@ -41,8 +41,9 @@ type address struct {
 	area          mach.Loc
 	index         value
 	offset, scale int
-	wide          bool // the index has 64 bits, not 32
-	padded        bool // reading a little past the object is harmless
+	wide          bool      // the index has 64 bits, not 32
+	padded        bool      // reading a little past the object is harmless
+	only          condition // on which a store to it happens, if it has flags
 }
 
 func (a address) plus(offset int) address {

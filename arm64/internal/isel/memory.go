@@ -33,6 +33,10 @@ func (s *memory) loadBytes(a address, class mach.Class, n int) value {
 func (s *memory) storeBytes(a *address, offset int, x value, n int) {
 	in := s.at(mach.Access, a.plus(offset))
 	in.Op, in.Size, in.R[0] = pick(x == zr || s.class(x) == mach.Int, asm.Str, asm.FStr), mach.SizeOf(n), s.read(x)
+	if a.only.flags != none {
+		in.Kind, in.From = mach.StoreIf, int64(a.only.holds)
+		s.read(a.only.flags)
+	}
 	base := s.offerBase(in, *a)
 	s.write(in, a)
 	if base != none {
@@ -73,6 +77,13 @@ func (s *memory) store(a *address, t ir.Type, x value) {
 	default:
 		s.storeBytes(a, 0, x, size)
 	}
+}
+
+// storeIf selects opaque.StoreIf.
+func (s *memory) storeIf(pointer, v, by ir.Value) {
+	a, x := s.pointee(pointer), s.valueOrZero(v)
+	a.only = s.conditions.condition(by)
+	s.store(&a, s.src.Type(v), x)
 }
 
 // put stores any source value.

@@ -128,10 +128,8 @@ func (s *Selector) instr(op ir.Op, t ir.Type, args []ir.Value) value {
 		return s.vectors.convert(op, t, args[0])
 	case op.Is(ir.Memory) && op != ir.OpBarrier:
 		return s.memory.instr(op, t, args)
-	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Cast:
-		return s.memory.cast(args)
-	case op == ir.OpOpaque && s.src.Module.InBounds && s.src.Names[in.Sym] == opaque.Halves:
-		return s.vectors.halves(t, args[0])
+	case opaque.IsIntrinsic(s.src, in) && s.src.Module.InBounds:
+		return s.intrinsic(s.src.Names[in.Sym], t, args)
 	case op == ir.OpCall:
 		return s.calls.call(args)
 	case op.IsTerminator():
@@ -155,6 +153,17 @@ func (s *Selector) arithmetic(op ir.Op, t ir.Type, args []ir.Value) value {
 		return s.integer(op, t, args)
 	}
 	return s.refuse()
+}
+
+func (s *Selector) intrinsic(name string, t ir.Type, args []ir.Value) value {
+	switch name {
+	case opaque.Cast:
+		return s.memory.cast(args)
+	case opaque.Halves:
+		return s.vectors.halves(t, args[0])
+	}
+	s.memory.storeIf(args[0], args[1], args[2])
+	return none
 }
 
 func (s *Selector) integer(op ir.Op, t ir.Type, args []ir.Value) value {

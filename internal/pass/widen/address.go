@@ -15,8 +15,7 @@ type address struct {
 	array   *ir.TypeInfo // what base leads to
 	indices []value      // the first is not uniform, and those that are not are i32s
 	local   bool         // it is interleaved
-	spare   bool         // the array is followed by one more element, for the lanes that do not run
-	guarded bool         // base may be out of range
+	guarded bool         // it goes into an array sized at run time, and may be out of range
 	shared  bool         // it is the workgroup's, which no other thread touches
 }
 
@@ -34,7 +33,6 @@ func (w *widener) addressOf(pointer ir.Value) (a address) {
 	n := leadingUniform(indices)
 	a.base, a.indices = w.access(w.operand(pointer).parts[0], indices[:n]), indices[n:]
 	a.array, a.local = w.types.Info(w.pointee(a.base)), w.isLocal(pointer)
-	a.spare = a.local && n == 0 && w.types.Info(w.f.Info(pointer).Elem).Kind == ir.ArrayKind
 	a.shared = def.Kind == ir.GlobalRef && w.f.Module.Globals[def.Index].Space == ir.Workgroup
 	return a
 }
@@ -131,7 +129,7 @@ func (w *widener) clamp(index value, length int) value {
 	if index.Max > math.MaxInt32 {
 		all = w.with(ir.OpSMax, all, 0)
 	}
-	return atMost(w.with(ir.OpSMin, all, uint64(length-1)), length-1)
+	return varying(ir.I32, parts{w.with(ir.OpSMin, all, uint64(length-1))})
 }
 
 // pointers returns an address in each lane, with its indices brought into range for all lanes at once.
@@ -139,14 +137,14 @@ func (w *widener) clamp(index value, length int) value {
 func (w *widener) pointers(a address) (each parts, inRange ir.Value) {
 	first := a.indices[0]
 	if a.array.Len > 0 {
-		return w.pointersFrom(a, w.clamp(first, a.array.Len)), ir.None
+		return w.pointersFrom(a, w.eachOf(w.clamp(first, a.array.Len))), ir.None
 	}
 	all, last := w.component(first, 0), w.splat(w.lastIndex(a))
-	return w.pointersFrom(a, varying(ir.I32, parts{w.op(ir.OpUMin, ints, all, last)})), w.op(ir.OpULe, bools, all, last)
+	return w.pointersFrom(a, w.eachOf(varying(ir.I32, parts{w.op(ir.OpUMin, ints, all, last)}))), w.op(ir.OpULe, bools, all, last)
 }
 
 // pointersFrom is pointers with another first index, which it does not check.
-func (w *widener) pointersFrom(a address, index value) parts {
+func (w *widener) pointersFrom(a address, indices parts) parts {
 	base, array, rest := a.base, a.array, a.indices[1:]
 	if len(rest) == 0 {
 		// With the array's own address in a register, an index needs no instruction.
@@ -156,12 +154,12 @@ func (w *widener) pointersFrom(a address, index value) parts {
 	for {
 		n := leadingUniform(rest)
 		for lane := range each {
-			each[lane] = w.access(w.element(each[lane], w.lane(index, lane), array.Elem), rest[:n])
+			each[lane] = w.access(w.element(each[lane], indices[lane], array.Elem), rest[:n])
 		}
 		if n == len(rest) {
 			return each
 		}
 		array = w.types.Info(w.pointee(each[0]))
-		index, rest = w.clamp(rest[n], array.Len), rest[n+1:]
+		indices, rest = w.eachOf(w.clamp(rest[n], array.Len)), rest[n+1:]
 	}
 }

@@ -94,7 +94,7 @@ func (w *widener) prepare() {
 			switch in := &code[i]; in.Op {
 			case ir.OpAccess:
 			case ir.OpLocal:
-				w.values[in.Result].parts[0] = w.newLocal(w.f.Info(in.Result).Elem)
+				w.values[in.Result].parts[0] = w.b.Op(ir.OpLocal, w.pointerTo(w.interleaved(w.f.Info(in.Result).Elem)))
 			default:
 				w.noteReads(w.f.Args(in), w.Of(b))
 			}

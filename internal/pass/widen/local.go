@@ -24,16 +24,6 @@ func (w *widener) interleaved(t ir.Type) ir.Type {
 	return w.must(w.types.Array(t, lanes))
 }
 
-// newLocal gives an array its spare element.
-func (w *widener) newLocal(t ir.Type) ir.Value {
-	whole := w.interleaved(t)
-	if w.types.Info(t).Kind != ir.ArrayKind {
-		return w.b.Op(ir.OpLocal, w.pointerTo(whole))
-	}
-	info := w.types.Info(whole)
-	return w.element(w.b.Op(ir.OpLocal, w.pointerTo(w.must(w.types.Array(info.Elem, info.Len+1)))), w.number(0), whole)
-}
-
 // componentAt returns the address of all lanes of one component of a t.
 func (w *widener) componentAt(pointer ir.Value, t ir.Type, c int) ir.Value {
 	if t.IsVector() {
@@ -91,22 +81,12 @@ func (w *widener) storeLocal(a address, v value) {
 	if a.isUniform() {
 		return
 	}
-	index, running := w.clamp(a.indices[0], a.array.Len), w.mask
-	if a.spare && running != nil {
-		index, running = w.unlessIdle(index, a.array.Len), nil
-	}
-	pointers := w.pointersFrom(a, index)
-	w.eachLaneOf(running, ir.Invalid, func(lane int) ir.Value {
+	pointers, conditions := w.targets(a)
+	for lane, pointer := range pointers {
 		for c := range t.Lanes() {
-			w.op(ir.OpStore, ir.Void, w.laneAt(pointers[lane], t, c, lane), w.fromLane(all[c], lane, stored))
+			w.storeIf(conditions[lane], w.laneAt(pointer, t, c, lane), w.fromLane(all[c], lane, stored))
 		}
-		return ir.None
-	})
-}
-
-// unlessIdle returns an index in the lanes that run, and another in the rest.
-func (w *widener) unlessIdle(index value, other int) value {
-	return varying(ir.I32, parts{w.op(ir.OpSelect, ints, w.vector(w.mask), w.component(index, 0), w.b.Int(ints, int64(other)))})
+	}
 }
 
 // local does any instruction on a local. No other thread has it, so an atomic load or store is a plain one.

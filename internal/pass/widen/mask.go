@@ -94,9 +94,9 @@ func (w *widener) testOrdered(c value, all bool) ir.Value {
 	return w.lane(c, 0)
 }
 
-// runs returns whether a mask has a lane.
-func (w *widener) runs(m *mask, lane int) ir.Value {
-	switch {
+// runs returns whether a lane runs the step at hand.
+func (w *widener) runs(lane int) ir.Value {
+	switch m := w.mask; {
 	case m == nil:
 		return w.b.Bool(true)
 	case !m.isScalar():
@@ -104,7 +104,7 @@ func (w *widener) runs(m *mask, lane int) ir.Value {
 	case m.negated:
 		return w.b.Op(ir.OpNot, ir.Bool, w.lane(m.condition, lane))
 	}
-	return w.lane(m.condition, lane)
+	return w.lane(w.mask.condition, lane)
 }
 
 // blend returns the parts of v in the chosen lanes, and the old ones in the others.

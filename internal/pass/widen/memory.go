@@ -3,6 +3,7 @@ package widen
 import (
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
 	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
@@ -25,8 +26,12 @@ func (w *widener) memory(in *ir.Instr, result value) value {
 		return w.gather(a, result.typ)
 	case in.Op == ir.OpStore && w.isStrided(a, args[0].typ) && (w.mask == nil || w.mask.isScalar() || isConsecutive(a, args[0].typ)):
 		w.storeStrided(a, args[0])
+	case in.Op == ir.OpStore && args[0].typ.Lanes() > 0 && a.isUniform():
+		w.op(ir.OpStore, ir.Void, a.base, w.lastRunning(args[0]))
+	case in.Op == ir.OpStore && args[0].typ.Lanes() > 0:
+		w.scatter(a, args[0])
 	default:
-		return w.scatter(a, result.typ, func(pointer ir.Value, lane int) ir.Value { return w.likeAt(in, pointer, args, lane) })
+		return w.inOrder(a, result.typ, func(pointer ir.Value, lane int) ir.Value { return w.likeAt(in, pointer, args, lane) })
 	}
 	return result
 }
@@ -87,8 +92,78 @@ func (w *widener) gather(a address, t ir.Type) value {
 	return v
 }
 
-// scatter does a store or an atomic in each running lane, in order.
-func (w *widener) scatter(a address, t ir.Type, do func(pointer ir.Value, lane int) ir.Value) value {
+// lastRunning returns the last lane of a scalar or vector that runs. Each lane takes from those before it, unless it has what they have.
+func (w *widener) lastRunning(v value) ir.Value {
+	if w.mask == nil {
+		return w.lane(v, lanes-1)
+	}
+	v, has := varying(v.typ, w.spread(v)), w.vector(w.mask)
+	for by := 1; by < lanes; by *= 2 {
+		var before parts
+		for c := range v.typ.Lanes() {
+			before[c] = w.rotate(v.parts[c], lanes-by)
+		}
+		v.parts = w.blend(has, v, before)
+		has = w.op(ir.OpOr, bools, has, w.rotate(has, lanes-by))
+	}
+	return w.lane(v, lanes-1)
+}
+
+// rotate returns a vector that starts with the given lane of another.
+func (w *widener) rotate(all ir.Value, first int) ir.Value {
+	lane := func(i int) ir.Value { return w.number((first + i) % lanes) }
+	return w.op(ir.OpShuffle, w.typeOf(all), all, all, lane(0), lane(1), lane(2), lane(3))
+}
+
+// scatter stores a scalar or vector from each running lane, in order.
+func (w *widener) scatter(a address, v value) {
+	each := w.eachOf(v)
+	if a.guarded && a.array.Len > 0 {
+		w.inOrder(a, ir.Invalid, func(pointer ir.Value, lane int) ir.Value { return w.op(ir.OpStore, ir.Void, pointer, each[lane]) })
+		return
+	}
+	pointers, conditions := w.targets(a)
+	for lane, pointer := range pointers {
+		w.storeIf(conditions[lane], pointer, each[lane])
+	}
+}
+
+// targets returns an address in each lane, and whether to store there, or None if that is certain.
+func (w *widener) targets(a address) (pointers, conditions parts) {
+	index, length := a.indices[0], w.number(a.array.Len)
+	if a.array.Len > 0 {
+		index = w.clamp(index, a.array.Len)
+	} else {
+		length = w.b.Op(ir.OpArrayLen, ir.I32, a.base)
+	}
+	if w.mask != nil {
+		index = w.unlessIdle(index, -1) // so one test serves for both
+	}
+	indices := w.eachOf(index)
+	if w.mask != nil || a.array.Len == 0 {
+		for lane := range conditions {
+			conditions[lane] = w.op(ir.OpULt, ir.Bool, indices[lane], length)
+		}
+	}
+	return w.pointersFrom(a, indices), conditions
+}
+
+func (w *widener) storeIf(condition, pointer, v ir.Value) {
+	if condition == ir.None {
+		w.op(ir.OpStore, ir.Void, pointer, v)
+		return
+	}
+	w.count(1 + w.occupancy)
+	w.b.Opaque(opaque.StoreIf, ir.Void, pointer, v, condition)
+}
+
+// unlessIdle returns an i32 in the lanes that run, and a constant in the rest.
+func (w *widener) unlessIdle(v value, other int) value {
+	return varying(ir.I32, parts{w.op(ir.OpSelect, ints, w.vector(w.mask), w.component(v, 0), w.b.Int(ints, int64(other)))})
+}
+
+// inOrder does an access in each running lane.
+func (w *widener) inOrder(a address, t ir.Type, do func(pointer ir.Value, lane int) ir.Value) value {
 	switch {
 	case a.isUniform():
 		return w.eachRunningLane(t, func(lane int) ir.Value { return do(a.base, lane) })
@@ -96,7 +171,7 @@ func (w *widener) scatter(a address, t ir.Type, do func(pointer ir.Value, lane i
 		pointers, _ := w.pointers(a)
 		return w.eachRunningLane(t, func(lane int) ir.Value { return do(pointers[lane], lane) })
 	case w.mask != nil:
-		// An access out of range is dropped anyway, so one test serves for both.
+		// An access out of range is dropped anyway.
 		a.indices = slices.Concat([]value{w.unlessIdle(a.indices[0], -1)}, a.indices[1:])
 	}
 	return w.eachLane(t, func(lane int) ir.Value {

@@ -6,7 +6,6 @@ import (
 )
 
 // Where an index steps with the lane, one test shows that all lanes are in range, and one address serves them all.
-// If it fails, a loop takes the lanes in turn, which is the least code.
 
 // maxSpan bounds the bytes from the first lane to the last.
 const maxSpan = 1 << 20
@@ -90,27 +89,6 @@ func (w *widener) either(condition ir.Value, likelihood float32, t ir.Type, usua
 	return result
 }
 
-// overLanes writes a loop over the first index of a strided address. It carries some vectors, and turns them
-// by one lane for each round, so that the body finds its own lane first. The body may replace that lane.
-func (w *widener) overLanes(a address, vectors []ir.Value, body func(index ir.Value)) {
-	first, stride := a.indices[0].parts[0], uint64(a.indices[0].Stride)
-	end := w.b.Op(ir.OpAdd, ir.I32, first, w.b.Const(ir.I32, lanes*stride))
-	loop, done := w.newBlock(""), w.newBlock("")
-	w.b.Jump(loop, w.prepended(first, vectors)...)
-	w.b.SetBlock(loop)
-	index := w.b.AddParam(loop, ir.I32)
-	for i, v := range vectors {
-		vectors[i] = w.b.AddParam(loop, w.typeOf(v))
-	}
-	body(index)
-	for i, v := range vectors {
-		vectors[i] = w.b.Op(ir.OpShuffle, w.typeOf(v), v, v, w.number(1), w.number(2), w.number(3), w.number(0))
-	}
-	next := w.b.Op(ir.OpAdd, ir.I32, index, w.b.Const(ir.I32, stride))
-	w.b.Branch(w.b.Op(ir.OpNe, ir.Bool, next, end), ir.To(loop, w.prepended(next, vectors)...), ir.To(done))
-	w.b.SetBlock(done)
-}
-
 func (w *widener) loadStrided(a address, t ir.Type) value {
 	usual := func() parts {
 		if isConsecutive(a, t) {
@@ -121,16 +99,22 @@ func (w *widener) loadStrided(a address, t ir.Type) value {
 	return varying(t, w.either(w.inRange(a), rarity, t, usual, func() parts { return w.loadInLoop(a, t) }))
 }
 
+// loadInLoop is less code than gather. Each round fills the first lane, and turns the vectors by one.
 func (w *widener) loadInLoop(a address, t ir.Type) (all parts) {
-	for c := range t.Lanes() {
-		all[c] = w.b.Undef(across(t))
+	first, stride, n := a.indices[0].parts[0], int(a.indices[0].Stride), t.Lanes()
+	end, loop, done := w.b.Op(ir.OpAdd, ir.I32, first, w.number(lanes*stride)), w.newBlock(""), w.newBlock("")
+	undefined := w.b.Undef(across(t))
+	w.b.Jump(loop, []ir.Value{first, undefined, undefined, undefined, undefined}[:1+n]...)
+	w.b.SetBlock(loop)
+	index := w.b.AddParam(loop, ir.I32)
+	loaded := w.loadOne(a, index, t)
+	for c := range n {
+		filled := w.b.Op(ir.OpUpdate, across(t), w.b.AddParam(loop, across(t)), w.number(0), w.toLane(w.scalarOf(loaded, c)))
+		all[c] = w.rotate(filled, 1)
 	}
-	w.overLanes(a, all[:t.Lanes()], func(index ir.Value) {
-		v := w.loadOne(a, index, t)
-		for c := range t.Lanes() {
-			all[c] = w.b.Op(ir.OpUpdate, across(t), all[c], w.number(0), w.toLane(w.scalarOf(v, c)))
-		}
-	})
+	next := w.b.Op(ir.OpAdd, ir.I32, index, w.number(stride))
+	w.b.Branch(w.b.Op(ir.OpNe, ir.Bool, next, end), ir.To(loop, w.prepended(next, all[:n])...), ir.To(done))
+	w.b.SetBlock(done)
 	return all
 }
 
@@ -170,34 +154,7 @@ func (w *widener) storeStrided(a address, v value) {
 		return none
 	}
 	w.either(condition, likelihood, ir.Invalid, usual, func() (none parts) {
-		if likelihood > rarity {
-			w.scatter(a, ir.Invalid, func(pointer ir.Value, lane int) ir.Value { return w.op(ir.OpStore, ir.Void, pointer, w.lane(v, lane)) })
-		} else {
-			w.storeInLoop(a, v)
-		}
+		w.scatter(a, v)
 		return none
-	})
-}
-
-func (w *widener) storeInLoop(a address, v value) {
-	all, n := w.spread(v), v.typ.Lanes()
-	vectors := append(make([]ir.Value, 0, len(all)+1), all[:n]...)
-	if w.mask != nil {
-		vectors = append(vectors, w.vector(w.mask))
-	}
-	w.overLanes(a, vectors, func(index ir.Value) {
-		copy(all[:], vectors[:n])
-		store := func() ir.Value {
-			return w.b.Op(ir.OpStore, ir.Void, w.access(w.follow(a.base, index), a.indices[1:]), w.lane(varying(v.typ, all), 0))
-		}
-		switch {
-		case w.mask == nil:
-			store()
-		case a.array.Len == 0:
-			index = w.b.Op(ir.OpSelect, ir.I32, w.fromLane(vectors[n], 0, ir.Bool), index, w.number(-1))
-			store()
-		default:
-			w.when(w.fromLane(vectors[n], 0, ir.Bool), ir.Invalid, store)
-		}
 	})
 }

@@ -28,13 +28,6 @@ func varying(t ir.Type, of parts) value {
 	return value{Shape: uniform.Any, typ: t, parts: of}
 }
 
-// atMost returns a varying i32 with a bound.
-func atMost(all ir.Value, bound int) value {
-	v := varying(ir.I32, parts{all})
-	v.Max = uint32(bound)
-	return v
-}
-
 // mirrored gives the comparison that has the same result with its operands exchanged.
 var mirrored = [ir.NumOps]ir.Op{
 	ir.OpEq: ir.OpEq, ir.OpNe: ir.OpNe,
@@ -256,15 +249,11 @@ func (w *widener) eachLane(t ir.Type, compute func(lane int) ir.Value) value {
 
 // eachRunningLane is eachLane for what only a running lane may do. The type is Invalid if there is no result.
 func (w *widener) eachRunningLane(t ir.Type, do func(lane int) ir.Value) value {
-	return w.eachLaneOf(w.mask, t, do)
-}
-
-func (w *widener) eachLaneOf(m *mask, t ir.Type, do func(lane int) ir.Value) value {
 	return w.eachLane(t, func(lane int) ir.Value {
-		if m == nil {
+		if w.mask == nil {
 			return do(lane)
 		}
-		return w.when(w.runs(m, lane), t, func() ir.Value { return do(lane) })
+		return w.when(w.runs(lane), t, func() ir.Value { return do(lane) })
 	})
 }
 

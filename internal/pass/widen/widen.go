@@ -33,7 +33,7 @@ type Result struct {
 }
 
 // MaxGrowth bounds the bytes of a local in the result, over those in the original.
-const MaxGrowth = 2 * 4 * lanes
+const MaxGrowth = 4 * lanes
 
 // Source returns the target for which to simplify what is then widened for a machine. It leaves an fma
 // of f16s, and takes apart short vectors of integers, as those often differ in which lanes are uniform.
@@ -270,7 +270,7 @@ func (w *widener) together(in *ir.Instr, result value) value {
 	args := w.operands(w.f.Args(in))
 	operands := make([]subgroup.Lanes, len(args))
 	for lane := range lanes {
-		running[lane] = w.runs(w.mask, lane)
+		running[lane] = w.runs(lane)
 		for i, arg := range args {
 			operands[i][lane] = w.lane(arg, lane)
 		}
