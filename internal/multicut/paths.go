@@ -21,9 +21,23 @@ type pathFinder struct {
 	visits    []visit
 	queue     []int32
 	sources   []int32
-	island    []int32 // union-find over nodes
+	island    []int32       // union-find over nodes
+	labelOf   []islandLabel // by root of an island
 	stamp     int32
 	maxVisits int
+}
+
+// islandLabel is the one label among some nodes, 0 if they have none, or severalLabels.
+type islandLabel int32
+
+const severalLabels islandLabel = -1
+
+func (l *islandLabel) add(label int32) {
+	if LabelsClash(int32(*l), label) {
+		*l = severalLabels
+	} else {
+		*l = islandLabel(label)
+	}
 }
 
 type visit struct {
@@ -77,7 +91,7 @@ func (s *Solver) findRivals(limit int) {
 func (s *Solver) pack() (total int64) {
 	s.sources = scratch.Empty(s.sources, len(s.Labels))
 	for node := range int32(len(s.Labels)) {
-		if len(s.rivals.Of(node)) > 0 || s.Labels[node] != 0 {
+		if len(s.rivals.Of(node)) > 0 || s.endsLabel(node) {
 			s.sources = append(s.sources, node)
 		}
 	}
@@ -100,6 +114,12 @@ func (s *Solver) pack() (total int64) {
 	return total
 }
 
+// endsLabel reports whether a node has a label and a neighbour without that one. A path to another label has to pass such a node.
+func (s *Solver) endsLabel(node int32) bool {
+	label := s.Labels[node]
+	return label != 0 && slices.ContainsFunc(s.incident.Of(node), func(end int32) bool { return s.Labels[s.ends[end^1]] != label })
+}
+
 // dropCutOff drops the sources that no edges with slack connect to a rival any
 // more. One pass over the edges saves a fruitless search from each.
 func (s *Solver) dropCutOff() {
@@ -109,9 +129,18 @@ func (s *Solver) dropCutOff() {
 			s.island[graph.Find(s.island, edge.B)] = graph.Find(s.island, edge.A)
 		}
 	}
+	s.labelOf = scratch.Zeroed(s.labelOf, len(s.Labels))
+	for node, label := range s.Labels {
+		if label != 0 {
+			s.labelOf[graph.Find(s.island, int32(node))].add(label)
+		}
+	}
 	s.sources = slices.DeleteFunc(s.sources, func(source int32) bool {
 		own := graph.Find(s.island, source)
-		return s.Labels[source] == 0 && !slices.ContainsFunc(s.rivals.Of(source), func(rival int32) bool { return graph.Find(s.island, rival) == own })
+		if s.Labels[source] != 0 && s.labelOf[own] == severalLabels {
+			return false
+		}
+		return !slices.ContainsFunc(s.rivals.Of(source), func(rival int32) bool { return graph.Find(s.island, rival) == own })
 	})
 }
 
