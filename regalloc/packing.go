@@ -29,6 +29,7 @@ type piece struct {
 	width  int32
 	bundle int32 // whose demands it has, or noBundle
 	base   place // of column 0, or nowhere
+	bulk   int32 // how hard it is to find room for, once there is something to repair
 	bumps  int32 // how often a repair has taken it out or put it in
 }
 
@@ -42,6 +43,13 @@ type tile struct {
 }
 
 func (pk *packing) tilesOf(id int32) []tile { return slice(pk.tiles, pk.pieces[id].tiles) }
+
+func (pk *packing) area(id int32) (ticks uint) {
+	for _, t := range pk.tilesOf(id) {
+		ticks += uint(t.to - t.from)
+	}
+	return ticks
+}
 
 // findRuns lets the parts of a tuple that live and die together be handled at once.
 func findRuns(tiles []tile) {

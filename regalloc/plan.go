@@ -183,22 +183,21 @@ func (pk *packing) addPiece(start int, width, bundle int32) {
 	pk.pieces = append(pk.pieces, piece{tiles: Span{Start: int32(start), End: int32(len(pk.tiles))}, width: width, bundle: bundle})
 }
 
-// turn is least for the piece to place first. Forwards, that is all that outlives its block, the longest first, and then the rest by their starts.
+// turn is least for the piece to place first. Forwards, that is all that outlives its block, the largest first, and then the rest by their starts.
 func (pl *planner) turn(id int32) uint32 {
 	taken, tiles := pl.packing.taken, pl.packing.tilesOf(id)
-	ticks := taken.ticks()
-	start, end, some := ticks, tick(0), noPart
+	start, end, some := taken.ticks(), tick(0), noPart
 	for i := range tiles {
 		t := &tiles[i]
 		start, end, some = min(start, t.from), max(end, t.to), max(some, t.part)
 	}
 	switch b := pl.parts[some].block; {
 	case pl.packing.backwards:
-		return uint32(ticks - end)
+		return uint32(taken.ticks() - end)
 	case some != noPart && (start < taken.tickAt[pl.live.Start(b)] || end > taken.tickAt[pl.live.End(b)]):
-		return uint32(ticks - (end - start))
+		return math.MaxInt32 - uint32(min(pl.packing.area(id), math.MaxInt32))
 	}
-	return uint32(ticks + start)
+	return math.MaxInt32 + uint32(start)
 }
 
 // keepLongestFree narrows some free registers down to those that the plan leaves free for longest, while p is live from some point on.

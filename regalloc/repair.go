@@ -11,13 +11,14 @@ import (
 
 // A step of the budget is one look at a tile.
 const (
-	baseBudget    = 10_000
+	baseBudget    = 40_000
 	budgetPerTile = 10
 	stepsPerShift = 16 // for each tile of a piece
 	stepsPerBump  = 100
 	discount      = 8  // on the steps of a repair that succeeds, so that a hopeless packing stops sooner
 	maxBumps      = 16 // of one repair
 	stride        = 32
+	mostCost      = 1 << 10 // of taking out one piece
 	immovable     = 1 << 16
 )
 
@@ -89,7 +90,7 @@ func (r *repairer) index() {
 	}
 }
 
-// reindex notes the piece and the columns that some tiles now have.
+// reindex notes the tiles that a piece now has.
 func (r *repairer) reindex(id int32) {
 	if len(r.byStart) == 0 {
 		return
@@ -97,6 +98,7 @@ func (r *repairer) reindex(id int32) {
 	for _, t := range r.tilesOf(id) {
 		r.byStart[t.rank] = indexedTile{t.period, id, t.column}
 	}
+	r.pieces[id].bulk = r.pieces[id].width * int32(bits.Len(r.area(id)))
 }
 
 // repair returns the pieces that it leaves out: none, or the one it was given, or some that it costs less to do without.
@@ -152,11 +154,7 @@ func (pk *packing) loss(id int32) int {
 	if pk.pieces[id].width > 1 {
 		return tupleLoss
 	}
-	length := 0
-	for _, t := range pk.tilesOf(id) {
-		length += int(t.to - t.from)
-	}
-	return max(1, bits.Len(uint(length/ticksPerLoss)))
+	return max(1, bits.Len(pk.area(id)/ticksPerLoss))
 }
 
 func (r *repairer) shift(id int32, base place) {
@@ -225,5 +223,5 @@ func (p *piece) cost() int32 {
 	if p.bundle == pinned {
 		return immovable
 	}
-	return (1 + p.bumps) * (1 + p.bumps) * p.width
+	return min(mostCost, (1+p.bumps)*(1+p.bumps)*p.bulk)
 }
