@@ -10,13 +10,13 @@ import (
 
 // groups holds the sets of values that go into one register whole.
 type groups struct {
-	of     []group // by node; meaningful for the first node of each group
-	leader []int32 // by node: the first node of its group
+	list   []group // in the order of their first nodes
+	ofNode []int32 // index in list
 	links  []link  // the groups' live intervals; 0 ends a list, and comes after any other
 
-	firstOfPart []int32
-	mixedNames  []ir.Name // by bit of a mixture
-	cut         []int32
+	ofPart     []int32   // index in list, plus one
+	mixedNames []ir.Name // by bit of a mixture
+	cut        []int32
 }
 
 type group struct {
@@ -27,6 +27,7 @@ type group struct {
 	exclusive  bool
 	mixture    mixture
 	traffic    traffic
+	reg        Reg // once it is placed
 }
 
 type link struct{ from, to, next int32 }
@@ -56,28 +57,31 @@ func (t traffic) crosses(other traffic) bool { return t.reads&other.writes|t.wri
 // form makes a group of each part.
 func (g *groups) form(p *problem, w *webs, part []int32) {
 	n := len(p.nodes)
-	g.of, g.leader = scratch.Zeroed(g.of, n), scratch.Sized(g.leader, n)
-	g.firstOfPart, g.mixedNames = scratch.Zeroed(g.firstOfPart, 2*n), g.mixedNames[:0]
-	g.links = append(scratch.Empty(g.links, len(p.order)+len(p.order)/2), link{from: math.MaxInt32, to: math.MaxInt32})
-	for node := range int32(n) {
-		first := &g.firstOfPart[part[node]]
-		if *first == 0 {
-			*first = node + 1
+	g.list, g.ofNode = g.list[:0], scratch.Sized(g.ofNode, n)
+	g.ofPart, g.mixedNames = scratch.Zeroed(g.ofPart, 2*n), g.mixedNames[:0]
+	g.links = append(scratch.Empty(g.links, n+n/2), link{from: math.MaxInt32, to: math.MaxInt32})
+	for node, v := range p.nodes {
+		known := &g.ofPart[part[node]]
+		if *known == 0 {
+			g.list = scratch.Append(g.list, group{reg: NoReg})
+			*known = int32(len(g.list))
 		}
-		g.leader[node] = *first - 1
-		g.describe(p, &g.of[*first-1], p.def(node))
-		if !w.isInWeb(node) && len(w.nodes[node].live) > 0 {
-			g.occupy(&g.of[node], w.nodes[node].live)
+		g.ofNode[node] = *known - 1
+		to := &g.list[*known-1]
+		g.describe(p, to, &p.f.Values[v])
+		if !w.isInWeb(int32(node)) && len(p.live.Of(v)) > 0 {
+			g.occupy(to, p.live.Of(v))
 		}
 	}
 	for _, span := range w.spans {
-		g.extend(&g.of[g.leader[span.Node]], span.From, span.To)
+		g.extend(&g.list[g.ofNode[span.Node]], span.From, span.To)
 	}
 	g.noteTraffic(p)
 }
 
 // occupy gives a group of one value its intervals.
 func (g *groups) occupy(to *group, intervals []reach.Interval) {
+	g.links = scratch.Grown(g.links, len(intervals))
 	to.head = int32(len(g.links))
 	for _, live := range intervals {
 		g.links = append(g.links, link{int32(live.From), int32(live.To), int32(len(g.links)) + 1})
@@ -105,7 +109,7 @@ func (g *groups) extend(to *group, from, until int32) {
 		return
 	}
 	added := int32(len(g.links))
-	g.links = append(g.links, link{from: from, to: until})
+	g.links = scratch.Append(g.links, link{from: from, to: until})
 	if to.tail == 0 {
 		to.head = added
 	} else {
@@ -125,7 +129,7 @@ func (g *groups) flatten(out []reach.Interval, head int32) ([]reach.Interval, ir
 
 func (g *groups) noteTraffic(p *problem) {
 	for i, edges := 0, 0; i < len(p.affinities); {
-		i = p.cutOnEdge(&g.cut, g.leader, i)
+		i = p.cutOnEdge(&g.cut, g.ofNode, i)
 		if len(g.cut) < 2 {
 			continue
 		}
@@ -143,7 +147,7 @@ func (g *groups) noteTraffic(p *problem) {
 // copies counts the affinities between different groups.
 func (g *groups) copies(p *problem) (n int, cost int64) {
 	for _, a := range p.affinities {
-		if g.groupOf(p, a.Src) != g.groupOf(p, a.Dst) {
+		if g.ofNode[p.nodeOf[a.Src]] != g.ofNode[p.nodeOf[a.Dst]] {
 			n++
 			cost += a.Cost
 		}
@@ -151,4 +155,4 @@ func (g *groups) copies(p *problem) (n int, cost int64) {
 	return n, cost
 }
 
-func (g *groups) groupOf(p *problem, v ir.Value) *group { return &g.of[g.leader[p.nodeOf[v]]] }
+func (g *groups) groupOf(p *problem, v ir.Value) *group { return &g.list[g.ofNode[p.nodeOf[v]]] }

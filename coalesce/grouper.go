@@ -33,6 +33,7 @@ func (g *Grouper) Group(ctx context.Context, live *reach.Sets, links []Link, opt
 	if err := options.validate(); err != nil || len(links) == 0 {
 		return err
 	}
+	g.webs.live = live
 	g.number(live, links)
 	g.link(links, options.Names)
 	for _, variable := range g.variables {
@@ -70,7 +71,7 @@ func (g *Grouper) number(live *reach.Sets, links []Link) {
 	for node, i := range g.sorter.Sort() {
 		variable := g.met[i]
 		g.variables[node], g.nodeOf[variable] = variable, int32(node)+1
-		g.webs.nodes[node] = webNode{live: live.Intervals(variable), contents: int32(node)}
+		g.webs.nodes[node] = webNode{variable: variable, contents: int32(node)}
 	}
 }
 

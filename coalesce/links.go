@@ -11,9 +11,10 @@ type linker struct {
 // link returns the cost of the affinities that no allocation can honour.
 func (l *linker) link(p *problem, w *webs) (forced int64) {
 	w.nodes, w.links = scratch.Sized(w.nodes, len(p.nodes)), scratch.Empty(w.links, len(p.affinities))
+	w.live = &p.live.Sets
 	l.label(p)
 	for node, v := range p.nodes {
-		w.nodes[node] = webNode{live: p.live.Of(v), label: l.labels[node], contents: int32(node)}
+		w.nodes[node] = webNode{variable: int32(v), label: l.labels[node], contents: int32(node)}
 		if from, ok := p.exactCopyOf(v); ok {
 			w.nodes[node].contents = w.nodes[p.nodeOf[from]].contents
 		}

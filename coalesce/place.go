@@ -72,10 +72,12 @@ func (p *placer) place(problem *problem, groups *groups, result *Allocation, reu
 			p.describe(problem, &alone, def)
 			p.occupy(&alone, p.live.Of(v))
 			r = p.placeGroup(&alone, v)
-		case groups.leader[node] == node:
-			r = p.placeGroup(&groups.of[node], v)
 		default:
-			r = regOf[problem.nodes[groups.leader[node]]]
+			g := &groups.list[groups.ofNode[node]]
+			if g.reg == NoReg {
+				g.reg = p.placeGroup(g, v)
+			}
+			r = g.reg
 		}
 		regOf[v] = r
 		p.registers[r].members++

@@ -56,7 +56,7 @@ type split struct {
 func (s *splitter) find(p *problem, g *groups) {
 	s.problem, s.groups, s.splits, s.cuts = p, g, s.splits[:0], s.cuts[:0]
 	for i, a := range p.affinities {
-		if a.Edge >= 0 && s.leaderOf(a.Src) != s.leaderOf(a.Dst) && p.key(a.Src) == p.key(a.Dst) && !p.keeps(&p.f.Values[a.Dst]) {
+		if a.Edge >= 0 && s.groupIndex(a.Src) != s.groupIndex(a.Dst) && p.key(a.Src) == p.key(a.Dst) && !p.keeps(&p.f.Values[a.Dst]) {
 			s.cuts = append(s.cuts, int32(i))
 		}
 	}
@@ -76,24 +76,24 @@ func (s *splitter) find(p *problem, g *groups) {
 	s.dropFutile()
 }
 
-func (s *splitter) leaderOf(v ir.Value) int32 { return s.leader[s.nodeOf[v]] }
+func (s *splitter) groupIndex(v ir.Value) int32 { return s.ofNode[s.nodeOf[v]] }
 
 func (s *splitter) compare(i, j int32) int {
 	a, b := &s.affinities[i], &s.affinities[j]
-	return cmp.Or(cmp.Compare(a.Src, b.Src), cmp.Compare(s.leaderOf(a.Dst), s.leaderOf(b.Dst)))
+	return cmp.Or(cmp.Compare(a.Src, b.Src), cmp.Compare(s.groupIndex(a.Dst), s.groupIndex(b.Dst)))
 }
 
 func (s *splitter) prepare() {
-	s.ends = s.ends[:0]
+	s.ends = scratch.Empty(s.ends, 2*len(s.affinities))
 	for _, a := range s.affinities {
-		src, dst := s.leaderOf(a.Src), s.leaderOf(a.Dst)
+		src, dst := s.groupIndex(a.Src), s.groupIndex(a.Dst)
 		if src == dst {
 			src, dst = -1, -1
 		}
 		s.ends = append(s.ends, dst, src)
 	}
-	s.rivals.Group(len(s.nodes), s.ends)
-	s.flat, s.ranges = scratch.Zeroed(s.flat, len(s.nodes)), s.ranges[:0]
+	s.rivals.Group(len(s.list), s.ends)
+	s.flat, s.ranges = scratch.Zeroed(s.flat, len(s.list)), s.ranges[:0]
 	s.seen, s.stamp = scratch.Zeroed(s.seen, len(s.f.Blocks)), 0
 }
 
@@ -137,7 +137,7 @@ func (s *splitter) hoist(try split, weight int64) (best split, ok bool) {
 
 // clear tries the places just before the values that could join the source's group if the source were dead by then.
 func (s *splitter) clear(try split, weight int64) (split, bool) {
-	top, rivals := try.block, s.rivals.Of(s.leaderOf(try.value))
+	top, rivals := try.block, s.rivals.Of(s.groupIndex(try.value))
 	for _, end := range rivals[:min(len(rivals), maxSplitRivals)] {
 		rival := s.affinities[end/2].Src
 		if end%2 == 1 {
@@ -158,7 +158,7 @@ func (s *splitter) clear(try split, weight int64) (split, bool) {
 
 // fits reports whether the destination's group is idle all the way from the split to its edges.
 func (s *splitter) fits(try *split) bool {
-	busy := s.intervalsOf(s.leaderOf(s.affinities[try.cuts[0]].Dst))
+	busy := s.intervalsOf(s.groupIndex(s.affinities[try.cuts[0]].Dst))
 	idle := func(from reach.Point, b ir.Block) bool {
 		i := sort.Search(len(busy), func(i int) bool { return busy[i].To > from })
 		return i == len(busy) || busy[i].From > s.live.End(b)
@@ -190,7 +190,7 @@ func (s *splitter) visit(b ir.Block) {
 func (s *splitter) intervalsOf(group int32) []reach.Interval {
 	span := &s.flat[group]
 	if span.Len() == 0 {
-		s.ranges, *span = s.flatten(s.ranges, s.of[group].head)
+		s.ranges, *span = s.flatten(s.ranges, s.list[group].head)
 	}
 	return s.ranges[span.Start:span.End]
 }

@@ -12,11 +12,12 @@ import (
 // hugeWeb is the number of intervals past which the solver's memory is worth more than its reuse.
 const hugeWeb = 1 << 18
 
-// webs joins nodes along their links into parts that do not interfere. Fill nodes and links, and call split.
+// webs joins nodes along their links into parts that do not interfere. Fill live, nodes and links, and call split.
 //
 // A web is a connected set of the links that could each be honoured alone.
 // Most webs hold no conflict and become one part. The rest go to the solver.
 type webs struct {
+	live  *reach.Sets
 	nodes []webNode // in the order of their definitions
 	links []webLink
 
@@ -32,7 +33,7 @@ type webs struct {
 }
 
 type webNode struct {
-	live     []reach.Interval
+	variable int32 // in live
 	label    int32 // nodes with different labels other than 0 stay apart
 	contents int32 // nodes that agree on it are equal
 
@@ -54,7 +55,7 @@ type givenPart struct{ node, part int32 }
 // conflict reports whether two nodes can never be in one part.
 func (w *webs) conflict(a, b int32) bool {
 	x, y := &w.nodes[a], &w.nodes[b]
-	return multicut.LabelsClash(x.label, y.label) || x.contents != y.contents && reach.Meet(x.live, y.live)
+	return multicut.LabelsClash(x.label, y.label) || x.contents != y.contents && reach.Meet(w.live.Intervals(x.variable), w.live.Intervals(y.variable))
 }
 
 // split fills the parts, and returns a lower bound on the cost of the links between them.
@@ -124,8 +125,9 @@ func (w *webs) describe(root int32) {
 		node.local = int32(len(w.members))
 		w.members = scratch.Append(w.members, at)
 		s.Labels, s.Equals = scratch.Append(s.Labels, node.label), scratch.Append(s.Equals, node.contents)
-		s.Spans = scratch.Grown(s.Spans, len(node.live))
-		for _, live := range node.live {
+		intervals := w.live.Intervals(node.variable)
+		s.Spans = scratch.Grown(s.Spans, len(intervals))
+		for _, live := range intervals {
 			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: node.local})
 		}
 	}

@@ -63,7 +63,6 @@ func (s *Solver) indexGraph(exact bool) {
 // findRivals lists, up to the limit, the earlier nodes that are active where each node starts.
 func (s *Solver) findRivals(limit int) {
 	s.rivals.Start = scratch.Empty(s.rivals.Start, len(s.Labels)+1)
-	s.rivals.Items = scratch.Empty(s.rivals.Items, len(s.Labels)*min(limit, 16))
 	s.rivals.Reset()
 	active, next := s.active[:0], int32(0)
 	for _, span := range s.Spans {
