@@ -65,19 +65,24 @@ func (c *Code) add(f *Func, l *layout) error {
 	}
 	c.Text = append(c.Text, make([]byte, l.size)...)
 	text, at := c.Text[start:], 0
-	for i := range l.code {
-		in := &l.code[i]
+	code := l.code
+	for i := range code {
+		in := &code[i]
 		if !in.Op.IsCode() {
 			continue
 		}
-		word, exists := encode(in, l.immediate(in, at))
+		n := in.Imm
+		if kind := forms[in.Op].imm; kind >= literal {
+			n = l.immediate(in, at)
+			if kind == function {
+				c.Relocations = append(c.Relocations, Relocation{start + at, int(in.Imm)})
+			}
+		}
+		word, exists := encode(in, n)
 		if !exists {
 			return fmt.Errorf("@%s: arm64 has no instruction %q", f.Name, in)
 		}
-		if forms[in.Op].imm == function {
-			c.Relocations = append(c.Relocations, Relocation{start + at, int(in.Imm)})
-		}
-		binary.LittleEndian.PutUint32(text[at:], word)
+		binary.LittleEndian.PutUint32(text[at:at+4], word)
 		at += 4
 	}
 	for i, data := range f.Literals {

@@ -87,8 +87,9 @@ func (l *layout) measure(f *Func, labels int, long bool) {
 	l.labels = scratch.Filled(l.labels, labels, -1)
 	at := 0
 	l.hasTables = false
-	for i := range l.code {
-		in := &l.code[i]
+	code := l.code
+	for i := range code {
+		in := &code[i]
 		switch in.Op {
 		case Label:
 			l.labels[in.Imm] = at

@@ -70,6 +70,13 @@ func (s *addressing) pointee(v ir.Value) address {
 	return address{base: s.value(v)}
 }
 
+// access finds where the result of that operation points.
+func (s *addressing) access(args []ir.Value) address {
+	a := s.follow(s.pointee(args[0]), s.src.Info(args[0]).Elem, args[1:])
+	s.remember(s.in.Result, a)
+	return a
+}
+
 // cast selects opaque.Cast.
 func (s *addressing) cast(args []ir.Value) value {
 	if len(args) == 1 {

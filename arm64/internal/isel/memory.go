@@ -158,13 +158,13 @@ func (s *memory) instr(op ir.Op, t ir.Type, args []ir.Value) value {
 		s.remember(s.in.Result, a)
 		return s.pointer(a)
 	case ir.OpAccess:
-		a := s.follow(s.pointee(args[0]), s.src.Info(args[0]).Elem, args[1:])
+		a := s.access(args)
 		if s.keepNil && !a.padded && s.types.Info(s.src.Info(args[0]).Elem).Size > nilPage {
 			pointer := s.pointer(a)
 			flags := s.op(asm.CmpImm, asm.X, status, s.value(args[0]))
+			s.known[s.in.Result].address = 0
 			return s.inst(asm.Inst{Op: asm.Csel, Size: asm.X, Mod: asm.NE}, word, pointer, zr, flags)
 		}
-		s.remember(s.in.Result, a)
 		return s.pointer(a)
 	case ir.OpArrayLen:
 		return s.refuse()

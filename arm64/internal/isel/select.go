@@ -100,6 +100,9 @@ func (s *Selector) selectBlock(b ir.Block) {
 	for i := 0; i < len(code) && s.err == nil; i++ {
 		in := &code[i]
 		s.in = in
+		if s.uses[in.Result] == 1 && s.leaveToNext(in, &code[i+1]) {
+			continue
+		}
 		t := s.src.Type(in.Result)
 		result := s.instr(in.Op, t, s.src.Args(in))
 		if in.Result == ir.None || s.err != nil {
@@ -111,6 +114,24 @@ func (s *Selector) selectBlock(b ir.Block) {
 		}
 	}
 	s.close()
+}
+
+// leaveToNext reports whether the next instruction takes over a comparison or an access that has no other use.
+// That is so common that it pays not to select them.
+func (s *Selector) leaveToNext(in, next *ir.Instr) bool {
+	if next.Args.Len() == 0 || s.src.Operands[next.Args.Start] != in.Result {
+		return false
+	}
+	switch next.Op {
+	case ir.OpBr, ir.OpSelect:
+		return in.Op.Is(ir.Compares) && !in.Op.Is(ir.Derived) && s.src.Type(in.Result) == ir.Bool
+	case ir.OpLoad, ir.OpStore:
+		if in.Op == ir.OpAccess && !s.memory.keepNil {
+			s.memory.access(s.src.Args(in))
+			return true
+		}
+	}
+	return false
 }
 
 func (s *Selector) instr(op ir.Op, t ir.Type, args []ir.Value) value {

@@ -42,7 +42,7 @@ func (s *values) selectLiteral(v ir.Value) value {
 	switch class := s.classOf(def.Type); {
 	case def.Kind == ir.GlobalRef:
 		return s.fail("the global @%s needs an entry point to say where it is", s.src.Module.Globals[def.Index].Name)
-	case class == mach.Memory:
+	case class == mach.Memory || !def.IsLiteral():
 		return s.refuse()
 	case class == mach.Int:
 		return s.number(def.Bits)
