@@ -91,7 +91,8 @@ func (c *Context) Compile(ctx context.Context, m *ir.Module, options Options) (_
 	if err != nil {
 		return nil, err
 	}
-	if p.declare(roots); p.options.Target == Apple {
+	p.declare(roots)
+	if p.options.Target == Apple {
 		if err := p.refuseShortIntegers(); err != nil {
 			return nil, err
 		}

@@ -221,3 +221,21 @@ func TestRegistersAsText(t *testing.T) {
 		assert.Error(t, new(arm64.Registers).UnmarshalText([]byte(text)), text)
 	}
 }
+
+func TestStatsCountEveryInstructionOfATable(t *testing.T) {
+	m := testenv.Parse(t, `
+func @pick(%n: i32) -> i32 {
+entry:
+  switch %n, done(0), 0: done(3), 1: done(1), 2: done(4), 3: done(5), 4: done(9), 5: done(2), 6: done(6)
+done(%digit: i32):
+  ret %digit
+}`)
+	program, err := arm64.Compile(t.Context(), m, arm64.Options{})
+	require.NoError(t, err)
+	text, err := program.Assembly()
+	require.NoError(t, err)
+	require.Contains(t, string(text), "br x17")
+	code, err := program.MachineCode()
+	require.NoError(t, err)
+	assert.Equal(t, len(code.Text)/4, program.Stats.Instructions)
+}

@@ -121,7 +121,8 @@ func (f *Function) visit(line func(asm.Inst, emit.Origin), placed func(Placement
 				line(in, o)
 			}
 		}
-		if start = o.End; o.Virtual < 0 {
+		start = o.End
+		if o.Virtual < 0 {
 			continue
 		}
 		p := Placement{Virtual: int(o.Virtual), Location: Location{Offset: int(^o.Place)}}

@@ -64,7 +64,8 @@ func (r Registers) String() string {
 		for set &^= mach.Only(last); set.Has(last+1) && last+1 != asm.V0; set &^= mach.Only(last) {
 			last++
 		}
-		if parts = append(parts, first.String()); last != first {
+		parts = append(parts, first.String())
+		if last != first {
 			parts[len(parts)-1] += "-" + last.String()
 		}
 	}
@@ -81,7 +82,8 @@ func (r Registers) MarshalText() ([]byte, error) { return []byte(r.String()), ni
 func (r *Registers) UnmarshalText(text []byte) error {
 	var set Registers
 	for part := range strings.SplitSeq(string(text), ",") {
-		switch part = strings.TrimSpace(part); part {
+		part = strings.TrimSpace(part)
+		switch part {
 		case "default":
 			set |= DefaultRegisters
 		case "all":

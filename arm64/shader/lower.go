@@ -89,7 +89,7 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 	use := &r.uses[f.Index]
 	r.origin = scratch.Zeroed(r.origin, len(f.Values))
 	r.guards.begin(f)
-	r.self = r.writer.begin(f, r.pointer, use.dispatch, use.work)
+	r.self = r.writer.begin(f, r.pointer, use.dispatch)
 	r.Out.Module = r.out
 	if use.loops {
 		r.copyStruct()
@@ -115,7 +115,7 @@ func (r *rewriter) rewrite(f *ir.Func) error {
 			}
 		}
 	}
-	r.out.Funcs[f.Index] = r.Finish()
+	r.out.Funcs[f.Index] = r.FinishTight()
 	return nil
 }
 

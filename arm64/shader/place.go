@@ -123,14 +123,16 @@ func (p *placement) place(m *ir.Module, uses []usage) (*Layout, error) {
 		}
 	}
 	whole := p.must(m.Types.Struct("", p.members...))
-	if p.pointer = p.must(m.Types.Pointer(whole)); p.err != nil {
+	p.pointer = p.pointerTo(whole)
+	if p.err != nil {
 		return nil, &ir.Error{File: m.Funcs[0].File, Msg: "the shader's globals together: " + p.err.Error()}
 	}
 	info := m.Types.Info(whole)
 	for i := range fields {
 		f := &fields[i]
 		member, offset := info.Part(f.Offset)
-		if f.Offset, f.Size = offset, m.Types.Info(member).Size; f.Buffer {
+		f.Offset, f.Size = offset, m.Types.Info(member).Size
+		if f.Buffer {
 			f.Size = BufferSize
 		}
 	}

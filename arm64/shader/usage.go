@@ -15,7 +15,6 @@ import (
 type usage struct {
 	globals           []int32 // those that it names itself
 	callers, callees  []int32
-	work              int // a guess at the instructions that it gains
 	entry             bool
 	loops             bool // it is a range form that calls its entry point
 	dispatch          bool // it is a range form, and an entry too
@@ -43,7 +42,6 @@ func (s *survey) findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) err
 				u.globals, u.needs, lastUser[d.Index] = append(u.globals, d.Index), true, i
 			}
 		}
-		u.work = 8*len(u.globals) + len(f.Instrs)/8
 		u.needs = u.needs || leaks.element && len(f.Blocks) > 0
 		for j := range f.Instrs {
 			switch in := &f.Instrs[j]; in.Op {
@@ -57,10 +55,7 @@ func (s *survey) findUsage(m *ir.Module, leaks leaks, dispatches []Dispatch) err
 			case ir.OpOpaque, ir.OpBarrier:
 				u.needs = true
 			case ir.OpAccess:
-				if leaks.unsized && unsizedIndex(f, f.Args(in)) > 0 {
-					u.needs = true
-					u.work += 4
-				}
+				u.needs = u.needs || unsizedIndex(f, f.Args(in)) > 0
 			}
 		}
 	}

@@ -14,10 +14,10 @@ type writer struct {
 	draft []ir.Value // the input's operands, to be changed before their instructions are written
 }
 
-// begin opens the entry block, and returns the parameter that it adds, first or last. Extra is a guess at the instructions to come.
-func (w *writer) begin(f *ir.Func, param ir.Type, first bool, extra int) ir.Value {
+// begin opens the entry block, and returns the parameter that it adds, first or last.
+func (w *writer) begin(f *ir.Func, param ir.Type, first bool) ir.Value {
 	w.Read(f)
-	w.Amend(extra)
+	w.Amend()
 	w.Out.Names = slices.Grow(w.Out.Names, 4)
 	w.draft = append(w.draft[:0], f.Operands...)
 	for i := range w.Out.Values {

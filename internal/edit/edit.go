@@ -81,16 +81,10 @@ func (e *Editor) Begin(extra int) {
 
 // Amend is Begin for a pass that changes little, and defines every value of In again.
 // Out starts with the operands of In too, so that Keep has next to nothing to do.
-func (e *Editor) Amend(extra int) {
+func (e *Editor) Amend() {
 	in := e.In
-	e.BeginEmpty(Size{Instrs: len(in.Instrs) + extra, Blocks: len(in.Blocks) + 2, Edges: len(in.Edges) + 2})
-	e.Out.Values, e.Out.Operands = withRoom(in.Values, 2*extra), withRoom(in.Operands, len(in.Operands)/2+2*extra)
-}
-
-func withRoom[T any](items []T, n int) []T {
-	roomy := make([]T, len(items)+n)
-	copy(roomy, items)
-	return roomy[:len(items)]
+	e.BeginEmpty(Size{Values: len(in.Values) * 3 / 2, Instrs: len(in.Instrs) * 3 / 2, Operands: len(in.Operands) * 2, Blocks: len(in.Blocks), Edges: len(in.Edges)})
+	e.Out.Values, e.Out.Operands = append(e.Out.Values[:0], in.Values...), append(e.Out.Operands, in.Operands...)
 }
 
 // Keep appends instructions of In as they are, after Amend. No terminator may be among them.
@@ -265,4 +259,17 @@ func (e *Editor) Finish() *ir.Func {
 		}
 	}
 	return out
+}
+
+// FinishTight is Finish for a function that is kept. That gets just the memory that it needs, and the next one has the rest.
+func (e *Editor) FinishTight() *ir.Func {
+	const large = 1 << 16 // a copy would only raise the peak
+	f := e.Finish()
+	if len(f.Values) > large {
+		return f
+	}
+	e.Recycle(f)
+	f.Values, f.Instrs, f.Operands = slices.Clone(f.Values), slices.Clone(f.Instrs), slices.Clone(f.Operands)
+	f.Blocks, f.Edges = slices.Clone(f.Blocks), slices.Clone(f.Edges)
+	return f
 }

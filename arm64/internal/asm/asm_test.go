@@ -116,9 +116,9 @@ func randomImmediate(r *rand.Rand) int64 {
 // everyOperation returns random instructions of each operation and size, but for those that refer to a label or a literal.
 func everyOperation(t *testing.T) (code []Inst) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for op := Remark + 1; op < adrNear; op++ {
+	for op := Remark + 1; op < ldrNear; op++ {
 		for size := range numSizes {
-			if !op.Takes(size) || op == Table || forms[op].imm >= literal {
+			if !op.Takes(size) || op == AdrNear || forms[op].imm >= literal {
 				continue
 			}
 			want, before := 40, len(code)
@@ -215,7 +215,7 @@ func TestRefusesWhatTheMachineLacks(t *testing.T) {
 func references(gap int) Func {
 	uses := []Inst{
 		{Op: BCond, Mod: GT}, {Op: Cbz, Size: W}, {Op: Cbnz, Size: X}, {Op: Tbz, Size: W, Amount: 3}, {Op: Tbnz, Size: X, Amount: 40},
-		{Op: Table, Amount: 2, R: [4]Reg{X0, X0 + 1}}, {Op: Jump},
+		{Op: AdrNear, Imm: 12}, {Op: Jump},
 		{Op: LdrLit, Size: W}, {Op: LdrLit, Size: X, Imm: 1}, {Op: FLdrLit, Size: Q, R: [4]Reg{V0}, Imm: 1}, {Op: Adr, Imm: 2},
 	}
 	return Func{
@@ -228,7 +228,7 @@ func TestReferencesReachAnyDistance(t *testing.T) {
 	for gap, extra := range map[int]int{0: 0, 8000: 0, 9000: 4, 1 << 18: 19} {
 		f := references(gap)
 		code := agree(t, &Program{Funcs: []Func{f}})
-		words := len(f.Code) - 1 + 4 + extra
+		words := len(f.Code) - 1 + extra
 		assert.Equal(t, round.Up(4*words+4, 16)+16+4, len(code.Text), "gap %d", gap)
 	}
 }

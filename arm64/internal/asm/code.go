@@ -36,7 +36,8 @@ func (p *Program) Encode() (*Code, error) {
 	var l layout
 	for i := range p.Funcs {
 		f := &p.Funcs[i]
-		if c.Symbols[i].Name = f.Name; len(f.Code) == 0 {
+		c.Symbols[i].Name = f.Name
+		if len(f.Code) == 0 {
 			continue
 		}
 		for len(c.Text)%funcAlign != 0 {

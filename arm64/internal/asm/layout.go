@@ -16,13 +16,10 @@ const (
 
 // layout is a function made of machine instructions, all within reach of their targets.
 type layout struct {
-	code      []Inst
-	labels    []int // offsets from the start of the function
-	literals  []int
-	size      int // with the literals
-	hasTables bool
-
-	spare [2][]Inst
+	code     []Inst
+	labels   []int // offsets from the start of the function
+	literals []int
+	size     int // with the literals
 }
 
 // place lays out f.
@@ -32,37 +29,13 @@ type layout struct {
 // distance is greater than that estimate, so one round is enough.
 func (l *layout) place(f *Func) {
 	l.code = f.Code
-	if l.measure(f, f.Labels, false); l.hasTables {
-		l.expandTables()
-		l.measure(f, f.Labels, false)
-	}
+	l.measure(f, f.Labels, false)
 	if l.size < 1<<15 || l.inReach() {
 		return
 	}
 	l.measure(f, f.Labels, true)
 	l.measure(f, l.lengthen(f), false)
 	l.completeAddresses()
-}
-
-// room returns an empty list that is likely to hold the code once it has grown.
-func (l *layout) room(spare int) []Inst {
-	return slices.Grow(l.spare[spare][:0], len(l.code)+len(l.code)/8)
-}
-
-func (l *layout) expandTables() {
-	out := l.room(0)
-	for _, in := range l.code {
-		if in.Op != Table {
-			out = append(out, in)
-			continue
-		}
-		t := in.R[0]
-		out = append(out,
-			Inst{Op: adrNear, R: [4]Reg{t}, Imm: 12},
-			Inst{Op: AddExt, Size: X, Mod: UXTW, Amount: in.Amount, R: [4]Reg{t, t, in.R[1]}},
-			Inst{Op: Br, R: [4]Reg{t}})
-	}
-	l.code, l.spare[0] = out, out
 }
 
 // bytes returns the size of an instruction, or with long set, of the most that lengthen makes of it.
@@ -86,22 +59,19 @@ func (in *Inst) bytes(long bool) int {
 func (l *layout) measure(f *Func, labels int, long bool) {
 	l.labels = scratch.Filled(l.labels, labels, -1)
 	at := 0
-	l.hasTables = false
 	code := l.code
 	for i := range code {
 		in := &code[i]
-		switch in.Op {
-		case Label:
+		if in.Op == Label {
 			l.labels[in.Imm] = at
-		case Table:
-			l.hasTables = true
 		}
 		at += in.bytes(long)
 	}
 	l.literals = l.literals[:0]
 	for _, data := range f.Literals {
 		align := literalAlign(data)
-		if at = round.Up(at, align); long {
+		at = round.Up(at, align)
+		if long {
 			at += align
 		}
 		l.literals = append(l.literals, at)
@@ -150,7 +120,7 @@ func (l *layout) inReach() bool {
 
 // lengthen replaces what is out of reach, and returns the new number of labels. It needs no register.
 func (l *layout) lengthen(f *Func) int {
-	out, at, next := l.room(1), 0, int64(f.Labels)
+	out, at, next := make([]Inst, 0, len(l.code)+len(l.code)/8), 0, int64(f.Labels)
 	for _, in := range l.code {
 		reaches := l.reaches(&in, at)
 		at += in.bytes(true)
@@ -183,7 +153,7 @@ func (l *layout) lengthen(f *Func) int {
 		out = append(out, Inst{Op: Label, Imm: next})
 		next++
 	}
-	l.code, l.spare[1] = out, out
+	l.code = out
 	return int(next)
 }
 
@@ -194,7 +164,7 @@ func (l *layout) completeAddresses() {
 		in := &l.code[i]
 		if in.Op == Adr && in.Mod != 0 {
 			rest := l.immediate(in, at)
-			*in = Inst{Op: adrNear, R: in.R, Imm: rest & 0xfff}
+			*in = Inst{Op: AdrNear, R: in.R, Imm: rest & 0xfff}
 			rest &^= 0xfff
 			for next := i + 1; rest > 0; next++ {
 				l.code[next].Imm = min(rest, addReach)

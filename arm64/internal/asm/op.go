@@ -376,7 +376,7 @@ const (
 	Cbnz
 	Tbz // on bit Amount
 	Tbnz
-	Table // a temporary and an index: goes to that one of the entries that follow, of 1<<Amount bytes each
+	AdrNear // the address Imm bytes from this instruction
 	Br
 	Call
 	TailCall
@@ -393,7 +393,6 @@ const (
 
 	// Made by layout alone.
 
-	adrNear // the address Imm bytes from this instruction
 	ldrNear
 	fldrNear
 	word // the 32 bits of Imm

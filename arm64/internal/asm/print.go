@@ -155,7 +155,8 @@ func appendModifier(b []byte, name string, amount uint8) []byte {
 	if name == "lsl" && amount == 0 {
 		return b
 	}
-	if b = append(append(b, ", "...), name...); amount == 0 {
+	b = append(append(b, ", "...), name...)
+	if amount == 0 {
 		return b
 	}
 	return appendNumber(b, " #", int64(amount))

@@ -332,7 +332,7 @@ var table = [NumOps]row{
 	Cbnz:     {"cbnz {rd}, #", 0x35000000, ints, label19, Branches},
 	Tbz:      {"tbz {rd}, #", 0x36000000, intsAlike, bitLabel, Branches},
 	Tbnz:     {"tbnz {rd}, #", 0x37000000, intsAlike, bitLabel, Branches},
-	Table:    {"table {!xd}, {wm}", 0x00000000, anySize, none, Stops},
+	AdrNear:  {"adr {=xd}, #", 0x10000000, anySize, here, 0},
 	Br:       {"br {xn}", 0xd61f0000, anySize, none, Stops},
 	Call:     {"bl #", 0x94000000, anySize, function, Calls | SetsFlags},
 	TailCall: {"b #", 0x14000000, anySize, function, Calls | Stops},
@@ -345,7 +345,6 @@ var table = [NumOps]row{
 	Paciasp: {"hint 25", 0xd503233f, anySize, none, 0},
 	Autiasp: {"hint 29", 0xd50323bf, anySize, none, 0},
 
-	adrNear:  {"adr {=xd}, #", 0x10000000, anySize, here, 0},
 	ldrNear:  {"ldr {=rd}, #", 0x18000000, intLiteral, nearby, 0},
 	fldrNear: {"ldr {=fd}, #", 0x1c000000, floatPair, nearby, 0},
 	word:     {".long #", 0x00000000, anySize, raw, 0},

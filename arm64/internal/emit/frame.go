@@ -32,7 +32,8 @@ func (f *frame) plan(p *mach.Func, a *regalloc.Result) error {
 	f.homes, f.saves, f.record, f.usesLink = a.Slots, f.saves[:0], p.Calls, false
 	f.slots = round.Up(p.OutgoingBytes, 16)
 	f.locals = f.slots + a.SlotBytes
-	if f.size = f.locals + round.Up(p.LocalBytes, 16); f.size > maxFrame {
+	f.size = f.locals + round.Up(p.LocalBytes, 16)
+	if f.size > maxFrame {
 		return p.Source.Errorf(p.Source.Pos, "the frame needs %d bytes, past the limit of %d", f.size, maxFrame)
 	}
 	for _, saved := range a.Saved {
@@ -65,7 +66,8 @@ func (f *frame) scratch(r asm.Reg) asm.Reg {
 // offset sets dst to an address at any distance from a base.
 func (f *frame) offset(dst asm.Reg, from mach.Loc, n int64) {
 	base, start := f.base(from)
-	if n += start; n>>24 != 0 {
+	n += start
+	if n>>24 != 0 {
 		f.number(f.scratch(mach.Scratch2), uint64(n))
 		f.add(asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: asm.UXTX, R: [4]asm.Reg{dst, base, mach.Scratch2}})
 		return

@@ -53,7 +53,8 @@ func (m *memory) access(in asm.Inst, spare asm.Reg) {
 		m.offset(m.scratch(spare), base, offset-near)
 		base, offset = spare, near
 	}
-	if in = (asm.Inst{Op: in.Op, Size: in.Size, Imm: offset, R: [4]asm.Reg{in.R[0], base}}); !m.pair(&in) {
+	in = asm.Inst{Op: in.Op, Size: in.Size, Imm: offset, R: [4]asm.Reg{in.R[0], base}}
+	if !m.pair(&in) {
 		m.add(in)
 	}
 }
@@ -134,7 +135,8 @@ type cursor struct {
 // reach returns a place from which pairs reach so many bytes, moved into spare if need be.
 func (m *memory) reach(from mach.Loc, offset int64, bytes int, spare asm.Reg) cursor {
 	base, start := m.base(from)
-	if offset += start; base == asm.ZR || bytes <= maxStraightCopy && asm.FitsPair(asm.Q, offset) && offset+int64(bytes) <= 1024 {
+	offset += start
+	if base == asm.ZR || bytes <= maxStraightCopy && asm.FitsPair(asm.Q, offset) && offset+int64(bytes) <= 1024 {
 		return cursor{base, offset}
 	}
 	m.offset(spare, base, offset)

@@ -86,11 +86,13 @@ func (s *switcher) table(selector asm.Reg, size asm.Size, cases []switchCase, ot
 	}
 	s.compare(selector, size, last-first)
 	s.branch(asm.HI, int64(otherwise))
-	table := asm.Inst{Op: asm.Table, Amount: 2, R: [4]asm.Reg{mach.Scratch1, selector}}
+	entry := asm.Inst{Op: asm.AddExt, Size: asm.X, Mod: asm.UXTW, Amount: 2, R: [4]asm.Reg{mach.Scratch1, mach.Scratch1, selector}}
 	if s.protected {
-		table.Amount++
+		entry.Amount++
 	}
-	s.add(table)
+	s.immediate(asm.AdrNear, 0, 3*4, mach.Scratch1) // the entries follow these three instructions
+	s.add(entry)
+	s.op(asm.Br, 0, mach.Scratch1)
 	for _, c := range cases {
 		for ; first < c.bits; first++ {
 			s.tableEntry(otherwise)

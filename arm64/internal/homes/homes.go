@@ -212,7 +212,8 @@ func (p *Placer) edge(e int) {
 			p.move(p.chooser.home(m.Dst), p.chooser.home(m.Src), arg, param)
 		}
 	}
-	if out.Edits.End = int32(len(p.out.Edits)); out.Edits.Len() > 0 {
+	out.Edits.End = int32(len(p.out.Edits))
+	if out.Edits.Len() > 0 {
 		out.Place = phielim.OwnBlock
 	}
 }

@@ -58,7 +58,8 @@ func Classify(f *ir.Func, apple bool, buffer []asm.Place) Signature {
 		if place.Reg.IsVector() {
 			next = &taken[Vector]
 		}
-		if *next += place.Count; *next <= argumentRegisters {
+		*next += place.Count
+		if *next <= argumentRegisters {
 			place.Reg += asm.Reg(*next - place.Count)
 		} else if place.Count > 0 {
 			if !apple {
@@ -70,7 +71,8 @@ func Classify(f *ir.Func, apple bool, buffer []asm.Place) Signature {
 		s.ParamPlaces = append(s.ParamPlaces, place)
 	}
 	if f.Result != ir.Void {
-		if s.ResultPlace, _ = firstPlace(types, f.Result); s.ResultPlace.Indirect {
+		s.ResultPlace, _ = firstPlace(types, f.Result)
+		if s.ResultPlace.Indirect {
 			s.ResultPlace.Reg = ResultAddress
 		}
 	}
