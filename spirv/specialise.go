@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -124,10 +125,14 @@ func (r *reader) listSpec() string {
 	if len(r.specConstants) == 0 {
 		return "no such constants"
 	}
+	byNumber := slices.SortedStableFunc(slices.Values(r.specConstants), func(a, b uint32) int {
+		return cmp.Compare(r.operand(a, whole, spv.SpecID), r.operand(b, whole, spv.SpecID))
+	})
 	var list []string
-	for _, id := range r.specConstants {
+	for _, id := range byNumber {
 		list = append(list, r.describeSpec(id))
 	}
+	list = slices.Compact(list) // glslang gives a workgroup's size the id of a constant that it declares too
 	if len(list) == 1 {
 		return "the id " + list[0]
 	}

@@ -22,11 +22,11 @@ import (
 
 // capped runs the command with 200 MB of memory and the given seconds of processor time, and returns what it prints.
 func capped(t *testing.T, seconds, status int, args ...string) string {
-	// The kernel's cap also counts what the Go runtime maps at start and never touches.
+	// The kernel's cap also counts what the Go runtime maps at start and never touches, and with cgo a stack of the usual size for each thread.
 	const memoryKB, untouchedKB = 200_000, 110_000
-	caps := fmt.Sprintf(`ulimit -d %d && ulimit -t %d && exec coalesce "$@"`, memoryKB+untouchedKB, seconds)
+	caps := fmt.Sprintf(`ulimit -s 1024 && ulimit -d %d && ulimit -t %d && exec coalesce "$@"`, memoryKB+untouchedKB, seconds)
 	cmd := exec.CommandContext(t.Context(), "sh", append([]string{"-c", caps, "sh"}, args...)...)
-	cmd.Env = append(os.Environ(), "GOMAXPROCS=2") // and the stack of each thread
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=2")
 	out, err := cmd.CombinedOutput()
 	require.Equal(t, status, cmd.ProcessState.ExitCode(), "%v: %.500s", err, out)
 	assert.Less(t, int(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss), memoryKB)

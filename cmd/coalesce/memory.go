@@ -8,10 +8,8 @@ import (
 
 const (
 	uncollectedHeap = 64 << 20
-	// heapPerInputByte is about what reading, allocating and writing a SPIR-V module takes.
-	heapPerInputByte = 30
-	// minHugeHeap is where huge pages start to save more than they cost to set up.
-	minHugeHeap = 6 << 20
+	// These are about what reading, allocating and writing a SPIR-V module takes.
+	leastHeap, heapPerInputByte = 256 << 10, 24
 	// The IR holds few pointers, so collecting it often costs little time and halves the memory of a huge run.
 	hugeInput, hugeInputGCPercent = 8 << 20, 10
 	// A report or arm64 code can take a hundred times the memory of its input.
@@ -31,9 +29,7 @@ func prepareHeap(paths []string, emit string) {
 			input += info.Size()
 		}
 	}
-	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
-		useHugePages(int(heap))
-	}
+	preparePages(int(min(leastHeap+input*heapPerInputByte, uncollectedHeap)))
 	if emit == "html" || emit == "arm64" || emit == "goasm" {
 		usual = bulkyGCPercent
 	} else if input >= hugeInput {
