@@ -29,9 +29,9 @@ const MaxSize = 1 << 16
 // maxLocals bounds the bytes of the variables of all the invocations that run together, with room for a short subgroup.
 const maxLocals = ir.MaxValueSize / subgroup.Size
 
-// Widened code is taken up to these estimates of its cost, over that of the original. The estimate leaves
-// out the values that are kept across a barrier, of which it stores and loads a quarter as many.
-const maxRatio, maxRatioWithBarriers = 0.8, 1.0
+// maxRatio is the highest estimate of its cost, over that of the original, at which widened
+// code is taken. The estimate leaves out the loop over the workgroup, which is a quarter as long.
+const maxRatio = 1.1
 
 // Width says when to widen.
 type Width uint8
@@ -63,10 +63,6 @@ type Dispatch struct {
 }
 
 func (d *Dispatch) invocations() int { return d.Size[0] * d.Size[1] * d.Size[2] }
-
-func (d *Dispatch) pays(ratio float64) bool {
-	return ratio <= maxRatio || d.Barriers && ratio <= maxRatioWithBarriers
-}
 
 // Options say how the target wants its code.
 type Options struct {
@@ -173,6 +169,7 @@ func (b *builder) pass(ctx context.Context) pass.Pass {
 				return t.In.Blank(), nil
 			}
 			d := &b.dispatches[t.In.Index-b.first]
+			defer t.Recycle(t.In)
 			size, err := b.prepare(ctx, t, d)
 			if err != nil || d.Obstacle != "" {
 				return t.In.Blank(), err
@@ -244,7 +241,7 @@ func (b *builder) prepare(ctx context.Context, t *pass.Thread, d *Dispatch) (siz
 	case err != nil:
 	case why != "" && d.Subgroups:
 		d.Obstacle = "subgroup instructions together with " + why
-	case why != "" || b.Width == Best && !d.Subgroups && !d.pays(wide.Ratio):
+	case why != "" || b.Width == Best && !d.Subgroups && wide.Ratio > maxRatio:
 		t.Read(narrow)
 		size = d.invocations()
 	default:

@@ -14,15 +14,13 @@ func (d *Dispatch) overGroups(e *edit.Editor, workgroup func()) {
 	const perRow = 8
 	frequency := e.In.Blocks[ir.Entry].Frequency
 	wide := func(v ir.Value) ir.Value { return e.Op(ir.OpZExt, ir.I64, v) }
-	test := func(op ir.Op, x, y ir.Value) ir.Value { return e.Op(op, ir.Bool, x, y) }
-	both := func(x, y ir.Value) ir.Value { return e.Op(ir.OpAnd, ir.Bool, x, y) }
+	named := func(t ir.Type, name string) ir.Value { return e.Add(ir.ValueDef{Type: t, Hint: e.Name(name)}) }
 	divide := func(n, by ir.Value) (quotient, remainder ir.Value) {
 		return e.Op(ir.OpUDiv, ir.I64, n, wide(by)), e.Op(ir.OpNarrow, ir.I32, e.Op(ir.OpURem, ir.I64, n, wide(by)))
 	}
-	row, group, nextRow, done := e.NewBlock(), e.NewBlock(), e.NewBlock(), e.NewBlock()
-	first, count := e.Add(ir.ValueDef{Type: ir.I64, Hint: e.Name("first")}), e.Add(ir.ValueDef{Type: ir.I64, Hint: e.Name("count")})
-	zero, one, none := e.Zero(ir.I32), e.Int(ir.I32, 1), e.Zero(ir.I64)
+	row, group, done := e.NewBlock(), e.NewBlock(), e.NewBlock()
 
+	first, count := named(ir.I64, "first"), named(ir.I64, "count")
 	e.Open(e.NewBlock(), append(counts, first, count)...).Frequency = frequency / perRow / 2
 	for axis, name := range []string{"x", "y", "z"} {
 		e.Out.Values[counts[axis]].Hint = e.Name(name)
@@ -31,28 +29,26 @@ func (d *Dispatch) overGroups(e *edit.Editor, workgroup func()) {
 	if !d.Calls {
 		memory = localise(e, ir.Workgroup)
 	}
-	rows, x := divide(first, counts[0])
-	z, y := divide(rows, counts[1])
-	exists := both(both(test(ir.OpNe, counts[0], zero), test(ir.OpNe, counts[1], zero)), test(ir.OpULt, z, wide(counts[2])))
-	e.Branch(both(exists, test(ir.OpNe, count, none)), ir.To(row, x, y, e.Op(ir.OpNarrow, ir.I32, z), count), ir.To(done))
+	rowsExist := e.Op(ir.OpNe, ir.Bool, e.Op(ir.OpUMin, ir.I32, counts[0], counts[1]), e.Zero(ir.I32))
+	e.Branch(rowsExist, ir.To(row, first, count), ir.To(done))
 
-	start, left := e.Reserve(ir.I32), e.Reserve(ir.I64)
-	e.Open(row, start, place[1], place[2], left).Frequency = frequency / perRow
-	inRow := e.Op(ir.OpUMin, ir.I64, left, wide(e.Op(ir.OpSub, ir.I32, counts[0], start)))
-	end, later := e.Op(ir.OpAdd, ir.I32, start, e.Op(ir.OpNarrow, ir.I32, inRow)), e.Op(ir.OpSub, ir.I64, left, inRow)
-	e.Jump(group, start)
+	first, count = named(ir.I64, "first"), named(ir.I64, "count")
+	e.Open(row, first, count).Frequency = frequency / perRow
+	rows, start := divide(first, counts[0])
+	z, y := divide(rows, counts[1])
+	e.Emit(ir.Instr{Op: ir.OpCopy, Result: place[1], Pos: e.Pos}, y)
+	e.Emit(ir.Instr{Op: ir.OpNarrow, Result: place[2], Pos: e.Pos}, z)
+	inRow := e.Op(ir.OpUMin, ir.I64, count, wide(e.Op(ir.OpSub, ir.I32, counts[0], start)))
+	end := e.Op(ir.OpAdd, ir.I32, start, e.Op(ir.OpNarrow, ir.I32, inRow))
+	exists := e.Op(ir.OpAnd, ir.Bool, e.Op(ir.OpULt, ir.Bool, z, wide(counts[2])), e.Op(ir.OpNe, ir.Bool, count, e.Zero(ir.I64)))
+	first, count = e.Op(ir.OpAdd, ir.I64, first, inRow), e.Op(ir.OpSub, ir.I64, count, inRow)
+	e.Branch(exists, ir.To(group, start), ir.To(done))
 
 	e.Open(group, place[0]).Frequency = frequency
 	d.WorkgroupBytes = initialise(e, memory)
 	workgroup()
-	x = e.Op(ir.OpAdd, ir.I32, place[0], one)
-	e.Branch(test(ir.OpULt, x, end), ir.To(group, x), ir.To(nextRow))
-
-	e.Open(nextRow).Frequency = frequency / perRow
-	y = e.Op(ir.OpAdd, ir.I32, place[1], one)
-	wraps := test(ir.OpEq, y, counts[1])
-	y, z = e.Op(ir.OpSelect, ir.I32, wraps, zero, y), e.Op(ir.OpAdd, ir.I32, place[2], e.Op(ir.OpZExt, ir.I32, wraps))
-	e.Branch(both(test(ir.OpNe, later, none), test(ir.OpULt, z, counts[2])), ir.To(row, zero, y, z, later), ir.To(done))
+	next := e.Op(ir.OpAdd, ir.I32, place[0], e.Int(ir.I32, 1))
+	e.Branch(e.Op(ir.OpULt, ir.Bool, next, end), ir.To(group, next), ir.To(row, first, count))
 
 	e.Open(done).Frequency = frequency / perRow / 2
 	e.Op(ir.OpRet, ir.Void)

@@ -43,7 +43,7 @@ func (d *Dispatch) buildKernel(f *ir.Func) error {
 	}
 	b.Call(entry)
 	b.Ret(ir.None)
-	return b.Finish()
+	return b.FinishUnverified()
 }
 
 // isMade reports whether a dispatch gives a global its value.

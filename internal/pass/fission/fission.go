@@ -20,8 +20,10 @@ import (
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/edit"
+	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -36,19 +38,27 @@ type Options struct {
 	Frame func(e *edit.Editor, workgroup func())
 }
 
-// Func returns t.In, which has no result, for a workgroup. Its first parameter numbers its
-// first invocation, and goes. The others must be the same for the whole workgroup.
+// Func returns t.In, which has no result, for a workgroup. Its first parameter numbers its first invocation,
+// and goes. The others must be the same for the whole workgroup. But for its Names, the result lasts until the next call.
 func Func(ctx context.Context, t *pass.Thread, options Options) (*ir.Func, error) {
-	s := &splitter{Options: options, Editor: &t.Editor, types: t.In.Module.Types, rounds: (options.Size + options.Lanes - 1) / options.Lanes}
-	s.endBlocksAtBarriers()
-	s.index = s.In.Params(ir.Entry)[0]
-	s.findRegions(pass.State[uniform.Analysis](t))
-	if err := s.findSlots(ctx, pass.State[coalesce.Context](t)); err != nil {
-		return nil, err
+	s := pass.State[splitter](t)
+	s.Options, s.Editor, s.types, s.err = options, &t.Editor, t.In.Module.Types, nil
+	s.rounds, s.index = (options.Size+options.Lanes-1)/options.Lanes, t.In.Params(ir.Entry)[0]
+	write := s.writeWhole
+	if s.rounds > 1 && slices.ContainsFunc(s.In.Instrs, isBarrier) {
+		s.endBlocksAtBarriers()
+		s.findRegions(pass.State[uniform.Analysis](t))
+		if err := s.findSlots(ctx, pass.State[coalesce.Context](t)); err != nil {
+			return nil, err
+		}
+		write = s.writeRegions
 	}
-	s.Begin(len(s.In.Instrs)/2 + 8*len(s.regions) + 64)
-	s.Frame(s.Editor, s.write)
-	return s.Finish(), s.err
+	s.Recycle(&s.latest)
+	s.Begin(len(s.In.Instrs)/2 + 64)
+	s.Frame(s.Editor, write)
+	f := s.Finish()
+	s.latest = *f
+	return f, s.err
 }
 
 type splitter struct {
@@ -58,10 +68,15 @@ type splitter struct {
 	err    error
 	rounds int      // of a loop over the workgroup
 	index  ir.Value // the first parameter
+	latest ir.Func  // the result, whose memory the next one gets
 
-	analysis *uniform.Analysis // nil if there is one region, or they need the scheduler
+	analysis *uniform.Analysis // nil if the regions need the scheduler
+	order    []ir.Block        // the reverse post-order
+	heads    []bool            // by block
 	regions  []region
-	regionOf []int32 // by block; -1 if it is unreachable
+	regionOf []int32     // by block; -1 if it is unreachable
+	members  graph.Lists // by region: places in order
+	keys     []int32
 
 	keeper
 	writer
@@ -70,7 +85,6 @@ type splitter struct {
 // region is the blocks that are reached from its head, and only from there, with no barrier in between.
 type region struct {
 	head    ir.Block
-	blocks  []ir.Block
 	resumes bool     // its head follows a barrier
 	cycles  bool     // it has an edge to its own head
 	start   ir.Block // in the result
@@ -114,40 +128,50 @@ func barriersEndBlocks(f *ir.Func) bool {
 
 func (s *splitter) endsInBarrier(b ir.Block) bool {
 	code := s.In.Code(b)
-	return s.rounds > 1 && len(code) > 1 && isBarrier(code[len(code)-2])
+	return len(code) > 1 && isBarrier(code[len(code)-2])
 }
 
 func (s *splitter) findRegions(analysis *uniform.Analysis) {
 	f, tree := s.In, s.Tree()
-	order := make([]ir.Block, len(tree.Order))
+	s.order = scratch.Sized(s.order, len(tree.Order))
 	for _, b := range tree.Order {
-		order[tree.ReversePostorder(b)] = b
+		s.order[tree.ReversePostorder(b)] = b
 	}
-	if s.rounds > 1 && slices.ContainsFunc(order, s.endsInBarrier) {
-		params := slices.Repeat([]uniform.Shape{uniform.Unknown}, len(f.ParamTypes))
-		params[0] = uniform.Any
-		if analysis.Compute(f, tree, uniform.Options{Params: params, Steady: s.Steady}) {
-			s.analysis = analysis
-		}
-	}
-	s.weighValues()
-	for _, peel := range []bool{true, false} {
-		s.group(order, s.findHeads(order, peel && s.analysis != nil))
-		if s.analysis != nil && !slices.ContainsFunc(s.regions, func(r region) bool { return !s.analysis.Converged(r.head) }) {
-			return
+	params := slices.Repeat([]uniform.Shape{uniform.Unknown}, len(f.ParamTypes))
+	params[0] = uniform.Any
+	if analysis.Compute(f, tree, uniform.Options{Params: params, Steady: s.Steady}) {
+		s.analysis = analysis
+		s.weighValues()
+		for _, peel := range []bool{true, false} {
+			s.findHeads(peel)
+			s.group()
+			if !slices.ContainsFunc(s.regions, func(r region) bool { return !analysis.Converged(r.head) }) {
+				return
+			}
 		}
 	}
 	s.analysis = nil
 	s.weighValues()
+	s.findHeads(false)
+	s.group()
 }
 
-func (s *splitter) isScheduled() bool { return s.analysis == nil && len(s.regions) > 1 }
+func (s *splitter) isScheduled() bool { return s.analysis == nil }
+
+// blocks yields those of the region at hand.
+func (s *splitter) blocks(yield func(ir.Block) bool) {
+	for _, i := range s.members.Of(s.region) {
+		if !yield(s.order[i]) {
+			return
+		}
+	}
+}
 
 // findHeads marks the blocks that must start a region. With peel, so do those
 // after a head that only branches: a loop round them then need not repeat the test.
-func (s *splitter) findHeads(order []ir.Block, peel bool) []bool {
-	f, tree := s.In, s.Tree()
-	heads := make([]bool, len(f.Blocks))
+func (s *splitter) findHeads(peel bool) {
+	s.heads = scratch.Zeroed(s.heads, len(s.In.Blocks))
+	f, tree, order, heads := s.In, s.Tree(), s.order, s.heads
 	heads[ir.Entry] = true
 	for _, b := range order {
 		if !s.endsInBarrier(b) {
@@ -167,24 +191,22 @@ func (s *splitter) findHeads(order []ir.Block, peel bool) []bool {
 			heads[edge.To] = heads[edge.To] || len(f.In(edge.To)) == 1
 		}
 	}
-	return heads
 }
 
 // group gives each block the region of all that leads to it, and makes a head of one for which they differ.
-func (s *splitter) group(order []ir.Block, heads []bool) {
-	f := s.In
-	s.regionOf = slices.Repeat([]int32{-1}, len(f.Blocks))
+func (s *splitter) group() {
+	f, heads := s.In, s.heads
+	s.regionOf, s.keys = scratch.Filled(s.regionOf, len(f.Blocks), -1), scratch.Sized(s.keys, len(s.order))
 	// Only an irreducible loop takes a second round.
 	for settled := false; !settled; {
 		s.regions, settled = s.regions[:0], true
-		for _, b := range order {
+		for i, b := range s.order {
 			r := s.commonRegion(b)
 			if heads[b] || r < 0 {
 				heads[b], r = true, int32(len(s.regions))
 				s.regions = append(s.regions, region{head: b})
 			}
-			s.regionOf[b] = r
-			s.regions[r].blocks = append(s.regions[r].blocks, b)
+			s.regionOf[b], s.keys[i] = r, r
 		}
 		for _, edge := range f.Edges {
 			if from := s.regionOf[edge.From]; from >= 0 && from != s.regionOf[edge.To] && !heads[edge.To] {
@@ -192,6 +214,7 @@ func (s *splitter) group(order []ir.Block, heads []bool) {
 			}
 		}
 	}
+	s.members.Group(len(s.regions), s.keys)
 	for _, edge := range f.Edges {
 		if from := s.regionOf[edge.From]; from >= 0 {
 			to := &s.regions[s.regionOf[edge.To]]

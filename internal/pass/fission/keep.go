@@ -7,18 +7,25 @@ import (
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // maxRepeated is the most instructions that a region runs again instead of loading their result.
 const maxRepeated = 4
 
+// maxUnshared is the most values that get a slot each. Without a parameter among them, sharing would save only memory.
+const maxUnshared = 8
+
 // keeper decides how a value gets from one region to another.
 type keeper struct {
+	shared []bool  // by value: see findShared
 	weight []uint8 // by value: the instructions that it takes to compute again, or more than maxRepeated
 	slotOf []int32 // by value: 1 + the index in slots, or 0
 	slots  []slot
 	seen   []bool // by value: another region reads it
+	kept   []ir.Value
+	pinned []ir.ValueDef
 }
 
 // slot is an array with an element for each round of a loop over the workgroup.
@@ -27,16 +34,17 @@ type slot struct {
 	array ir.Value
 }
 
-// isShared reports whether one value serves the whole workgroup, and dominates all its uses in the result.
-func (s *splitter) isShared(v ir.Value) bool {
-	def := &s.In.Values[v]
-	switch {
-	case def.IsLiteral(), def.Kind == ir.Param && def.Block == ir.Entry:
-		return v != s.index
-	case s.analysis == nil:
-		return false
+// findShared marks each value of which one serves the whole workgroup, and dominates all its uses in the result.
+func (s *splitter) findShared() {
+	s.shared = scratch.Zeroed(s.shared, len(s.In.Values))
+	for v := ir.Value(1); int(v) < len(s.shared); v++ {
+		switch def := &s.In.Values[v]; {
+		case def.IsLiteral(), def.Kind == ir.Param && def.Block == ir.Entry:
+			s.shared[v] = v != s.index
+		case s.analysis != nil && def.Kind != ir.Reserved:
+			s.shared[v] = s.analysis.ShapeAt(v, s.analysis.Last()).Kind == uniform.Uniform
+		}
 	}
-	return s.analysis.ShapeAt(v, s.analysis.Last()).Kind == uniform.Uniform
 }
 
 // isAddress reports whether in gives a pointer. Those are always computed again, since the checks of their uses follow them.
@@ -50,16 +58,17 @@ func (s *splitter) isRepeated(v ir.Value) bool {
 
 func (s *splitter) weighValues() {
 	f := s.In
-	s.weight = make([]uint8, len(f.Values))
+	s.findShared()
+	s.weight = scratch.Zeroed(s.weight, len(f.Values))
 	for _, b := range s.Tree().Order {
 		for _, param := range f.Params(b) {
-			if param != s.index && !s.isShared(param) {
+			if param != s.index && !s.shared[param] {
 				s.weight[param] = maxRepeated + 1
 			}
 		}
 		code := f.Code(b)
 		for i := range code {
-			if in := &code[i]; in.Result != ir.None && !s.isShared(in.Result) {
+			if in := &code[i]; in.Result != ir.None && !s.shared[in.Result] {
 				s.weight[in.Result] = uint8(min(s.weigh(in), maxRepeated+1))
 			}
 		}
@@ -96,7 +105,7 @@ func (s *splitter) isIdle(b ir.Block) bool {
 	return !slices.ContainsFunc(s.In.Code(b), func(in ir.Instr) bool {
 		switch {
 		case in.Op.IsTerminator():
-			return in.Args.Len() > 0 && !s.isShared(s.In.Args(&in)[0])
+			return in.Args.Len() > 0 && !s.shared[s.In.Args(&in)[0]]
 		case in.Result == ir.None:
 			return in.Op != ir.OpBarrier && in.Op != ir.OpFence
 		}
@@ -107,15 +116,12 @@ func (s *splitter) isIdle(b ir.Block) bool {
 // findSlots gives one to each value that another region needs, and to each parameter of a head.
 func (s *splitter) findSlots(ctx context.Context, coalescer *coalesce.Context) error {
 	f := s.In
-	s.slotOf, s.seen = make([]int32, len(f.Values)), make([]bool, len(f.Values))
-	if len(s.regions) == 1 {
-		return nil
-	}
-	var kept []ir.Value
+	s.slotOf, s.seen, s.slots = scratch.Zeroed(s.slotOf, len(f.Values)), scratch.Zeroed(s.seen, len(f.Values)), s.slots[:0]
+	kept := s.kept[:0]
 	for _, b := range s.Tree().Order {
 		read := func(values []ir.Value) {
 			for _, v := range values {
-				if !s.seen[v] && !s.isShared(v) && s.regionOf[f.Values[v].Block] != s.regionOf[b] {
+				if !s.seen[v] && !s.shared[v] && s.regionOf[f.Values[v].Block] != s.regionOf[b] {
 					s.seen[v], kept = true, append(kept, v)
 				}
 			}
@@ -135,15 +141,18 @@ func (s *splitter) findSlots(ctx context.Context, coalescer *coalesce.Context) e
 	for _, r := range s.regions[1:] {
 		kept = append(kept, f.Params(r.head)...)
 	}
-	kept = slices.DeleteFunc(kept, func(v ir.Value) bool { return s.isShared(v) || s.isRepeated(v) })
-	if len(kept) == 0 {
-		return nil
+	s.kept = slices.DeleteFunc(kept, func(v ir.Value) bool { return s.shared[v] || s.isRepeated(v) })
+	if len(s.kept) > maxUnshared || slices.ContainsFunc(s.kept, func(v ir.Value) bool { return f.Values[v].Kind == ir.Param }) {
+		return s.shareSlots(ctx, coalescer)
 	}
-	return s.shareSlots(ctx, coalescer, kept)
+	for _, v := range s.kept {
+		s.keepAlone(v)
+	}
+	return nil
 }
 
 func (s *splitter) keepOperands(v ir.Value) {
-	for in := s.In.Def(v); s.isAddress(in) && in.Op != ir.OpLocal && !s.isShared(v); in = s.In.Def(v) {
+	for in := s.In.Def(v); s.isAddress(in) && in.Op != ir.OpLocal && !s.shared[v]; in = s.In.Def(v) {
 		for _, index := range s.In.Args(in)[1:] {
 			s.keepAlone(index)
 		}
@@ -153,7 +162,7 @@ func (s *splitter) keepOperands(v ir.Value) {
 }
 
 func (s *splitter) keepAlone(v ir.Value) {
-	if s.slotOf[v] == 0 && !s.isShared(v) && !s.isRepeated(v) {
+	if s.slotOf[v] == 0 && !s.shared[v] && !s.isRepeated(v) {
 		s.slotOf[v], s.seen[v] = s.newSlot(v), true
 	}
 }
@@ -163,9 +172,10 @@ func (s *splitter) newSlot(v ir.Value) int32 {
 	return int32(len(s.slots))
 }
 
-func (s *splitter) shareSlots(ctx context.Context, coalescer *coalesce.Context, kept []ir.Value) error {
-	pinned := *s.In
-	pinned.Values = slices.Clone(pinned.Values)
+func (s *splitter) shareSlots(ctx context.Context, coalescer *coalesce.Context) error {
+	s.pinned = append(s.pinned[:0], s.In.Values...)
+	pinned, kept := *s.In, s.kept
+	pinned.Values = s.pinned
 	for v := range pinned.Values {
 		pinned.Values[v].Flags = ir.Pinned
 	}
@@ -194,5 +204,5 @@ func (s *splitter) shareSlots(ctx context.Context, coalescer *coalesce.Context, 
 
 // isInPlace reports whether what an edge passes to a parameter needs no store.
 func (s *splitter) isInPlace(param, arg ir.Value) bool {
-	return s.isShared(param) || s.In.Values[arg].Kind == ir.Undef || s.slotOf[arg] == s.slotOf[param] && s.seen[arg]
+	return s.shared[param] || s.In.Values[arg].Kind == ir.Undef || s.slotOf[arg] == s.slotOf[param] && s.seen[arg]
 }

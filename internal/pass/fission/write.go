@@ -2,7 +2,6 @@ package fission
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -34,7 +33,8 @@ type writer struct {
 	inLoop  bool       // of the region's own
 	renamed []ir.Value // by value of another region
 	touched []ir.Value
-	stamps  []int32 // by value: 1 + the region whose start loads it
+	lists   []ir.Value // the memory of those of operands
+	stamps  []int32    // by value: 1 + the region whose start loads it
 	loaded  []ir.Value
 }
 
@@ -47,15 +47,16 @@ type latch struct {
 // early is a value that is loaded at the start of a round.
 type early struct{ source, loaded ir.Value }
 
-func (s *splitter) write() {
+func (s *splitter) writeRegions() {
 	f := s.In
-	s.arrays, s.renamed, s.loaded = make([]ir.Value, len(f.Values)), make([]ir.Value, len(f.Values)), make([]ir.Value, len(f.Values))
-	s.stamps, s.latchOf = make([]int32, len(f.Values)), map[int32]int{}
+	n := len(f.Values)
+	s.arrays, s.renamed, s.loaded = scratch.Zeroed(s.arrays, n), scratch.Zeroed(s.renamed, n), scratch.Sized(s.loaded, n)
+	s.stamps, s.touched = scratch.Zeroed(s.stamps, n), s.touched[:0]
 	for i := range s.slots {
 		s.slots[i].array = s.newArray(s.slots[i].typ)
 	}
 	for i := range f.Instrs {
-		if in := &f.Instrs[i]; in.Op == ir.OpLocal && len(s.regions) > 1 {
+		if in := &f.Instrs[i]; in.Op == ir.OpLocal {
 			s.arrays[in.Result] = s.newArray(f.Info(in.Result).Elem)
 		}
 	}
@@ -101,31 +102,34 @@ func (s *splitter) sharedParams(region int32) (params []ir.Value) {
 		return nil
 	}
 	for _, param := range s.In.Params(s.regions[region].head) {
-		if s.isShared(param) {
+		if s.shared[param] {
 			params = append(params, s.Reserve(s.In.Type(param)))
 		}
 	}
 	return params
 }
 
-// needsLoop reports whether a region does anything for each invocation.
-func (s *splitter) needsLoop(r *region) bool {
+// needsLoop reports whether the region at hand does anything for each invocation.
+func (s *splitter) needsLoop() bool {
 	f := s.In
-	return s.rounds > 1 && (s.analysis == nil || slices.ContainsFunc(r.blocks, func(b ir.Block) bool {
+	for b := range s.blocks {
 		for _, edge := range f.Out(b) {
 			for i, param := range f.Params(edge.To) {
-				if !s.isShared(param) && (!s.leaves(&edge) || !s.isInPlace(param, f.EdgeArgs(&edge)[i])) {
+				if !s.shared[param] && (!s.leaves(&edge) || !s.isInPlace(param, f.EdgeArgs(&edge)[i])) {
 					return true
 				}
 			}
 		}
-		return !s.isIdle(b)
-	}))
+		if !s.isIdle(b) {
+			return true
+		}
+	}
+	return s.isScheduled()
 }
 
 func (s *splitter) writeRegion(r *region) {
-	s.once, s.loop, s.latches, s.early = !s.needsLoop(r), s.NewBlock(), s.latches[:0], s.early[:0]
-	clear(s.latchOf)
+	s.once, s.loop, s.latches, s.early = !s.needsLoop(), s.NewBlock(), s.latches[:0], s.early[:0]
+	s.latchOf = scratch.Emptied(s.latchOf)
 	shared, begin := s.sharedParams(s.region), s.NewBlock()
 	s.open(r.start, r.head, 1, shared...)
 	if r.resumes {
@@ -140,7 +144,7 @@ func (s *splitter) writeRegion(r *region) {
 		s.open(s.loop, r.head, s.trips(), s.counter)
 		s.skipOthers(begin)
 	}
-	for _, b := range r.blocks {
+	for b := range s.blocks {
 		s.writeBlock(r, b)
 	}
 	s.open(begin, r.head, s.trips())
@@ -149,7 +153,7 @@ func (s *splitter) writeRegion(r *region) {
 	}
 	var args []ir.Value
 	for _, param := range s.paramsOf(r.head) {
-		if s.isShared(param) {
+		if s.shared[param] {
 			args, shared = append(args, shared[0]), shared[1:]
 		} else {
 			args = append(args, s.Op(ir.OpLoad, s.In.Type(param), s.address(param)))
@@ -214,10 +218,15 @@ func (s *splitter) writeLatch(l latch) {
 	} else if l.to != finished {
 		next.Block = s.regions[l.to].start
 	}
+	s.endRound(next)
+}
+
+// endRound repeats the loop over the workgroup, if there is one.
+func (s *splitter) endRound(done ir.Target) {
 	if s.once {
-		s.Jump(next.Block, next.Args...)
+		s.Jump(done.Block, done.Args...)
 	} else {
-		s.repeat(s.loop, nil, next)
+		s.repeat(s.loop, nil, done)
 	}
 }
 
@@ -249,6 +258,7 @@ func (s *splitter) writeBlock(r *region, b ir.Block) {
 	f, tree := s.In, s.Tree()
 	s.open(b, b, s.trips(), s.paramsOf(b)...)
 	s.inLoop = tree.LoopDepth(b) > tree.LoopDepth(r.head) || r.cycles && tree.LoopOf(b) == tree.LoopOf(r.head)
+	s.lists = s.lists[:0]
 	for len(s.touched) > 0 {
 		s.renamed[scratch.Pop(&s.touched)] = ir.None
 	}
@@ -267,8 +277,6 @@ func (s *splitter) writeBlock(r *region, b ir.Block) {
 		case !isBarrier(*in):
 			s.Emit(*in, s.operands(f.Args(in))...)
 			s.keep(in.Result)
-		case s.rounds == 1:
-			s.Op(ir.OpFence, ir.Void)
 		}
 	}
 	s.terminate(b)
@@ -280,19 +288,22 @@ func (s *splitter) keep(v ir.Value) {
 	}
 }
 
+// operands returns a list that lasts until the next block.
 func (s *splitter) operands(args []ir.Value) []ir.Value {
-	own := make([]ir.Value, len(args))
+	start := len(s.lists)
+	s.lists = append(s.lists, args...)
 	for i, arg := range args {
-		own[i] = s.operand(arg)
+		v := s.operand(arg) // which may add lists
+		s.lists[start+i] = v
 	}
-	return own
+	return s.lists[start : start+len(args)]
 }
 
 func (s *splitter) operand(v ir.Value) ir.Value {
 	switch {
 	case v == s.index:
 		return s.counter
-	case s.isShared(v) || s.regionOf[s.In.Values[v].Block] == s.region:
+	case s.shared[v] || s.regionOf[s.In.Values[v].Block] == s.region:
 		return v
 	case s.renamed[v] == ir.None:
 		s.renamed[v], s.touched = s.fetch(v), append(s.touched, v)
@@ -336,14 +347,13 @@ func (s *splitter) terminate(b ir.Block) {
 		s.leave(exit{to: finished})
 		return
 	}
-	last, targets := f.Terminator(b), make([]ir.Target, len(edges))
-	var exits []exit
+	last, targets, exits := f.Terminator(b), make([]ir.Target, 0, 2), make([]exit, 0, 2)
 	for i := range edges {
 		if edge := &edges[i]; s.leaves(edge) {
 			exits = append(exits, s.exitOf(edge))
-			targets[i].Block = exits[len(exits)-1].block
+			targets = append(targets, ir.To(exits[len(exits)-1].block))
 		} else {
-			targets[i] = ir.To(edge.To, s.operands(f.EdgeArgs(edge))...)
+			targets = append(targets, ir.To(edge.To, s.operands(f.EdgeArgs(edge))...))
 		}
 	}
 	s.Emit(*last, s.operands(f.Args(last))...)
@@ -360,7 +370,7 @@ func (s *splitter) terminate(b ir.Block) {
 func (s *splitter) exitOf(edge *ir.Edge) exit {
 	e, args := exit{block: s.NewBlock(), to: s.regionOf[edge.To]}, s.In.EdgeArgs(edge)
 	for i, param := range s.In.Params(edge.To) {
-		if s.isShared(param) {
+		if s.shared[param] {
 			e.shared = append(e.shared, s.operand(args[i]))
 		} else if !s.isInPlace(param, args[i]) {
 			e.stores = append(e.stores, [2]ir.Value{param, s.operand(args[i])})

@@ -16,8 +16,8 @@ import (
 	"github.com/coalesce/coalesce/phielim"
 )
 
-// maxUnrolled is the most elements that are copied without a loop.
-const maxUnrolled = 4
+// maxUnrolled is the most words of an array that are copied without a loop.
+const maxUnrolled = 8
 
 // Aggregates turns t to a function like t.In with loads and stores only of scalars, vectors and
 // handles. An aggregate stays a value if it is a literal, or is passed to or from a call.
@@ -215,7 +215,7 @@ func (s *stower) copy(to ir.Value, from source) {
 			from.v = s.Op(ir.OpLoad, info.Shape, from.v)
 		}
 		s.Op(ir.OpStore, ir.Void, to, from.v)
-	case info.Kind == ir.ArrayKind && (info.Len > maxUnrolled || s.types.Info(info.Elem).Kind == ir.ArrayKind):
+	case info.Kind == ir.ArrayKind && (info.Len*s.types.Info(info.Elem).Words > maxUnrolled || s.types.Info(info.Elem).Kind == ir.ArrayKind):
 		loop, after, i := s.NewBlock(), s.NewBlock(), s.Reserve(ir.I32)
 		s.Jump(loop, s.Zero(ir.I32))
 		s.Open(loop, i)

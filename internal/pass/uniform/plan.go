@@ -18,6 +18,9 @@ type Plan struct {
 	// MayBeEmpty says that control can come here with no lane. It then goes on to Waiting[0].
 	MayBeEmpty bool
 
+	// Arrivals counts the ways by which control comes here, other than round a loop.
+	Arrivals int
+
 	edges int
 	mixed bool // the edges so far do not all bring the lanes of Mask, or some of them wait
 }
@@ -27,22 +30,30 @@ func (a *Analysis) Gathers(at Step) bool {
 	return at != 0 && a.Plans[at].Mask == at && a.Plans[at].Branch == nil
 }
 
-// With returns a list of steps with one more, which may be there already. The list itself stays as it is.
-func With(steps []Step, step Step) []Step {
-	at, found := slices.BinarySearch(steps, step)
-	if found {
+// With returns a list of steps with one more, which may be there already. The list itself stays
+// as it is, and the result lasts until the next function.
+func (a *Analysis) With(steps []Step, step Step) []Step {
+	at := 0
+	for at < len(steps) && steps[at] < step {
+		at++
+	}
+	if at < len(steps) && steps[at] == step {
 		return steps
 	}
-	return slices.Concat(steps[:at], []Step{step}, steps[at:])
+	start := len(a.lists)
+	a.lists = append(append(append(a.lists, steps[:at]...), step), steps[at:]...)
+	return slices.Clip(a.lists[start:])
 }
 
-func union(a, b []Step) []Step {
-	if len(a) == 0 || slices.Equal(a, b) {
-		return b
+func (a *Analysis) union(x, y []Step) []Step {
+	if len(x) == 0 || slices.Equal(x, y) {
+		return y
 	}
-	both := slices.Concat(a, b)
+	start := len(a.lists)
+	a.lists = append(append(a.lists, x...), y...)
+	both := a.lists[start:]
 	slices.Sort(both)
-	return slices.Compact(both)
+	return slices.Clip(slices.Compact(both))
 }
 
 // findExits lists, for each loop, the steps outside it that its edges lead to.
@@ -97,11 +108,11 @@ func (a *Analysis) leave(at Step) {
 	case place.Role == Enter:
 		waiting := plan.Waiting
 		if loop := a.Tree.LoopOf(place.Block); a.divergent[loop] {
-			waiting = union(waiting, a.exits[loop])
+			waiting = a.union(waiting, a.exits[loop])
 		}
-		a.proceed(With(waiting, at+1), true)
+		a.proceed(a.With(waiting, at+1), true)
 	case len(edges) == 0:
-		a.proceed(With(plan.Waiting, a.Last()), false)
+		a.proceed(a.With(plan.Waiting, a.Last()), false)
 	case a.Diverges(at):
 		waiting := plan.Waiting
 		for i := range edges {
@@ -123,9 +134,11 @@ func (a *Analysis) leave(at Step) {
 // take returns who waits once the lanes that take an edge do.
 func (a *Analysis) take(edge *ir.Edge, waiting []Step, diverges bool) []Step {
 	from, target := a.Of(edge.From), a.Target(edge)
-	plan, after := &a.Plans[target], With(waiting, target)
+	plan, after := &a.Plans[target], a.With(waiting, target)
 	if len(after) == len(waiting) {
-		a.raise(&a.blended[edge.To])
+		// Only a loop's header has been passed already.
+		a.changed = a.changed || !a.blended[edge.To] && a.Steps[target].Role == Latch
+		a.blended[edge.To] = true
 	}
 	mask := a.Plans[from].Mask
 	plan.mixed = plan.mixed || diverges || len(after) == len(waiting) || after[0] != target || plan.edges > 0 && plan.Mask != mask
@@ -147,8 +160,8 @@ func (a *Analysis) noteExit(edge *ir.Edge, next Step) {
 	target := a.Target(edge)
 	for loop := a.Tree.LoopOf(edge.From); loop != dom.NoLoop && !a.loops[loop].holds(target); loop = a.Tree.Loops[loop].Parent {
 		a.budget--
-		if a.loops[loop].holds(next) {
-			a.raise(&a.divergent[loop])
+		if a.loops[loop].holds(next) && !a.divergent[loop] {
+			a.divergent[loop], a.changed = true, true
 		}
 	}
 }
@@ -156,7 +169,8 @@ func (a *Analysis) noteExit(edge *ir.Edge, next Step) {
 // proceed goes to the first step at which lanes may wait. Certain says that some do.
 func (a *Analysis) proceed(waiting []Step, certain bool) {
 	plan := &a.Plans[waiting[0]]
-	plan.Waiting = union(plan.Waiting, waiting[1:])
+	plan.Waiting = a.union(plan.Waiting, waiting[1:])
 	plan.MayBeEmpty = plan.MayBeEmpty || !certain
+	plan.Arrivals++
 	a.budget -= len(plan.Waiting)
 }

@@ -66,13 +66,6 @@ func linear(stride uint32, zeros int) Shape {
 	return s
 }
 
-func literalShape(def *ir.ValueDef) Shape {
-	if def.Kind != ir.Const || def.Type != ir.I32 {
-		return Unknown
-	}
-	return Shape{Kind: Uniform, Zeros: uint8(bits.TrailingZeros32(uint32(def.Bits))), Max: uint32(def.Bits)}
-}
-
 // lower joins s into the shape of v. Unless v is still to be read in this round, a change needs another.
 func (a *Analysis) lower(v ir.Value, s Shape, ahead bool) {
 	old := a.shapes[v]
@@ -107,6 +100,7 @@ func (a *Analysis) shapeBlock(b ir.Block, at Step) {
 func (a *Analysis) shapeOf(in *ir.Instr, at Step) Shape {
 	f, args := a.F, a.F.Args(in)
 	switch {
+	case in.Op.IsArithmetic():
 	case in.Op == ir.OpAccess || opaque.IsCast(f, in):
 		a.roots[in.Result] = a.roots[args[0]]
 	case in.Op == ir.OpLoad || in.Op == ir.OpAtomicLoad:
@@ -119,7 +113,7 @@ func (a *Analysis) shapeOf(in *ir.Instr, at Step) Shape {
 	case !in.Op.IsPure():
 		return Any
 	}
-	if len(args) == 2 && f.Type(args[0]) == ir.I32 && f.Type(args[1]) == ir.I32 {
+	if a.counts && len(args) == 2 && f.Type(args[0]) == ir.I32 && f.Type(args[1]) == ir.I32 {
 		x, y := a.ShapeAt(args[0], at), a.ShapeAt(args[1], at)
 		switch {
 		case in.Op.Is(ir.Compares):

@@ -8,6 +8,7 @@
 package uniform
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/coalesce/coalesce/dom"
@@ -27,15 +28,18 @@ type Analysis struct {
 	Order
 	Plans []Plan // by step
 
-	options   Options
-	shapes    []Shape      // by value
-	roots     []ir.Value   // by pointer: the start of its chain of accesses
-	divergent []bool       // by loop: lanes may leave it in different rounds
-	innermost []dom.LoopID // by loop: itself or the nearest around it that is divergent
-	exits     [][]Step     // by loop
-	blended   []bool       // by block
-	changed   bool
-	budget    int
+	options      Options
+	shapes       []Shape      // by value
+	roots        []ir.Value   // by pointer: the start of its chain of accesses
+	divergent    []bool       // by loop: lanes may leave it in different rounds
+	innermost    []dom.LoopID // by loop: itself or the nearest around it that is divergent
+	exits        [][]Step     // by loop
+	blended      []bool       // by block
+	lists        []Step       // the memory of those in Plans
+	counts       bool         // some parameter is Affine. If none is, only kinds are found
+	anyDivergent bool
+	changed      bool
+	budget       int
 }
 
 const (
@@ -68,10 +72,13 @@ func (a *Analysis) Compute(f *ir.Func, tree *dom.Tree, options Options) bool {
 }
 
 func (a *Analysis) seed() {
+	a.counts = slices.ContainsFunc(a.options.Params, func(s Shape) bool { return s.Kind == Affine })
 	for v := range ir.Value(len(a.F.Values)) {
 		a.roots[v] = v
-		if def := &a.F.Values[v]; def.IsLiteral() {
-			a.shapes[v] = literalShape(def)
+		if def := &a.F.Values[v]; a.counts && def.Kind == ir.Const && def.Type == ir.I32 {
+			a.shapes[v] = Shape{Kind: Uniform, Zeros: uint8(bits.TrailingZeros32(uint32(def.Bits))), Max: uint32(def.Bits)}
+		} else if def.IsLiteral() {
+			a.shapes[v] = Unknown
 		}
 	}
 	for i, param := range a.F.Params(ir.Entry) {
@@ -88,6 +95,7 @@ func (a *Analysis) giveUpOnLoops() {
 // sweep goes through the steps once, and reports whether the budget sufficed.
 func (a *Analysis) sweep() bool {
 	a.changed, a.budget = false, maxWaiting*(len(a.Steps)+len(a.F.Edges))
+	a.anyDivergent = slices.Contains(a.divergent, true)
 	for id, loop := range slices.Backward(a.Tree.Loops) {
 		switch {
 		case a.divergent[id]:
@@ -99,6 +107,7 @@ func (a *Analysis) sweep() bool {
 		}
 	}
 	clear(a.Plans)
+	a.lists = a.lists[:0]
 	for at := range a.Last() {
 		a.settle(at)
 		if place := a.Steps[at]; place.Role == Body {
@@ -117,7 +126,7 @@ func (a *Analysis) Shape(v ir.Value) Shape { return a.shapes[v] }
 
 // ShapeAt returns the shape of v for a step that reads it.
 func (a *Analysis) ShapeAt(v ir.Value, at Step) Shape {
-	if a.Outlives(v, at) {
+	if a.anyDivergent && a.Outlives(v, at) {
 		return Any
 	}
 	return a.shapes[v]
@@ -133,9 +142,6 @@ func (a *Analysis) Outlives(v ir.Value, at Step) bool {
 	return loop != dom.NoLoop && !a.loops[loop].holds(at)
 }
 
-// Root returns the value at which a pointer's chain of accesses starts.
-func (a *Analysis) Root(pointer ir.Value) ir.Value { return a.roots[pointer] }
-
 // Converged reports whether all lanes come to a block together. For a loop's header, that is as they enter the loop.
 func (a *Analysis) Converged(b ir.Block) bool {
 	at := a.Of(b)
@@ -149,9 +155,4 @@ func (a *Analysis) Converged(b ir.Block) bool {
 func (a *Analysis) Diverges(at Step) bool {
 	in := a.F.Terminator(a.Steps[at].Block)
 	return (in.Op == ir.OpBr || in.Op == ir.OpSwitch) && a.ShapeAt(a.F.Args(in)[0], at).Kind != Uniform
-}
-
-func (a *Analysis) raise(flag *bool) {
-	a.changed = a.changed || !*flag
-	*flag = true
 }

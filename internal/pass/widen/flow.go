@@ -10,11 +10,12 @@ import (
 
 // step is what stands for a step of the plan.
 type step struct {
-	block    ir.Block
-	mask     *mask
-	odds     odds
-	gathered ir.Variable // the lanes that wait for it, if it gathers them
-	forget   []variables // for the way into a loop: what no lane needs from an earlier visit
+	block     ir.Block // in which it goes on, once some way leads to it
+	continues bool     // that block has the end of the step before
+	mask      *mask
+	odds      odds
+	gathered  ir.Variable // the lanes that wait for it, if it gathers them
+	forget    []variables // for the way into a loop: what no lane needs from an earlier visit
 }
 
 // variables hold the parts of a value. The builder puts them into SSA for the new control flow.
@@ -63,12 +64,13 @@ func (w *widener) forget(v variables) {
 
 func (w *widener) holderOf(v ir.Value) *holder {
 	if w.held[v] == nil {
-		w.held[v] = &holder{scope: w.Tree.LoopOf(w.f.Values[v].Block)}
+		w.held[v] = &w.holders.Take(1)[0]
+		w.held[v].scope = w.Tree.LoopOf(w.f.Values[v].Block)
 	}
 	return w.held[v]
 }
 
-// prepare makes the blocks, the variables and the locals.
+// prepare makes the variables and the locals.
 func (w *widener) prepare() {
 	w.steps[0].odds = odds{1, 1}
 	for at := uniform.Step(1); at < w.Last(); at++ {
@@ -78,16 +80,14 @@ func (w *widener) prepare() {
 			w.steps[at].gathered = w.b.Declare(bools, "")
 		}
 		if place.Role != uniform.Body {
-			w.steps[at].block = w.b.NewBlock("")
 			continue
 		}
-		w.steps[at].block = w.b.NewBlock(w.f.Names[w.f.Blocks[place.Block].Label])
 		for _, param := range w.f.Params(place.Block) {
 			w.holderOf(param).incoming = w.declare(w.Shape(param).Kind, w.f.Type(param))
 		}
 	}
 	w.weigh(0)
-	w.steps[w.Last()].block = w.newBlock("")
+	w.setFrequency(ir.Entry)
 	for _, b := range w.Tree.Order {
 		code := w.f.Code(b)
 		for i := range code {
@@ -162,12 +162,9 @@ func (w *widener) run(at uniform.Step) {
 	w.at, w.mask = at, w.steps[plan.Mask].mask
 	w.weigh(at)
 	if plan.MayBeEmpty {
-		some := w.newBlock("")
-		w.weight /= w.steps[at].odds.entered()
-		w.skipIfEmpty(some, plan.Waiting)
-		w.weigh(at)
-	} else {
-		w.setFrequency(w.steps[at].block)
+		w.skipIfEmpty(plan.Waiting)
+	} else if !w.steps[at].continues {
+		w.setFrequency(w.b.Block())
 	}
 	switch place.Role {
 	case uniform.Enter:
@@ -175,7 +172,7 @@ func (w *widener) run(at uniform.Step) {
 			w.forget(v)
 		}
 		w.send(at+1, w.mask, false)
-		w.proceed(uniform.With(plan.Waiting, at+1))
+		w.proceed(w.With(plan.Waiting, at+1))
 	case uniform.Latch:
 		w.send(w.Of(place.Block), w.mask, false)
 		w.b.Jump(w.steps[w.Of(place.Block)].block)
@@ -184,17 +181,34 @@ func (w *widener) run(at uniform.Step) {
 	}
 }
 
-// skipIfEmpty goes on with the block some only if a lane runs.
-func (w *widener) skipIfEmpty(some ir.Block, waiting []uniform.Step) {
-	w.setFrequency(w.b.Block())
+// skipIfEmpty goes on with the step at hand only if a lane runs.
+func (w *widener) skipIfEmpty(waiting []uniform.Step) {
+	some, weight := w.newBlock(w.label(w.at)), w.weight
+	w.weight /= w.steps[w.at].odds.entered()
+	if !w.steps[w.at].continues {
+		w.setFrequency(w.b.Block())
+	}
 	w.count(1)
-	runs := w.anyRuns(w.mask)
-	w.weight *= 1 - w.steps[w.at].odds.entered()
-	none := w.newBlock("")
-	w.b.Branch(runs, ir.To(some), ir.To(none))
-	w.b.SetBlock(none)
-	w.proceed(waiting)
+	w.release(waiting)
+	w.b.Branch(w.anyRuns(w.mask), ir.To(some), ir.To(w.blockOf(waiting[0])))
 	w.b.SetBlock(some)
+	w.weight = weight
+}
+
+func (w *widener) label(at uniform.Step) string {
+	if place := w.Steps[at]; place.Role == uniform.Body {
+		return w.f.Names[w.f.Blocks[place.Block].Label]
+	}
+	return ""
+}
+
+// blockOf returns the block in which a step other than the first starts.
+func (w *widener) blockOf(at uniform.Step) ir.Block {
+	s := &w.steps[at]
+	if s.block == ir.Entry {
+		s.block = w.b.NewBlock(w.label(at))
+	}
+	return s.block
 }
 
 func (w *widener) body(b ir.Block, waiting []uniform.Step) {
@@ -213,11 +227,11 @@ func (w *widener) body(b ir.Block, waiting []uniform.Step) {
 	w.countNarrow(last)
 	switch {
 	case len(edges) == 0:
-		w.proceed(uniform.With(waiting, w.Last()))
+		w.proceed(w.With(waiting, w.Last()))
 	case last.Op == ir.OpJump:
 		w.proceed(w.take(&edges[0], w.mask, waiting))
 	case w.Diverges(w.at):
-		for i, m := range w.split(last, edges) {
+		for i, m := range w.split(make([]*mask, 0, 2), last, edges) {
 			waiting = w.take(&edges[i], m, waiting)
 		}
 		w.proceed(waiting)
@@ -226,14 +240,15 @@ func (w *widener) body(b ir.Block, waiting []uniform.Step) {
 	}
 }
 
-// split returns the lanes that take each edge of a branch.
-func (w *widener) split(branch *ir.Instr, edges []ir.Edge) []*mask {
+// split appends, to no masks, the lanes that take each edge of a branch.
+func (w *widener) split(masks []*mask, branch *ir.Instr, edges []ir.Edge) []*mask {
 	by := w.operand(w.f.Args(branch)[0])
 	if branch.Op == ir.OpBr {
 		taken := w.narrowed(by, false)
-		return []*mask{taken, w.others(taken)}
+		return append(masks, taken, w.others(taken))
 	}
-	masks, selector, matched := make([]*mask, len(edges)), w.component(by, 0), w.b.Const(bools, 0)
+	masks = append(masks, make([]*mask, len(edges))...)
+	selector, matched := w.component(by, 0), w.b.Const(bools, 0)
 	for i := 1; i < len(edges); i++ {
 		matches := w.op(ir.OpEq, bools, selector, w.b.Const(across(by.typ), edges[i].Case))
 		masks[i] = w.narrowed(varying(ir.Bool, parts{matches}), false)
@@ -247,9 +262,9 @@ func (w *widener) split(branch *ir.Instr, edges []ir.Edge) []*mask {
 func (w *widener) branch(in *ir.Instr, edges []ir.Edge, waiting []uniform.Step) {
 	w.count(1)
 	w.weight /= float32(len(edges))
-	targets := make([]ir.Target, len(edges))
+	targets := make([]ir.Target, 0, 2)
 	for i := range edges {
-		targets[i] = ir.Target{Block: w.newBlock(""), Case: edges[i].Case}
+		targets = append(targets, ir.Target{Block: w.newBlock(w.label(w.Target(&edges[i]))), Case: edges[i].Case})
 	}
 	if by := w.operand(w.f.Args(in)[0]).parts[0]; in.Op == ir.OpBr {
 		w.b.Branch(by, targets[0], targets[1])
@@ -281,7 +296,7 @@ func (w *widener) take(edge *ir.Edge, m *mask, waiting []uniform.Step) []uniform
 			w.set(incoming, args[i].parts)
 		}
 	}
-	return uniform.With(waiting, target)
+	return w.With(waiting, target)
 }
 
 // send adds lanes to those that wait at a step, of which there may be others.
@@ -296,8 +311,18 @@ func (w *widener) send(at uniform.Step, m *mask, others bool) {
 	w.b.Set(w.steps[at].gathered, all)
 }
 
-// proceed goes to the first step at which lanes may wait. Where only other paths leave some waiting, none does.
+// proceed goes to the first step at which lanes may wait. If nothing else does, that step goes on in the same block.
 func (w *widener) proceed(waiting []uniform.Step) {
+	w.release(waiting)
+	if next := waiting[0]; w.Plans[next].Arrivals == 1 && w.Steps[next-1].Role != uniform.Enter {
+		w.steps[next].block, w.steps[next].continues = w.b.Block(), true
+	} else {
+		w.b.Jump(w.blockOf(next))
+	}
+}
+
+// release empties the steps at which only other ways to the next leave lanes waiting.
+func (w *widener) release(waiting []uniform.Step) {
 	for _, at := range w.Plans[waiting[0]].Waiting {
 		if _, found := slices.BinarySearch(waiting, at); found || at == w.Last() {
 			continue
@@ -309,5 +334,4 @@ func (w *widener) proceed(waiting []uniform.Step) {
 			w.forget(w.held[param].incoming)
 		}
 	}
-	w.b.Jump(w.steps[waiting[0]].block)
 }

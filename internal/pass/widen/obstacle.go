@@ -14,6 +14,9 @@ func Obstacle(f *ir.Func) string {
 	isPointer := func(v ir.Value) bool { return holdsPointer(types, f.Type(v)) || opaque.TexelPointer(f, v) != nil }
 	for i := range f.Instrs {
 		in := &f.Instrs[i]
+		if in.Op.Is(ir.Lanewise) && in.Op != ir.OpSelect {
+			continue
+		}
 		args := f.Args(in)
 		if len(args) > 0 && takesAddress(f, in) {
 			args = args[1:]

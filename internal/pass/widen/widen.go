@@ -64,7 +64,13 @@ func (r *Widener) Func(a *uniform.Analysis, size int, target *pass.Target) (Resu
 	for at := range a.Last() {
 		w.run(at)
 	}
-	w.b.SetBlock(w.steps[a.Last()].block)
+	w.weigh(0)
+	if end := w.steps[a.Last()]; end.continues {
+		w.b.SetBlock(end.block)
+	} else {
+		w.b.SetBlock(w.blockOf(a.Last()))
+		w.setFrequency(w.b.Block())
+	}
 	w.b.Ret(ir.None)
 	if w.err != nil {
 		return Result{}, w.err
@@ -81,9 +87,10 @@ type widener struct {
 	out    ir.Func
 	err    error
 
-	values   []value               // by value
-	held     []*holder             // by value, if it is a parameter or is read after its loop
-	isRead   []bool                // by value
+	values   []value   // by value
+	held     []*holder // by value, if it is a parameter or is read after its loop
+	isRead   []bool    // by value
+	holders  scratch.Arena[holder]
 	unpacked map[ir.Value]ir.Value // what each result of unpack was made from
 	numbers  [2*lanes + 1]ir.Value
 	steps    []step
