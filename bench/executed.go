@@ -104,7 +104,8 @@ func (b *bench) execute(ctx context.Context, label string, kernels []kernel, com
 	}
 	counts := make([]armrun.Counts, len(kernels))
 	for i, k := range kernels {
-		if counts[i] = units[i].Executed; wrong[i]() {
+		counts[i] = units[i].Executed
+		if wrong[i]() {
 			return nil, fmt.Errorf("%s gave a wrong result", k.name)
 		}
 		if b.profiles != "" {

@@ -154,7 +154,8 @@ func (b *bench) scale(ctx context.Context, shape string, s stage, modules []*ir.
 			return err
 		}
 		took = min(took, again[0])
-		if times, memory = append(times, took), append(memory, bytes); took > hopeless {
+		times, memory = append(times, took), append(memory, bytes)
+		if took > hopeless {
 			break
 		}
 	}

@@ -126,7 +126,8 @@ func (m *matcher) block(b ir.Block) {
 		if isMove(source, in) {
 			continue
 		}
-		if code = m.moves(code); len(code) == 0 || !m.instr(in, &code[0]) {
+		code = m.moves(code)
+		if len(code) == 0 || !m.instr(in, &code[0]) {
 			m.fail(in.Pos, "this %s is missing or changed", in.Op)
 			return
 		}

@@ -57,7 +57,8 @@ func (t *Trace) Verify(f *ir.Func) (err error) {
 	var uses graph.Lists
 	uses.Group(values, used)
 	if len(t.blocks) > 1 {
-		if p.shortcuts = newShortcuts(t); p.proveAll(f, uses.Items) == nil {
+		p.shortcuts = newShortcuts(t)
+		if p.proveAll(f, uses.Items) == nil {
 			return nil
 		}
 	}

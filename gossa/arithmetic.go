@@ -81,7 +81,8 @@ func (fn *function) equal(t types.Type, x, y ir.Value) ir.Value {
 		case *types.Array:
 			part = t.Elem()
 		case *types.Struct:
-			if part = t.Field(i).Type(); t.Field(i).Name() == "_" {
+			part = t.Field(i).Type()
+			if t.Field(i).Name() == "_" {
 				continue
 			}
 		}

@@ -155,7 +155,8 @@ func (fn *function) compute(in ssa.Value) (v ir.Value) {
 	case *ssa.Index:
 		v = fn.extract(t, in.X, fn.index(in.Index))
 	case *ssa.Call:
-		if v = fn.intrinsic(&in.Call, t); v == ir.None {
+		v = fn.intrinsic(&in.Call, t)
+		if v == ir.None {
 			if callee := fn.callee(&in.Call); callee != nil {
 				return fn.b.Call(fn.funcs[callee], fn.operands(in.Call.Args, fn.funcs[callee].ParamTypes)...)
 			}

@@ -73,13 +73,16 @@ func (m *Machine) literalOperands(op ir.Op, args []Value) (literals []int) {
 		}
 		for i, t := 1, ir.Invalid; i < end; i++ {
 			if i == 1 {
-				if t = args[0].Type; op == ir.OpAccess {
+				t = args[0].Type
+				if op == ir.OpAccess {
 					t = m.types.Info(t).Elem
 				}
 			}
 			info := m.types.Info(t)
-			if t = info.Elem; info.Kind == ir.StructKind {
-				if literals = append(literals, i); args[i].Bits[0] < uint64(len(info.Fields)) {
+			t = info.Elem
+			if info.Kind == ir.StructKind {
+				literals = append(literals, i)
+				if args[i].Bits[0] < uint64(len(info.Fields)) {
 					t = info.Fields[args[i].Bits[0]]
 				}
 			}

@@ -94,7 +94,8 @@ func (c *compiler) locate(t ir.Type, indices []ir.Value) (fixed, varying int32) 
 		info := c.types.Info(t)
 		i, constant := c.constantIndex(info, index)
 		t, _ = info.Part(i)
-		if fixed += c.partOffset(info, i); !constant {
+		fixed += c.partOffset(info, i)
+		if !constant {
 			varying = c.index(opIndex, varying, index, info.Len, int(c.width(t)))
 		}
 	}
@@ -247,7 +248,8 @@ func (c *compiler) access(dst int32, base ir.Value, indices []ir.Value) {
 		info := c.types.Info(t)
 		i, constant := c.constantIndex(info, index)
 		var offset int
-		switch t, offset = info.Part(i); {
+		t, offset = info.Part(i)
+		switch {
 		case info.Parts() == 0:
 			address = c.index(opIndexOpen, address, index, 0, info.Stride)
 		case !constant:

@@ -64,7 +64,8 @@ func load(types *ir.Types, words []uint64, t ir.Type, data []byte) {
 		if offset+size <= len(data) {
 			copy(word[:], data[offset:offset+size])
 		}
-		if words[0] = binary.LittleEndian.Uint64(word[:]); t == ir.Bool {
+		words[0] = binary.LittleEndian.Uint64(word[:])
+		if t == ir.Bool {
 			words[0] = min(words[0], 1)
 		}
 		words = words[1:]
@@ -80,7 +81,8 @@ func store(types *ir.Types, data []byte, t ir.Type, words []uint64) {
 	eachWord(types, t, 0, func(_ ir.Type, offset, size int) {
 		var word [8]byte
 		binary.LittleEndian.PutUint64(word[:], words[0])
-		if words = words[1:]; offset+size <= len(data) {
+		words = words[1:]
+		if offset+size <= len(data) {
 			copy(data[offset:offset+size], word[:])
 		}
 	})
@@ -140,7 +142,8 @@ func (m *Machine) Push(data []byte) {
 
 // SetMemory makes data the memory of the global with the given index in the module.
 func (m *Machine) SetMemory(global int, data []byte) {
-	if m.globals[global] = data; data == nil {
+	m.globals[global] = data
+	if data == nil {
 		m.globals[global] = []byte{}
 	}
 }

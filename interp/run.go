@@ -100,7 +100,8 @@ func (t *thread) leave(result []uint64) {
 		copy(t.words[call.start:], t.saved[rest:])
 		t.saved = t.saved[:rest]
 	}
-	if t.done = len(t.calls) == 0; !t.done {
+	t.done = len(t.calls) == 0
+	if !t.done {
 		caller := &t.calls[len(t.calls)-1]
 		t.locals = t.locals[:call.frame]
 		copy(t.words[caller.code[caller.pc-1].dst:], t.result)
@@ -214,7 +215,8 @@ func (m *Machine) execute(t *thread, call *activation) *step {
 				pc = cases[i].target
 			}
 		case opCount:
-			if m.steps -= int64(s.n); m.steps >= poll {
+			m.steps -= int64(s.n)
+			if m.steps >= poll {
 				continue
 			}
 			fallthrough

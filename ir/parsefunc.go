@@ -30,7 +30,8 @@ func (p *parser) parseFunc(pos lex.Pos) {
 	p.Expect('(', `"("`)
 	named := true
 	p.List(')', func() {
-		if named = named && (p.Tok.Kind == '%' || p.Tok.Kind == '$'); named {
+		named = named && (p.Tok.Kind == '%' || p.Tok.Kind == '$')
+		if named {
 			f.ParamTypes = append(f.ParamTypes, f.Type(fn.parseParam(Entry)))
 		} else {
 			f.ParamTypes = append(f.ParamTypes, p.parseType(0))

@@ -80,7 +80,8 @@ func (p *parser) parseNamedType(name string, depth int) Type {
 	case p.Accept('['):
 		def.Kind = ArrayKind
 		if p.Tok.Kind == lex.Number {
-			if def.Len = p.Count("the size of an array", MaxTypeSize); def.Len == 0 {
+			def.Len = p.Count("the size of an array", MaxTypeSize)
+			if def.Len == 0 {
 				p.FailAt(tok.Pos, "an array needs at least one element")
 			}
 		}
@@ -131,7 +132,8 @@ func (p *parser) parseGeneric(depth int) (def TypeDef) {
 			def.Kind = MatrixKind
 		}
 		if len(word) > 4 {
-			if def.Elem = Vec(def.Elem, int(word[5]-'0')); def.Elem == Invalid {
+			def.Elem = Vec(def.Elem, int(word[5]-'0'))
+			if def.Elem == Invalid {
 				def.Elem = Bool // so that Intern explains what a matrix is
 			}
 		}

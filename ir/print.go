@@ -105,7 +105,8 @@ func (s *Spelling) appendFunc(out []byte) []byte {
 	}
 	declaredIn := make([]int32, len(f.Values))
 	for v := range f.Values {
-		if declaredIn[v] = -1; f.Values[v].Kind == Register {
+		declaredIn[v] = -1
+		if f.Values[v].Kind == Register {
 			declaredIn[v] = int32(f.Values[v].Block)
 		}
 	}
@@ -141,13 +142,15 @@ func (s *Spelling) AppendSignature(out []byte) []byte {
 	f := s.f
 	out = append(append(append(out, "func @"...), lex.Quote(f.Name)...), '(')
 	for i, t := range f.ParamTypes {
-		if out = separate(out, i); !f.isArranged() {
+		out = separate(out, i)
+		if !f.isArranged() {
 			out = s.types.append(out, t)
 		} else {
 			out = s.AppendDefinition(out, f.Params(Entry)[i])
 		}
 	}
-	if out = append(out, ')'); f.Result != Void {
+	out = append(out, ')')
+	if f.Result != Void {
 		out = s.types.append(append(out, " -> "...), f.Result)
 	}
 	return out
@@ -232,10 +235,12 @@ func (s *Spelling) AppendInstr(out []byte, b Block, in *Instr) []byte {
 func (s *Spelling) appendEdges(out []byte, b Block, in *Instr) []byte {
 	f := s.f
 	for i, edge := range f.Out(b) {
-		if out = separate(out, i+in.Args.Len()); in.Op == OpSwitch && i > 0 {
+		out = separate(out, i+in.Args.Len())
+		if in.Op == OpSwitch && i > 0 {
 			out = append(AppendScalar(out, f.Type(f.Args(in)[0]), edge.Case), ": "...)
 		}
-		if out = append(out, s.Block(edge.To)...); edge.Args.Len() > 0 {
+		out = append(out, s.Block(edge.To)...)
+		if edge.Args.Len() > 0 {
 			out = append(out, '(')
 			for at, arg := range f.EdgeArgs(&edge) {
 				out = s.AppendValue(separate(out, at), arg)

@@ -69,7 +69,8 @@ func (p typePrinter) appendDef(out []byte, t Type) []byte {
 	case info.Kind == PointerKind:
 		out = p.append(append(out, "ptr<"...), info.Elem)
 	case info.Kind == OpaqueKind:
-		if out = append(append(out, "opaque<"...), lex.Quote(info.Name)...); info.Len > 0 {
+		out = append(append(out, "opaque<"...), lex.Quote(info.Name)...)
+		if info.Len > 0 {
 			out = fmt.Appendf(out, ", %d", info.Len)
 		}
 	case info.Kind == ArrayKind && info.Len == 0:
@@ -88,7 +89,8 @@ func (p typePrinter) appendFields(out []byte, info *TypeInfo, natural bool) []by
 	}
 	out = append(out, "struct { "...)
 	for i, field := range info.Fields {
-		if out = p.append(separate(out, i), field); !natural {
+		out = p.append(separate(out, i), field)
+		if !natural {
 			out = fmt.Appendf(out, " at %d", info.Offsets[i])
 		}
 	}

@@ -42,7 +42,8 @@ func FloatValue(t Type, bits uint64) float64 {
 func halfBits(x float64) uint64 {
 	wide := math.Float64bits(x)
 	sign := wide >> 48 & 0x8000
-	switch x = math.Abs(x); {
+	x = math.Abs(x)
+	switch {
 	case math.IsNaN(x):
 		return sign | 0x7e00 | wide>>42&0x1ff
 	case x >= 65520:
@@ -99,7 +100,8 @@ func AppendScalar(out []byte, t Type, bits uint64) []byte {
 func ParseScalar(t Type, text string) (uint64, error) {
 	var bits uint64
 	var err error
-	switch t = t.Scalar(); {
+	t = t.Scalar()
+	switch {
 	case t == Bool && (text == "true" || text == "1"):
 		bits = 1
 	case t == Bool && (text == "false" || text == "0"):

@@ -82,7 +82,8 @@ func (f *Func) spelling(types typePrinter) *Spelling {
 	s.number(registers, true)
 	s.labels = make([]string, len(f.Blocks))
 	for b := range s.labels {
-		if s.labels[b] = f.Names[f.Blocks[b].Label]; s.labels[b] == "" {
+		s.labels[b] = f.Names[f.Blocks[b].Label]
+		if s.labels[b] == "" {
 			s.labels[b] = f.Label(Block(b))
 		}
 	}
@@ -113,7 +114,8 @@ func (s *Spelling) number(values []Value, registers bool) {
 			if taken.IsEmpty() {
 				break
 			}
-			if text = s.AppendValue(text[:0], v); !taken.Has(string(text[1:])) {
+			text = s.AppendValue(text[:0], v)
+			if !taken.Has(string(text[1:])) {
 				break
 			}
 		}
@@ -174,7 +176,8 @@ func (s *Spelling) AppendValue(out []byte, v Value) []byte {
 		if s.stems[def.Hint] == "" {
 			s.stems[def.Hint] = lex.QuoteHint(f.Names[def.Hint])
 		}
-		if out = append(out, s.stems[def.Hint]...); s.suffix[v] == 0 {
+		out = append(out, s.stems[def.Hint]...)
+		if s.suffix[v] == 0 {
 			return out
 		}
 		out = append(out, '.')

@@ -125,7 +125,8 @@ func (r *reader) initialBytes(c *constant) []byte {
 		return nil
 	}
 	size := r.IR.Types.Info(c.typ.value).Size
-	if r.initBytes += size; r.initBytes > maxInitBytes {
+	r.initBytes += size
+	if r.initBytes > maxInitBytes {
 		r.fail("the initialisers of globals are past the limit of %d bytes", maxInitBytes)
 	}
 	data := make([]byte, size)
@@ -160,7 +161,8 @@ func (r *funcReader) literal(c *constant) ir.Value {
 	case ir.Undef:
 		c.value = b.Undef(t)
 	case ir.Composite:
-		if r.literalParts += len(c.parts); r.literalParts > len(r.words)+maxRepeatedParts {
+		r.literalParts += len(c.parts)
+		if r.literalParts > len(r.words)+maxRepeatedParts {
 			r.fail("the functions repeat parts of constants past the limit of %d", maxRepeatedParts)
 		}
 		parts := make([]ir.Value, len(c.parts))

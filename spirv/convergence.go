@@ -25,7 +25,8 @@ func (r *reader) vetConvergence() {
 		isConvergent := func(in ir.Instr) bool {
 			return in.Op == ir.OpCall && convergent[in.Sym] || subgroup.Is(f, &in) && !subgroup.IsBarrier(f, &in)
 		}
-		if convergent[f.Index] = slices.ContainsFunc(f.Instrs, isConvergent); !convergent[f.Index] {
+		convergent[f.Index] = slices.ContainsFunc(f.Instrs, isConvergent)
+		if !convergent[f.Index] {
 			continue
 		}
 		for _, b := range r.waysOutOfLoops(f) {

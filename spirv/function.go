@@ -187,7 +187,8 @@ func (r *funcReader) makeBlocks() {
 			r.b.NewBlock(r.nameOf(block.label))
 		}
 		r.f.Blocks[i].ID, r.f.Blocks[i].Pos = block.label, pos
-		if r.at = int(block.merge); r.at == 0 {
+		r.at = int(block.merge)
+		if r.at == 0 {
 			continue
 		}
 		merge := r.inst(r.at)

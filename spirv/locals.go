@@ -182,7 +182,8 @@ func (r *funcReader) extendPath(in spv.Inst) bool {
 		if r.isFixed(index) {
 			member = r.constantAt(index).bits
 		}
-		if t = r.partType(t, member); t == nil {
+		t = r.partType(t, member)
+		if t == nil {
 			return false
 		}
 	}

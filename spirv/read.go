@@ -177,7 +177,8 @@ func (r *reader) readDeclarations() {
 		}
 		at += len(in)
 	}
-	if r.at = 0; !hasModel || len(r.bodies) == 0 && len(entries) == 0 && !r.capabilities[spv.Linkage] {
+	r.at = 0
+	if !hasModel || len(r.bodies) == 0 && len(entries) == 0 && !r.capabilities[spv.Linkage] {
 		r.failTruncated("it has no OpMemoryModel or no code")
 	}
 	r.checkSpec()

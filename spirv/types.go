@@ -132,7 +132,8 @@ func (r *reader) pointerTo(pointee ir.Type) ir.Type {
 func (r *reader) readNumberType(t *typeInfo, in spv.Inst) {
 	first, last := ir.I8, ir.I64
 	if in.Op() == spv.OpTypeFloat {
-		if first, last = ir.F16, ir.F64; len(in) > 3 {
+		first, last = ir.F16, ir.F64
+		if len(in) > 3 {
 			return // an encoding other than IEEE 754's
 		}
 	}
@@ -161,7 +162,8 @@ func (r *reader) readArrayType(t *typeInfo, in spv.Inst) {
 	elem := r.typeAt(in[2])
 	t.parts, t.traits = in[2:3], elem.traits|holdsArray
 	def := ir.TypeDef{Kind: ir.ArrayKind, Elem: elem.value}
-	if def.Stride = int(r.operand(t.id, whole, spv.ArrayStride)); def.Stride != 0 {
+	def.Stride = int(r.operand(t.id, whole, spv.ArrayStride))
+	if def.Stride != 0 {
 		t.traits |= laidOut
 	}
 	if in.Op() == spv.OpTypeArray {

@@ -104,7 +104,8 @@ func (r *funcReader) describe(v ir.Value, in spv.Inst, t *typeInfo) ir.Value {
 }
 
 func (r *reader) qualify(def *ir.ValueDef, t *typeInfo, flags ir.Flags) {
-	if def.Class, def.Flags = t.class, flags; t.traits&r.banned != 0 {
+	def.Class, def.Flags = t.class, flags
+	if t.traits&r.banned != 0 {
 		def.Flags |= ir.Pinned
 	}
 }

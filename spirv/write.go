@@ -148,7 +148,8 @@ func (w *writer) isGone(id uint32) bool { return id < uint32(len(w.gone)) && w.g
 func (w *writer) keep(out section, from, to int) section {
 	for at := from; at < to; {
 		in := w.inst(at)
-		switch at += len(in); in.Op() {
+		at += len(in)
+		switch in.Op() {
 		case spv.OpName, spv.OpDecorate, spv.OpDecorateId, spv.OpDecorateString:
 			if !w.isGone(in[1]) {
 				out = append(out, in...)

@@ -225,7 +225,8 @@ func (w *funcWriter) branch(edges ir.Span, join uint32) {
 			w.ownLabels[e] = w.newID()
 		}
 		target := &w.code[start+2+stride*int(e-edges.Start)]
-		if *target, w.parents[e] = cmp.Or(join, *target), w.label; w.hasOwnBlock(e) {
+		*target, w.parents[e] = cmp.Or(join, *target), w.label
+		if w.hasOwnBlock(e) {
 			*target = w.ownLabels[w.plan.Edges[e].Leader]
 			w.parents[e] = *target
 		}

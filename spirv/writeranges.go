@@ -34,11 +34,13 @@ func (w *funcWriter) hideStrayIndices(indices []uint32, t ir.Type) {
 		info, n := w.IR.Types.Info(t), int64(0)
 		if w.isFixed(id) {
 			c := &w.constants[w.ids[id].index]
-			if n = ir.SignExtend(c.typ.value, c.bits); n < 0 || info.Parts() > 0 && n >= int64(info.Parts()) {
+			n = ir.SignExtend(c.typ.value, c.bits)
+			if n < 0 || info.Parts() > 0 && n >= int64(info.Parts()) {
 				indices[i], n = w.hide(id), 0
 			}
 		}
-		if t = ir.Invalid; info.IsComposite() && (info.Kind != ir.StructKind || w.isFixed(id)) {
+		t = ir.Invalid
+		if info.IsComposite() && (info.Kind != ir.StructKind || w.isFixed(id)) {
 			t, _ = info.Part(int(n))
 		}
 	}

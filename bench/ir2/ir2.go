@@ -130,7 +130,8 @@ func (m *model) countMoves(b ir.Block, in *ir.Instr) {
 	case in.Op == ir.OpConstruct:
 		m.Merges[b] += m.merge(args)
 	case in.Op == ir.OpUpdate:
-		if m.Merges[b] += m.copy(in.Result, args[0]); !indexed(args[1:last]) {
+		m.Merges[b] += m.copy(in.Result, args[0])
+		if !indexed(args[1:last]) {
 			m.Merges[b] += m.size(args[last])
 		}
 	}

@@ -54,7 +54,8 @@ func (t Token) KeptName() string { return strings.Clone(t.Name()) }
 
 // NameIn is Token.Name for text alone.
 func NameIn(text string) string {
-	if text = strings.TrimPrefix(text, "@"); strings.HasPrefix(text, `"`) {
+	text = strings.TrimPrefix(text, "@")
+	if strings.HasPrefix(text, `"`) {
 		if unquoted, err := strconv.Unquote(text); err == nil {
 			return unquoted
 		}
@@ -79,7 +80,8 @@ func HintOf(spelling string) string {
 		if stem == spelling || stem[len(stem)-1] != '.' {
 			return spelling
 		}
-		if spelling = stem[:len(stem)-1]; spelling == "" {
+		spelling = stem[:len(stem)-1]
+		if spelling == "" {
 			return ""
 		}
 	}

@@ -86,7 +86,8 @@ func (s *Sequencer[L]) appendUnblocked(out, parallel []Move[L], dst L, locations
 		m := parallel[writer-1]
 		out = append(out, m)
 		s.places[dst].writer = 0
-		if dst = m.Src; dst >= 0 {
+		dst = m.Src
+		if dst >= 0 {
 			source := &s.places[dst]
 			if source.readers--; source.writer != 0 && source.copied == 0 && locations.Faithful(m) {
 				source.copied = writer
@@ -103,7 +104,8 @@ func (s *Sequencer[L]) findStandIn(parallel []Move[L], first Move[L]) (Move[L], 
 		if source.copied != 0 {
 			return m, parallel[source.copied-1].Dst
 		}
-		if m = parallel[source.writer-1]; m.Dst == first.Dst {
+		m = parallel[source.writer-1]
+		if m.Dst == first.Dst {
 			return first, -1
 		}
 	}

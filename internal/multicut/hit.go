@@ -116,7 +116,8 @@ func (h *hitter) branch(paths []int32, spent int64) {
 		}
 		return
 	}
-	if h.exhausted = h.exhausted || *h.steps < 0 || len(h.picked) == maxChosen; h.exhausted {
+	h.exhausted = h.exhausted || *h.steps < 0 || len(h.picked) == maxChosen
+	if h.exhausted {
 		return
 	}
 	gap, feasible := h.gap(paths, spent)

@@ -146,11 +146,13 @@ func (s *Solver) search() (bound int64) {
 	s.hitter.reset(s.Edges, &s.paths, &s.steps)
 	for bound < s.cost {
 		weight, solved := s.hitter.solve(s.best)
-		if bound = max(bound, weight); !solved || bound >= s.cost {
+		bound = max(bound, weight)
+		if !solved || bound >= s.cost {
 			break
 		}
 		for e := range s.Edges {
-			if s.slack[e] = s.Edges[e].Weight; s.hitter.chosen[e] {
+			s.slack[e] = s.Edges[e].Weight
+			if s.hitter.chosen[e] {
 				s.slack[e] = 0
 			}
 		}

@@ -47,7 +47,8 @@ type visit struct {
 
 func (s *Solver) indexGraph(exact bool) {
 	maxRivals := min(16, 2+fastRivals/len(s.Labels))
-	if s.maxVisits = 64; exact {
+	s.maxVisits = 64
+	if exact {
 		maxRivals, s.maxVisits = max(maxRivals, exactSteps/8/len(s.Labels)), max(s.maxVisits, exactSteps/8/len(s.Labels))
 	}
 	s.findRivals(maxRivals)
@@ -159,7 +160,8 @@ func (s *Solver) nearestRival(source, maxDepth int32) (rival int32, more bool) {
 			return -1, true
 		}
 		incident := s.incident.Of(s.queue[i])
-		if left -= len(incident); left < 0 {
+		left -= len(incident)
+		if left < 0 {
 			break
 		}
 		s.steps -= len(incident)

@@ -37,7 +37,8 @@ func each[State any](ctx context.Context, n, threads int, job func(state *State,
 			if i >= n {
 				return
 			}
-			if errs[i] = ctx.Err(); errs[i] == nil {
+			errs[i] = ctx.Err()
+			if errs[i] == nil {
 				errs[i] = job(state, i)
 			}
 			if errs[i] != nil {

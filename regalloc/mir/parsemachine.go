@@ -107,7 +107,8 @@ func (p *parser) parseNumbers(numbers []int, file regalloc.FileID) []int {
 		if reg.File() != file {
 			p.FailAt(pos, "%s is in another file", lex.Quote(name))
 		}
-		if numbers = append(numbers, reg.Number()); len(numbers) > regalloc.MaxRegisters {
+		numbers = append(numbers, reg.Number())
+		if len(numbers) > regalloc.MaxRegisters {
 			p.FailAt(pos, "the list is longer than any file")
 		}
 	})
@@ -153,7 +154,8 @@ func (p *parser) parseClobber(id regalloc.ClobberID) regalloc.Clobber {
 	clobber := regalloc.Clobber{Name: p.clobbers.define(p, id)}
 	parseList := func() (regs []regalloc.Loc) {
 		p.parseNames(func(pos lex.Pos, name string) {
-			if regs = append(regs, p.registers.find(p, pos, name)); len(regs) > len(p.registers.named) {
+			regs = append(regs, p.registers.find(p, pos, name))
+			if len(regs) > len(p.registers.named) {
 				p.FailAt(pos, "the list is longer than the machine has registers")
 			}
 		})

@@ -180,7 +180,8 @@ func (g *goDispatcher) text() (imports, code string) {
 		fmt.Fprintf(&text, goRun, strings.Join(s.Constants, "\n\t"), s.Name, g.Invocation, checks, g.Spread, s.Range)
 	}
 	fmt.Fprintf(&text, goSpread, g.Spread)
-	if imports = goImports; !strings.Contains(text.String(), "fmt_.") {
+	imports = goImports
+	if !strings.Contains(text.String(), "fmt_.") {
 		imports = strings.Replace(imports, "\tfmt_ \"fmt\"\n", "", 1)
 	}
 	return imports, text.String()

@@ -103,7 +103,8 @@ func (s *signature) describe(types *decl.Go, f *ir.Func, invocation ir.Type, inv
 	names.Take("ret", "g") // g is a register
 	for i, t := range f.ParamTypes {
 		name := decl.Exported(f.Hint(f.Params(ir.Entry)[i]), "Arg")
-		if name = strings.ToLower(name[:1]) + name[1:]; token.IsKeyword(name) {
+		name = strings.ToLower(name[:1]) + name[1:]
+		if token.IsKeyword(name) {
 			name += "Arg"
 		}
 		v := s.add(types, names.Unique(name), t)

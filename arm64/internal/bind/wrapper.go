@@ -86,7 +86,8 @@ func (p Program) measureStack(depths []int, root int32) error {
 		v := &path[len(path)-1]
 		f, source := &p.Code.Funcs[v.f], p.Module.Funcs[v.f]
 		if v.next == len(f.Code) {
-			if depths[v.f] = round.Up(max(f.Frame, 1), 16) + v.deepest; depths[v.f] > maxStack {
+			depths[v.f] = round.Up(max(f.Frame, 1), 16) + v.deepest
+			if depths[v.f] > maxStack {
 				return source.Errorf(source.Pos, "the stack is past the limit of %d MiB for Go assembly", maxStack>>20)
 			}
 			path = path[:len(path)-1]

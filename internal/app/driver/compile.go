@@ -49,7 +49,8 @@ func Compile(ctx context.Context, in *Input, o Options) (_ *Output, err error) {
 		if root, err = in.Func(o.Func); err != nil {
 			return nil, err
 		}
-		if funcs = []*ir.Func{root}; o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4 && !o.Inline {
+		funcs = []*ir.Func{root}
+		if o.Emit == ARM64 || o.Emit == GoAsm || o.Emit == Vec4 && !o.Inline {
 			funcs = withCallees(root)
 		}
 	}

@@ -53,7 +53,8 @@ func Suggest(typed string, names []string) string {
 	distance := make(map[string]int, len(names))
 	for _, name := range names {
 		lower := strings.ToLower(name[:min(len(name), compared)])
-		if distance[name] = levenshtein.ComputeDistance(typed, lower); strings.Contains(lower, typed[1:]) {
+		distance[name] = levenshtein.ComputeDistance(typed, lower)
+		if strings.Contains(lower, typed[1:]) {
 			distance[name] = min(distance[name], 1)
 		}
 	}

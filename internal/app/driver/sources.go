@@ -42,7 +42,8 @@ func Sources(args []string, skip string) (sources []Source, fromDir bool) {
 				sources, fromDir = append(sources, found...), true
 				continue
 			}
-			if s.isGo = holdsGo(arg); !s.isGo {
+			s.isGo = holdsGo(arg)
+			if !s.isGo {
 				s.err = fileErrorf(arg, "the directory holds no %s or .go files", strings.Join(Extensions(), ", "))
 			}
 		case err == nil && filepath.Ext(arg) == ".go":

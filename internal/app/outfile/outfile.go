@@ -96,7 +96,8 @@ func follow(path string) (target string, descriptor bool) {
 		if err != nil {
 			break
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			path = dir + string(filepath.Separator) + link
 		}
 	}

@@ -86,7 +86,8 @@ func Describe(a *explain.Analysis, code *arm64.Function, refusal error) *Func {
 	}
 	for _, c := range a.Copies() {
 		note := copyNote{Src: c.Src, Dst: c.Dst, To: f.Values[c.Dst].Block, Update: c.Edge < 0, Cost: c.Cost, Title: c.Title, Reasons: c.Reasons}
-		if note.From = note.To; !note.Update {
+		note.From = note.To
+		if !note.Update {
 			note.From = f.Edges[c.Edge].From
 		}
 		out.Copies = append(out.Copies, note)

@@ -50,7 +50,8 @@ func (u *Unit) dispatch(s Shader, groups [3]uint32, suffix string, cut uint64) *
 			clear(blobs[1][f.Offset:][:f.Size])
 			copy(blobs[1][f.Offset:][:f.Size], data)
 		default:
-			if data = slices.Clone(data); !given {
+			data = slices.Clone(data)
+			if !given {
 				data = make([]byte, f.MinSize)
 			}
 			out.Buffers[f.Index], offsets, blobs = data, append(offsets, f.Offset), append(blobs, data)

@@ -25,9 +25,11 @@ func (h *Host) Call(name string, result ir.Type, args []interp.Value) (interp.Va
 	for _, arg := range args {
 		eachScalar(h.Types, arg.Type, 0, func(t ir.Type, _, _ int) {
 			word := arg.Bits[0]
-			if arg.Bits = arg.Bits[1:]; t.IsFloat() {
+			arg.Bits = arg.Bits[1:]
+			if t.IsFloat() {
 				x := ir.FloatValue(t, word)
-				if word = math.Float64bits(x); math.IsNaN(x) {
+				word = math.Float64bits(x)
+				if math.IsNaN(x) {
 					word = 0
 				}
 			}

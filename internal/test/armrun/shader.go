@@ -84,7 +84,8 @@ func (u *Unit) shade(s Shader, groupSize int, inputs []Memory) *Outcome {
 	for _, f := range s.Layout.Fields {
 		data, given := s.Memory[f.Index]
 		if f.Buffer {
-			if data = slices.Clone(data); !given {
+			data = slices.Clone(data)
+			if !given {
 				data = make([]byte, f.MinSize)
 			}
 			if f.Space == ir.Workgroup {

@@ -12,7 +12,8 @@ func (g *random) operand(t ir.Type) ir.Value {
 	if g.r.IntN(10) > 0 {
 		for i := len(g.visible) - 1; i >= 0 && (found == ir.None || g.r.IntN(16) > 0); i-- {
 			if g.typeOf(g.visible[i]) == t {
-				if found = g.visible[i]; g.r.IntN(3) == 0 {
+				found = g.visible[i]
+				if g.r.IntN(3) == 0 {
 					break
 				}
 			}

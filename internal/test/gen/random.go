@@ -133,7 +133,8 @@ func (g *random) fill() {
 		if idom := dominators.Nodes[b].Idom; idom >= 0 {
 			g.visible, g.fuel = slices.Clone(visible[idom]), fuel[idom]
 		}
-		if g.visible = append(g.visible, g.params[b]...); g.join[b] {
+		g.visible = append(g.visible, g.params[b]...)
+		if g.join[b] {
 			g.fuel = g.params[b][0]
 		}
 		if frequencies {

@@ -131,7 +131,8 @@ func (s *shader) choice(arms int, writable []int, depth int) {
 	before, after := s.vars, make([][]ir.Value, arms)
 	for i := range targets {
 		s.SetBlock(targets[i].Block)
-		if s.vars = slices.Clone(before); i == 0 || s.r.IntN(3) > 0 {
+		s.vars = slices.Clone(before)
+		if i == 0 || s.r.IntN(3) > 0 {
 			s.body(writable, depth)
 		}
 		after[i], targets[i].Block = slices.Clone(s.vars), s.Block()
