@@ -146,49 +146,49 @@ func (l *lowerer) lowerInstr(index int) error {
 }
 
 // lowerPlain lowers nine instructions in ten, to no more than their reads and a result.
-// It does nothing, and says so, unless the instruction is plain and valid.
+// It does nothing, and says so, unless the instruction is valid, and plain as far as this side goes.
 func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
-	if in.IsCopy || in.Clobber != NoClobber {
+	if in.Clobber != NoClobber || in.IsCopy && in.Operands.Len() == 0 {
 		return false
 	}
-	out.reads.Start, out.result = int32(len(l.reads)), noPart
+	*out = instr{reads: Span{Start: int32(len(l.reads))}}
 	for at := in.Operands.Start; at < in.Operands.End; at++ {
 		o := &l.f.Operands[at]
 		p := part(o.Value)
-		if o.Constraint != AnyReg || o.Writes != o.IsLate || uint(p) >= uint(len(l.f.Values)) {
+		if uint(p) >= uint(len(l.f.Values)) {
 			return l.retract(out)
 		}
 		info := &l.parts[p]
-		if info.traits&(isSingle|l.foreign) != isSingle {
-			if info.is(l.foreign) {
-				continue
-			}
+		if info.is(l.foreign) {
+			continue
+		}
+		if !info.is(isSingle) || o.Constraint != AnyReg || o.Writes != o.IsLate || in.IsCopy {
 			return l.retract(out)
 		}
-		if o.Writes {
+		switch {
+		case o.Writes:
 			if out.result != noPart || info.defined != 0 {
 				return l.retract(out)
 			}
 			out.result, out.resultAt = p, at
 			continue
-		}
-		if info.lastUse < l.start && info.defined >= 0 {
-			if !l.isAvailable(info) || l.parts[info.alias].kind == Undefined {
-				return l.retract(out)
-			}
+		case info.lastUse >= l.start || info.defined < 0:
+		case l.isAvailable(info) && l.parts[info.alias].kind != Undefined:
 			p = info.alias
 			info = &l.parts[p]
 			l.noteImport(p)
-		}
-		if info.defined < 0 {
-			l.needs = append(l.needs, need{p, l.early})
+		default:
+			return l.retract(out)
 		}
 		info.traits |= isRequired
 		info.uses++
 		info.lastUse, info.death = l.now, l.early+1
 		l.reads = append(l.reads, read{use{at: l.now}, p, at})
+		if info.defined < 0 {
+			l.needs = append(l.needs, need{p, l.early})
+		}
 	}
-	out.reads.End, out.kind = int32(len(l.reads)), plain
+	out.reads.End = int32(len(l.reads))
 	if out.result != noPart {
 		l.define(out.result, l.early+1)
 	}
