@@ -3,7 +3,6 @@ package regalloc
 import (
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/radix"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/ir"
@@ -23,15 +22,16 @@ type hoister struct {
 	*function
 	trace    *trace
 	cleaner  *cleaner
+	sets     *setArena
 	hasWaves bool
 
-	sites, alike []moveSite
-	sorter       radix.Sorter
-	lastEnd      []int32  // by block: 1 + the last of the steps that were hoisted to its end
-	earlier      []int32  // by hoisted step: likewise, the one before it
-	hoisted      int32    // the first of those in the trace
-	keptIn       []uint64 // by block, a set: the registers that a dropped move has made live at its start
-	fleeting     set      // lost in ways that the trace does not show: scratch, and what a clobber trims
+	sites    []moveSite
+	latest   map[ends]int32 // 1 + the last of the sites that has them
+	lastEnd  []int32        // by block: 1 + the last of the steps that were hoisted to its end
+	earlier  []int32        // by hoisted step: likewise, the one before it
+	hoisted  int32          // the first of those in the trace
+	keptIn   []uint64       // by block, a set: the registers that a dropped move has made live at its start
+	fleeting set            // lost in ways that the trace does not show: scratch, and what a clobber trims
 
 	visited []int32 // by block: the stamp of the last search that went through all of it
 	stamp   int32
@@ -42,56 +42,34 @@ type hoister struct {
 // moveSite is a move, or a remake, and where it is.
 type moveSite struct {
 	ends
-	step    int32
-	block   Block
-	edge    int32 // of the graph, which leaves that block; -1 for a step in the block
-	isStuck bool  // the instructions just before it write one of its registers, as is mostly so
+	step     int32
+	block    Block
+	edge     int32 // of the graph, which leaves that block; -1 for a step in the block
+	previous int32 // 1 + the site before it with the same ends
 }
 
-type ends struct {
-	dst, src place
-	remade   part
-}
-
-// key brings equal ends together. Where it overflows, some moves are only not tried with each other.
-func (e ends) key() uint32 { return uint32(e.dst)<<22 ^ uint32(e.src)<<12 ^ uint32(e.remade) }
+// ends are a move's registers. For a remake, the source is its part, negated.
+type ends struct{ dst, src place }
 
 func (h *hoister) hoist(s *side) {
-	h.function, h.trace, h.cleaner = &s.function, &s.trace, &s.cleaner
+	h.function, h.trace, h.cleaner, h.sets = &s.function, &s.trace, &s.cleaner, &s.sets
 	h.lastEnd, h.keptIn, h.hoisted = h.lastEnd[:0], h.keptIn[:0], h.trace.here()
 	if len(h.order) == 1 || !tuning.On(tuning.HoistMoves) {
 		return
 	}
+	h.sites, h.latest = h.sites[:0], scratch.Emptied(h.latest)
 	h.hasWaves = slices.ContainsFunc(h.layout.files, func(f fileLayout) bool { return f.Uniform })
-	h.listSites()
-	for rest := h.sorter.Sort(); len(rest) > 0; rest = rest[len(h.alike):] {
-		h.alike = h.alike[:0]
-		for _, i := range rest {
-			if h.sites[i].ends != h.sites[rest[0]].ends {
-				break
-			}
-			h.alike = append(h.alike, h.sites[i])
-		}
-		if len(h.alike) > 1 {
-			h.prepare(&s.sets)
-			h.reduce(h.alike)
-		}
-	}
-}
-
-func (h *hoister) listSites() {
-	h.sites = h.sites[:0]
 	for _, b := range h.order {
-		h.listAmong(h.trace.inBlock[b], b, -1)
+		h.visitAll(h.trace.inBlock[b], b, -1)
 		for e := h.graph.Blocks[b].Edges.Start; e < h.graph.Blocks[b].Edges.End; e++ {
 			if steps := h.trace.onEdge[e]; steps.Len() > 0 {
-				h.listAmong(steps, b, e)
+				h.visitAll(steps, b, e)
 			}
 		}
 	}
 }
 
-func (h *hoister) listAmong(steps Span, b Block, edge int32) {
+func (h *hoister) visitAll(steps Span, b Block, edge int32) {
 	var run *step
 	for i := steps.Start; i < steps.End; i++ {
 		switch s := &h.trace.steps[i]; {
@@ -100,32 +78,33 @@ func (h *hoister) listAmong(steps Span, b Block, edge int32) {
 		case s.kind != moveStep || !h.layout.isRegister(s.dst) || s.src >= h.layout.firstHome():
 		case s.src == nowhere && !h.hasWaves: // only a wave runs both of two arms, and would gain
 		default:
-			site := h.siteOf(i, b, edge)
-			site.isStuck = run != nil && (h.trace.runWrites(run, s.dst) || h.trace.runWrites(run, s.src))
-			h.sites = append(h.sites, site)
-			h.sorter.Add(site.key())
+			site := moveSite{ends: h.endsOf(s), step: i, block: b, edge: edge}
+			previous, isRepeated := h.latest[site.ends]
+			if run == nil || !h.trace.runWrites(run, s.dst) && !h.trace.runWrites(run, s.src) { // or it must stay, as most do
+				site.previous = previous
+				previous = h.visit(site, isRepeated)
+			}
+			h.latest[site.ends] = previous
 		}
 	}
 }
 
-func (h *hoister) siteOf(step int32, b Block, edge int32) moveSite {
-	s := &h.trace.steps[step]
-	site := moveSite{ends: ends{dst: s.dst, src: s.src}, step: step, block: b, edge: edge}
+func (h *hoister) endsOf(s *step) ends {
 	if s.src == nowhere {
-		site.remade = s.from
+		return ends{s.dst, -place(s.from)}
 	}
-	return site
+	return ends{s.dst, s.src}
 }
 
-func (h *hoister) prepare(sets *setArena) {
+func (h *hoister) prepare() {
 	if len(h.lastEnd) > 0 {
 		return
 	}
 	h.lastEnd, h.visited = scratch.Zeroed(h.lastEnd, len(h.blocks)), scratch.Zeroed(h.visited, len(h.blocks))
 	h.keptIn = scratch.Zeroed(h.keptIn, len(h.blocks)*h.layout.words)
 	h.earlier, h.stamp = h.earlier[:0], 0
-	h.fleeting = sets.clone(h.layout.scratch)
-	lost := sets.empty()
+	h.fleeting = h.sets.clone(h.layout.scratch)
+	lost := h.sets.empty()
 	for _, clobber := range h.layout.clobbers {
 		lost.difference(clobber.wide, clobber.narrow)
 		h.fleeting.addAll(lost)
@@ -139,27 +118,27 @@ func (h *hoister) isLiveAt(b Block, r place) bool {
 	return h.cleaner.readAt(b).has(r) || len(h.keptIn) > 0 && h.keptAt(b).has(r)
 }
 
-// reduce takes moves with the same ends, in the order of the walk.
-func (h *hoister) reduce(sites []moveSite) {
-	if h.fleeting.has(sites[0].dst) || h.fleeting.has(sites[0].src) {
-		return
-	}
-	remaining := sites[:0]
-	for _, site := range sites {
-		if site.isStuck {
-			continue
+// visit drops a move, or merges it with earlier ones with the same ends. It returns the last of those that are then left.
+func (h *hoister) visit(site moveSite, isRepeated bool) int32 {
+	if isRepeated {
+		h.prepare()
+		if h.fleeting.has(site.dst) || h.fleeting.has(site.src) {
+			return 0
 		}
 		if h.search(ir.NoBlock, site) {
 			h.drop(site)
-			continue
+			return site.previous
 		}
-		for i := len(remaining) - 1; i >= max(0, len(remaining)-maxPartners); i-- {
-			if joint, ok := h.merge(remaining[i], site); ok {
-				site, remaining = joint, slices.Delete(remaining, i, i+1)
-			}
-		}
-		remaining = append(remaining, site)
 	}
+	for link, tries := &site.previous, 0; *link != 0 && tries < maxPartners; tries++ {
+		if other := &h.sites[*link-1]; h.merge(other, &site) {
+			*link = other.previous
+		} else {
+			link = &other.previous
+		}
+	}
+	h.sites = scratch.Append(h.sites, site)
+	return int32(len(h.sites))
 }
 
 // drop drops the moves that the last search started from.
@@ -172,22 +151,23 @@ func (h *hoister) drop(sites ...moveSite) {
 	}
 }
 
-// merge makes one move for two, before the terminator of the nearest block that dominates both.
-func (h *hoister) merge(a, b moveSite) (_ moveSite, ok bool) {
+// merge makes one move for two, before the terminator of the nearest block that dominates both. That takes the place of b.
+func (h *hoister) merge(a, b *moveSite) bool {
 	top := h.tree.Common(a.block, b.block)
-	if top == a.block && a.edge < 0 || top == b.block && b.edge < 0 || !h.isWorthwhile(top, a, b) || !h.isFreeAtEnd(top, a) || !h.search(top, a, b) {
-		return a, false
+	if top == a.block && a.edge < 0 || top == b.block && b.edge < 0 || !h.isWorthwhile(top, *a, *b) || !h.isFreeAtEnd(top, *a) || !h.search(top, *a, *b) {
+		return false
 	}
 	joint := h.trace.steps[a.step]
 	joint.instr, joint.to = int32(h.f.terminator(top)), joint.from
-	if info := &h.parts[joint.from]; a.src != nowhere && (joint.from != h.trace.steps[b.step].from || info.block < 0 || !h.tree.Dominates(info.block, top)) {
+	if info := &h.parts[joint.from]; joint.src != nowhere && (joint.from != h.trace.steps[b.step].from || info.block < 0 || !h.tree.Dominates(info.block, top)) {
 		joint.from, joint.to = noPart, noPart
 	}
-	h.drop(a, b)
+	h.drop(*a, *b)
+	b.step, b.block, b.edge = h.trace.here(), top, -1
 	h.trace.steps = append(h.trace.steps, joint)
 	h.earlier = append(h.earlier, h.lastEnd[top])
 	h.lastEnd[top] = h.trace.here()
-	return h.siteOf(h.trace.here()-1, top, -1), true
+	return true
 }
 
 // isWorthwhile reports whether one move in top is taken to run no more often than two.
@@ -342,10 +322,10 @@ func (h *hoister) scan(steps Span, want *wanted) finding {
 		switch s := &h.trace.steps[i]; {
 		case s.kind == droppedStep || i == want.gone[0] || i == want.gone[1]:
 		case s.kind == runStep:
-			if h.trace.runWrites(s, want.dst) || h.trace.runWrites(s, want.src) {
+			if h.trace.runWrites(s, want.dst) || h.trace.runWrites(s, max(want.src, nowhere)) {
 				return spoilt
 			}
-		case s.kind == moveStep && s.dst == want.dst && s.src == want.src && (s.src != nowhere || s.from == want.remade) && h.bytesOf(s) >= want.bytes:
+		case s.kind == moveStep && s.dst == want.dst && h.endsOf(s) == want.ends && h.bytesOf(s) >= want.bytes:
 			return equal
 		case s.dst == want.dst || s.dst == want.src || s.kind == exchangeStep && (s.src == want.dst || s.src == want.src):
 			return spoilt
