@@ -80,6 +80,7 @@ func (g *grouper) shareAddresses(fn *function, addresses []part) error {
 		return nil
 	}
 	g.bases = scratch.Emptied(g.bases)
+	anyShared := false
 	for _, p := range addresses {
 		info := &fn.parts[p]
 		def := &fn.f.Values[info.value]
@@ -94,10 +95,10 @@ func (g *grouper) shareAddresses(fn *function, addresses []part) error {
 			shared.uses += info.uses
 			shared.traits |= info.traits
 			shared.lastUse = max(shared.lastUse, info.lastUse)
-			info.alias, info.uses = first, 0
+			info.alias, info.uses, anyShared = first, 0, true
 		}
 	}
-	for i := range fn.reads {
+	for i := 0; anyShared && i < len(fn.reads); i++ {
 		fn.reads[i].part = fn.parts[fn.reads[i].part].alias
 	}
 	return nil

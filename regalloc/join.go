@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -64,8 +65,10 @@ func (j *joiner) join() {
 	}
 	regs.entry[b] = state(len(regs.banks))
 	j.nominate()
-	j.dropSurplus()
-	j.assignAll()
+	if len(j.candidates) > 0 {
+		j.dropSurplus()
+		j.assignAll()
+	}
 	regs.snapshot()
 	for _, p := range j.params {
 		j.trace.births[p] = regs.at[p]
@@ -83,17 +86,31 @@ func (j *joiner) inherit(from Block) {
 
 // keep starts with what a predecessor leaves in some registers, as far as that is of use.
 func (j *joiner) keep(from Block, among set) {
-	regs, parts, at, wanted := &j.regs, j.parts, j.blocks[j.block].point, min(j.now+1, j.round)
+	regs := &j.regs
 	regs.restore(regs.exit[from], among)
-	for r := range regs.held.all {
-		p := regs.holder[r]
-		switch info := &parts[p]; {
-		case info.isSurelyLive(at) && at > info.birth:
-		case info.kind == Remade && info.lastUse >= wanted:
-		case at >= info.death && info.defined > 0 || !j.worthKeeping(p):
-			regs.release(p)
+	for i, held := range regs.held {
+		if held == 0 {
+			continue
+		}
+		holders := (*[64]part)(regs.holder[64*i:])
+		for word := j.doubtful(holders, held); word != 0; word &= word - 1 {
+			if p := holders[bits.TrailingZeros64(word)]; !j.worthKeeping(p) {
+				regs.release(p)
+			}
 		}
 	}
+}
+
+// doubtful returns those of some registers whose parts are not plainly of use. It makes no call, so that its loop stays in registers.
+func (j *joiner) doubtful(holders *[64]part, among uint64) (doubtful uint64) {
+	parts, at, wanted := j.parts, j.blocks[j.block].point, min(j.now+1, j.round)
+	for ; among != 0; among &= among - 1 {
+		info := &parts[holders[bits.TrailingZeros64(among)&63]]
+		if !(info.isSurelyLive(at) && at > info.birth || info.kind == Remade && info.lastUse >= wanted) {
+			doubtful |= among & -among
+		}
+	}
+	return doubtful
 }
 
 // nominate lists the parameters, and what the edges that have been walked hold.
@@ -143,7 +160,7 @@ func (j *joiner) keepAgreed() {
 	last := j.graph.Edges[j.walked[len(j.walked)-1]].From
 	if j.header == nil {
 		copy(j.agreed, j.limits.usable)
-		for _, e := range j.walked {
+		for _, e := range j.walked[:len(j.walked)-1] {
 			j.regs.agree(j.agreed, j.regs.exit[last], j.regs.exit[j.graph.Edges[e].From])
 		}
 	}
@@ -280,9 +297,8 @@ func (j *joiner) assignAll() {
 	for r := range j.won.all {
 		j.assign(j.candidates[j.winner[r]].part, r)
 	}
-	j.candidates = slices.DeleteFunc(j.candidates, func(c candidate) bool { return j.regs.at[c.part] != nowhere })
 	for _, c := range j.candidates {
-		if j.findFree(c.part) {
+		if j.regs.at[c.part] == nowhere && j.findFree(c.part) {
 			if r := j.chooser.hint(c.part, j.free); r != nowhere {
 				j.assign(c.part, r)
 			}

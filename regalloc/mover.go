@@ -53,8 +53,7 @@ func (m *mover) flush(occupied set) bool {
 		m.occupy(move.Dst)
 		m.occupy(move.Src)
 	}
-	m.ordered, _ = m.sequencer.Append(m.ordered[:0], m.parallel, m)
-	for rest := m.ordered; len(rest) > 0; {
+	for rest := m.order(); len(rest) > 0; {
 		n := 1
 		if rest[0].Dst == m.placeholder() {
 			n += slices.IndexFunc(rest, func(move moves.Move[place]) bool { return move.Src == m.placeholder() })
@@ -66,6 +65,15 @@ func (m *mover) flush(occupied set) bool {
 	}
 	m.parallel, m.cargo = m.parallel[:0], m.cargo[:0]
 	return m.borrowed
+}
+
+// order needs no sequencer if no move but the first has a source.
+func (m *mover) order() []moves.Move[place] {
+	if !slices.ContainsFunc(m.parallel[1:], func(move moves.Move[place]) bool { return move.Src != nowhere }) {
+		return m.parallel
+	}
+	m.ordered, _ = m.sequencer.Append(m.ordered[:0], m.parallel, m)
+	return m.ordered
 }
 
 func (m *mover) occupy(p place) {

@@ -76,9 +76,8 @@ func (r *registers) snapshot() state {
 	for i, held := range r.held {
 		r.banks[s+i] = bank{}
 		if held != 0 {
-			b := bank{held, held & r.stored[i], len(r.holders)}
-			r.holders = scratch.Grown(r.holders, 64)[:b.holders+bits.Len64(held)]
-			r.banks[s+i], *r.holdersOf(&b) = b, [64]part(r.holder[64*i:])
+			r.banks[s+i] = bank{held, held & r.stored[i], len(r.holders)}
+			r.holders = append(scratch.Grown(r.holders, 64), r.holder[64*i:][:bits.Len64(held)]...)
 		}
 	}
 	return state(s)
@@ -139,13 +138,21 @@ func (r *registers) agree(among set, s, t state) {
 	}
 }
 
+// differences compares four registers at a time, since most are the same.
 func differences(a, b *[64]part, among uint64) (differing uint64) {
-	for ; among != 0; among &= among - 1 {
-		if bit := bits.TrailingZeros64(among) & 63; a[bit] != b[bit] {
-			differing |= 1 << bit
+	for rest := among; rest != 0; {
+		at := bits.TrailingZeros64(rest) & 60
+		rest &^= 0b1111 << at
+		if [4]part(a[at:]) == [4]part(b[at:]) {
+			continue
+		}
+		for bit := at; bit < at+4; bit++ {
+			if a[bit] != b[bit] {
+				differing |= 1 << bit
+			}
 		}
 	}
-	return differing
+	return differing & among
 }
 
 // restore leaves in the registers only what a state has in some of them.
