@@ -149,14 +149,29 @@ void main() {
 	d.finish()
 }
 
-func TestASubgroupInstructionOnTheWayOutOfALoopIsRefused(t *testing.T) {
-	m := computeShader(t, "local_size_x = 4", `uint sum() { return subgroupAdd(1); }
-void main() {
-	uint l = gl_LocalInvocationIndex;
-	while (true) { if (l == subgroupBroadcastFirst(l)) { xs[l] = sum(); break; } }
-}`)
+// Only the invocations that leave in one round meet on their way out. Their keys are 8, 5, 8 and 8, or their own numbers.
+func TestSubgroupInstructionsOnTheWayOutOfALoop(t *testing.T) {
+	d := dispatcher{T: t}
+	for body, want := range map[string][]uint32{
+		"while (true) if (key == subgroupBroadcastFirst(key)) { xs[l] = subgroupAdd(l + 1); break; } xs[l] += 100 * sum(1);":              {408, 402, 408, 408},
+		"while (true) if (key == subgroupBroadcastFirst(key)) { xs[l] = sum(l + 1); return; }":                                            {8, 2, 8, 8},
+		"for (uint i = 0; i < 4; i++) if (i == l / 2) { for (uint k = 0; k <= l; k++) xs[l] += sum(1); break; }":                          {2, 3, 6, 7},
+		"for (uint i = 0; i < 2; i++) for (uint k = 0; k < 2; k++) if (i == l / 3 && k == l % 3 / 2) { xs[l] = sum(l + 1); return; }":     {3, 3, 3, 4},
+		"for (uint i = 0; i < 2; i++) { for (uint k = 0; k < l; k++) xs[l]++; if (i == l % 2) { xs[l] += 10 * sum(l); break; } }":         {20, 42, 22, 46},
+		"for (uint i = 0; i < 2; i++) if (i == l % 2) { for (uint k = 0; k < 2; k++) if (k == l / 2) { xs[l] = sum(l); break; } break; }": {0, 1, 2, 3},
+	} {
+		m := computeShader(t, "local_size_x = 4", `uint sum(uint x) { return subgroupAdd(x); }
+void main() { uint l = gl_LocalInvocationIndex, key = l == 1 ? 5 : 8; `+body+"}")
+		d.expect(body, m, oneGroup, want...)
+		d.expect(body+", as text", testenv.Parse(t, string(m.Text())), oneGroup, want...)
+	}
+	d.finish()
+}
+
+func TestADepthWithNoLoopIsRefused(t *testing.T) {
+	m := testenv.Parse(t, "entry main GLCompute @main\nfunc @main() {\nentry:\n jump last\nlast depth 1:\n ret\n}")
 	_, err := arm64.Compile(t.Context(), m, arm64.Options{})
-	assert.ErrorContains(t, err, "a subgroup instruction that only a break or a return can follow")
+	assert.ErrorContains(t, err, "block last has the depth 1, but does not follow the headers of so many nested loops")
 }
 
 func TestDotProductsAndFloatAtomics(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coalesce/coalesce/internal/pass/uniform"
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/internal/subgroup"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -41,6 +42,10 @@ func (c *compiler) routineOf(f *ir.Func) *routine {
 }
 
 func (c *compiler) compile(r *routine) {
+	if c.subgroups() {
+		closed, err := subgroup.CloseLoops(r.f, false)
+		r.f, r.err = cmp.Or(closed, r.f), err
+	}
 	f, size, constants := r.f, c.size, len(c.constants)
 	c.r, c.body, c.splats = r, body{f, scratch.Filled([]int32(nil), len(f.Values), -1)}, map[uint64]int32{}
 	r.start, c.order = int32(size), c.orderOf(f)

@@ -105,11 +105,14 @@ type BlockDef struct {
 	ID        uint32 // the front end's own id; no stage reads it
 	Frequency uint32 // how often it runs; if any block of a function has one, they replace loop depth in costs
 	Added     bool   // made by phi elimination to hold the moves of an edge
-	Pos       Pos
-	Params    Span // of Operands
-	Instrs    Span // of Instrs; the last one is the terminator
-	Edges     Span // of Edges: br's are true then false; switch's are the default then the cases
-	Incoming  Span // of Incoming
+	// Depth, unless 0, is the number of loops that the source has round a block on the way out of one, as before
+	// a break. No cycle shows those. It says which invocations meet at a subgroup instruction there.
+	Depth    uint16
+	Pos      Pos
+	Params   Span // of Operands
+	Instrs   Span // of Instrs; the last one is the terminator
+	Edges    Span // of Edges: br's are true then false; switch's are the default then the cases
+	Incoming Span // of Incoming
 }
 
 // Instr is an instruction.

@@ -123,7 +123,7 @@ func (fn *body) parseLine() {
 	default:
 		word := fn.ParseName(`an instruction, a label or "}"`)
 		switch {
-		case fn.Tok.Kind == ':' || fn.Tok.Kind == '(' || atFrequency(&fn.Lexer):
+		case fn.Tok.Kind == ':' || fn.Tok.Kind == '(' || atBlockFigure(&fn.Lexer):
 			fn.parseBlockHeader(word)
 			fn.SkipNewlines()
 			return
@@ -136,9 +136,9 @@ func (fn *body) parseLine() {
 	fn.EndLine()
 }
 
-// atFrequency tells the header "jump freq 3:" from a jump to the block freq.
-func atFrequency(l *lex.Lexer) bool {
-	if l.Tok.Text != "freq" {
+// atBlockFigure tells the header "jump freq 3:" from a jump to the block freq.
+func atBlockFigure(l *lex.Lexer) bool {
+	if l.Tok.Text != "freq" && l.Tok.Text != "depth" {
 		return false
 	}
 	ahead := *l
@@ -167,6 +167,9 @@ func (fn *body) parseBlockHeader(label lex.Token) {
 	}
 	if fn.AcceptWord("freq") {
 		f.Blocks[block].Frequency = uint32(fn.Count("a frequency", math.MaxUint32))
+	}
+	if fn.AcceptWord("depth") {
+		f.Blocks[block].Depth = uint16(fn.Count("a depth", math.MaxUint16))
 	}
 	fn.Expect(':', `":" after the label`)
 }

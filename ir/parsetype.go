@@ -27,7 +27,7 @@ func (p *parser) findTypeDecls() {
 		}
 		l.SkipTo(from)
 		at := l
-		if at.Advance(); at.AcceptWord("type") && (at.Tok.Kind == lex.Word || at.Tok.Kind == lex.Quoted) && !atFrequency(&at) {
+		if at.Advance(); at.AcceptWord("type") && (at.Tok.Kind == lex.Word || at.Tok.Kind == lex.Quoted) && !atBlockFigure(&at) {
 			p.noteTypeDecl(at)
 		}
 	}

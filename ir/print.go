@@ -169,6 +169,9 @@ func (s *Spelling) AppendHeader(out []byte, b Block) []byte {
 	if frequency := s.f.Blocks[b].Frequency; frequency != 0 {
 		out = fmt.Appendf(out, " freq %d", frequency)
 	}
+	if depth := s.f.Blocks[b].Depth; depth != 0 {
+		out = fmt.Appendf(out, " depth %d", depth)
+	}
 	return append(out, ':')
 }
 

@@ -1,6 +1,7 @@
 package spirv
 
 import (
+	"math"
 	"slices"
 
 	"github.com/coalesce/coalesce/dom"
@@ -10,13 +11,13 @@ import (
 	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
-// vetConvergence refuses a subgroup instruction, or a call that leads to one, on the way out of a loop, as in
+// noteDepths marks each block on the way out of a loop that has a subgroup instruction, or a call that leads to one, as in
 //
 //	if (x == first) { sum = subgroupAdd(y); break; }
 //
 // To SPIR-V that is inside the loop, and takes in the invocations that leave in one round. The IR
-// has no merge blocks, so there it is after the loop, and would take in those of all rounds.
-func (r *reader) vetConvergence() {
+// has no merge blocks, so unmarked it would be after the loop, and take in those of all rounds.
+func (r *reader) noteDepths() {
 	if !slices.ContainsFunc(r.IR.Funcs, subgroup.In) {
 		return
 	}
@@ -29,19 +30,21 @@ func (r *reader) vetConvergence() {
 		if !convergent[f.Index] {
 			continue
 		}
-		for _, b := range r.waysOutOfLoops(f) {
-			if i := slices.IndexFunc(f.Code(b), isConvergent); i >= 0 {
-				r.at, _ = f.Code(b)[i].Pos.Word()
-				r.refuse(f.Index, "cannot run a subgroup instruction that only a break or a return can follow; set a flag there, and leave the loop by a separate test")
+		tree := dom.New(f)
+		for b, depth := range r.loopDepths(f, tree) {
+			loop := tree.LoopOf(ir.Block(b))
+			isHeader := loop != dom.NoLoop && tree.Loops[loop].Header == ir.Block(b)
+			if depth > tree.LoopDepth(ir.Block(b)) && (isHeader || slices.ContainsFunc(f.Code(ir.Block(b)), isConvergent)) {
+				f.Blocks[b].Depth = uint16(min(depth, math.MaxUint16))
 			}
 		}
 	}
 }
 
-// waysOutOfLoops returns the blocks that are inside a loop construct but on no cycle of it.
-func (r *reader) waysOutOfLoops(f *ir.Func) (blocks []ir.Block) {
-	tree, depth := dom.New(f), make([]int, len(f.Blocks)) // of the constructs that are loops in the IR too
-	outside := make([]int, len(f.Blocks))                 // by merge block: 1 + the depth round its loop
+// loopDepths returns, by block, the number of loop constructs round it that are loops in the IR too.
+func (r *reader) loopDepths(f *ir.Func, tree *dom.Tree) []int {
+	depth := make([]int, len(f.Blocks))
+	outside := make([]int, len(f.Blocks)) // by merge block: 1 + the depth round its loop
 	for _, b := range tree.Order[1:] {
 		depth[b] = depth[tree.Idom(b)]
 		if outside[b] > 0 {
@@ -54,9 +57,6 @@ func (r *reader) waysOutOfLoops(f *ir.Func) (blocks []ir.Block) {
 				depth[b]++
 			}
 		}
-		if depth[b] > tree.LoopDepth(b) {
-			blocks = append(blocks, b)
-		}
 	}
-	return blocks
+	return depth
 }

@@ -57,7 +57,7 @@ func (r *reader) read(data []byte) (err error) {
 	for _, f := range r.IR.Funcs {
 		functions.read(f)
 	}
-	r.vetConvergence()
+	r.noteDepths()
 	return nil
 }
 

@@ -110,6 +110,12 @@ func (b *builder) addKernels(m *ir.Module, entries []ir.EntryPoint) (kernels *ir
 			g.Space = ir.Private
 		}
 	}
+	for i, f := range kernels.Funcs {
+		kernels.Funcs[i], err = subgroup.CloseLoops(f, true)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
 	visited := make([]int32, len(m.Funcs))
 	for i, entry := range entries {
 		d, source := &b.dispatches[i], kernels.Funcs[entry.Func]

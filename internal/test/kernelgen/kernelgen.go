@@ -270,6 +270,8 @@ func (g *generator) simple() {
 		g.cooperate(u)
 	case roll < 7 && g.Subgroups:
 		g.line("%s += %s;", u, g.subgroupExpr())
+	case roll > 21 && g.Subgroups && g.mayLeave:
+		g.line("if (%s) { %s ^= %s; %s; }", g.condition(), u, g.subgroupExpr(), pick(g, "break", "break", "continue"))
 	case roll == 7 && g.mayLeave:
 		g.line("if (%s) { %s ^= %s; %s; }", pick(g, g.condition(), g.fixed()+" % 3u == 0u"), u, g.expr(1), pick(g, "break", "continue"))
 	case roll == 8 && (!g.barriers || g.Stragglers):
