@@ -90,7 +90,7 @@ func (pl *planner) splitOff(id int32, n int) int32 {
 	pk := &pl.packing
 	start, added := pk.pieces[id].tiles.Start, int32(len(pk.pieces))
 	pk.pieces[id].tiles.Start += int32(n)
-	pk.pieces = append(pk.pieces, piece{tiles: Span{Start: start, End: start + int32(n)}, width: 1})
+	pk.pieces = append(pk.pieces, piece{tiles: Span{Start: start, End: start + int32(n)}, width: 1, shape: pl.layout.files[pl.bundler.file].unit})
 	tiles := pk.tilesOf(added)
 	for i := range tiles {
 		tiles[i].column, tiles[i].run = 0, 1

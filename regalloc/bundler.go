@@ -39,6 +39,7 @@ type bundler struct {
 
 	bundles []bundle
 	members []member // by group
+	wholes  []whole
 	tuples  []tuple
 	heads   []int32       // the first tuple of each value
 	headOf  []int32       // by the first part of a value: 1 + that
@@ -55,7 +56,7 @@ func (b *bundler) bundle(s *side, file FileID) {
 	b.function, b.limits, b.file = &s.function, &s.limits, file
 	b.bundles, b.tuples, b.heads, b.links = b.bundles[:0], b.tuples[:0], b.heads[:0], b.links[:0]
 	b.members, b.headOf = scratch.Zeroed(b.members, len(b.parts)), scratch.Zeroed(b.headOf, len(b.parts))
-	b.fixed, b.budget = b.fixed[:0], movedPerPart*len(b.parts)
+	b.wholes, b.fixed, b.budget = b.wholes[:0], b.fixed[:0], movedPerPart*len(b.parts)
 	b.newBundle() // noBundle
 	b.newBundle() // pinned
 	for _, in := range s.lowerer.constrained {
@@ -97,6 +98,9 @@ func (b *bundler) scan(in instrAt) {
 			continue
 		}
 		if o.constraint == Fixed && !b.isUsable(o.fixed, o.size) || o.constraint != Fixed && b.layout.shapes[o.shape].plain {
+			continue
+		}
+		if b.keepsWhole(o, in.early) {
 			continue
 		}
 		// A loop counts for little, since one operand in it should not cost many outside.
@@ -217,7 +221,10 @@ func (b *bundler) isUsable(first place, size uint8) bool {
 // memberOf returns where p is. If that is in no bundle yet, its group starts one.
 func (b *bundler) memberOf(p part) member {
 	group := b.parts[p].group
-	if b.members[group].bundle == noBundle && group != noPart {
+	switch at := b.members[group]; {
+	case at.isWhole():
+		b.bundleWhole(&b.wholes[^at.bundle])
+	case at.bundle == noBundle && group != noPart:
 		b.addColumn(b.newBundle(), group)
 	}
 	return b.members[group]
@@ -295,7 +302,7 @@ func (b *bundler) joinLinedUp(t *tuple) bool {
 		}
 		needsRoom = needsRoom || info.death <= t.during.From
 	}
-	if start.bundle == noBundle || !slices.Contains(b.bundles[start.bundle].demands, demand{start.column, t.shape}) {
+	if start.bundle == noBundle || start.isWhole() || !slices.Contains(b.bundles[start.bundle].demands, demand{start.column, t.shape}) {
 		return false
 	}
 	if needsRoom {

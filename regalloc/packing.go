@@ -27,10 +27,11 @@ type strategy struct {
 type piece struct {
 	tiles  Span // column by column
 	width  int32
-	bundle int32 // whose demands it has, or noBundle
-	base   place // of column 0, or nowhere
-	bulk   int32 // how hard it is to find room for, once there is something to repair
-	bumps  int32 // how often a repair has taken it out or put it in
+	bundle int32   // whose demands it has, or noBundle
+	shape  ClassID // its one demand otherwise
+	base   place   // of column 0, or nowhere
+	bulk   int32   // how hard it is to find room for, once there is something to repair
+	bumps  int32   // how often a repair has taken it out or put it in
 }
 
 // tile is a period for which a piece takes one of its columns.
@@ -66,7 +67,7 @@ func findRuns(tiles []tile) {
 // allowed returns a bit for each of the 64 bases from the first on at which a piece could be, were it alone.
 func (pk *packing) allowed(p *piece, first place) uint64 {
 	if p.bundle == noBundle {
-		return pk.usable.window(first)
+		return pk.bundler.limits.starts[p.shape].window(first)
 	}
 	from := &pk.bundler.bundles[p.bundle]
 	return pk.bundler.origins(from, first-place(from.low))

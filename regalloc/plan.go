@@ -147,7 +147,15 @@ func (pl *planner) listPieces(file FileID, keepsConstants bool) {
 			}
 			pk.addTile(r.column-b.low, r.Interval, r.part)
 		}
-		pk.addPiece(start, b.high-b.low, id)
+		pk.addPiece(start, piece{width: b.high - b.low, bundle: id})
+	}
+	for i := range pl.bundler.wholes {
+		if w, start := &pl.bundler.wholes[i], len(pk.tiles); w.first != noPart {
+			for r := range pl.bundler.rangesOf(w) {
+				pk.addTile(r.column, r.Interval, r.part)
+			}
+			pk.addPiece(start, piece{width: int32(w.size), shape: w.shape})
+		}
 	}
 	for _, group := range pl.defs {
 		if info := &pl.parts[group]; info.file != file || info.group != group || pl.bundler.members[group].bundle != noBundle {
@@ -159,7 +167,7 @@ func (pl *planner) listPieces(file FileID, keepsConstants bool) {
 				pk.addTile(0, live, p)
 			}
 		}
-		pk.addPiece(start, 1, noBundle)
+		pk.addPiece(start, piece{width: 1, shape: pl.layout.files[file].unit})
 	}
 	pk.taken.count()
 	for i := range pk.tiles {
@@ -179,8 +187,9 @@ func (pk *packing) addTile(column int32, during reach.Interval, p part) {
 	pk.tiles = append(pk.tiles, tile{period: period{tick(during.From), tick(during.To)}, column: column, run: 1, part: p})
 }
 
-func (pk *packing) addPiece(start int, width, bundle int32) {
-	pk.pieces = append(pk.pieces, piece{tiles: Span{Start: int32(start), End: int32(len(pk.tiles))}, width: width, bundle: bundle})
+func (pk *packing) addPiece(start int, p piece) {
+	p.tiles = Span{Start: int32(start), End: int32(len(pk.tiles))}
+	pk.pieces = append(pk.pieces, p)
 }
 
 // turn is least for the piece to place first. Forwards, that is all that outlives its block, the largest first, and then the rest by their starts.
