@@ -11,8 +11,7 @@ import (
 // breakUp places what it can of a piece that may fit nowhere, and queues the rest in smaller pieces. It returns the loss.
 func (pl *planner) breakUp(id int32) int {
 	pk := &pl.packing
-	if base := pk.firstFit(id); base != nowhere {
-		pk.move(id, base)
+	if pk.tryPlace(id) {
 		return 0
 	}
 	loss := pk.loss(id)

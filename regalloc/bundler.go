@@ -14,7 +14,7 @@ import (
 
 const (
 	maxWidth     = 2 * MaxTuple // columns of a bundle
-	maxMerged    = 1 << 12      // ranges of a bundle that any number of others may be merged into
+	maxMerged    = 1 << 9       // ranges of a bundle that any number of others may be merged into
 	movedPerPart = 64           // in merges into larger ones, which keeps merging linear
 	pinned       = 1            // the bundle whose columns are the registers themselves
 	noBundle     = 0

@@ -142,6 +142,15 @@ func (pk *packing) aligned(bases uint64, width int32) uint64 {
 	return cmp.Or(bases&every, bases)
 }
 
+// tryPlace puts a piece where it fits, and reports whether it does.
+func (pk *packing) tryPlace(id int32) bool {
+	base := pk.firstFit(id)
+	if base != nowhere {
+		pk.move(id, base)
+	}
+	return base != nowhere
+}
+
 // move puts a piece that is out at a base, or takes one that is in out if that is nowhere.
 func (pk *packing) move(id int32, base place) {
 	p := &pk.pieces[id]

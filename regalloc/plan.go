@@ -3,9 +3,10 @@ package regalloc
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
-	"github.com/coalesce/coalesce/internal/radix"
+	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
@@ -25,8 +26,9 @@ type planner struct {
 	trial    occupancy
 	packing  packing
 	repairer repairer
-	sorter   radix.Sorter
-	queue    []int32 // of pieces
+	turns    []int32 // by piece
+	byTurn   graph.Lists
+	queue    []int32 // what is left of the pieces that were broken up
 	barred   []uint64
 	spare    set
 }
@@ -92,20 +94,32 @@ func (pl *planner) pack(bound int) (loss int) {
 	pl.repairer.reset(pk)
 	pk.taken.clear(pk.usable)
 	pk.move(0, pk.usable.first())
+	pl.turns = scratch.Sized(pl.turns, len(pk.pieces))
+	pl.turns[0] = -1
 	for id := int32(1); int(id) < len(pk.pieces); id++ {
-		pl.sorter.Add(pl.turn(id))
+		pl.turns[id] = pl.turn(id)
 	}
-	pl.queue = pl.queue[:0]
-	for _, i := range slices.Backward(pl.sorter.Sort()) {
-		pl.queue = append(pl.queue, i+1)
+	pl.byTurn.Group(areaTurns+int(pk.taken.ticks()), pl.turns)
+	for _, id := range pl.byTurn.Items {
+		if loss >= bound {
+			break
+		}
+		if !pk.tryPlace(id) {
+			loss += pl.squeezeIn(id)
+		}
 	}
-	for len(pl.queue) > 0 && loss < bound {
-		id := scratch.Pop(&pl.queue)
-		if base := pk.firstFit(id); base != nowhere {
-			pk.move(id, base)
+	return loss
+}
+
+// squeezeIn places what it can of a piece that fits nowhere, and returns the loss.
+func (pl *planner) squeezeIn(id int32) (loss int) {
+	pl.queue = append(pl.queue[:0], id)
+	for len(pl.queue) > 0 {
+		next := scratch.Pop(&pl.queue)
+		if pl.packing.tryPlace(next) {
 			continue
 		}
-		for _, left := range pl.repairer.repair(id) {
+		for _, left := range pl.repairer.repair(next) {
 			loss += pl.breakUp(left)
 		}
 	}
@@ -192,8 +206,14 @@ func (pk *packing) addPiece(start int, p piece) {
 	pk.pieces = append(pk.pieces, p)
 }
 
+// Areas are told apart by their first few bits.
+const (
+	fineness  = 3
+	areaTurns = 24 << fineness
+)
+
 // turn is least for the piece to place first. Forwards, that is all that outlives its block, the largest first, and then the rest by their starts.
-func (pl *planner) turn(id int32) uint32 {
+func (pl *planner) turn(id int32) int32 {
 	taken, tiles := pl.packing.taken, pl.packing.tilesOf(id)
 	start, end, some := taken.ticks(), tick(0), noPart
 	for i := range tiles {
@@ -202,11 +222,13 @@ func (pl *planner) turn(id int32) uint32 {
 	}
 	switch b := pl.parts[some].block; {
 	case pl.packing.backwards:
-		return uint32(taken.ticks() - end)
+		return int32(taken.ticks() - end)
 	case some != noPart && (start < taken.tickAt[pl.live.Start(b)] || end > taken.tickAt[pl.live.End(b)]):
-		return math.MaxInt32 - uint32(min(pl.packing.area(id), math.MaxInt32))
+		area := pl.packing.area(id)
+		doublings := bits.Len(area) - 1
+		return max(0, areaTurns-1-int32(doublings<<fineness)-int32(area<<fineness>>doublings)%(1<<fineness))
 	}
-	return math.MaxInt32 + uint32(start)
+	return areaTurns + int32(start)
 }
 
 // keepLongestFree narrows some free registers down to those that the plan leaves free for longest, while p is live from some point on.
