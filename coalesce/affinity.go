@@ -117,10 +117,16 @@ func (p *problem) collectEdges(b ir.Block) {
 		if !p.tree.Reachable(edge.From) {
 			continue
 		}
-		weight, args := p.tree.EdgeWeight(edge), f.EdgeArgs(edge)
-		for i, param := range f.Params(b) {
-			if p.wanted[param] && p.live.Read(param) && !p.isSettled(&f.Values[param]) {
-				p.addAffinity(args[i], param, e, weight)
+		weight, params := int64(0), f.Params(b)
+		for i, arg := range f.EdgeArgs(edge) {
+			if !p.wanted[arg] {
+				continue
+			}
+			if param := params[i]; p.wanted[param] && p.live.Read(param) && !p.isSettled(&f.Values[param]) {
+				if weight == 0 {
+					weight = p.tree.EdgeWeight(edge)
+				}
+				p.addAffinity(arg, param, e, weight)
 			}
 		}
 	}

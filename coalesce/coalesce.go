@@ -147,8 +147,10 @@ func (c *Context) Allocate(ctx context.Context, f *ir.Func, options Options) (_ 
 	if !c.Analysed {
 		return c.newResult(stats), nil
 	}
-	stats.LowerBound = c.bound
-	stats.Copies, stats.Cost = c.groups.copies(&c.problem)
+	stats.LowerBound, stats.Copies = c.bound, len(c.cycles.cuts)
+	for _, cut := range c.cycles.cuts {
+		stats.Cost += c.Affinities[cut].Cost
+	}
 	if options.Split {
 		if err := c.split(ctx); err != nil {
 			return nil, err
@@ -197,7 +199,7 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options, sameBl
 	c.bound += forced
 	var parts []int32
 	parts, c.moveCost = c.cycles.settle(p, c.webs.part, c.webs.given)
-	c.groups.form(p, &c.webs, parts)
+	c.groups.form(p, &c.webs, parts, c.cycles.cuts)
 	return nil
 }
 
@@ -207,7 +209,7 @@ func (c *Context) split(ctx context.Context) error {
 	if cost == 0 {
 		return nil
 	}
-	c.splitter.find(&c.problem, &c.groups)
+	c.splitter.find(&c.problem, &c.groups, c.cycles.cuts)
 	if len(c.splitter.splits) == 0 {
 		return nil
 	}

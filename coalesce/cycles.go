@@ -1,6 +1,7 @@
 package coalesce
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -14,8 +15,8 @@ type cycles struct {
 	members []int32 // the affinities that are in cycles, each cycle ending in -1
 
 	places []cyclePlace // by part; all zero between edges
-	cut    []int32
-	held   []int64 // by node: the cost of the affinities that tie it to its part
+	cuts   []int32      // the affinities that are copies, ascending
+	held   []int64      // by node: the cost of the affinities that tie it to its part
 	trial  []int32
 }
 
@@ -25,8 +26,8 @@ type cyclePlace struct {
 	walk    int32 // the walk that met it
 }
 
-// settle returns the parts whose moves cost the least: the solver's, the solver's
-// less some values that close cycles, or those of the source, which win a tie. It returns their cost too.
+// settle returns the parts whose moves cost the least: the solver's, the solver's less some values that
+// close cycles, or those of the source, which win a tie. It returns their cost too, and leaves their copies in cuts.
 func (c *cycles) settle(p *problem, part, given []int32) ([]int32, int64) {
 	c.problem = p
 	cost := c.moveCost(part)
@@ -38,41 +39,40 @@ func (c *cycles) settle(p *problem, part, given []int32) ([]int32, int64) {
 			part, cost = c.trial, less
 		}
 	}
-	if len(given) > 0 {
-		if less := c.moveCost(given); less <= cost {
-			return given, less
-		}
+	if len(given) > 0 && c.moveCost(given) <= cost {
+		part = given
 	}
-	return part, cost
+	return part, c.moveCost(part)
 }
 
 // moveCost returns the cost of the copies between the parts and of the moves that break their cycles.
 func (c *cycles) moveCost(part []int32) (cost int64) {
-	c.members, c.places = c.members[:0], c.places[:0]
-	for i := 0; i < len(c.affinities); {
-		i = c.cutOnEdge(&c.cut, part, i)
-		for _, a := range c.cut {
-			cost += c.affinities[a].Cost
+	c.members, c.places, c.cuts = c.members[:0], c.places[:0], c.cuts[:0]
+	nodeOf := c.nodeOf
+	for i, a := range c.affinities {
+		if part[nodeOf[a.Src]] != part[nodeOf[a.Dst]] {
+			c.cuts = scratch.Append(c.cuts, int32(i))
+			cost += a.Cost
 		}
-		if len(c.cut) > 1 {
-			cost += c.findOnEdge(part)
-		}
+	}
+	for cut := range c.together(c.cuts) {
+		cost += c.findOnEdge(part, cut)
 	}
 	return cost
 }
 
 // findOnEdge lists the cycles among the copies in cut, and returns their cost.
-func (c *cycles) findOnEdge(part []int32) (cost int64) {
+func (c *cycles) findOnEdge(part, cut []int32) (cost int64) {
 	if len(c.places) == 0 {
 		c.places = scratch.Zeroed(c.places, 2*len(part))
 	}
 	source := func(a int32) *cyclePlace { return &c.places[part[c.nodeOf[c.affinities[a].Src]]] }
 	target := func(a int32) *cyclePlace { return &c.places[part[c.nodeOf[c.affinities[a].Dst]]] }
-	for _, a := range c.cut {
+	for _, a := range cut {
 		target(a).writer = a + 1
 		source(a).readers++
 	}
-	for _, first := range c.cut {
+	for _, first := range cut {
 		at := target(first)
 		for at.walk == 0 && at.writer != 0 {
 			at.walk = first + 1
@@ -93,7 +93,7 @@ func (c *cycles) findOnEdge(part []int32) (cost int64) {
 		cost += c.affinities[c.members[start]].Cost
 		c.members = append(c.members, -1)
 	}
-	for _, a := range c.cut {
+	for _, a := range cut {
 		*source(a), *target(a) = cyclePlace{}, cyclePlace{}
 	}
 	return cost
@@ -127,16 +127,17 @@ func (c *cycles) detach(part []int32) (changed bool) {
 	return changed
 }
 
-// cutOnEdge lists in cut the copies among the affinities from i on that are made at once. It returns where the next start.
-func (p *problem) cutOnEdge(cut *[]int32, part []int32, i int) int {
-	*cut = (*cut)[:0]
-	for edge := p.affinities[i].Edge; ; {
-		if a := &p.affinities[i]; part[p.nodeOf[a.Src]] != part[p.nodeOf[a.Dst]] {
-			*cut = append(*cut, int32(i))
-		}
-		i++
-		if edge < 0 || i == len(p.affinities) || p.affinities[i].Edge != edge {
-			return i
+// together yields each run of several of the given affinities that are on one edge.
+func (p *problem) together(cuts []int32) iter.Seq[[]int32] {
+	return func(yield func([]int32) bool) {
+		for start, end := 0, 1; start < len(cuts); start, end = end, end+1 {
+			edge := p.affinities[cuts[start]].Edge
+			for edge >= 0 && end < len(cuts) && p.affinities[cuts[end]].Edge == edge {
+				end++
+			}
+			if end-start > 1 && !yield(cuts[start:end]) {
+				return
+			}
 		}
 	}
 }

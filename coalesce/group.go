@@ -16,7 +16,6 @@ type groups struct {
 
 	ofPart     []int32   // index in list, plus one
 	mixedNames []ir.Name // by bit of a mixture
-	cut        []int32
 }
 
 type group struct {
@@ -54,8 +53,8 @@ func (t *traffic) expire(point int32) {
 // crosses reports whether one register for both could close a cycle of moves.
 func (t traffic) crosses(other traffic) bool { return t.reads&other.writes|t.writes&other.reads != 0 }
 
-// form makes a group of each part.
-func (g *groups) form(p *problem, w *webs, part []int32) {
+// form makes a group of each part. The cuts are the affinities between them.
+func (g *groups) form(p *problem, w *webs, part, cuts []int32) {
 	n := len(p.nodes)
 	g.list, g.ofNode = g.list[:0], scratch.Sized(g.ofNode, n)
 	g.ofPart, g.mixedNames = scratch.Zeroed(g.ofPart, 2*n), g.mixedNames[:0]
@@ -76,7 +75,7 @@ func (g *groups) form(p *problem, w *webs, part []int32) {
 	for _, span := range w.spans {
 		g.extend(&g.list[g.ofNode[span.Node]], span.From, span.To)
 	}
-	g.noteTraffic(p)
+	g.noteTraffic(p, cuts)
 }
 
 // occupy gives a group of one value its intervals.
@@ -127,32 +126,18 @@ func (g *groups) flatten(out []reach.Interval, head int32) ([]reach.Interval, ir
 	return out, ir.Span{Start: start, End: int32(len(out))}
 }
 
-func (g *groups) noteTraffic(p *problem) {
-	for i, edges := 0, 0; i < len(p.affinities); {
-		i = p.cutOnEdge(&g.cut, g.ofNode, i)
-		if len(g.cut) < 2 {
-			continue
-		}
+func (g *groups) noteTraffic(p *problem, cuts []int32) {
+	edges := 0
+	for cut := range p.together(cuts) {
 		bit := uint32(1) << (edges % 32)
 		edges++
-		edge := &p.f.Edges[p.affinities[g.cut[0]].Edge]
+		edge := &p.f.Edges[p.affinities[cut[0]].Edge]
 		until := int32(max(p.live.End(edge.From), p.live.Start(edge.To)))
-		for _, a := range g.cut {
+		for _, a := range cut {
 			g.groupOf(p, p.affinities[a].Src).traffic.add(traffic{reads: bit, until: until})
 			g.groupOf(p, p.affinities[a].Dst).traffic.add(traffic{writes: bit, until: until})
 		}
 	}
-}
-
-// copies counts the affinities between different groups.
-func (g *groups) copies(p *problem) (n int, cost int64) {
-	for _, a := range p.affinities {
-		if g.ofNode[p.nodeOf[a.Src]] != g.ofNode[p.nodeOf[a.Dst]] {
-			n++
-			cost += a.Cost
-		}
-	}
-	return n, cost
 }
 
 func (g *groups) groupOf(p *problem, v ir.Value) *group { return &g.list[g.ofNode[p.nodeOf[v]]] }

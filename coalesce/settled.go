@@ -29,9 +29,7 @@ func (s *scope) findSettled() {
 				continue
 			}
 			for _, e := range f.In(b) {
-				if args := f.EdgeArgs(&f.Edges[e]); i < len(args) {
-					s.unsettle(args[i], param)
-				}
+				s.unsettle(f.EdgeArgs(&f.Edges[e])[i], param)
 			}
 		}
 	}

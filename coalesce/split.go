@@ -53,11 +53,11 @@ type split struct {
 }
 
 // find lists splits that leave the groups as they are possible, at no higher cost.
-func (s *splitter) find(p *problem, g *groups) {
+func (s *splitter) find(p *problem, g *groups, cuts []int32) {
 	s.problem, s.groups, s.splits, s.cuts = p, g, s.splits[:0], s.cuts[:0]
-	for i, a := range p.affinities {
-		if a.Edge >= 0 && s.groupIndex(a.Src) != s.groupIndex(a.Dst) && p.key(a.Src) == p.key(a.Dst) && !p.keeps(&p.f.Values[a.Dst]) {
-			s.cuts = append(s.cuts, int32(i))
+	for _, i := range cuts {
+		if a := &p.affinities[i]; a.Edge >= 0 && p.key(a.Src) == p.key(a.Dst) && !p.keeps(&p.f.Values[a.Dst]) {
+			s.cuts = append(s.cuts, i)
 		}
 	}
 	if len(s.cuts) == 0 {

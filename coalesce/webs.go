@@ -94,24 +94,28 @@ func (w *webs) isInWeb(node int32) bool { return w.nodes[node].local >= 0 }
 // findWebs makes each web one part.
 func (w *webs) findWebs() {
 	w.part, w.roots = graph.Singletons(w.part, len(w.nodes)), w.roots[:0]
-	for _, l := range w.links {
-		x, y := graph.Find(w.part, l.a), graph.Find(w.part, l.b)
-		w.part[max(x, y)] = min(x, y)
+	part, nodes := w.part, w.nodes
+	for i := range w.links {
+		x, y := graph.Find(part, w.links[i].a), graph.Find(part, w.links[i].b)
+		part[max(x, y)] = min(x, y)
+	}
+	for node, parent := range part {
+		part[node] = part[parent] // a parent comes earlier, so it names its root already
 	}
 	for i := range w.links {
-		root := graph.Find(w.part, w.links[i].b)
-		list := &w.nodes[root].lastLink
-		if *list == 0 {
+		link := &w.links[i]
+		root := part[link.b]
+		if nodes[root].lastLink == 0 {
 			w.roots = append(w.roots, root)
 		}
-		w.links[i].prior = *list
-		*list = int32(i) + 1
+		link.prior = nodes[root].lastLink
+		nodes[root].lastLink = int32(i) + 1
 	}
-	for node := int32(len(w.nodes)) - 1; node >= 0; node-- {
-		w.nodes[node].local = -1
-		if root := graph.Find(w.part, node); root != node {
-			w.part[node], w.nodes[node].next = root, w.nodes[root].next
-			w.nodes[root].next = node
+	for node := int32(len(nodes)) - 1; node >= 0; node-- {
+		nodes[node].local = -1
+		if root := part[node]; root != node {
+			nodes[node].next = nodes[root].next
+			nodes[root].next = node
 		}
 	}
 }

@@ -122,7 +122,7 @@ func (f *Func) completeBlock(b Block) error {
 		if !f.hasOperands(edge.Args) || uint(edge.To) >= uint(len(f.Blocks)) {
 			return f.Errorf(block.Pos, "the arguments or the target of an edge of block %d are out of range", b)
 		}
-		if edge.Args.Len() != f.Blocks[edge.To].Params.Len() {
+		if f.passesWrongCount(*edge) {
 			return f.Errorf(block.Pos, "block %d passes %s to block %d, which takes %d", b, plural(edge.Args.Len(), "argument"), edge.To, f.Blocks[edge.To].Params.Len())
 		}
 		edge.From = b

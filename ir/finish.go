@@ -11,8 +11,8 @@ import (
 // Finish completes the function and verifies it.
 func (b *Builder) Finish() error { return b.finish(true) }
 
-// FinishUnverified is Finish for a caller whose function is valid by construction. Planning
-// still refuses one in which a value that gets a register is used where it is not defined.
+// FinishUnverified is Finish for a caller whose function is valid by construction. It only counts the
+// arguments of edges. Planning still refuses a function in which a value that gets a register is used where it is not defined.
 func (b *Builder) FinishUnverified() error { return b.finish(false) }
 
 func (b *Builder) finish(verify bool) (err error) {
@@ -34,11 +34,15 @@ func (b *Builder) finish(verify bool) (err error) {
 		return b.err
 	}
 	b.arrange()
-	if verify {
+	if verify || slices.ContainsFunc(b.f.Edges, b.f.passesWrongCount) {
 		err = b.verifier.verify(b.f)
 	}
 	b.release()
 	return err
+}
+
+func (f *Func) passesWrongCount(edge Edge) bool {
+	return edge.Args.Len() != f.Blocks[edge.To].Params.Len()
 }
 
 // resolve answers the Gets and puts the actual value in place of each alias.

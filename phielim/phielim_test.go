@@ -169,6 +169,13 @@ func TestUnverifiedInvalidSSAIsRefused(t *testing.T) {
 			b.SetBlock(join)
 			b.Ret(x)
 		},
+		"takes 0 arguments, not 1": func(b *ir.Builder, left, join ir.Block) {
+			b.Jump(left, b.Arg(0))
+			b.SetBlock(left)
+			b.Jump(join)
+			b.SetBlock(join)
+			b.Ret(b.Int(ir.I32, 1))
+		},
 		"takes 1 argument, not 0": func(b *ir.Builder, left, join ir.Block) {
 			x := b.AddParam(join, ir.I32)
 			b.Branch(b.Arg(0), ir.To(left), ir.To(join, b.Int(ir.I32, 1)))
@@ -180,8 +187,10 @@ func TestUnverifiedInvalidSSAIsRefused(t *testing.T) {
 	} {
 		b := ir.NewBuilder(ir.NewModule().Declare("f", ir.I32, ir.Bool))
 		describe(b, b.NewBlock("left"), b.NewBlock("join"))
-		require.NoError(t, b.FinishUnverified())
-		_, err := phielim.Eliminate(t.Context(), b.Func(), coalesce.Options{Scope: coalesce.ScopeAll})
+		err := b.FinishUnverified()
+		if err == nil {
+			_, err = phielim.Eliminate(t.Context(), b.Func(), coalesce.Options{Scope: coalesce.ScopeAll})
+		}
 		require.ErrorContains(t, err, want)
 	}
 }
