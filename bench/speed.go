@@ -125,7 +125,8 @@ func (b *bench) byStage(ctx context.Context, name string, funcs []*ir.Func, scop
 	analyse := func(withLiveness bool) timer {
 		return inProcess(func() error {
 			for i, f := range analysed {
-				if tree.Compute(f); withLiveness {
+				tree.Compute(f)
+				if withLiveness {
 					if err := live.Compute(f, &tree, wanted[i]); err != nil {
 						return err
 					}

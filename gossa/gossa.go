@@ -157,7 +157,8 @@ func (im *importer) declare(fn *ssa.Function) {
 		params = append(params, im.typeOf(input.Type()))
 	}
 	name := fn.RelString(im.home)
-	if im.names[name]++; im.names[name] > 1 { // instances for local types of one name
+	im.names[name]++
+	if im.names[name] > 1 { // instances for local types of one name
 		name += "#" + strconv.Itoa(im.names[name])
 	}
 	f := im.module.Declare(name, im.typeOf(fn.Signature.Results()), params...)

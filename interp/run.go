@@ -95,7 +95,8 @@ func (m *Machine) enter(t *thread, r *routine, caller *ir.Func, pos ir.Pos) erro
 func (t *thread) leave(result []uint64) {
 	call := scratch.Pop(&t.calls)
 	t.result = append(t.result[:0], result...)
-	if t.active[call.id]--; t.active[call.id] > 0 {
+	t.active[call.id]--
+	if t.active[call.id] > 0 {
 		rest := len(t.saved) - int(call.end-call.start)
 		copy(t.words[call.start:], t.saved[rest:])
 		t.saved = t.saved[:rest]

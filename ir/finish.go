@@ -91,7 +91,9 @@ func (b *Builder) arrange() {
 	var params, instrs, edges int32
 	for block := range int32(len(f.Blocks)) {
 		def := &f.Blocks[block]
-		def.Params, def.Instrs, def.Edges = nextRun(b.paramBlock, &params, block), nextRun(b.instrBlock, &instrs, block), nextRun(b.keys, &edges, block)
+		def.Instrs = nextRun(b.instrBlock, &instrs, block)
+		def.Edges = nextRun(b.keys, &edges, block)
+		def.Params = nextRun(b.paramBlock, &params, block)
 		def.Params.Start += base
 		def.Params.End += base
 	}
@@ -131,7 +133,8 @@ func permuted[T any](items []T, order []int32) []T {
 		}
 		first, to := items[start], start
 		for from := order[to]; from != start; from = order[to] {
-			items[to], order[to], to = items[from], to, from
+			items[to], order[to] = items[from], to
+			to = from
 		}
 		items[to], order[to] = first, to
 	}

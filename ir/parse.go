@@ -136,7 +136,8 @@ func (p *parser) parseGlobal() {
 	p.Expect(':', `":"`)
 	g.Type = p.parseType(0)
 	for !p.AcceptWord(g.Space.String()) {
-		if g.Space++; g.Space > Foreign {
+		g.Space++
+		if g.Space > Foreign {
 			p.Expected("a space such as private, input, output, uniform or storage")
 		}
 	}

@@ -41,7 +41,8 @@ func (p *parser) parseFunc(pos lex.Pos) {
 		f.Result = p.parseType(0)
 	}
 	signatureEnd := p.Lexer
-	if p.SkipNewlines(); p.Tok.Kind != '{' {
+	p.SkipNewlines()
+	if p.Tok.Kind != '{' {
 		p.Lexer = signatureEnd
 		*f = *f.Blank()
 		return

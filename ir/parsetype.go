@@ -27,7 +27,8 @@ func (p *parser) findTypeDecls() {
 		}
 		l.SkipTo(from)
 		at := l
-		if at.Advance(); at.AcceptWord("type") && (at.Tok.Kind == lex.Word || at.Tok.Kind == lex.Quoted) && !atBlockFigure(&at) {
+		at.Advance()
+		if at.AcceptWord("type") && (at.Tok.Kind == lex.Word || at.Tok.Kind == lex.Quoted) && !atBlockFigure(&at) {
 			p.noteTypeDecl(at)
 		}
 	}
@@ -59,7 +60,8 @@ func (p *parser) resolveType(name lex.Token, depth int) *typeDecl {
 	p.Next()
 	p.Expect('=', `"="`)
 	decl.typ = p.parseNamedType(name.KeptName(), depth+1)
-	p.Lexer, decl.end, decl.parsing = resume, p.Lexer, false
+	decl.end, decl.parsing = p.Lexer, false
+	p.Lexer = resume
 	return decl
 }
 

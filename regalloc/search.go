@@ -50,7 +50,8 @@ func (s *solver) search(open []*request) bool {
 	}
 	q, mark := open[0], len(s.trail)
 	for base := range s.limits.starts[q.shape].all {
-		if s.tries--; s.tries < 0 {
+		s.tries--
+		if s.tries < 0 {
 			break
 		}
 		if !s.fits(q, base) {

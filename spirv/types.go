@@ -109,7 +109,8 @@ func (r *reader) addType(t typeInfo) {
 
 func (r *reader) intern(def ir.TypeDef) ir.Type {
 	t, err := r.IR.Types.Intern(def)
-	if r.check(err); t > maxTypes {
+	r.check(err)
+	if t > maxTypes {
 		r.fail("the module is past the limit of %d distinct types", maxTypes)
 	}
 	return t

@@ -99,7 +99,8 @@ func (w *funcWriter) variable(t *typeInfo, initialiser uint32, name string) uint
 	} else {
 		w.variables.add(spv.OpVariable, w.pointerType(t.id), id, spv.Function, initialiser)
 	}
-	if w.name(id, name); t.traits&physical != 0 {
+	w.name(id, name)
+	if t.traits&physical != 0 {
 		w.decorations.add(spv.OpDecorate, id, spv.AliasedPointer)
 	}
 	return id

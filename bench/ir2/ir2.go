@@ -80,7 +80,8 @@ func (m *model) block(b ir.Block) {
 		}
 	}
 	for _, in := range f.Code(b) {
-		if at++; !m.held(in.Result) && !in.Op.HasEffects() {
+		at++
+		if !m.held(in.Result) && !in.Op.HasEffects() {
 			continue
 		}
 		for _, arg := range f.Args(&in) {

@@ -61,7 +61,8 @@ func (d *Dominators) search() {
 	d.Nodes, d.work = scratch.Filled(d.Nodes, n, Node{Idom: -1, Pre: -1, Size: 1, DFS: -1, Post: -1}), scratch.Sized(d.work, n)
 	d.ByDFS, d.Cyclic = scratch.Sized(d.ByDFS, n), false
 	nodes, work, order := d.Nodes[:n], d.work[:n], d.ByDFS[:n]
-	nodes[0].DFS, order[0], work[0] = 0, 0, vertex{parent: -1}
+	nodes[0].DFS, order[0] = 0, 0
+	work[0] = vertex{parent: -1}
 	count, post := int32(1), int32(0)
 	for at := int32(0); at >= 0; {
 		v, node := &work[at], order[at]

@@ -84,7 +84,8 @@ func (l *Lexer) Advance() {
 	for start < len(src) && src[start] == ' ' {
 		start++
 	}
-	if l.Offset = start; start < len(src) && (src[start] < ' ' && src[start] != '\n' || src[start] == ';' || src[start] >= utf8.RuneSelf) {
+	l.Offset = start
+	if start < len(src) && (src[start] < ' ' && src[start] != '\n' || src[start] == ';' || src[start] >= utf8.RuneSelf) {
 		l.skipBlanks()
 		start = l.Offset
 	}
@@ -256,7 +257,8 @@ func (l *Lexer) Comma() bool {
 func (l *Lexer) List(closing byte, item func()) {
 	for l.SkipNewlines(); !l.Accept(closing); {
 		item()
-		if l.SkipNewlines(); !l.Comma() && l.Tok.Kind != closing {
+		l.SkipNewlines()
+		if !l.Comma() && l.Tok.Kind != closing {
 			l.Expected(fmt.Sprintf(`"," or "%c"`, closing))
 		}
 	}

@@ -89,7 +89,8 @@ func (s *Sequencer[L]) appendUnblocked(out, parallel []Move[L], dst L, locations
 		dst = m.Src
 		if dst >= 0 {
 			source := &s.places[dst]
-			if source.readers--; source.writer != 0 && source.copied == 0 && locations.Faithful(m) {
+			source.readers--
+			if source.writer != 0 && source.copied == 0 && locations.Faithful(m) {
 				source.copied = writer
 			}
 		}

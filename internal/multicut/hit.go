@@ -144,7 +144,8 @@ func (h *hitter) branch(paths []int32, spent int64) {
 		}
 		h.picked = append(h.picked, e)
 		h.branch(h.stack[choices:], spent+h.edges[e].Weight/h.unit)
-		h.picked, h.stack, h.banned[e] = h.picked[:len(h.picked)-1], h.stack[:choices], true
+		h.picked, h.stack = h.picked[:len(h.picked)-1], h.stack[:choices]
+		h.banned[e] = true
 	}
 	for _, e := range h.stack[base:] {
 		h.banned[e] = false
@@ -166,7 +167,9 @@ func (h *hitter) gap(paths []int32, spent int64) (gap int64, feasible bool) {
 	for _, path := range paths {
 		for _, e := range h.paths.Of(path) {
 			if h.seen[e] != h.stamp && !h.banned[e] {
-				h.seen[e], h.slack[e], h.touched = h.stamp, h.edges[e].Weight/h.unit*h.fine, append(h.touched, e)
+				h.seen[e] = h.stamp
+				h.slack[e] = h.edges[e].Weight / h.unit * h.fine
+				h.touched = append(h.touched, e)
 			}
 			h.slack[e] -= h.prices[path]
 		}

@@ -61,7 +61,8 @@ func (s *Solver) joinInOrder(edges []int32) {
 	}
 	s.steps -= 8 * (len(s.Spans) + len(s.Edges))
 	if s.cost < 0 || cost < s.cost {
-		s.cost, s.best, s.parent = cost, s.parent, s.best
+		s.cost = cost
+		s.best, s.parent = s.parent, s.best
 	}
 }
 

@@ -157,7 +157,8 @@ func (s *Solver) search() (bound int64) {
 			}
 		}
 		missed := s.pack()
-		if s.try(); missed == 0 {
+		s.try()
+		if missed == 0 {
 			break
 		}
 	}

@@ -102,9 +102,11 @@ func (s *spanSets) split(set, point int32) (before, after int32) {
 	low, high := &before, &after
 	for set != 0 {
 		if node := &s.nodes[set]; node.from < point {
-			*low, low, set = set, &node.right, node.right
+			*low = set
+			low, set = &node.right, node.right
 		} else {
-			*high, high, set = set, &node.left, node.left
+			*high = set
+			high, set = &node.left, node.left
 		}
 	}
 	*low, *high = 0, 0

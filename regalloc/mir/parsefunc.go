@@ -46,7 +46,8 @@ func (p *parser) parseFunc(pos lex.Pos) (*Func, error) {
 	fn.f = f
 	p.values.Reset(0)
 	p.blocks.Reset(0)
-	if p.SkipNewlines(); p.Tok.Kind == '(' {
+	p.SkipNewlines()
+	if p.Tok.Kind == '(' {
 		p.FailAt(p.Tok.Pos, "a machine function has no signature: its arguments are the fixed results of a first instruction")
 	}
 	p.Expect('{', `"{"`)
