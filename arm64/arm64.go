@@ -32,6 +32,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/shader"
@@ -61,8 +62,17 @@ type Program struct {
 // Compile compiles m, which must be valid SSA. An operation that the machine
 // cannot do is refused with an *ir.Error, and a failed check is a *check.Error.
 func Compile(ctx context.Context, m *ir.Module, options Options) (*Program, error) {
-	return new(Context).Compile(ctx, m, options)
+	const large = 1 << 16 // instructions, past which the memory is better freed
+	c := idleContexts.Get().(*Context)
+	p, err := c.Compile(ctx, m, options)
+	if err == nil && p.Stats.Instructions < large {
+		idleContexts.Put(c)
+	}
+	return p, err
 }
+
+// idleContexts only saves allocations: nothing in a Context bears on a result.
+var idleContexts = sync.Pool{New: func() any { return new(Context) }}
 
 // Context holds the memory that compiling needs, for reuse from module to module.
 // The zero Context is ready for use, and goroutines may share one.

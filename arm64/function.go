@@ -1,12 +1,11 @@
 package arm64
 
 import (
-	"cmp"
-	"fmt"
 	"strconv"
 
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/emit"
+	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/ir"
 )
 
@@ -62,11 +61,23 @@ type Location struct {
 }
 
 // String returns a register's name, or a slot as "[sp+16]".
-func (l Location) String() string {
-	if l.Register != 0 {
-		return l.Register.String()
+func (l Location) String() string { return string(l.appendTo(nil)) }
+
+func (l Location) appendTo(b []byte) []byte {
+	switch set := mach.Set(l.Register); set.Len() {
+	case 0:
+		return append(strconv.AppendInt(append(b, "[sp+"...), int64(l.Offset), 10), ']')
+	case 1:
+		return set.First().Append(b)
 	}
-	return fmt.Sprintf("[sp+%d]", l.Offset)
+	return append(b, l.Register.String()...)
+}
+
+func locationOf(o *emit.Origin) Location {
+	if o.Place < 0 {
+		return Location{Offset: int(^o.Place)}
+	}
+	return Location{Register: 1 << o.Place}
 }
 
 // Placement says that a value has arrived in a location. It stays there until
@@ -81,15 +92,17 @@ type Placement struct {
 // Placement returns every arrival of a value in a location, in the order of the code.
 func (f *Function) Placement() []Placement {
 	var all []Placement
-	line := -1
-	f.visit(func(in asm.Inst, _ emit.Origin) {
-		if in.Op != asm.Unwind {
-			line++
+	spelling, line := f.lowered.Spelling(), -1
+	for o, code := range f.steps {
+		for i := range code {
+			if isLine(&code[i]) {
+				line++
+			}
 		}
-	}, func(p Placement) {
-		p.Line = line
-		all = append(all, p)
-	})
+		if o.Virtual >= 0 {
+			all = append(all, Placement{line, string(f.appendName(nil, spelling, o)), int(o.Virtual), locationOf(o)})
+		}
+	}
 	return all
 }
 
@@ -104,45 +117,56 @@ type Line struct {
 // Lines returns the function's code, before any branch is lengthened to reach.
 func (f *Function) Lines() []Line {
 	var lines []Line
-	f.visit(func(in asm.Inst, o emit.Origin) {
-		if in.Op != asm.Unwind {
-			lines = append(lines, Line{in.String(), o.Pos, o.IsEdit && in.Op != asm.Label})
+	for o, code := range f.steps {
+		for _, in := range code {
+			if isLine(&in) {
+				lines = append(lines, Line{in.String(), o.Pos, o.IsEdit && in.Op != asm.Label})
+			}
 		}
-	}, func(Placement) {})
+	}
 	return lines
 }
 
-// visit goes through the lines of the code and the placements between them.
-func (f *Function) visit(line func(asm.Inst, emit.Origin), placed func(Placement)) {
-	spelling, start := f.lowered.Spelling(), int32(0)
-	for _, o := range f.origins {
-		for _, in := range f.code.Code[start:o.End] {
-			if in.Op != asm.Nothing {
-				line(in, o)
-			}
+func isLine(in *asm.Inst) bool { return in.Op != asm.Nothing && in.Op != asm.Unwind }
+
+// steps yields each origin with its code.
+func (f *Function) steps(yield func(*emit.Origin, []asm.Inst) bool) {
+	start := int32(0)
+	for i := range f.origins {
+		o := &f.origins[i]
+		if !yield(o, f.code.Code[start:o.End]) {
+			return
 		}
 		start = o.End
-		if o.Virtual < 0 {
-			continue
-		}
-		p := Placement{Virtual: int(o.Virtual), Location: Location{Offset: int(^o.Place)}}
-		if o.Place >= 0 {
-			p.Location = Location{Register: 1 << o.Place}
-		}
-		if def := &f.lowered.Values[o.Source]; def.Name != 0 || def.Hint != 0 {
-			p.Value = spelling.Value(o.Source)
-		}
-		placed(p)
 	}
+}
+
+// appendName appends that of the value that a step places, if it has one.
+func (f *Function) appendName(b []byte, spelling *ir.Spelling, o *emit.Origin) []byte {
+	if def := &f.lowered.Values[o.Source]; def.Name == 0 && def.Hint == 0 {
+		return b
+	}
+	return spelling.AppendValue(b, o.Source)
 }
 
 // annotated returns the code with the placement as comments. A value with no name goes by its virtual register.
 func (f *Function) annotated() asm.Func {
-	out := *f.code
-	out.Code = make([]asm.Inst, 0, len(out.Code)+f.Stats.Values)
-	f.visit(func(in asm.Inst, _ emit.Origin) { out.Code = append(out.Code, in) }, func(p Placement) {
+	out, spelling := *f.code, f.lowered.Spelling()
+	out.Code, out.Notes = make([]asm.Inst, 0, len(out.Code)+len(f.origins)), make([][]byte, 0, len(f.origins))
+	text := make([]byte, 0, 16*len(f.origins))
+	for o, code := range f.steps {
+		out.Code = append(out.Code, code...)
+		if o.Virtual < 0 {
+			continue
+		}
+		start := len(text)
+		text = f.appendName(text, spelling, o)
+		if len(text) == start {
+			text = strconv.AppendInt(append(text, '$'), int64(o.Virtual), 10)
+		}
+		text = locationOf(o).appendTo(append(text, " in "...))
 		out.Code = append(out.Code, asm.Inst{Op: asm.Remark, Imm: int64(len(out.Notes))})
-		out.Notes = append(out.Notes, cmp.Or(p.Value, "$"+strconv.Itoa(p.Virtual))+" in "+p.Location.String())
-	})
+		out.Notes = append(out.Notes, text[start:])
+	}
 	return out
 }

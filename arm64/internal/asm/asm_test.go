@@ -238,7 +238,7 @@ func TestCallsAndHostileNames(t *testing.T) {
 	p := &Program{}
 	for i, name := range names {
 		p.Funcs = append(p.Funcs, Func{
-			Name: name, Labels: 1, Notes: []string{name + "\n.err\r.err */ .err\\"},
+			Name: name, Labels: 1, Notes: [][]byte{[]byte(name + "\n.err\r.err */ .err\\")},
 			Code: []Inst{{Op: Comment}, {Op: Label}, {Op: Call, Imm: int64(i)}, {Op: Remark}, {Op: Remark}, {Op: Jump}, {Op: TailCall, Imm: int64(len(names))}},
 		})
 	}

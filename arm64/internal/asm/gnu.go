@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -14,6 +15,11 @@ import (
 var likeRegister = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)^([a-z]{1,2}\d+[a-z]?|[a-z]?(sp|zr)|fp|lr|za|vg|ffr|nzcv|fp[cs]r|fpmr|[lam]s[lr]|ror|[su]xt[bhwx]|mul)(\.|$)`)
 })
+
+func isLikeRegister(symbol string) bool {
+	stem, _, _ := strings.Cut(symbol, ".")
+	return !strings.Contains(stem, "_") && likeRegister().MatchString(symbol) // so most programs need no pattern
+}
 
 // Format is a kind of object file.
 type Format uint8
@@ -24,8 +30,8 @@ const (
 	MachO        // Apple's: symbols start with an underscore
 )
 
-// remarkColumn is where a comment that follows an instruction starts.
-const remarkColumn = 36
+// spaces reach to the column where a comment that follows an instruction starts.
+const spaces = "                                            "
 
 // protectionNote lets the linker keep branch protection, which it does only if every object has such a note.
 const protectionNote = `
@@ -48,7 +54,7 @@ func (p *Program) GNU(format Format) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := listing{text: make([]byte, 0, 7*len(code.Text)+256), symbols: p.Symbols()}
+	w := listing{text: make([]byte, 0, 14*len(code.Text)+1024), symbols: p.Symbols()}
 	local := ".L" // keeps a label out of the symbol table
 	if format == MachO {
 		local = "L"
@@ -107,7 +113,7 @@ func (w *listing) name(in *Inst) []byte {
 	b := w.target[:0]
 	switch kind := forms[in.Op].imm; {
 	case kind == function:
-		if symbol := w.symbols[in.Imm]; likeRegister().MatchString(symbol) {
+		if symbol := w.symbols[in.Imm]; isLikeRegister(symbol) {
 			b = strconv.AppendQuote(b, symbol)
 		} else {
 			b = append(b, symbol...)
@@ -148,9 +154,7 @@ func (w *listing) body(f *Func) {
 			if w.text[line] == '\t' {
 				line -= 7
 			}
-			for len(w.text)-line < remarkColumn+8 {
-				w.text = append(w.text, ' ')
-			}
+			w.text = append(w.text, spaces[min(len(w.text)-line, len(spaces)):]...)
 			w.text, start = AppendComment(w.text, f.Notes[in.Imm]), -1
 		case !in.Op.IsCode():
 			w.text, start = AppendComment(append(w.text, '\t'), f.Notes[in.Imm]), -1
@@ -160,7 +164,8 @@ func (w *listing) body(f *Func) {
 		w.text, line = append(w.text, '\n'), start
 	}
 	for i, data := range f.Literals {
-		w.printf("\t.p2align %d, 0\n%s:\n", bits.TrailingZeros(uint(literalAlign(data))), w.name(&Inst{Op: Adr, Imm: int64(i)}))
+		w.text = append(appendNumber(w.text, "\t.p2align ", int64(bits.TrailingZeros(uint(literalAlign(data))))), ", 0\n"...)
+		w.text = append(append(w.text, w.name(&Inst{Op: Adr, Imm: int64(i)})...), ":\n"...)
 		padded := append([]byte(data), make([]byte, -len(data)&3)...)
 		for row := range slices.Chunk(padded, 16) {
 			separator := "\t.long "

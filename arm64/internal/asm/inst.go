@@ -10,8 +10,6 @@
 // and the others are read. Only ARMv8.0 is used.
 package asm
 
-import "strconv"
-
 // Inst is one instruction. The comment on each Op says which fields it reads.
 type Inst struct {
 	Op     Op
@@ -42,14 +40,17 @@ const (
 func (r Reg) IsVector() bool { return r >= V0 && r < ZR }
 
 // String returns the name of the whole register.
-func (r Reg) String() string {
+func (r Reg) String() string { return string(r.Append(nil)) }
+
+// Append appends what String returns.
+func (r Reg) Append(b []byte) []byte {
 	switch {
 	case r >= FirstVirtual:
-		return "%" + strconv.Itoa(int(r-FirstVirtual))
+		return appendNumber(b, "%", int64(r-FirstVirtual))
 	case r.IsVector():
-		return "v" + strconv.Itoa(int(r-V0))
+		return appendNumber(b, "v", int64(r-V0))
 	}
-	return string(appendInt(nil, r, X))
+	return appendInt(b, r, X)
 }
 
 // Size is the width of a scalar operation or memory access, or the arrangement of a vector.

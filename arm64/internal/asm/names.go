@@ -2,6 +2,7 @@ package asm
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -41,10 +42,13 @@ func (p *Program) Symbols() []string {
 
 // AppendComment writes text as a comment that ends with its line, for an
 // assembler, the C preprocessor or Go. It adds no newline.
-func AppendComment(b []byte, text string) []byte {
+func AppendComment(b, text []byte) []byte {
 	b = append(b, "// "...)
+	if !slices.ContainsFunc(text, func(c byte) bool { return c < ' ' || c > '~' || c == '\\' || c == '?' }) {
+		return append(b, text...)
+	}
 	previous := ' '
-	for _, r := range text {
+	for _, r := range string(text) {
 		// A backslash, also when spelt as the trigraph ??/, would join the next line to this one.
 		if !unicode.IsPrint(r) || r == '\\' || r == '/' && previous == '?' {
 			r = utf8.RuneError

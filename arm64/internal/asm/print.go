@@ -3,7 +3,6 @@ package asm
 import (
 	"math"
 	"strconv"
-	"strings"
 )
 
 var (
@@ -38,7 +37,10 @@ func appendInst(b []byte, in *Inst, target []byte) []byte {
 		case '{':
 			b = appendReg(b, in, in.R[operand], f.views[operand])
 			operand++
-			i += strings.IndexByte(text[i:], '}')
+			i += len("{xd")
+			if text[i] != '}' { // it has a role
+				i++
+			}
 		case '#':
 			b = appendImmediate(b, in, target)
 		case '?':
@@ -61,7 +63,7 @@ func appendInst(b []byte, in *Inst, target []byte) []byte {
 // appendReg writes r in one of the table's views.
 func appendReg(b []byte, in *Inst, r Reg, view byte) []byte {
 	if r >= FirstVirtual {
-		return append(b, r.String()...)
+		return r.Append(b)
 	}
 	element := in.Size.Lane()
 	switch view {

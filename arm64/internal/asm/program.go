@@ -16,7 +16,7 @@ type Func struct {
 	Code     []Inst
 	Labels   int      // labels are numbered from 0 to Labels-1
 	Literals []string // the bytes of constants, which follow the code
-	Notes    []string // any text, for comments
+	Notes    [][]byte // any text, for comments
 
 	// The rest serves callers that do not know AAPCS64, such as Go.
 

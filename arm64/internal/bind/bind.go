@@ -105,4 +105,4 @@ func describe(f *shader.Field) string {
 	return text
 }
 
-func comment(text string) string { return string(asm.AppendComment(nil, text)) }
+func comment(text string) string { return string(asm.AppendComment(nil, []byte(text))) }
