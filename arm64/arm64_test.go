@@ -239,3 +239,39 @@ done(%digit: i32):
 	require.NoError(t, err)
 	assert.Equal(t, len(code.Text)/4, program.Stats.Instructions)
 }
+
+func TestLaterCompilesLeaveAProgramAndItsInputAlone(t *testing.T) {
+	const shader = `
+global @in: f32 input location 0, 0
+global @out: f32 output location 0, 0
+entry main Fragment @main
+
+func @main() {
+entry:
+  %x: f32 = load @in
+  %y: f32 = OP %x
+  store @out, %y
+  ret
+}`
+	describe := func(m *ir.Module, p *arm64.Program) string {
+		text, err := p.Assembly()
+		require.NoError(t, err)
+		return m.Funcs[0].String() + p.Lowered.Funcs[0].String() + string(text)
+	}
+	var reused arm64.Context
+	var modules []*ir.Module
+	var programs []*arm64.Program
+	var want []string
+	for _, op := range []string{"atan", "fneg", "sin", "exp", "sqrt", "log"} {
+		m := testenv.Parse(t, strings.Replace(shader, "OP", op, 1))
+		alone, err := new(arm64.Context).Compile(t.Context(), m, arm64.Options{})
+		require.NoError(t, err)
+		want = append(want, describe(m, alone))
+		p, err := reused.Compile(t.Context(), m, arm64.Options{})
+		require.NoError(t, err)
+		modules, programs = append(modules, m), append(programs, p)
+	}
+	for i, p := range programs {
+		assert.Equal(t, want[i], describe(modules[i], p))
+	}
+}

@@ -54,7 +54,7 @@ func (c *Context) lower(ctx context.Context, p *Program, m *ir.Module, roots []i
 		return nil, err
 	}
 	c.conventions.Put(convention)
-	c.recycle(m, p.Lowered)
+	c.recycle(m.Funcs[:p.firstAdded], p.Lowered)
 	if p.Layout == nil {
 		return public, nil
 	}
@@ -70,9 +70,9 @@ func dropBodies(*ir.Module) pass.Rewrite {
 	return func(t *pass.Thread) (*ir.Func, error) { return t.In.Blank(), nil }
 }
 
-// recycle hands back the memory of a function that the passes wrote and the shader convention has replaced.
-func (c *Context) recycle(simplified, lowered *ir.Module) {
-	for i, f := range simplified.Funcs {
+// recycle hands back the memory of a function that simplify wrote and the shader convention has replaced.
+func (c *Context) recycle(simplified []*ir.Func, lowered *ir.Module) {
+	for i, f := range simplified {
 		if len(f.Instrs) > 0 && &f.Instrs[0] != &lowered.Funcs[i].Instrs[0] {
 			c.passes.Recycle(f)
 			return

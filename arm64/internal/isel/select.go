@@ -1,6 +1,6 @@
 // Package isel selects arm64 instructions for the primitives that the pass simplify leaves.
 //
-// It goes forwards and selects every instruction. One that can absorb another,
+// It goes forwards and writes the allocator's function. An instruction that can absorb another,
 // as an add does a shift, reads that one's operands instead, and a last sweep
 // drops whatever is then unread.
 //
