@@ -39,7 +39,8 @@ func (s *output) start(options Options) {
 	out.Operands, out.Lists, out.Literals = scratch.Empty(out.Operands, len(f.Operands)+2*n), out.Lists[:0], out.Literals[:0]
 	out.Values, out.Facts, s.upper = scratch.Empty(out.Values, n), scratch.Empty(out.Facts, n), scratch.Empty(s.upper, n)
 	for range undefined + 1 {
-		out.Values[s.bounded(s.newValue(status, -1), 0)].Kind = regalloc.Undefined
+		v := s.bounded(s.newValue(status, -1), 0)
+		out.Values[v].Kind, out.Facts[v].Block = regalloc.Undefined, ir.NoBlock
 	}
 	s.literals = scratch.Emptied(s.literals)
 }
@@ -89,9 +90,10 @@ func (s *output) definition(v value) *mach.Instr {
 
 // param adds a parameter to the block, before any of its instructions.
 func (s *output) param(result shape) value {
-	v := s.newValue(result, -1)
+	params := &s.out.Blocks[s.block].Params
+	v := s.newValue(result, ^int32(params.Len()))
 	s.out.Lists = append(s.out.Lists, v)
-	s.out.Blocks[s.block].Params.End++
+	params.End++
 	return v
 }
 
