@@ -83,7 +83,12 @@ func (c *chooser) claimForLoop() {
 }
 
 // hazard returns the registers that p had better keep out of, or nil.
-func (c *chooser) hazard(p part) set { return c.hazards.sets[c.groups[c.parts[p].group].hazard] }
+func (c *chooser) hazard(p part) set {
+	if start := c.groups[c.parts[p].group].hazard; start != 0 {
+		return c.hazards.sets[start:][:c.layout.words]
+	}
+	return nil
+}
 
 // hint returns the register among the given ones that would save p a move, or nowhere.
 func (c *chooser) hint(p part, among set) place {

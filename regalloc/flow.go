@@ -67,8 +67,8 @@ type loop struct {
 // build makes the graph of the edges that one side takes.
 func (fl *flow) build(f *Func, side EdgeKind) {
 	g := &fl.graph
-	g.Name, g.Blocks, g.Edges = f.Name, scratch.Sized(g.Blocks, len(f.Blocks)), g.Edges[:0]
-	fl.edges, fl.targets, fl.stated = fl.edges[:0], fl.targets[:0], false
+	g.Name, g.Blocks, g.Edges = f.Name, scratch.Sized(g.Blocks, len(f.Blocks)), scratch.Empty(g.Edges, len(f.Edges))
+	fl.edges, fl.targets, fl.stated = scratch.Empty(fl.edges, len(f.Edges)), scratch.Empty(fl.targets, len(f.Edges)), false
 	for b := range f.Blocks {
 		def, first := &f.Blocks[b], int32(len(g.Edges))
 		for e := def.Edges.Start; e < def.Edges.End; e++ {

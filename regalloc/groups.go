@@ -14,7 +14,7 @@ type group struct {
 	next   part   // by member, not only by leader: the member after it
 	feeds  part   // likewise: a parameter, in another group, whose argument it is
 	end    moment // its last use, if it has several members
-	hazard int32  // index in hazards.sets
+	hazard int32  // index in hazards.sets, or 0
 }
 
 // members yields the parts of a group, in the order of their definitions.

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
 )
 
@@ -14,8 +15,7 @@ const maxHazards = 8
 // hazards finds the registers that each group had better keep out of: those that are spoilt
 // or asked for while it is live, and those in which one of its operands cannot be.
 type hazards struct {
-	sets         []set // the first is nil
-	arena        setArena
+	sets         []uint64 // one after the other; group.hazard says where each starts
 	sites        []hazardSite
 	restrictions []restriction
 }
@@ -47,14 +47,13 @@ func (h *hazards) note(fn *function, o *operand, early reach.Point) {
 		if o.constraint != Fixed {
 			h.restrictions = append(h.restrictions, restriction{p, o.shape})
 		} else if r := o.fixed + place(k); fn.layout.allocatable.has(r) {
-			h.sites = append(h.sites, hazardSite{at: at, reg: r, owner: p, files: 1 << uint8(fn.parts[p].file)})
+			h.sites = scratch.Append(h.sites, hazardSite{at: at, reg: r, owner: p, files: 1 << uint8(fn.parts[p].file)})
 		}
 	}
 }
 
 func (h *hazards) find(fn *function) {
-	h.arena.reset(fn.layout.words)
-	h.sets = append(h.sets[:0], nil)
+	h.sets = append(h.sets[:0], 0) // so that none starts at 0
 	for _, r := range h.restrictions {
 		if group := fn.parts[r.part].group; group != noPart {
 			avoided := h.of(fn, group)
@@ -132,13 +131,13 @@ func (h *hazards) cross(fn *function, p part, next int) {
 	}
 }
 
-// of returns the set of a group, for adding to.
+// of returns the set of a group, for adding to until the next call.
 func (h *hazards) of(fn *function, leader part) set {
 	g := &fn.groups[leader]
 	if g.hazard == 0 {
 		g.hazard = int32(len(h.sets))
 		fn.parts[leader].traits |= isChoosy
-		h.sets = append(h.sets, h.arena.empty())
+		h.sets = append(scratch.Grown(h.sets, fn.layout.words), make([]uint64, fn.layout.words)...)
 	}
-	return h.sets[g.hazard]
+	return h.sets[g.hazard:][:fn.layout.words]
 }

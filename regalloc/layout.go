@@ -36,7 +36,6 @@ type shape struct {
 	file        FileID
 	size, align int32
 	bytes       int32 // of each place
-	halves      uint8 // of a register, in each place
 	plain       bool  // any one place will do
 	restricted  bool
 	starts      set      // where an operand may start, and have only registers that are allocated
@@ -118,7 +117,6 @@ func (l *layout) addShape(c Class) ClassID {
 	if !c.Halves && file.scale == 2 {
 		s.size, s.align, s.bytes = 2*s.size, 2*s.align, int32(file.Bytes/2)
 	}
-	s.halves = uint8(3 - file.scale)
 	s.restricted = len(c.Only) > 0 || s.align > 1
 	s.plain = s.size == 1 && !s.restricted
 	s.blank = partInfo{firstGap: math.MaxInt32, bytes: s.bytes, file: s.file, traits: file.traits(), size: uint8(s.size)}

@@ -42,7 +42,7 @@ func (l *lowerer) lower(fn *function) error {
 	fn.instrs = scratch.Sized(fn.instrs, len(fn.f.Instrs))
 	fn.operands, fn.reads, l.imported = fn.operands[:0], scratch.Empty(fn.reads, len(fn.f.Operands)+len(fn.f.Lists)), l.imported[:0]
 	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
-	fn.passes, fn.defs, fn.tuples = fn.passes[:0], scratch.Empty(fn.defs, len(fn.parts)), 0
+	fn.passes, fn.defs, fn.tuples = scratch.Empty(fn.passes, len(fn.f.Lists)), scratch.Empty(fn.defs, len(fn.parts)), 0
 	fn.params, l.constrained, l.tracked = fn.params[:0], l.constrained[:0], l.tracked[:0]
 	fn.spoilt = scratch.Zeroed(fn.spoilt, fn.layout.words)
 	fn.live.Begin(&fn.graph, &fn.tree, len(fn.parts))

@@ -45,6 +45,7 @@ func (o *output) addSide(s *side) {
 	for _, operand := range trace.inSlot {
 		o.Locs[operand.at] = s.slots.loc(s.homeOf(operand.group))
 	}
+	o.edits = slices.Grow(o.edits, len(trace.steps)+len(s.spiller.homed)-len(trace.runs)/o.layout.words)
 	o.addStoresAfterDefinitions(s)
 	first := len(o.Order) == 0
 	for _, b := range s.order {
@@ -169,7 +170,7 @@ func (o *output) addCrossing(c crossing) {
 // add returns a new edit, which it counts downwards in the end of its span, until sortEdits.
 func (o *output) add(span *Span) *Edit {
 	span.End--
-	o.edits = scratch.Append(o.edits, placedEdit{span: span})
+	o.edits = append(o.edits, placedEdit{span: span})
 	return &o.edits[len(o.edits)-1].Edit
 }
 

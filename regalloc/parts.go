@@ -80,6 +80,7 @@ func (t *partTable) build(f *Func) error {
 	t.f, t.layout = f, f.Machine.layoutFor(f)
 	values, shapes := f.Values, t.layout.shapes[:len(f.Machine.Classes)]
 	t.parts = scratch.Sized(t.parts, len(values))
+	total := len(values)
 	t.parts[noPart] = partInfo{}
 	for v := 1; v < len(values); v++ {
 		def, info := &values[v], &t.parts[v]
@@ -99,7 +100,13 @@ func (t *partTable) build(f *Func) error {
 			return err
 		}
 		if info.size > 1 {
-			t.split(part(v), shapes[def.Class].halves)
+			total += int(info.size)
+		}
+	}
+	t.parts = slices.Grow(t.parts, total-len(values))
+	for v := part(1); len(t.parts) < total; v++ {
+		if t.parts[v].size > 1 {
+			t.split(v)
 		}
 	}
 	return nil
@@ -117,15 +124,14 @@ func (p *partInfo) makeRemade(kind ValueKind, remakes Value, cheap bool) {
 	}
 }
 
-func (t *partTable) split(whole part, halves uint8) {
-	first, size := len(t.parts), int(t.parts[whole].size)
-	t.parts = scratch.Grown(t.parts, size)[:first+size]
-	for k := range size {
-		info := &t.parts[first+k]
-		*info = t.parts[whole]
-		info.alias, info.offset, info.remakesOffset = part(first+k), uint8(k)*halves, uint8(k)*halves
+func (t *partTable) split(whole part) {
+	info, halves := t.parts[whole], t.halves(whole)
+	t.parts[whole].alias = part(len(t.parts))
+	for k := range info.size {
+		t.parts = append(t.parts, info)
+		added := &t.parts[len(t.parts)-1]
+		added.alias, added.offset, added.remakesOffset = part(len(t.parts)-1), k*halves, k*halves
 	}
-	t.parts[whole].alias = part(first)
 }
 
 // partsOf returns the first part of a value, and the one after its last.
