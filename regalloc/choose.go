@@ -35,9 +35,9 @@ func (c *chooser) reset(s *side) {
 // assign binds p to a register that has been chosen for it.
 func (c *chooser) assign(p part, r place) {
 	c.regs.bind(p, r)
-	c.regs.stored.add(r)
 	c.unsaved.remove(r)
 	if g := c.parts[p].group; g != noPart {
+		c.regs.stored.add(r)
 		c.remember(g, r)
 	}
 }

@@ -37,7 +37,7 @@ func (s *shuffle) reset(w *walker, sets *setArena) {
 func (s *shuffle) forgetCopies() { s.stamp++ }
 
 func (s *shuffle) hasCopy(r place, p part) bool {
-	return s.stamps[r] == s.stamp && s.regs.holder[r] == p
+	return s.regs.holder[r] == p && s.stamps[r] == s.stamp
 }
 
 func (s *shuffle) prepare(solver *solver) {

@@ -34,7 +34,7 @@ type solver struct {
 	trail                 []savedCells
 	open                  []*request
 	crowded               bool // what survives has room only if it stays where it is read
-	costs                 baseCosts
+	costs                 []int32
 	tries                 int
 	short                 FileID // the file that had too few registers, after a failure
 }

@@ -11,20 +11,23 @@ import (
 // chooseTuple takes the registers that need the fewest moves.
 // Each register that no other operand has costs so much more, and so does each in which a result overwrites an operand that survives.
 func (s *solver) chooseTuple(q *request, forRoom int32) bool {
-	s.findCosts(q, forRoom)
-	starts := s.limits.starts[q.shape]
+	starts, tried := s.limits.starts[q.shape], nowhere
 	for k := uint8(0); k < q.size && forRoom == 0; k++ {
 		// Mostly the plan, or else the register of some part, leaves nothing to move.
 		p := s.partOf(q.operand, k)
 		base := cmp.Or(s.planner.of(p), s.regs.at[p]) - place(k)
-		if starts.has(base) && s.costs.of(base) < moveCost && s.fits(q, base) {
+		if base != tried && starts.has(base) && s.fits(q, base) && s.findCosts(q, base, base, 0)[0] < moveCost {
 			s.take(q, base)
 			return true
 		}
+		tried = base
 	}
-	best, least := nowhere, int32(math.MaxInt32)
-	for base := range starts.all {
-		if cost := s.costs.of(base); cost < least && s.fits(q, base) {
+	first, best, least := starts.first(), nowhere, int32(math.MaxInt32)
+	if first == nowhere {
+		return false
+	}
+	for i, cost := range s.findCosts(q, first, starts.last(), forRoom) {
+		if base := first + place(i); cost < least && starts.has(base) && s.fits(q, base) {
 			best, least = base, cost
 		}
 	}
@@ -36,71 +39,71 @@ func (s *solver) chooseTuple(q *request, forRoom int32) bool {
 
 // The costs of placing a tuple.
 const (
-	moveCost   = 8
-	remakeCost = 1
-	storeCost  = 1 << 10
+	moveCost    = 8
+	remakeCost  = 1
+	offPlanCost = moveCost + 1
+	storeCost   = 1 << 10
 )
 
-// baseCosts is what it costs to start a tuple in each register of a file. Until sum, it holds the differences between neighbours.
-type baseCosts struct {
-	origin place // below the first register by more than the size of a tuple
-	costs  []int32
-}
-
-func (c *baseCosts) reset(usable set) {
-	c.origin = usable.first() - 2*MaxTuple
-	c.costs = scratch.Zeroed(c.costs, int(usable.last()-c.origin)+2)
-}
-
-// add adds a cost to the bases from first to last.
-func (c *baseCosts) add(first, last place, cost int32) {
-	c.costs[first-c.origin] += cost
-	c.costs[last+1-c.origin] -= cost
-}
-
-func (c *baseCosts) sum() {
-	for i := 1; i < len(c.costs); i++ {
-		c.costs[i] += c.costs[i-1]
-	}
-}
-
-func (c *baseCosts) of(base place) int32 { return c.costs[base-c.origin] }
-
-func (s *solver) findCosts(q *request, forRoom int32) {
-	costs, usable, size := &s.costs, s.limits.ofFile(s.fileOf(q)), place(q.size)
-	costs.reset(usable)
-	spare := func(r place, k uint8, cost int32) { // where part k lies in r
-		if usable.has(r) {
-			costs.add(r-place(k), r-place(k), -cost)
-		}
-	}
-	for r := range usable.all {
-		cost := s.evictionCost(r)
+// findCosts returns what it costs to start an operand in each register from first to last.
+func (s *solver) findCosts(q *request, first, last place, forRoom int32) []int32 {
+	size := int(q.size)
+	s.costs = scratch.Zeroed(s.costs, int(last-first)+size+1)
+	onwards := s.costs // of all the registers from each on
+	for i := len(onwards) - 2; i >= 0; i-- {
+		r := first + place(i)
+		onwards[i] = onwards[i+1] + s.evictionCost(r)
 		if forRoom > 0 && (!s.takenEarly.has(r) && !s.takenLate.has(r) || q.write != noPart && s.early[r] > 0 && s.survives(s.early[r])) {
-			cost += forRoom
+			onwards[i] += forRoom
 		}
-		costs.add(r-size+1, r, cost)
-		for k := uint8(0); s.shuffle.stamps[r] == s.shuffle.stamp && q.read != noPart && k < q.size; k++ {
-			if p := s.reading(q.operand, k); s.regs.holder[r] == p && s.regs.at[p] != r {
-				spare(r, k, s.costOfMoving(p))
-			}
+	}
+	costs, misplaced := s.costs[:last-first+1], s.costOfMisplacing(q)
+	for i := range costs {
+		costs[i] = onwards[i] - onwards[i+size] + misplaced
+	}
+	s.discount(q, costs, first)
+	return costs
+}
+
+// costOfMisplacing is that of an operand none of whose parts lies where it should.
+func (s *solver) costOfMisplacing(q *request) (cost int32) {
+	for k := range q.size {
+		if q.read != noPart {
+			cost += s.costOfMoving(s.reading(q.operand, k))
+		}
+		if q.write != noPart && s.planner.of(q.write+part(k)) != nowhere {
+			cost += offPlanCost
+		}
+	}
+	return cost
+}
+
+// discount lowers the costs of the bases, from first on, at which some part does lie where it should.
+func (s *solver) discount(q *request, costs []int32, first place) {
+	spare := func(r place, k uint8, cost int32) {
+		if i := uint(r - place(k) - first); r != nowhere && i < uint(len(costs)) {
+			costs[i] -= cost
 		}
 	}
 	for k := range q.size {
-		if q.read != noPart {
-			p := s.reading(q.operand, k)
-			costs.costs[0] += s.costOfMoving(p)
-			spare(s.regs.at[p], k, s.costOfMoving(p))
-			if q.write == noPart {
-				spare(s.regs.at[p], k, s.evictionCost(s.regs.at[p]))
+		if q.write != noPart {
+			spare(s.planner.of(q.write+part(k)), k, offPlanCost)
+		}
+		if q.read == noPart {
+			continue
+		}
+		p := s.reading(q.operand, k)
+		own, cost := s.regs.at[p], s.costOfMoving(p)
+		spare(own, k, cost)
+		if q.write == noPart {
+			spare(own, k, s.evictionCost(own))
+		}
+		for i, holder := range s.regs.holder[first+place(k):][:len(costs)] {
+			if r := first + place(k) + place(i); holder == p && r != own && s.shuffle.hasCopy(r, p) {
+				costs[i] -= cost
 			}
 		}
-		if planned := s.planner.of(q.write + part(k)); q.write != noPart && planned != nowhere {
-			costs.costs[0] += moveCost + 1
-			spare(planned, k, moveCost+1)
-		}
 	}
-	costs.sum()
 }
 
 // evictionCost is that of taking a register from the part that would stay in it, if there is one.
