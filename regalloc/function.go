@@ -44,7 +44,7 @@ const (
 type read struct {
 	use
 	part part
-	loc  int32 // in Result.Locs; -1 unless it is best loaded ahead, into any register
+	loc  int32 // in Result.Locs; -1 if a register of its own choice would be of no use to it
 }
 
 // operand is an Operand in parts. Those that are read come first, and a tied result is in one operand with what it is tied to.

@@ -69,20 +69,15 @@ func (h *hazards) find(fn *function) {
 	if !slices.IsSortedFunc(h.sites, byPoint) {
 		slices.SortStableFunc(h.sites, byPoint)
 	}
-	h.sites = append(h.sites, hazardSite{at: math.MaxInt32})
-	// Mostly a part lives between the same two sites as the one before it.
-	next, before, after := 0, reach.Point(-1), h.sites[0].at
-	parts := fn.parts
+	h.sites = append(h.sites, hazardSite{at: math.MaxInt32}) // which ends every search
+	next := 0
 	for _, p := range fn.defs {
-		info := &parts[p]
-		if info.birth <= before || info.birth > after {
+		info := &fn.parts[p]
+		// The walk's order is nearly that of the points, so the search is seldom needed.
+		if h.sites[next].at < info.birth || next > 0 && h.sites[next-1].at >= info.birth {
 			next = h.firstFrom(info.birth, next)
-			before, after = -1, h.sites[next].at
-			if next > 0 {
-				before = h.sites[next-1].at
-			}
 		}
-		if after < info.death && info.group != noPart && info.file != noFile {
+		if h.sites[next].at < info.death && info.group != noPart && info.file != noFile {
 			h.cross(fn, p, next)
 		}
 	}
@@ -107,25 +102,22 @@ func (h *hazards) firstFrom(at reach.Point, guess int) int {
 	return low
 }
 
+// cross looks at the sites where p is live, which start with the one given.
 func (h *hazards) cross(fn *function, p part, next int) {
-	info, avoided := &fn.parts[p], set(nil)
+	info := &fn.parts[p]
 	for _, live := range fn.intervals(p) {
 		if h.sites[next].at < live.From {
 			next = h.firstFrom(live.From, next)
 		}
 		for end := next + maxHazards; next < end && h.sites[next].at < live.To; next++ {
-			site := &h.sites[next]
-			if site.files>>uint8(info.file)&1 == 0 || site.clobber == nil && fn.parts[site.owner].group == info.group ||
-				site.clobber != nil && (site.at == info.birth || site.at+1 == live.To) {
-				continue
-			}
-			if avoided == nil {
-				avoided = h.of(fn, info.group)
-			}
-			if site.clobber == nil {
-				avoided.add(site.reg)
-			} else {
-				avoided.addAll(site.clobber.spoils(info.bytes))
+			switch site := &h.sites[next]; {
+			case site.files>>uint8(info.file)&1 == 0:
+			case site.clobber == nil:
+				if fn.parts[site.owner].group != info.group {
+					h.of(fn, info.group).add(site.reg)
+				}
+			case site.at > info.birth && site.at+1 < live.To:
+				h.of(fn, info.group).addAll(site.clobber.spoils(info.bytes))
 			}
 		}
 	}

@@ -106,9 +106,10 @@ func (j *joiner) doubtful(holders *[64]part, among uint64) (doubtful uint64) {
 	parts, at, wanted := j.parts, j.blocks[j.block].point, min(j.now+1, j.round)
 	for ; among != 0; among &= among - 1 {
 		info := &parts[holders[bits.TrailingZeros64(among)&63]]
-		if !(info.isSurelyLive(at) && at > info.birth || info.kind == Remade && info.lastUse >= wanted) {
-			doubtful |= among & -among
+		if info.isSurelyLive(at) && at > info.birth || info.kind == Remade && info.lastUse >= wanted {
+			continue
 		}
+		doubtful |= among & -among
 	}
 	return doubtful
 }

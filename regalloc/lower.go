@@ -6,7 +6,7 @@ import (
 	"github.com/coalesce/coalesce/reach"
 )
 
-// lowerer goes once through the code. It checks it, lowers its operands, and notes definitions and uses.
+// lowerer goes once through the code. It checks it, lowers its operands, and notes definitions, reads and hazards.
 type lowerer struct {
 	*function
 	block      Block
@@ -172,7 +172,7 @@ func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
 			}
 			out.result, out.resultAt = p, at
 			continue
-		case info.lastUse >= l.start || info.defined < 0:
+		case info.lastUse >= l.start || info.defined < 0: // this block has seen it already, or it is remade
 		case l.isAvailable(info) && l.parts[info.alias].kind != Undefined:
 			p = info.alias
 			info = &l.parts[p]
@@ -225,7 +225,7 @@ func (l *lowerer) lowerOperands(index int) error {
 			if info.is(l.foreign) {
 				continue
 			}
-			if o.Constraint != AnyReg || writes && !l.declare(o.Value) || !writes && (info.kind == Undefined || !l.isAvailable(info)) {
+			if writes || o.Constraint != AnyReg || info.kind == Undefined || !l.isAvailable(info) {
 				if err := l.checkOperand(index, i); err != nil {
 					return err
 				}
@@ -234,14 +234,7 @@ func (l *lowerer) lowerOperands(index int) error {
 			if o.Constraint == Tied {
 				out = findRead(l.operands[start:], first+int32(o.Tie))
 			} else {
-				out = scratch.Push(&l.operands)
-				out.shape, out.size, out.constraint = f.Values[o.Value].Class, info.size, o.Constraint
-			}
-			switch o.Constraint {
-			case InClass:
-				out.shape = o.Class
-			case Fixed:
-				out.fixed = l.layout.placeOf(o.Reg)
+				out = l.addOperand(o, info.size)
 			}
 			if writes {
 				out.write, out.writeAt, out.earlyWrite = info.alias, first+int32(i), !o.IsLate
@@ -251,6 +244,18 @@ func (l *lowerer) lowerOperands(index int) error {
 		}
 	}
 	return nil
+}
+
+func (l *lowerer) addOperand(o *Operand, size uint8) *operand {
+	out := scratch.Push(&l.operands)
+	out.shape, out.size, out.constraint = l.f.Values[o.Value].Class, size, o.Constraint
+	switch o.Constraint {
+	case InClass:
+		out.shape = o.Class
+	case Fixed:
+		out.fixed = l.layout.placeOf(o.Reg)
+	}
+	return out
 }
 
 func findRead(operands []operand, at int32) *operand {

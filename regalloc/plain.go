@@ -1,14 +1,9 @@
 package regalloc
 
-import (
-	"cmp"
+import "github.com/coalesce/coalesce/internal/scratch"
 
-	"github.com/coalesce/coalesce/internal/scratch"
-)
-
-// This file places the instructions that need no solver, as nearly all do: their operands are where they can be read, or
-// need only be loaded one after the other. It gives up, with nothing to undo, if a part would have to move or there is no room.
-
+// placePlain places an instruction whose operands are in registers or need only be loaded, one after the other.
+// It leaves it to the solver, with nothing to undo, if a part would have to move or there is no room.
 func (w *walker) placePlain(in *instr) bool {
 	if w.hasPlan && w.regs.held.has(w.planner.of(in.result)) && w.isInTheWay(in.result) {
 		return false
@@ -117,95 +112,4 @@ func (w *walker) acquireForResult(p part) place {
 		w.spiller.evict(w.regs.holder[planned])
 	}
 	return w.acquire(p, w.limits.ofFile(info.file), w.none)
-}
-
-// placeOrderly is placePlain for operands of all kinds.
-func (w *walker) placeOrderly(in *instr) bool {
-	operands := slice(w.operands, in.operands)
-	w.bases = scratch.Sized(w.bases, len(operands))
-	bases, inMemory := w.bases, false
-	for i := range operands {
-		o, base := &operands[i], nowhere
-		switch {
-		case o.shape == Memory:
-			inMemory = true
-		case o.constraint == Optional:
-		case o.read != noPart:
-			base = w.findInPlace(o)
-			if base == nowhere || o.write != noPart && !w.canWrite(o, base) {
-				return false
-			}
-		case o.constraint == AnyReg && w.layout.shapes[o.shape].plain:
-			if w.isInTheWay(o.write) {
-				return false
-			}
-		default:
-			base = cmp.Or(o.fixed, w.planner.of(o.write))
-			if !w.canWrite(o, base) {
-				return false
-			}
-		}
-		bases[i] = base
-	}
-	if inMemory {
-		w.placeInMemory(operands)
-	}
-	for i := range operands {
-		if o := &operands[i]; o.constraint == Optional {
-			w.readOptional(o)
-		} else if o.read != noPart && bases[i] != nowhere {
-			w.noteRead(o, bases[i])
-		}
-	}
-	w.releaseDying(in.reads)
-	for i := range operands {
-		switch o := &operands[i]; {
-		case o.write == noPart || o.shape == Memory:
-		case bases[i] != nowhere:
-			w.noteWrite(o, bases[i])
-		default:
-			w.trace.locate(o.writeAt, w.writeAnywhere(o.write))
-		}
-	}
-	return true
-}
-
-// findInPlace returns where an operand can be read with no move, or nowhere.
-func (w *walker) findInPlace(o *operand) place {
-	first := w.reading(o, 0)
-	base := w.regs.at[first]
-	switch {
-	case o.constraint == Fixed:
-		if base != o.fixed || o.size > 1 || w.parts[first].defined < 0 || !w.limits.usable.has(base) {
-			return nowhere
-		}
-	case w.limits.starts[o.shape].has(base):
-	case o.size == 1 && o.write == noPart && o.constraint != RegOrSlot:
-		return w.load(first, o.shape)
-	default:
-		return nowhere
-	}
-	for k := uint8(1); k < o.size; k++ {
-		if w.regs.at[w.reading(o, k)] != base+place(k) {
-			return nowhere
-		}
-	}
-	return base
-}
-
-// canWrite reports whether the registers from base on suit a result, are as planned, and are free once the operands have been read.
-func (w *walker) canWrite(o *operand, base place) bool {
-	if o.constraint != Fixed && (!w.limits.starts[o.shape].has(base) || w.goesDirect(o.write, o.shape)) {
-		return false
-	}
-	for k := range o.size {
-		r := base + place(k)
-		if planned := w.planner.of(o.write + part(k)); planned != r && (planned != nowhere || o.size > 1) || !w.limits.usable.has(r) {
-			return false
-		}
-		if w.regs.held.has(r) && (w.parts[w.regs.holder[r]].defined < 0 || w.survives(w.regs.holder[r])) {
-			return false
-		}
-	}
-	return true
 }

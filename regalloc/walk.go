@@ -31,10 +31,10 @@ type walker struct {
 	read       set         // by it
 	free, safe set
 	none       set
-	hasPlan    bool // some file has one to keep to
-	isStarved  bool // the budget leaves some file no register, which only the solver reckons with
-	bases      []place
-	spelt      []operand
+	hasPlan    bool      // some file has one to keep to
+	isStarved  bool      // the budget leaves some file no register, which only the solver reckons with
+	bases      []place   // by operand of an orderly instruction
+	spelt      []operand // of a plain one
 }
 
 func (w *walker) walkBlocks(s *side) error {
