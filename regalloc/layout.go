@@ -194,20 +194,6 @@ func (f *fileLayout) best(among set) place {
 	return among.first()
 }
 
-// preferred yields some of the file's registers, the best first.
-func (f *fileLayout) preferred(among set) func(func(place) bool) {
-	return func(yield func(place) bool) {
-		if f.order == nil {
-			among.all(yield)
-		}
-		for _, r := range f.order {
-			if among.has(r) && !yield(r) {
-				return
-			}
-		}
-	}
-}
-
 func (l *layout) placeOf(reg Loc) place {
 	return l.files[reg.File()].at(reg.Number()) + place(reg&upperBit)
 }

@@ -3,6 +3,7 @@ package regalloc_test
 import (
 	"context"
 	"flag"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -68,6 +69,50 @@ func TestRandomBudgets(t *testing.T) {
 		}
 	}
 	require.Greater(t, met, *randomCount/8)
+}
+
+// Each function gets one random change, which mostly makes it invalid. It must be refused by name, or else allocated rightly.
+func TestRandomMistakes(t *testing.T) {
+	var c regalloc.Context
+	refused := uint64(0)
+	for seed := *firstSeed; seed < *firstSeed+*randomCount; seed++ {
+		f := machgen.Random(seed, machgen.Config{Tuples: seed%2 == 0, Halves: seed%8 == 0, Divergent: seed%3 == 0, Roomy: true, Blocks: 6})
+		makeMistake(f, rand.New(rand.NewPCG(seed, 1)))
+		r, err := c.Allocate(t.Context(), f, regalloc.Options{})
+		if err != nil {
+			require.IsType(t, &regalloc.Error{}, err, "seed %d: %v", seed, err)
+			refused++
+			continue
+		}
+		require.NoError(t, check.Allocation(r), "seed %d", seed)
+	}
+	require.Greater(t, refused, *randomCount/3)
+}
+
+func makeMistake(f *regalloc.Func, r *rand.Rand) {
+	if len(f.Operands) == 0 {
+		return
+	}
+	o, in := &f.Operands[r.IntN(len(f.Operands))], &f.Instrs[r.IntN(len(f.Instrs))]
+	other := regalloc.Value(1 + r.IntN(len(f.Values)-1))
+	switch r.IntN(8) {
+	case 0:
+		o.Value = regalloc.Value(r.IntN(len(f.Values)+3) - 1)
+	case 1:
+		o.Writes, o.IsLate = !o.Writes, !o.Writes
+	case 2:
+		o.Constraint = regalloc.Constraint(r.IntN(7))
+	case 3:
+		in.IsCopy = !in.IsCopy
+	case 4:
+		f.Values[o.Value].Kind = regalloc.ValueKind(r.IntN(5))
+	case 5:
+		if len(f.Lists) > 0 {
+			f.Lists[r.IntN(len(f.Lists))] = other
+		}
+	default:
+		o.Value = other
+	}
 }
 
 func divergent(seed uint64) *regalloc.Func {
