@@ -77,7 +77,7 @@ func (r *funcReader) grow() {
 	blocks, results := len(body.blocks), body.results-len(body.blocks)
 	operands := body.end - body.start - body.instructions - 2*body.results - wholes
 	literals := min(len(r.constants)+len(r.IR.Globals), operands/2)
-	r.b.Grow(results+literals+blocks/2+parts, body.instructions-blocks-len(r.phis)-pointers-wholes+stores/2, operands, blocks)
+	r.b.Grow(results+literals+blocks/2+parts, body.instructions-blocks-len(r.phis)-pointers-loads, operands, blocks)
 	r.b.GrowVariables(0, wholes+2*parts)
 	r.aliases = slices.Grow(r.aliases, loads)
 }

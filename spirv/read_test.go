@@ -192,3 +192,34 @@ void main() { colour = vec4(twice(gl_FragCoord.x)); }`)
 		}
 	}
 }
+
+func TestAnUnreachableBlockPassesWhatIsDefinedAfterIt(t *testing.T) {
+	data := assemble(t, function("", "", `
+OpBranch %work
+%never = OpLabel
+OpBranch %join
+%work = OpLabel
+%sum = OpIAdd %int %a %b
+OpBranch %join
+%join = OpLabel
+%x = OpPhi %int %sum %never %sum %work
+OpReturnValue %x`))
+	require.Equal(t, results(t, data), results(t, roundTrip(t, data, coalesce.ScopePhi)))
+}
+
+func TestAnyByteOrderAndAlignment(t *testing.T) {
+	reversed := func(data []byte) []byte {
+		data = slices.Clone(data)
+		for word := range slices.Chunk(data, 4) {
+			slices.Reverse(word)
+		}
+		return data
+	}
+	data := assemble(t, generate(1, 1))
+	out := write(t, read(t, data, spirv.Options{}), coalesce.Options{})
+	require.Equal(t, reversed(out), write(t, read(t, reversed(data), spirv.Options{}), coalesce.Options{}))
+	unaligned := append([]byte{0}, data...)[1:]
+	require.NoError(t, spirv.Check(unaligned, reversed(out)))
+	require.ErrorContains(t, spirv.Check(data[:8], out[:8]), "the input's 8 bytes")
+	require.ErrorContains(t, spirv.Check(data, out[:8]), "the output's 8 bytes")
+}
