@@ -17,6 +17,8 @@ const (
 	trips = 8 // of a loop
 	// rarity is how often an access is taken to be out of range. No block is taken to be entered less often than least.
 	rarity, least = 1.0 / 32, 1.0 / 8
+	// staying is the share of the lanes that are taken to get past an early return.
+	staying = 7.0 / 8
 	// entryFrequency leaves room for rare blocks.
 	entryFrequency = 256
 )
@@ -48,6 +50,8 @@ func (w *widener) guess(at uniform.Step) {
 	case rejoins || w.Steps[at].Role == uniform.Latch:
 	case plan.Mask == w.Plans[parent].Mask || plan.Branch != nil && w.Shape(w.f.Args(w.f.Terminator(plan.Branch.From))[0]).Kind == uniform.Ordered:
 		o.reached = max(o.reached/2, least)
+	case w.othersHaveEnded(at):
+		o.taken = max(o.taken*staying, least)
 	default:
 		o.taken = max(o.taken/2, least)
 	}

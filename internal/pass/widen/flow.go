@@ -195,6 +195,13 @@ func (w *widener) skipIfEmpty(waiting []uniform.Step) {
 	w.weight = weight
 }
 
+// othersHaveEnded reports whether the lanes that do not run a step have nothing left to do.
+func (w *widener) othersHaveEnded(at uniform.Step) bool {
+	return !slices.ContainsFunc(w.Plans[at].Waiting, func(other uniform.Step) bool {
+		return other != w.Last() && w.f.Code(w.Steps[other].Block)[0].Op != ir.OpRet
+	})
+}
+
 func (w *widener) label(at uniform.Step) string {
 	if place := w.Steps[at]; place.Role == uniform.Body {
 		return w.f.Names[w.f.Blocks[place.Block].Label]

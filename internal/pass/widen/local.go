@@ -1,11 +1,6 @@
 package widen
 
-import (
-	"slices"
-
-	"github.com/coalesce/coalesce/internal/pass/uniform"
-	"github.com/coalesce/coalesce/ir"
-)
+import "github.com/coalesce/coalesce/ir"
 
 // A local is interleaved: it has the lanes of each scalar side by side. A bool takes 32 bits, as a small number does.
 
@@ -92,13 +87,6 @@ func (w *widener) storeLocal(a address, v value) {
 	}
 }
 
-// othersHaveEnded reports whether the lanes that do not run the step at hand have nothing left to do, and so no use for their locals.
-func (w *widener) othersHaveEnded() bool {
-	return !slices.ContainsFunc(w.Plans[w.at].Waiting, func(at uniform.Step) bool {
-		return at != w.Last() && w.f.Code(w.Steps[at].Block)[0].Op != ir.OpRet
-	})
-}
-
 // local does any instruction on a local. No other thread has it, so an atomic load or store is a plain one.
 func (w *widener) local(in *ir.Instr, a address, args []value, t ir.Type) value {
 	switch in.Op {
@@ -106,8 +94,8 @@ func (w *widener) local(in *ir.Instr, a address, args []value, t ir.Type) value 
 		return w.loadLocal(a, t)
 	case ir.OpStore, ir.OpAtomicStore:
 		running := w.mask
-		if w.othersHaveEnded() {
-			w.mask = nil
+		if w.othersHaveEnded(w.at) {
+			w.mask = nil // they have no use for their locals
 		}
 		w.storeLocal(a, args[0])
 		w.mask = running
