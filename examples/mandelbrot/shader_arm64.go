@@ -39,7 +39,7 @@ const (
 	DrawSizeY          = 8
 	DrawSizeZ          = 1
 	DrawWorkgroupBytes = 0
-	DrawStackBytes     = 336
+	DrawStackBytes     = 352
 )
 
 // DrawDispatch runs x by y by z workgroups, spread over goroutines. It needs neither the built-ins nor

@@ -17,9 +17,9 @@ TEXT ·Draw(SB), 0, $80-12
 	MOVWU R0, ret+8(FP)
 	RET
 
-TEXT ·DrawDispatchRange(SB), 0, $336-44
+TEXT ·DrawDispatchRange(SB), 0, $352-44
 	NO_LOCAL_POINTERS
-	ADD $336, RSP, R20
+	ADD $352, RSP, R20
 	MOVD invocation+0(FP), R16
 	MOVBU (R16), R16
 	MOVD invocation+0(FP), R0
@@ -75,8 +75,8 @@ start:
 	WORD $0x6b0f01df // cmp w14, w15
 	WORD $0x1a9f37ee // cset w14, hs // $16 in x14
 // L0_4: // $16 in x14
+	WORD $0x3400008e // cbz w14, L0_5
 	WORD $0x52800000 // mov w0, #0
-	WORD $0x3400006e // cbz w14, L0_5
 	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
 // L0_5:
@@ -100,15 +100,15 @@ start:
 	WORD $0x5280000b // mov w11, #0 // %i in x11
 	WORD $0x52809e6e // mov w14, #1267
 	WORD $0x72a7e6ae // movk w14, #0x3f35, lsl #16
-	WORD $0x1c001550 // ldr s16, L0_c0
+	WORD $0x1c001570 // ldr s16, L0_c0
 	WORD $0x1e3e1017 // fmov s23, #-1.0
 	WORD $0x1e2e1018 // fmov s24, #1.0
-	WORD $0x1c001519 // ldr s25, L0_c1
-	WORD $0x1c00151a // ldr s26, L0_c2
-	WORD $0x1c00151b // ldr s27, L0_c3
-	WORD $0x1c00151c // ldr s28, L0_c4
-	WORD $0x1c00151d // ldr s29, L0_c5
-	WORD $0x1c00151e // ldr s30, L0_c6
+	WORD $0x1c001539 // ldr s25, L0_c1
+	WORD $0x1c00153a // ldr s26, L0_c2
+	WORD $0x1c00153b // ldr s27, L0_c3
+	WORD $0x1c00153c // ldr s28, L0_c4
+	WORD $0x1c00153d // ldr s29, L0_c5
+	WORD $0x1c00153e // ldr s30, L0_c6
 	WORD $0x1400000b // b L0_6
 // L0_29:
 	WORD $0x6f00e411 // movi v17.2d, #0x0 // $120 in v17
@@ -203,7 +203,7 @@ start:
 	WORD $0x1e304e71 // fcsel s17, s19, s16, mi // $99 in v17
 	WORD $0x1e313ab1 // fsub s17, s21, s17 // %escape in v17
 	WORD $0x1e21c231 // fsqrt s17, s17 // $101 in v17
-	WORD $0x1c0009f5 // ldr s21, L0_c7
+	WORD $0x1c000a15 // ldr s21, L0_c7
 	WORD $0x1e350a31 // fmul s17, s17, s21 // $102 in v17
 	WORD $0x4e040631 // dup v17.4s, v17.s[0] // $103 in v17
 	WORD $0x9c0009d0 // ldr q16, L0_c8
@@ -243,7 +243,7 @@ start:
 	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
 	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s // $119 in v17
 	WORD $0x4e30d631 // fadd v17.4s, v17.4s, v16.4s // $120 in v17
-	WORD $0x1c000410 // ldr s16, L0_c0
+	WORD $0x1c000430 // ldr s16, L0_c0
 	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
 	WORD $0xfd400b76 // ldr d22, [x27, #16] // $29 in v22
 	WORD $0x1e3e1017 // fmov s23, #-1.0
@@ -275,6 +275,7 @@ start:
 	WORD $0xf940036b // ldr x11, [x27] // %image in x11
 	WORD $0xb82c5969 // str w9, [x11, w12, uxtw #2]
 // L0_15:
+	WORD $0x52800000 // mov w0, #0
 	WORD $0x9101037b // add x27, x27, #64
 	WORD $0xd65f03c0 // ret
 // L0_c0:
@@ -293,7 +294,6 @@ start:
 	WORD $0x7fc00000
 // L0_c7:
 	WORD $0x3f666666
-	WORD $0x00000000
 // L0_c8:
 	WORD $0x3fb33333
 	WORD $0x40066666
@@ -348,7 +348,8 @@ start:
 // draw_dispatch_range: // %invocation in x0 // %x in x1 // %y in x2 // %z in x3 // %first in x4 // %count in x5
 	WORD $0xa9bf5373 // stp x19, x20, [x27, #-16]!
 	WORD $0xa9bf5b75 // stp x21, x22, [x27, #-16]!
-	WORD $0xf81f0f77 // str x23, [x27, #-16]!
+	WORD $0xa9bf6377 // stp x23, x24, [x27, #-16]!
+	WORD $0xa9bf6b79 // stp x25, x26, [x27, #-16]!
 	WORD $0x6dbf2768 // stp d8, d9, [x27, #-16]!
 	WORD $0x6dbf2f6a // stp d10, d11, [x27, #-16]!
 	WORD $0x6dbf376c // stp d12, d13, [x27, #-16]!
@@ -358,157 +359,181 @@ start:
 	WORD $0xf9401807 // ldr x7, [x0, #48] // $7 in x7
 	WORD $0xf10050df // cmp x6, #20
 	WORD $0xfa4428e0 // ccmp x7, #4, #0, hs
-	WORD $0x54000162 // b.hs L2_2
-	WORD $0x52800040 // mov w0, #2
-	WORD $0x9103437b // add x27, x27, #208
-	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
-	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
-	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
-	WORD $0x6cc12768 // ldp d8, d9, [x27], #16
-	WORD $0xf8410777 // ldr x23, [x27], #16
-	WORD $0xa8c15b75 // ldp x21, x22, [x27], #16
-	WORD $0xa8c15373 // ldp x19, x20, [x27], #16
-	WORD $0xd65f03c0 // ret
-// L2_2:
+	WORD $0x54003483 // b.lo L2_1
 	WORD $0xd342fce6 // lsr x6, x7, #2 // $10 in x6
 	WORD $0x12b00007 // mov w7, #0x7fffffff
 	WORD $0xeb0700df // cmp x6, x7
 	WORD $0x9a8730c6 // csel x6, x6, x7, lo // $12 in x6
 	WORD $0xf9400807 // ldr x7, [x0, #16] // %view in x7
 	WORD $0xf9401400 // ldr x0, [x0, #40] // %image in x0
-	WORD $0xd3407c28 // ubfx x8, x1, #0, #32 // $15 in x8
-	WORD $0x9ac80889 // udiv x9, x4, x8 // $16 in x9
-	WORD $0x9b089124 // msub x4, x9, x8, x4 // $17 in x4
-	WORD $0xd3407c48 // ubfx x8, x2, #0, #32 // $18 in x8
-	WORD $0x9ac8092a // udiv x10, x9, x8 // $19 in x10
-	WORD $0x9b08a548 // msub x8, x10, x8, x9 // $20 in x8
-	WORD $0xd3407c69 // ubfx x9, x3, #0, #32 // $21 in x9
-	WORD $0xb9400ceb // ldr w11, [x7, #12] // $22 in x11
-	WORD $0x4e040d60 // dup v0.4s, w11 // $23 in v0
-	WORD $0x3d800360 // str q0, [x27] // $23 in [sp+0]
-	WORD $0xb94010ec // ldr w12, [x7, #16] // $24 in x12
-	WORD $0x1e230161 // ucvtf s1, w11 // $25 in v1
-	WORD $0x1e230182 // ucvtf s2, w12 // $26 in v2
-	WORD $0x0e822822 // trn1 v2.2s, v1.2s, v2.2s // $27 in v2
+	WORD $0x6b02003f // cmp w1, w2
+	WORD $0x1a823028 // csel w8, w1, w2, lo // $16 in x8
+	WORD $0xd3407c29 // ubfx x9, x1, #0, #32 // $17 in x9
+	WORD $0xd3407c42 // ubfx x2, x2, #0, #32 // $18 in x2
+	WORD $0xd3407c63 // ubfx x3, x3, #0, #32 // $19 in x3
+	WORD $0xb9400cea // ldr w10, [x7, #12] // $20 in x10
+	WORD $0x4e040d40 // dup v0.4s, w10 // $21 in v0
+	WORD $0x3d800360 // str q0, [x27] // $21 in [sp+0]
+	WORD $0xb94010eb // ldr w11, [x7, #16] // $22 in x11
+	WORD $0x1e230141 // ucvtf s1, w10 // $23 in v1
+	WORD $0x1e230162 // ucvtf s2, w11 // $24 in v2
+	WORD $0x0e822822 // trn1 v2.2s, v1.2s, v2.2s // $25 in v2
 	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
 	WORD $0x2e23dc42 // fmul v2.2s, v2.2s, v3.2s // %middle in v2
-	WORD $0xfd4000e4 // ldr d4, [x7] // $29 in v4
-	WORD $0xbd4008e5 // ldr s5, [x7, #8] // $30 in v5
-	WORD $0x4e040446 // dup v6.4s, v2.s[0] // $31 in v6
-	WORD $0x3d800766 // str q6, [x27, #16] // $31 in [sp+16]
-	WORD $0x4e0c0442 // dup v2.4s, v2.s[1] // $32 in v2
-	WORD $0x3d800b62 // str q2, [x27, #32] // $32 in [sp+32]
-	WORD $0x4e0404a5 // dup v5.4s, v5.s[0] // $33 in v5
-	WORD $0x3d800f65 // str q5, [x27, #48] // $33 in [sp+48]
-	WORD $0x4e040421 // dup v1.4s, v1.s[0] // $34 in v1
-	WORD $0x3d801361 // str q1, [x27, #64] // $34 in [sp+64]
-	WORD $0x4e040487 // dup v7.4s, v4.s[0] // $35 in v7
-	WORD $0x3d801767 // str q7, [x27, #80] // $35 in [sp+80]
-	WORD $0x4e0c0484 // dup v4.4s, v4.s[1] // $36 in v4
-	WORD $0x3d801b64 // str q4, [x27, #96] // $36 in [sp+96]
+	WORD $0xfd4000e4 // ldr d4, [x7] // $27 in v4
+	WORD $0xbd4008e5 // ldr s5, [x7, #8] // $28 in v5
+	WORD $0x4e040446 // dup v6.4s, v2.s[0] // $29 in v6
+	WORD $0x3d800766 // str q6, [x27, #16] // $29 in [sp+16]
+	WORD $0x4e0c0442 // dup v2.4s, v2.s[1] // $30 in v2
+	WORD $0x3d800b62 // str q2, [x27, #32] // $30 in [sp+32]
+	WORD $0x4e0404a5 // dup v5.4s, v5.s[0] // $31 in v5
+	WORD $0x3d800f65 // str q5, [x27, #48] // $31 in [sp+48]
+	WORD $0x4e040421 // dup v1.4s, v1.s[0] // $32 in v1
+	WORD $0x3d801361 // str q1, [x27, #64] // $32 in [sp+64]
+	WORD $0x4e040487 // dup v7.4s, v4.s[0] // $33 in v7
+	WORD $0x3d801767 // str q7, [x27, #80] // $33 in [sp+80]
+	WORD $0x4e0c0484 // dup v4.4s, v4.s[1] // $34 in v4
+	WORD $0x3d801b64 // str q4, [x27, #96] // $34 in [sp+96]
 	WORD $0x71000cdf // cmp w6, #3
 	WORD $0x52800067 // mov w7, #3
-	WORD $0x1a8780c7 // csel w7, w6, w7, hi // $38 in x7
-	WORD $0x51000ce7 // sub w7, w7, #3 // $39 in x7
-	WORD $0x7100003f // cmp w1, #0
-	WORD $0x7a401844 // ccmp w2, #0, #4, ne
-	WORD $0xfa491142 // ccmp x10, x9, #2, ne
+	WORD $0x1a8780c7 // csel w7, w6, w7, hi // $36 in x7
+	WORD $0x51000ce7 // sub w7, w7, #3 // $37 in x7
+	WORD $0x35000068 // cbnz w8, L2_3
+	WORD $0x14000010 // b L2_23
+// L2_57:
+	WORD $0x3dc00360 // ldr q0, [x27] // $21 in v0
+// L2_3: // %first in x4 // %count in x5
+	WORD $0x9ac90888 // udiv x8, x4, x9 // $38 in x8
+	WORD $0x9b09910c // msub x12, x8, x9, x4 // $39 in x12
+	WORD $0x9ac2090d // udiv x13, x8, x2 // $40 in x13
+	WORD $0x9b02a1a8 // msub x8, x13, x2, x8 // $41 in x8
+	WORD $0x4b0c002e // sub w14, w1, w12 // $42 in x14
+	WORD $0xeb2e40bf // cmp x5, w14, uxtw
+	WORD $0x9a8e30ae // csel x14, x5, x14, lo // $44 in x14
+	WORD $0x0b0c01cf // add w15, w14, w12 // $45 in x15
+	WORD $0xeb0301bf // cmp x13, x3
 	WORD $0xfa4038a4 // ccmp x5, #0, #4, lo
-	WORD $0x540002a1 // b.ne L2_3
-// L2_32:
+	WORD $0x8b0401c4 // add x4, x14, x4 // $4 in x4
+	WORD $0xcb0e00a5 // sub x5, x5, x14 // $5 in x5
+	WORD $0x531d7108 // lsl w8, w8, #3 // $48 in x8
+	WORD $0x54000201 // b.ne L2_4
+// L2_23:
 	WORD $0x52800000 // mov w0, #0
 	WORD $0x9103437b // add x27, x27, #208
 	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
 	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
 	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
 	WORD $0x6cc12768 // ldp d8, d9, [x27], #16
-	WORD $0xf8410777 // ldr x23, [x27], #16
+	WORD $0xa8c16b79 // ldp x25, x26, [x27], #16
+	WORD $0xa8c16377 // ldp x23, x24, [x27], #16
 	WORD $0xa8c15b75 // ldp x21, x22, [x27], #16
 	WORD $0xa8c15373 // ldp x19, x20, [x27], #16
 	WORD $0xd65f03c0 // ret
-// L2_31:
-	WORD $0x11000508 // add w8, w8, #1 // $261 in x8
-	WORD $0x6b02011f // cmp w8, w2
-	WORD $0x1a9f17e4 // cset w4, eq // $263 in x4
-	WORD $0x1a8803e8 // csel w8, wzr, w8, eq // $20 in x8
-	WORD $0x0b0a008a // add w10, w4, w10 // $19 in x10
-	WORD $0xf10000bf // cmp x5, #0
-	WORD $0x7a431142 // ccmp w10, w3, #2, ne
-	WORD $0x54fffde2 // b.hs L2_32
-	WORD $0x52800004 // mov w4, #0 // $17 in x4
-	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
-// L2_3: // $17 in x4 // $20 in x8 // $19 in x10 // $5 in x5
-	WORD $0x4b040029 // sub w9, w1, w4 // $44 in x9
-	WORD $0xeb2940bf // cmp x5, w9, uxtw
-	WORD $0x9a8930a9 // csel x9, x5, x9, lo // $46 in x9
-	WORD $0x0b04012d // add w13, w9, w4 // $47 in x13
-	WORD $0xcb0900a5 // sub x5, x5, x9 // $5 in x5
-	WORD $0x531d7109 // lsl w9, w8, #3 // $48 in x9
-	WORD $0x14000005 // b L2_4
-// L2_30:
-	WORD $0x11000484 // add w4, w4, #1 // $17 in x4
-	WORD $0x6b0d009f // cmp w4, w13
-	WORD $0x54fffda2 // b.hs L2_31
-	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
-// L2_4: // $17 in x4
-	WORD $0x531d708e // lsl w14, w4, #3 // $49 in x14
-	WORD $0x5280000f // mov w15, #0 // %invocation in x15
-	WORD $0x9c002be9 // ldr q9, L2_c0
-	WORD $0x9c002c4a // ldr q10, L2_c1
-	WORD $0x9c002cab // ldr q11, L2_c2
-	WORD $0x9c002d0c // ldr q12, L2_c3
-	WORD $0x9c002d6e // ldr q14, L2_c4
-	WORD $0x9c002dd0 // ldr q16, L2_c5
-	WORD $0x9c002e31 // ldr q17, L2_c6
+// L2_22:
+	WORD $0x1100058c // add w12, w12, #1 // $39 in x12
+	WORD $0x6b0f019f // cmp w12, w15
+	WORD $0x54fffc82 // b.hs L2_57
+	WORD $0x3dc00360 // ldr q0, [x27] // $21 in v0
+// L2_4: // $39 in x12
+	WORD $0x531d718d // lsl w13, w12, #3 // $49 in x13
+	WORD $0x5280000e // mov w14, #0 // %invocation in x14
+	WORD $0x9c002cc9 // ldr q9, L2_c0
+	WORD $0x9c002d2a // ldr q10, L2_c1
+	WORD $0x9c002d8b // ldr q11, L2_c2
+	WORD $0x9c002dec // ldr q12, L2_c3
+	WORD $0x9c002e4e // ldr q14, L2_c4
+	WORD $0x9c002eb0 // ldr q16, L2_c5
+	WORD $0x9c002f11 // ldr q17, L2_c6
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x4f000493 // movi v19.4s, #0x4
-	WORD $0x9c002e54 // ldr q20, L2_c7
+	WORD $0x9c002f34 // ldr q20, L2_c7
 	WORD $0x4f07f615 // fmov v21.4s, #-1.0
 	WORD $0x4f03f616 // fmov v22.4s, #1.0
-	WORD $0x9c002e77 // ldr q23, L2_c8
-	WORD $0x9c002ed8 // ldr q24, L2_c9
-	WORD $0x9c002f39 // ldr q25, L2_c10
-	WORD $0x9c002f9a // ldr q26, L2_c11
-	WORD $0x9c002ffb // ldr q27, L2_c12
-	WORD $0x9c00305c // ldr q28, L2_c13
-	WORD $0x14000007 // b L2_5
-// L2_43:
-	WORD $0x4eb01e00 // mov v0.16b, v16.16b
-// L2_29:
-	WORD $0x110011ef // add w15, w15, #4 // $50 in x15
-	WORD $0x7100f1ff // cmp w15, #60
-	WORD $0x54fffc8c // b.gt L2_30
-	WORD $0x4ea01c10 // mov v16.16b, v0.16b
-	WORD $0x3dc00360 // ldr q0, [x27] // $23 in v0
-// L2_5: // %invocation in x15
-	WORD $0x53037df3 // lsr w19, w15, #3 // $51 in x19
-	WORD $0x4b130df4 // sub w20, w15, w19, lsl #3 // $52 in x20
-	WORD $0x0b0e0294 // add w20, w20, w14 // $53 in x20
-	WORD $0x0b090273 // add w19, w19, w9 // $54 in x19
+	WORD $0x9c002f57 // ldr q23, L2_c8
+	WORD $0x9c002fb8 // ldr q24, L2_c9
+	WORD $0x9c003019 // ldr q25, L2_c10
+	WORD $0x9c00307a // ldr q26, L2_c11
+	WORD $0x9c0030db // ldr q27, L2_c12
+	WORD $0x9c00313c // ldr q28, L2_c13
+	WORD $0x6f03d7fd // mvni v29.4s, #0x7f, msl #16
+	WORD $0x1400002d // b L2_5
+// L2_18:
+	WORD $0x1b0a5276 // madd w22, w19, w10, w20 // $213 in x22
+	WORD $0x3dc03368 // ldr q8, [x27, #192] // %colour.2 in v8
+	WORD $0x4e28c508 // fmaxnm v8.4s, v8.4s, v8.4s // $214 in v8
+	WORD $0x4e32c508 // fmaxnm v8.4s, v8.4s, v18.4s // $215 in v8
+	WORD $0x3dc02f6f // ldr q15, [x27, #176] // %colour.1 in v15
+	WORD $0x4e2fc5ef // fmaxnm v15.4s, v15.4s, v15.4s // $216 in v15
+	WORD $0x4e32c5ef // fmaxnm v15.4s, v15.4s, v18.4s // $217 in v15
+	WORD $0x3dc02b70 // ldr q16, [x27, #160] // %colour in v16
+	WORD $0x4e30c610 // fmaxnm v16.4s, v16.4s, v16.4s // $218 in v16
+	WORD $0x4e32c610 // fmaxnm v16.4s, v16.4s, v18.4s // $219 in v16
+	WORD $0x4eb6c508 // fminnm v8.4s, v8.4s, v22.4s // $220 in v8
+	WORD $0x4eb6c5ef // fminnm v15.4s, v15.4s, v22.4s // $221 in v15
+	WORD $0x4eb6c610 // fminnm v16.4s, v16.4s, v22.4s // $222 in v16
+	WORD $0x9c002fad // ldr q13, L2_c14
+	WORD $0x6e2ddd08 // fmul v8.4s, v8.4s, v13.4s // $223 in v8
+	WORD $0x6e2dddef // fmul v15.4s, v15.4s, v13.4s // $224 in v15
+	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s // $225 in v16
+	WORD $0x4e218908 // frintn v8.4s, v8.4s // $226 in v8
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $227 in v15
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $228 in v16
+	WORD $0x4ea1b908 // fcvtzs v8.4s, v8.4s // $229 in v8
+	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s // $230 in v15
+	WORD $0x4ea1ba10 // fcvtzs v16.4s, v16.4s // $231 in v16
+	WORD $0x4f2855ef // shl v15.4s, v15.4s, #8 // $232 in v15
+	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b // $233 in v8
+	WORD $0x4f30560f // shl v15.4s, v16.4s, #16 // $234 in v15
+	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b // $235 in v8
+	WORD $0x6f04e50f // movi v15.2d, #0xff000000ff000000
+	WORD $0x4eaf1d08 // orr v8.16b, v8.16b, v15.16b // $236 in v8
+	WORD $0x6b0702df // cmp w22, w7
+	WORD $0x1a9f27f3 // cset w19, lo // $238 in x19
+	WORD $0x6eb1a800 // uminv s0, v0.4s // $239 in v0
+	WORD $0x0e043c14 // umov w20, v0.s[0] // $240 in x20
+	WORD $0x12000294 // and w20, w20, #0x1 // $241 in x20
+	WORD $0x0a140273 // and w19, w19, w20 // $242 in x19
+	WORD $0x34002133 // cbz w19, L2_20
+	WORD $0x8b364810 // add x16, x0, w22, uxtw #2
+	WORD $0x3d800208 // str q8, [x16]
+	WORD $0x9c002808 // ldr q8, L2_c5
+// L2_21:
+	WORD $0x110011ce // add w14, w14, #4 // $50 in x14
+	WORD $0x7100f1df // cmp w14, #60
+	WORD $0x54fff7ac // b.gt L2_22
+	WORD $0x3dc00360 // ldr q0, [x27] // $21 in v0
+	WORD $0x4ea81d10 // mov v16.16b, v8.16b
+// L2_5: // %invocation in x14
+	WORD $0x53037dd3 // lsr w19, w14, #3 // $51 in x19
+	WORD $0x4b130dd4 // sub w20, w14, w19, lsl #3 // $52 in x20
+	WORD $0x0b0d0294 // add w20, w20, w13 // $53 in x20
+	WORD $0x0b080273 // add w19, w19, w8 // $54 in x19
 	WORD $0x4e040e8f // dup v15.4s, w20 // $55 in v15
-	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s // %at in v15
-	WORD $0x4e040e6d // dup v13.4s, w19 // %at.1 in v13
-	WORD $0x6ea03de8 // cmhs v8.4s, v15.4s, v0.4s // $58 in v8
-	WORD $0x6b0b029f // cmp w20, w11
+	WORD $0x4eb085ef // add v15.4s, v15.4s, v16.4s // $56 in v15
+	WORD $0x6ea03ded // cmhs v13.4s, v15.4s, v0.4s // $57 in v13
+	WORD $0x6b0a029f // cmp w20, w10
 	WORD $0x540000c2 // b.hs L2_7
-	WORD $0x6b0c027f // cmp w19, w12
+	WORD $0x6b0b027f // cmp w19, w11
+	WORD $0x6eaf3400 // cmhi v0.4s, v0.4s, v15.4s // $60 in v0
 	WORD $0x5a9f33f5 // csetm w21, hs // $61 in x21
-	WORD $0x4e040ebd // dup v29.4s, w21 // $62 in v29
-	WORD $0x6eaf3400 // cmhi v0.4s, v0.4s, v15.4s // $63 in v0
-	WORD $0x6ea01fa8 // bit v8.16b, v29.16b, v0.16b // $58 in v8
-// L2_7: // $58 in v8
-	WORD $0x6e205900 // not v0.16b, v8.16b // $64 in v0
-	WORD $0x6eb0a81d // umaxv s29, v0.4s // $65 in v29
-	WORD $0x0e043fb5 // umov w21, v29.s[0] // $66 in x21
-	WORD $0x3607fd15 // tbz w21, #0, L2_43
-	WORD $0xad038368 // stp q8, q0, [x27, #112] // $64 in [sp+128] // $58 in [sp+112]
-	WORD $0x6e21d9ef // ucvtf v15.4s, v15.4s // $67 in v15
-	WORD $0x6e21d9ad // ucvtf v13.4s, v13.4s // $68 in v13
-	WORD $0xad04cb6d // stp q13, q18, [x27, #144] // $68 in [sp+144] // %colour in [sp+160]
+	WORD $0x4e040ea8 // dup v8.4s, w21 // $62 in v8
+	WORD $0x6ea01d0d // bit v13.16b, v8.16b, v0.16b // $57 in v13
+// L2_7: // $57 in v13
+	WORD $0x6e2059a0 // not v0.16b, v13.16b // $63 in v0
+	WORD $0x6eb0a808 // umaxv s8, v0.4s // $64 in v8
+	WORD $0x0e043d15 // umov w21, v8.s[0] // $65 in x21
+	WORD $0x36000135 // tbz w21, #0, L2_35
+	WORD $0xad03836d // stp q13, q0, [x27, #112] // $63 in [sp+128] // $57 in [sp+112]
+	WORD $0x6e21d9e8 // ucvtf v8.4s, v15.4s // $66 in v8
+	WORD $0x1e23026f // ucvtf s15, w19 // $67 in v15
+	WORD $0x4e0405ef // dup v15.4s, v15.s[0] // $68 in v15
+	WORD $0xad04cb6f // stp q15, q18, [x27, #144] // $68 in [sp+144] // %colour in [sp+160]
 	WORD $0xad05cb72 // stp q18, q18, [x27, #176] // %colour.1 in [sp+176] // %colour.2 in [sp+192]
 	WORD $0x52800015 // mov w21, #0 // %i in x21
-	WORD $0x6f03d7e8 // mvni v8.4s, #0x7f, msl #16
-	WORD $0x140000b4 // b L2_9
+	WORD $0x140000b6 // b L2_9
+// L2_35:
+	WORD $0x4eb01e08 // mov v8.16b, v16.16b
+	WORD $0x17ffffe0 // b L2_21
 // L2_14:
 	WORD $0x6e671ce0 // bsl v0.16b, v7.16b, v7.16b // $113 in v0
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b // $114 in v4
@@ -521,197 +546,197 @@ start:
 	WORD $0x4e21d842 // scvtf v2.4s, v2.4s // $119 in v2
 	WORD $0x6eb48426 // sub v6.4s, v1.4s, v20.4s // $120 in v6
 	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23 // $121 in v6
-	WORD $0x4f3754cd // shl v13.4s, v6.4s, #23 // $122 in v13
-	WORD $0x6ead842d // sub v13.4s, v1.4s, v13.4s // $123 in v13
-	WORD $0x4e35d5b0 // fadd v16.4s, v13.4s, v21.4s // $124 in v16
-	WORD $0x4e36d5ad // fadd v13.4s, v13.4s, v22.4s // $125 in v13
-	WORD $0x6e2dfe0d // fdiv v13.4s, v16.4s, v13.4s // $126 in v13
-	WORD $0x6e2dddb0 // fmul v16.4s, v13.4s, v13.4s // $127 in v16
-	WORD $0x4eb71efd // mov v29.16b, v23.16b
-	WORD $0x4e30cf1d // fmla v29.4s, v24.4s, v16.4s // $128 in v29
+	WORD $0x4f3754cf // shl v15.4s, v6.4s, #23 // $122 in v15
+	WORD $0x6eaf842f // sub v15.4s, v1.4s, v15.4s // $123 in v15
+	WORD $0x4e35d5ed // fadd v13.4s, v15.4s, v21.4s // $124 in v13
+	WORD $0x4e36d5ef // fadd v15.4s, v15.4s, v22.4s // $125 in v15
+	WORD $0x6e2ffdaf // fdiv v15.4s, v13.4s, v15.4s // $126 in v15
+	WORD $0x6e2fdded // fmul v13.4s, v15.4s, v15.4s // $127 in v13
+	WORD $0x4eb71ef0 // mov v16.16b, v23.16b
+	WORD $0x4e2dcf10 // fmla v16.4s, v24.4s, v13.4s // $128 in v16
 	WORD $0x4eb91f33 // mov v19.16b, v25.16b
-	WORD $0x4e30cfb3 // fmla v19.4s, v29.4s, v16.4s // $129 in v19
-	WORD $0x4eba1f5d // mov v29.16b, v26.16b
-	WORD $0x4e30ce7d // fmla v29.4s, v19.4s, v16.4s // $130 in v29
+	WORD $0x4e2dce13 // fmla v19.4s, v16.4s, v13.4s // $129 in v19
+	WORD $0x4eba1f50 // mov v16.16b, v26.16b
+	WORD $0x4e2dce70 // fmla v16.4s, v19.4s, v13.4s // $130 in v16
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s // $131 in v6
-	WORD $0x4e3dcda6 // fmla v6.4s, v13.4s, v29.4s // $131 in v6
-	WORD $0x6ea1e76d // fcmgt v13.4s, v27.4s, v1.4s // $132 in v13
-	WORD $0x6eed1c26 // bif v6.16b, v1.16b, v13.16b // $133 in v6
-	WORD $0x4ea0e82d // fcmlt v13.4s, v1.4s, #0.0 // $134 in v13
-	WORD $0x6e681f8d // bsl v13.16b, v28.16b, v8.16b // $135 in v13
-	WORD $0x4f044410 // movi v16.4s, #0x80, lsl #16
-	WORD $0x6ea1e601 // fcmgt v1.4s, v16.4s, v1.4s // $136 in v1
-	WORD $0x6e661da1 // bsl v1.16b, v13.16b, v6.16b // $137 in v1
+	WORD $0x4e30cde6 // fmla v6.4s, v15.4s, v16.4s // $131 in v6
+	WORD $0x6ea1e76f // fcmgt v15.4s, v27.4s, v1.4s // $132 in v15
+	WORD $0x6eef1c26 // bif v6.16b, v1.16b, v15.16b // $133 in v6
+	WORD $0x4ea0e82f // fcmlt v15.4s, v1.4s, #0.0 // $134 in v15
+	WORD $0x6e7d1f8f // bsl v15.16b, v28.16b, v29.16b // $135 in v15
+	WORD $0x4f04440d // movi v13.4s, #0x80, lsl #16
+	WORD $0x6ea1e5a1 // fcmgt v1.4s, v13.4s, v1.4s // $136 in v1
+	WORD $0x6e661de1 // bsl v1.16b, v15.16b, v6.16b // $137 in v1
 	WORD $0x6eb48426 // sub v6.4s, v1.4s, v20.4s // $138 in v6
 	WORD $0x4f2904c6 // sshr v6.4s, v6.4s, #23 // $139 in v6
-	WORD $0x4f3754cd // shl v13.4s, v6.4s, #23 // $140 in v13
-	WORD $0x6ead842d // sub v13.4s, v1.4s, v13.4s // $141 in v13
-	WORD $0x4e35d5b3 // fadd v19.4s, v13.4s, v21.4s // $142 in v19
-	WORD $0x4e36d5ad // fadd v13.4s, v13.4s, v22.4s // $143 in v13
-	WORD $0x6e2dfe6d // fdiv v13.4s, v19.4s, v13.4s // $144 in v13
-	WORD $0x6e2dddb3 // fmul v19.4s, v13.4s, v13.4s // $145 in v19
-	WORD $0x4eb71efd // mov v29.16b, v23.16b
-	WORD $0x4e33cf1d // fmla v29.4s, v24.4s, v19.4s // $146 in v29
+	WORD $0x4f3754cf // shl v15.4s, v6.4s, #23 // $140 in v15
+	WORD $0x6eaf842f // sub v15.4s, v1.4s, v15.4s // $141 in v15
+	WORD $0x4e35d5f0 // fadd v16.4s, v15.4s, v21.4s // $142 in v16
+	WORD $0x4e36d5ef // fadd v15.4s, v15.4s, v22.4s // $143 in v15
+	WORD $0x6e2ffe0f // fdiv v15.4s, v16.4s, v15.4s // $144 in v15
+	WORD $0x6e2fddf0 // fmul v16.4s, v15.4s, v15.4s // $145 in v16
+	WORD $0x4eb71ef3 // mov v19.16b, v23.16b
+	WORD $0x4e30cf13 // fmla v19.4s, v24.4s, v16.4s // $146 in v19
 	WORD $0x4eb91f23 // mov v3.16b, v25.16b
-	WORD $0x4e33cfa3 // fmla v3.4s, v29.4s, v19.4s // $147 in v3
-	WORD $0x4eba1f5d // mov v29.16b, v26.16b
-	WORD $0x4e33cc7d // fmla v29.4s, v3.4s, v19.4s // $148 in v29
+	WORD $0x4e30ce63 // fmla v3.4s, v19.4s, v16.4s // $147 in v3
+	WORD $0x4eba1f53 // mov v19.16b, v26.16b
+	WORD $0x4e30cc73 // fmla v19.4s, v3.4s, v16.4s // $148 in v19
 	WORD $0x4e21d8c6 // scvtf v6.4s, v6.4s // $149 in v6
-	WORD $0x4e3dcda6 // fmla v6.4s, v13.4s, v29.4s // $149 in v6
-	WORD $0x6ea1e76d // fcmgt v13.4s, v27.4s, v1.4s // $150 in v13
-	WORD $0x6eed1c26 // bif v6.16b, v1.16b, v13.16b // $151 in v6
-	WORD $0x4ea0e82d // fcmlt v13.4s, v1.4s, #0.0 // $152 in v13
-	WORD $0x6e681f8d // bsl v13.16b, v28.16b, v8.16b // $153 in v13
-	WORD $0x6ea1e601 // fcmgt v1.4s, v16.4s, v1.4s // $154 in v1
-	WORD $0x6e661da1 // bsl v1.16b, v13.16b, v6.16b // $155 in v1
+	WORD $0x4e33cde6 // fmla v6.4s, v15.4s, v19.4s // $149 in v6
+	WORD $0x6ea1e76f // fcmgt v15.4s, v27.4s, v1.4s // $150 in v15
+	WORD $0x6eef1c26 // bif v6.16b, v1.16b, v15.16b // $151 in v6
+	WORD $0x4ea0e82f // fcmlt v15.4s, v1.4s, #0.0 // $152 in v15
+	WORD $0x6e7d1f8f // bsl v15.16b, v28.16b, v29.16b // $153 in v15
+	WORD $0x6ea1e5a1 // fcmgt v1.4s, v13.4s, v1.4s // $154 in v1
+	WORD $0x6e661de1 // bsl v1.16b, v15.16b, v6.16b // $155 in v1
 	WORD $0x4ea1d441 // fsub v1.4s, v2.4s, v1.4s // %escape in v1
 	WORD $0x6ea1f821 // fsqrt v1.4s, v1.4s // $157 in v1
 	WORD $0x6e29dc21 // fmul v1.4s, v1.4s, v9.4s // $158 in v1
 	WORD $0x4e2ad422 // fadd v2.4s, v1.4s, v10.4s // $159 in v2
 	WORD $0x4e2bd426 // fadd v6.4s, v1.4s, v11.4s // $160 in v6
 	WORD $0x4e2cd421 // fadd v1.4s, v1.4s, v12.4s // $161 in v1
-	WORD $0x4f0167ed // movi v13.4s, #0x3f, lsl #24
-	WORD $0x4e2ecc4d // fmla v13.4s, v2.4s, v14.4s // $162 in v13
+	WORD $0x4f0167ef // movi v15.4s, #0x3f, lsl #24
+	WORD $0x4e2ecc4f // fmla v15.4s, v2.4s, v14.4s // $162 in v15
 	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
 	WORD $0x4e2eccc3 // fmla v3.4s, v6.4s, v14.4s // $163 in v3
-	WORD $0x4f0167f3 // movi v19.4s, #0x3f, lsl #24
-	WORD $0x4e2ecc33 // fmla v19.4s, v1.4s, v14.4s // $164 in v19
-	WORD $0x4e2189ad // frintn v13.4s, v13.4s // $165 in v13
+	WORD $0x4f0167f0 // movi v16.4s, #0x3f, lsl #24
+	WORD $0x4e2ecc30 // fmla v16.4s, v1.4s, v14.4s // $164 in v16
+	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $165 in v15
 	WORD $0x4e218863 // frintn v3.4s, v3.4s // $166 in v3
-	WORD $0x4e218a73 // frintn v19.4s, v19.4s // $167 in v19
-	WORD $0x4f0567fd // movi v29.4s, #0xbf, lsl #24
-	WORD $0x4e3dd5b0 // fadd v16.4s, v13.4s, v29.4s // $168 in v16
-	WORD $0x4e3dd468 // fadd v8.4s, v3.4s, v29.4s // $169 in v8
-	WORD $0x4e3dd67d // fadd v29.4s, v19.4s, v29.4s // $170 in v29
+	WORD $0x4e218a10 // frintn v16.4s, v16.4s // $167 in v16
+	WORD $0x4f0567f3 // movi v19.4s, #0xbf, lsl #24
+	WORD $0x4e33d5ed // fadd v13.4s, v15.4s, v19.4s // $168 in v13
+	WORD $0x4e33d47d // fadd v29.4s, v3.4s, v19.4s // $169 in v29
+	WORD $0x4e33d613 // fadd v19.4s, v16.4s, v19.4s // $170 in v19
 	WORD $0x4ea21c4e // mov v14.16b, v2.16b // $159 in v14
-	WORD $0x9c00234c // ldr q12, L2_c14
-	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s // $171 in v14
+	WORD $0x9c001fac // ldr q12, L2_c15
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s // $171 in v14
 	WORD $0x4ea61ccb // mov v11.16b, v6.16b // $160 in v11
-	WORD $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s // $172 in v11
+	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $172 in v11
 	WORD $0x4ea11c2a // mov v10.16b, v1.16b // $161 in v10
-	WORD $0x4e2ccfaa // fmla v10.4s, v29.4s, v12.4s // $173 in v10
-	WORD $0x9c00230c // ldr q12, L2_c15
-	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s // $171 in v14
-	WORD $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s // $172 in v11
-	WORD $0x4e2ccfaa // fmla v10.4s, v29.4s, v12.4s // $173 in v10
-	WORD $0x9c00230c // ldr q12, L2_c16
-	WORD $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s // $171 in v14
-	WORD $0x4e2ccd0b // fmla v11.4s, v8.4s, v12.4s // $172 in v11
-	WORD $0x4e2ccfaa // fmla v10.4s, v29.4s, v12.4s // $173 in v10
-	WORD $0x6e2eddc8 // fmul v8.4s, v14.4s, v14.4s // $174 in v8
-	WORD $0x6e2bdd70 // fmul v16.4s, v11.4s, v11.4s // $175 in v16
+	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $173 in v10
+	WORD $0x9c001f6c // ldr q12, L2_c16
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s // $171 in v14
+	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $172 in v11
+	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $173 in v10
+	WORD $0x9c001f6c // ldr q12, L2_c17
+	WORD $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s // $171 in v14
+	WORD $0x4e2ccfab // fmla v11.4s, v29.4s, v12.4s // $172 in v11
+	WORD $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s // $173 in v10
+	WORD $0x6e2eddcd // fmul v13.4s, v14.4s, v14.4s // $174 in v13
+	WORD $0x6e2bdd73 // fmul v19.4s, v11.4s, v11.4s // $175 in v19
 	WORD $0x6e2add5d // fmul v29.4s, v10.4s, v10.4s // $176 in v29
-	WORD $0x6e28ddcc // fmul v12.4s, v14.4s, v8.4s // $177 in v12
-	WORD $0x6e30dd69 // fmul v9.4s, v11.4s, v16.4s // $178 in v9
+	WORD $0x6e2dddcc // fmul v12.4s, v14.4s, v13.4s // $177 in v12
+	WORD $0x6e33dd69 // fmul v9.4s, v11.4s, v19.4s // $178 in v9
 	WORD $0x6e3ddd5c // fmul v28.4s, v10.4s, v29.4s // $179 in v28
-	WORD $0x9c00225b // ldr q27, L2_c17
-	WORD $0x9c0022ba // ldr q26, L2_c18
-	WORD $0x4e28cf5b // fmla v27.4s, v26.4s, v8.4s // $180 in v27
-	WORD $0x9c0021f9 // ldr q25, L2_c17
-	WORD $0x4e30cf59 // fmla v25.4s, v26.4s, v16.4s // $181 in v25
-	WORD $0x9c0021b7 // ldr q23, L2_c17
+	WORD $0x9c001ebb // ldr q27, L2_c18
+	WORD $0x9c001f1a // ldr q26, L2_c19
+	WORD $0x4e2dcf5b // fmla v27.4s, v26.4s, v13.4s // $180 in v27
+	WORD $0x9c001e59 // ldr q25, L2_c18
+	WORD $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s // $181 in v25
+	WORD $0x9c001e17 // ldr q23, L2_c18
 	WORD $0x4e3dcf57 // fmla v23.4s, v26.4s, v29.4s // $182 in v23
-	WORD $0x9c00227a // ldr q26, L2_c19
-	WORD $0x4e28cf7a // fmla v26.4s, v27.4s, v8.4s // $183 in v26
-	WORD $0x9c00223b // ldr q27, L2_c19
-	WORD $0x4e30cf3b // fmla v27.4s, v25.4s, v16.4s // $184 in v27
-	WORD $0x9c0021f9 // ldr q25, L2_c19
+	WORD $0x9c001eda // ldr q26, L2_c20
+	WORD $0x4e2dcf7a // fmla v26.4s, v27.4s, v13.4s // $183 in v26
+	WORD $0x9c001e9b // ldr q27, L2_c20
+	WORD $0x4e33cf3b // fmla v27.4s, v25.4s, v19.4s // $184 in v27
+	WORD $0x9c001e59 // ldr q25, L2_c20
 	WORD $0x4e3dcef9 // fmla v25.4s, v23.4s, v29.4s // $185 in v25
-	WORD $0x9c002237 // ldr q23, L2_c20
-	WORD $0x4e28cf57 // fmla v23.4s, v26.4s, v8.4s // $186 in v23
-	WORD $0x9c0021e8 // ldr q8, L2_c20
-	WORD $0x4e30cf68 // fmla v8.4s, v27.4s, v16.4s // $187 in v8
-	WORD $0x9c0021b0 // ldr q16, L2_c20
-	WORD $0x4e3dcf30 // fmla v16.4s, v25.4s, v29.4s // $188 in v16
+	WORD $0x9c001e97 // ldr q23, L2_c21
+	WORD $0x4e2dcf57 // fmla v23.4s, v26.4s, v13.4s // $186 in v23
+	WORD $0x9c001e4d // ldr q13, L2_c21
+	WORD $0x4e33cf6d // fmla v13.4s, v27.4s, v19.4s // $187 in v13
+	WORD $0x9c001e13 // ldr q19, L2_c21
+	WORD $0x4e3dcf33 // fmla v19.4s, v25.4s, v29.4s // $188 in v19
 	WORD $0x4e37cd8e // fmla v14.4s, v12.4s, v23.4s // $171 in v14
-	WORD $0x4e28cd2b // fmla v11.4s, v9.4s, v8.4s // $172 in v11
-	WORD $0x4e30cf8a // fmla v10.4s, v28.4s, v16.4s // $173 in v10
-	WORD $0x4e35c5c8 // fmaxnm v8.4s, v14.4s, v21.4s // $189 in v8
-	WORD $0x4e35c569 // fmaxnm v9.4s, v11.4s, v21.4s // $190 in v9
+	WORD $0x4e2dcd2b // fmla v11.4s, v9.4s, v13.4s // $172 in v11
+	WORD $0x4e33cf8a // fmla v10.4s, v28.4s, v19.4s // $173 in v10
+	WORD $0x4e35c5c9 // fmaxnm v9.4s, v14.4s, v21.4s // $189 in v9
+	WORD $0x4e35c56b // fmaxnm v11.4s, v11.4s, v21.4s // $190 in v11
 	WORD $0x4e35c54a // fmaxnm v10.4s, v10.4s, v21.4s // $191 in v10
-	WORD $0x4eb6c508 // fminnm v8.4s, v8.4s, v22.4s // $192 in v8
-	WORD $0x4eb6c529 // fminnm v9.4s, v9.4s, v22.4s // $193 in v9
+	WORD $0x4eb6c529 // fminnm v9.4s, v9.4s, v22.4s // $192 in v9
+	WORD $0x4eb6c56b // fminnm v11.4s, v11.4s, v22.4s // $193 in v11
 	WORD $0x4eb6c54a // fminnm v10.4s, v10.4s, v22.4s // $194 in v10
-	WORD $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s // $192 in v8
-	WORD $0x4e27ccc9 // fmla v9.4s, v6.4s, v7.4s // $193 in v9
+	WORD $0x4e27cc49 // fmla v9.4s, v2.4s, v7.4s // $192 in v9
+	WORD $0x4e27cccb // fmla v11.4s, v6.4s, v7.4s // $193 in v11
 	WORD $0x4e27cc2a // fmla v10.4s, v1.4s, v7.4s // $194 in v10
-	WORD $0x4ea1b9a1 // fcvtzs v1.4s, v13.4s // $195 in v1
+	WORD $0x4ea1b9e1 // fcvtzs v1.4s, v15.4s // $195 in v1
 	WORD $0x4ea1b862 // fcvtzs v2.4s, v3.4s // $196 in v2
-	WORD $0x4ea1ba66 // fcvtzs v6.4s, v19.4s // $197 in v6
+	WORD $0x4ea1ba06 // fcvtzs v6.4s, v16.4s // $197 in v6
 	WORD $0x4f3f5421 // shl v1.4s, v1.4s, #31 // $198 in v1
 	WORD $0x4f3f5442 // shl v2.4s, v2.4s, #31 // $199 in v2
 	WORD $0x4f3f54c6 // shl v6.4s, v6.4s, #31 // $200 in v6
-	WORD $0x6e211d01 // eor v1.16b, v8.16b, v1.16b // $201 in v1
-	WORD $0x6e221d22 // eor v2.16b, v9.16b, v2.16b // $202 in v2
+	WORD $0x6e211d21 // eor v1.16b, v9.16b, v1.16b // $201 in v1
+	WORD $0x6e221d62 // eor v2.16b, v11.16b, v2.16b // $202 in v2
 	WORD $0x6e261d46 // eor v6.16b, v10.16b, v6.16b // $203 in v6
-	WORD $0x4f0167ed // movi v13.4s, #0x3f, lsl #24
-	WORD $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s // $204 in v1
-	WORD $0x6e2ddc42 // fmul v2.4s, v2.4s, v13.4s // $205 in v2
-	WORD $0x6e2ddcc6 // fmul v6.4s, v6.4s, v13.4s // $206 in v6
-	WORD $0x4e2dd421 // fadd v1.4s, v1.4s, v13.4s // $207 in v1
-	WORD $0x4e2dd442 // fadd v2.4s, v2.4s, v13.4s // $208 in v2
-	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s // $209 in v6
+	WORD $0x4f0167ef // movi v15.4s, #0x3f, lsl #24
+	WORD $0x6e2fdc21 // fmul v1.4s, v1.4s, v15.4s // $204 in v1
+	WORD $0x6e2fdc42 // fmul v2.4s, v2.4s, v15.4s // $205 in v2
+	WORD $0x6e2fdcc6 // fmul v6.4s, v6.4s, v15.4s // $206 in v6
+	WORD $0x4e2fd421 // fadd v1.4s, v1.4s, v15.4s // $207 in v1
+	WORD $0x4e2fd442 // fadd v2.4s, v2.4s, v15.4s // $208 in v2
+	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s // $209 in v6
 	WORD $0x6eb21c25 // bit v5.16b, v1.16b, v18.16b // $115 in v5
 	WORD $0x6eb21c44 // bit v4.16b, v2.16b, v18.16b // $114 in v4
 	WORD $0x6eb21cc0 // bit v0.16b, v6.16b, v18.16b // $113 in v0
 	WORD $0x4f0167e3 // movi v3.4s, #0x3f, lsl #24
-	WORD $0x6f03d7e8 // mvni v8.4s, #0x7f, msl #16
-	WORD $0x9c001349 // ldr q9, L2_c0
-	WORD $0x9c0013aa // ldr q10, L2_c1
-	WORD $0x9c00140b // ldr q11, L2_c2
-	WORD $0x9c00146c // ldr q12, L2_c3
-	WORD $0x9c0014ce // ldr q14, L2_c4
+	WORD $0x9c000f49 // ldr q9, L2_c0
+	WORD $0x9c000faa // ldr q10, L2_c1
+	WORD $0x9c00100b // ldr q11, L2_c2
+	WORD $0x9c00106c // ldr q12, L2_c3
+	WORD $0x9c0010ce // ldr q14, L2_c4
 	WORD $0x4f000493 // movi v19.4s, #0x4
-	WORD $0x9c001697 // ldr q23, L2_c8
-	WORD $0x9c001779 // ldr q25, L2_c10
-	WORD $0x9c0017da // ldr q26, L2_c11
-	WORD $0x9c00183b // ldr q27, L2_c12
-	WORD $0x9c00189c // ldr q28, L2_c13
+	WORD $0x9c001297 // ldr q23, L2_c8
+	WORD $0x9c001379 // ldr q25, L2_c10
+	WORD $0x9c0013da // ldr q26, L2_c11
+	WORD $0x9c00143b // ldr q27, L2_c12
+	WORD $0x9c00149c // ldr q28, L2_c13
+	WORD $0x6f03d7fd // mvni v29.4s, #0x7f, msl #16
 // L2_17: // $113 in v0 // $114 in v4 // $115 in v5
 	WORD $0x4f02f601 // fmov v1.4s, #0.25
 	WORD $0x6e21dca2 // fmul v2.4s, v5.4s, v1.4s // $210 in v2
 	WORD $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s // $211 in v4
 	WORD $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s // $212 in v0
-	WORD $0x3dc03370 // ldr q16, [x27, #192] // %colour.2 in v16
-	WORD $0x4e22d610 // fadd v16.4s, v16.4s, v2.4s // %colour.3 in v16
-	WORD $0x3d803370 // str q16, [x27, #192] // %colour.3 in [sp+192]
-	WORD $0x3dc02f72 // ldr q18, [x27, #176] // %colour.1 in v18
-	WORD $0x4e24d652 // fadd v18.4s, v18.4s, v4.4s // %colour.4 in v18
-	WORD $0x3d802f72 // str q18, [x27, #176] // %colour.4 in [sp+176]
-	WORD $0x3dc02b7d // ldr q29, [x27, #160] // %colour in v29
-	WORD $0x4e20d7bd // fadd v29.4s, v29.4s, v0.4s // %colour.5 in v29
-	WORD $0x3d802b7d // str q29, [x27, #160] // %colour.5 in [sp+160]
+	WORD $0x3dc0336d // ldr q13, [x27, #192] // %colour.2 in v13
+	WORD $0x4e22d5ad // fadd v13.4s, v13.4s, v2.4s // %colour.3 in v13
+	WORD $0x3d80336d // str q13, [x27, #192] // %colour.3 in [sp+192]
+	WORD $0x3dc02f70 // ldr q16, [x27, #176] // %colour.1 in v16
+	WORD $0x4e24d610 // fadd v16.4s, v16.4s, v4.4s // %colour.4 in v16
+	WORD $0x3d802f70 // str q16, [x27, #176] // %colour.4 in [sp+176]
+	WORD $0x3dc02b72 // ldr q18, [x27, #160] // %colour in v18
+	WORD $0x4e20d652 // fadd v18.4s, v18.4s, v0.4s // %colour.5 in v18
+	WORD $0x3d802b72 // str q18, [x27, #160] // %colour.5 in [sp+160]
 	WORD $0x110006b5 // add w21, w21, #1 // %i.3 in x21
-	WORD $0x3dc02360 // ldr q0, [x27, #128] // $64 in v0
-	WORD $0x3dc01361 // ldr q1, [x27, #64] // $34 in v1
-	WORD $0x3dc00b62 // ldr q2, [x27, #32] // $32 in v2
-	WORD $0x3dc01b64 // ldr q4, [x27, #96] // $36 in v4
-	WORD $0x3dc00f65 // ldr q5, [x27, #48] // $33 in v5
-	WORD $0x3dc00766 // ldr q6, [x27, #16] // $31 in v6
-	WORD $0x3dc01767 // ldr q7, [x27, #80] // $35 in v7
-	WORD $0x3dc0276d // ldr q13, [x27, #144] // $68 in v13
+	WORD $0x3dc02360 // ldr q0, [x27, #128] // $63 in v0
+	WORD $0x3dc01361 // ldr q1, [x27, #64] // $32 in v1
+	WORD $0x3dc00b62 // ldr q2, [x27, #32] // $30 in v2
+	WORD $0x3dc01b64 // ldr q4, [x27, #96] // $34 in v4
+	WORD $0x3dc00f65 // ldr q5, [x27, #48] // $31 in v5
+	WORD $0x3dc00766 // ldr q6, [x27, #16] // $29 in v6
+	WORD $0x3dc01767 // ldr q7, [x27, #80] // $33 in v7
+	WORD $0x3dc0276f // ldr q15, [x27, #144] // $68 in v15
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 // L2_9: // %colour in [sp+160] // %colour.1 in [sp+176] // %colour.2 in [sp+192] // %i in x21
 	WORD $0x710012bf // cmp w21, #4
-	WORD $0x5400060a // b.ge L2_18
+	WORD $0x54ffe08a // b.ge L2_18
 	WORD $0x120002b6 // and w22, w21, #0x1 // $74 in x22
-	WORD $0x1e2202dd // scvtf s29, w22 // $75 in v29
+	WORD $0x1e2202d0 // scvtf s16, w22 // $75 in v16
 	WORD $0x13017eb6 // asr w22, w21, #1 // $76 in x22
-	WORD $0x1e2202d0 // scvtf s16, w22 // $77 in v16
-	WORD $0x0e902bb0 // trn1 v16.2s, v29.2s, v16.2s // $78 in v16
-	WORD $0x2e23de10 // fmul v16.2s, v16.2s, v3.2s // $79 in v16
-	WORD $0x4e04061d // dup v29.4s, v16.s[0] // $80 in v29
-	WORD $0x4e3dd5fd // fadd v29.4s, v15.4s, v29.4s // $81 in v29
-	WORD $0x4e0c0610 // dup v16.4s, v16.s[1] // $82 in v16
-	WORD $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s // $83 in v16
-	WORD $0x4ea6d7bd // fsub v29.4s, v29.4s, v6.4s // %offset in v29
-	WORD $0x4ea2d610 // fsub v16.4s, v16.4s, v2.4s // %offset.1 in v16
-	WORD $0x6e25dfbd // fmul v29.4s, v29.4s, v5.4s // $86 in v29
-	WORD $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s // $87 in v16
-	WORD $0x6e21ffbd // fdiv v29.4s, v29.4s, v1.4s // $88 in v29
-	WORD $0x6e21fe10 // fdiv v16.4s, v16.4s, v1.4s // $89 in v16
-	WORD $0x4e3dd4fd // fadd v29.4s, v7.4s, v29.4s // %param in v29
-	WORD $0x4e30d490 // fadd v16.4s, v4.4s, v16.4s // %param.1 in v16
+	WORD $0x1e2202cd // scvtf s13, w22 // $77 in v13
+	WORD $0x0e8d2a0d // trn1 v13.2s, v16.2s, v13.2s // $78 in v13
+	WORD $0x2e23ddad // fmul v13.2s, v13.2s, v3.2s // $79 in v13
+	WORD $0x4e0405b0 // dup v16.4s, v13.s[0] // $80 in v16
+	WORD $0x4e30d510 // fadd v16.4s, v8.4s, v16.4s // $81 in v16
+	WORD $0x4e0c05ad // dup v13.4s, v13.s[1] // $82 in v13
+	WORD $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s // $83 in v13
+	WORD $0x4ea6d610 // fsub v16.4s, v16.4s, v6.4s // %offset in v16
+	WORD $0x4ea2d5ad // fsub v13.4s, v13.4s, v2.4s // %offset.1 in v13
+	WORD $0x6e25de10 // fmul v16.4s, v16.4s, v5.4s // $86 in v16
+	WORD $0x6e25ddad // fmul v13.4s, v13.4s, v5.4s // $87 in v13
+	WORD $0x6e21fe10 // fdiv v16.4s, v16.4s, v1.4s // $88 in v16
+	WORD $0x6e21fdad // fdiv v13.4s, v13.4s, v1.4s // $89 in v13
+	WORD $0x4e30d4f0 // fadd v16.4s, v7.4s, v16.4s // %param in v16
+	WORD $0x4e2dd48d // fadd v13.4s, v4.4s, v13.4s // %param.1 in v13
 	WORD $0x52800016 // mov w22, #0 // %i.1 in x22
 	WORD $0x6f00e404 // movi v4.2d, #0x0 // %z in v4
 	WORD $0x6f00e405 // movi v5.2d, #0x0 // %z.1 in v5
@@ -719,107 +744,74 @@ start:
 	WORD $0x14000002 // b L2_11
 // L2_13:
 	WORD $0x110006d6 // add w22, w22, #1 // %i.2 in x22
-// L2_11: // $92 in v1 // $93 in v2 // $94 in v18 // $95 in v0 // %z in v4 // %z.1 in v5 // %i.1 in x22
+// L2_11: // $92 in v1 // $93 in v2 // $94 in v18 // %z in v4 // %z.1 in v5 // %i.1 in x22 // $98 in v0
 	WORD $0x4e040ec6 // dup v6.4s, w22 // $99 in v6
 	WORD $0x6ea01cc2 // bit v2.16b, v6.16b, v0.16b // $93 in v2
 	WORD $0x7104b2df // cmp w22, #300
 	WORD $0x54ffe60a // b.ge L2_14
 	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $101 in v6
-	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $102 in v13
-	WORD $0x4eadd4c6 // fsub v6.4s, v6.4s, v13.4s // $103 in v6
+	WORD $0x6e24dc8f // fmul v15.4s, v4.4s, v4.4s // $102 in v15
+	WORD $0x4eafd4c6 // fsub v6.4s, v6.4s, v15.4s // $103 in v6
 	WORD $0x4e25d4a5 // fadd v5.4s, v5.4s, v5.4s // $104 in v5
 	WORD $0x6e24dca4 // fmul v4.4s, v5.4s, v4.4s // $105 in v4
-	WORD $0x4e3dd4c5 // fadd v5.4s, v6.4s, v29.4s // %z.2 in v5
-	WORD $0x4e30d484 // fadd v4.4s, v4.4s, v16.4s // %z.3 in v4
+	WORD $0x4e30d4c5 // fadd v5.4s, v6.4s, v16.4s // %z.2 in v5
+	WORD $0x4e2dd484 // fadd v4.4s, v4.4s, v13.4s // %z.3 in v4
 	WORD $0x6e25dca6 // fmul v6.4s, v5.4s, v5.4s // $106 in v6
-	WORD $0x6e24dc8d // fmul v13.4s, v4.4s, v4.4s // $107 in v13
-	WORD $0x4e2dd4c6 // fadd v6.4s, v6.4s, v13.4s // $108 in v6
+	WORD $0x6e24dc8f // fmul v15.4s, v4.4s, v4.4s // $107 in v15
+	WORD $0x4e2fd4c6 // fadd v6.4s, v6.4s, v15.4s // $108 in v6
 	WORD $0x6ea01cc1 // bit v1.16b, v6.16b, v0.16b // $92 in v1
 	WORD $0x6eb1e4c6 // fcmgt v6.4s, v6.4s, v17.4s // $109 in v6
-	WORD $0x4e261c0d // and v13.16b, v0.16b, v6.16b // $110 in v13
-	WORD $0x4e661c00 // bic v0.16b, v0.16b, v6.16b // $95 in v0
-	WORD $0x4ead1e52 // orr v18.16b, v18.16b, v13.16b // $94 in v18
+	WORD $0x4e261c06 // and v6.16b, v0.16b, v6.16b // $110 in v6
+	WORD $0x6e261c00 // eor v0.16b, v0.16b, v6.16b // $98 in v0
+	WORD $0x4ea61e52 // orr v18.16b, v18.16b, v6.16b // $94 in v18
 	WORD $0x6eb0a806 // umaxv s6, v0.4s // $111 in v6
 	WORD $0x0e043cd7 // umov w23, v6.s[0] // $112 in x23
 	WORD $0x3707fd57 // tbnz w23, #0, L2_13
 	WORD $0x17ffff20 // b L2_15
-// L2_18:
-	WORD $0x1b0b5276 // madd w22, w19, w11, w20 // $213 in x22
-	WORD $0x3dc0336d // ldr q13, [x27, #192] // %colour.2 in v13
-	WORD $0x4e2dc5ad // fmaxnm v13.4s, v13.4s, v13.4s // $214 in v13
-	WORD $0x4e32c5ad // fmaxnm v13.4s, v13.4s, v18.4s // $215 in v13
-	WORD $0x3dc02f6f // ldr q15, [x27, #176] // %colour.1 in v15
-	WORD $0x4e2fc5ef // fmaxnm v15.4s, v15.4s, v15.4s // $216 in v15
-	WORD $0x4e32c5ef // fmaxnm v15.4s, v15.4s, v18.4s // $217 in v15
-	WORD $0x3dc02b7d // ldr q29, [x27, #160] // %colour in v29
-	WORD $0x4e3dc7bd // fmaxnm v29.4s, v29.4s, v29.4s // $218 in v29
-	WORD $0x4e32c7bd // fmaxnm v29.4s, v29.4s, v18.4s // $219 in v29
-	WORD $0x4eb6c5ad // fminnm v13.4s, v13.4s, v22.4s // $220 in v13
-	WORD $0x4eb6c5ef // fminnm v15.4s, v15.4s, v22.4s // $221 in v15
-	WORD $0x4eb6c7bd // fminnm v29.4s, v29.4s, v22.4s // $222 in v29
-	WORD $0x9c0011d0 // ldr q16, L2_c21
-	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s // $223 in v13
-	WORD $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s // $224 in v15
-	WORD $0x6e30dfbd // fmul v29.4s, v29.4s, v16.4s // $225 in v29
-	WORD $0x4e2189ad // frintn v13.4s, v13.4s // $226 in v13
-	WORD $0x4e2189ef // frintn v15.4s, v15.4s // $227 in v15
-	WORD $0x4e218bbd // frintn v29.4s, v29.4s // $228 in v29
-	WORD $0x4ea1b9ad // fcvtzs v13.4s, v13.4s // $229 in v13
-	WORD $0x4ea1b9ef // fcvtzs v15.4s, v15.4s // $230 in v15
-	WORD $0x4ea1bbbd // fcvtzs v29.4s, v29.4s // $231 in v29
-	WORD $0x4f2855ef // shl v15.4s, v15.4s, #8 // $232 in v15
-	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b // $233 in v13
-	WORD $0x4f3057af // shl v15.4s, v29.4s, #16 // $234 in v15
-	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b // $235 in v13
-	WORD $0x6f04e50f // movi v15.2d, #0xff000000ff000000
-	WORD $0x4eaf1dad // orr v13.16b, v13.16b, v15.16b // $236 in v13
-	WORD $0x8b364813 // add x19, x0, w22, uxtw #2 // $237 in x19
-	WORD $0x6b0702df // cmp w22, w7
-	WORD $0x1a9f27f4 // cset w20, lo // $239 in x20
-	WORD $0x6eb1a800 // uminv s0, v0.4s // $240 in v0
-	WORD $0x0e043c15 // umov w21, v0.s[0] // $241 in x21
-	WORD $0x120002b5 // and w21, w21, #0x1 // $242 in x21
-	WORD $0x0a150294 // and w20, w20, w21 // $243 in x20
-	WORD $0x34000094 // cbz w20, L2_19
-	WORD $0x3d80026d // str q13, [x19]
-	WORD $0x9c0006a0 // ldr q0, L2_c5
-	WORD $0x17fffed5 // b L2_29
-// L2_19:
-	WORD $0x4e040ec0 // dup v0.4s, w22 // $244 in v0
-	WORD $0x9c00065d // ldr q29, L2_c5
-	WORD $0x4ebd8400 // add v0.4s, v0.4s, v29.4s // $245 in v0
-	WORD $0x3dc01f6f // ldr q15, [x27, #112] // $58 in v15
-	WORD $0x6f07e7e8 // movi v8.2d, #0xffffffffffffffff
-	WORD $0x6eaf1d00 // bit v0.16b, v8.16b, v15.16b // $246 in v0
-	WORD $0x0e043c13 // umov w19, v0.s[0] // $247 in x19
-	WORD $0x0e043db4 // umov w20, v13.s[0] // $248 in x20
-	WORD $0x6b06027f // cmp w19, w6
-	WORD $0x54000042 // b.hs L2_21
-	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
-// L2_21:
-	WORD $0x0e0c3c13 // umov w19, v0.s[1] // $250 in x19
-	WORD $0x0e0c3db4 // umov w20, v13.s[1] // $251 in x20
-	WORD $0x6b06027f // cmp w19, w6
-	WORD $0x54000042 // b.hs L2_23
-	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
-// L2_23:
-	WORD $0x0e143c13 // umov w19, v0.s[2] // $253 in x19
-	WORD $0x0e143db4 // umov w20, v13.s[2] // $254 in x20
-	WORD $0x6b06027f // cmp w19, w6
-	WORD $0x54000042 // b.hs L2_25
-	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
-// L2_25:
-	WORD $0x0e1c3c13 // umov w19, v0.s[3] // $256 in x19
-	WORD $0x0e1c3db4 // umov w20, v13.s[3] // $257 in x20
-	WORD $0x6b06027f // cmp w19, w6
-	WORD $0x54000042 // b.hs L2_27
-	WORD $0xb8335814 // str w20, [x0, w19, uxtw #2]
-// L2_27:
-	WORD $0x4ebd1fa0 // mov v0.16b, v29.16b
-	WORD $0x17fffeb9 // b L2_29
-	WORD $0x00000000
-	WORD $0x00000000
-	WORD $0x00000000
+// L2_20:
+	WORD $0x0e043d13 // umov w19, v8.s[0] // $243 in x19
+	WORD $0x0e0c3d14 // umov w20, v8.s[1] // $244 in x20
+	WORD $0x0e143d15 // umov w21, v8.s[2] // $245 in x21
+	WORD $0x0e1c3d17 // umov w23, v8.s[3] // $246 in x23
+	WORD $0x4e040ec0 // dup v0.4s, w22 // $247 in v0
+	WORD $0x9c0006a8 // ldr q8, L2_c5
+	WORD $0x4ea88400 // add v0.4s, v0.4s, v8.4s // $248 in v0
+	WORD $0x3dc01f70 // ldr q16, [x27, #112] // $57 in v16
+	WORD $0x6f07e7ef // movi v15.2d, #0xffffffffffffffff
+	WORD $0x6eb01de0 // bit v0.16b, v15.16b, v16.16b // $249 in v0
+	WORD $0x0e043c16 // umov w22, v0.s[0] // $250 in x22
+	WORD $0x0e0c3c18 // umov w24, v0.s[1] // $251 in x24
+	WORD $0x0e143c19 // umov w25, v0.s[2] // $252 in x25
+	WORD $0x0e1c3c1a // umov w26, v0.s[3] // $253 in x26
+	WORD $0x6b0602df // cmp w22, w6
+	WORD $0x54000042 // b.hs L2_58
+	WORD $0xb8365813 // str w19, [x0, w22, uxtw #2]
+// L2_58:
+	WORD $0x6b06031f // cmp w24, w6
+	WORD $0x54000042 // b.hs L2_59
+	WORD $0xb8385814 // str w20, [x0, w24, uxtw #2]
+// L2_59:
+	WORD $0x6b06033f // cmp w25, w6
+	WORD $0x54000042 // b.hs L2_60
+	WORD $0xb8395815 // str w21, [x0, w25, uxtw #2]
+// L2_60:
+	WORD $0x6b06035f // cmp w26, w6
+	WORD $0x54000042 // b.hs L2_61
+	WORD $0xb83a5817 // str w23, [x0, w26, uxtw #2]
+// L2_61:
+	WORD $0x17fffee1 // b L2_21
+// L2_1:
+	WORD $0x52800040 // mov w0, #2
+	WORD $0x9103437b // add x27, x27, #208
+	WORD $0x6cc13f6e // ldp d14, d15, [x27], #16
+	WORD $0x6cc1376c // ldp d12, d13, [x27], #16
+	WORD $0x6cc12f6a // ldp d10, d11, [x27], #16
+	WORD $0x6cc12768 // ldp d8, d9, [x27], #16
+	WORD $0xa8c16b79 // ldp x25, x26, [x27], #16
+	WORD $0xa8c16377 // ldp x23, x24, [x27], #16
+	WORD $0xa8c15b75 // ldp x21, x22, [x27], #16
+	WORD $0xa8c15373 // ldp x19, x20, [x27], #16
+	WORD $0xd65f03c0 // ret
 // L2_c0:
 	WORD $0x3f666666
 	WORD $0x3f666666
@@ -891,51 +883,51 @@ start:
 	WORD $0x7fc00000
 	WORD $0x7fc00000
 // L2_c14:
-	WORD $0xc0490fdb
-	WORD $0xc0490fdb
-	WORD $0xc0490fdb
-	WORD $0xc0490fdb
+	WORD $0x437f0000
+	WORD $0x437f0000
+	WORD $0x437f0000
+	WORD $0x437f0000
 // L2_c15:
-	WORD $0x33bbbd2e
-	WORD $0x33bbbd2e
-	WORD $0x33bbbd2e
-	WORD $0x33bbbd2e
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
+	WORD $0xc0490fdb
 // L2_c16:
-	WORD $0x27772ced
-	WORD $0x27772ced
-	WORD $0x27772ced
-	WORD $0x27772ced
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
+	WORD $0x33bbbd2e
 // L2_c17:
-	WORD $0xb94fb5cb
-	WORD $0xb94fb5cb
-	WORD $0xb94fb5cb
-	WORD $0xb94fb5cb
+	WORD $0x27772ced
+	WORD $0x27772ced
+	WORD $0x27772ced
+	WORD $0x27772ced
 // L2_c18:
-	WORD $0x362ec8f8
-	WORD $0x362ec8f8
-	WORD $0x362ec8f8
-	WORD $0x362ec8f8
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
+	WORD $0xb94fb5cb
 // L2_c19:
-	WORD $0x3c08875e
-	WORD $0x3c08875e
-	WORD $0x3c08875e
-	WORD $0x3c08875e
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
+	WORD $0x362ec8f8
 // L2_c20:
-	WORD $0xbe2aaaa6
-	WORD $0xbe2aaaa6
-	WORD $0xbe2aaaa6
-	WORD $0xbe2aaaa6
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+	WORD $0x3c08875e
+	WORD $0x3c08875e
 // L2_c21:
-	WORD $0x437f0000
-	WORD $0x437f0000
-	WORD $0x437f0000
-	WORD $0x437f0000
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
+	WORD $0xbe2aaaa6
 
 // draw_dispatch: // %invocation in x0 // %x in x1 // %y in x2 // %z in x3
 	WORD $0xa9bf7b7d // stp x29, x30, [x27, #-16]!
 	WORD $0xd503201f // nop
 	WORD $0x52800004 // mov w4, #0
 	WORD $0x92800005 // mov x5, #-1
-	WORD $0x97fffde0 // bl draw_dispatch_range // $4 in x0
+	WORD $0x97fffde8 // bl draw_dispatch_range // $4 in x0
 	WORD $0xa8c17b7d // ldp x29, x30, [x27], #16
 	WORD $0xd65f03c0 // ret

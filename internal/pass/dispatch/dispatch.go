@@ -216,11 +216,11 @@ func (b *builder) prepare(ctx context.Context, t *pass.Thread, d *Dispatch) (siz
 		return size, d.calling(t.In)
 	}
 	d.Obstacle = obstacle(t.In)
-	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && size > 2
 	if d.Obstacle != "" {
 		return 0, nil
 	}
 	withoutPrivates(&t.Editor)
+	tryWide := d.Subgroups || b.Width == Wide || b.Width == Best && size > 2
 	if !tryWide && !d.Barriers {
 		return size, nil
 	}

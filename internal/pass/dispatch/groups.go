@@ -14,13 +14,13 @@ func (d *Dispatch) overGroups(e *edit.Editor, workgroup func()) {
 	const perRow = 8
 	frequency := e.In.Blocks[ir.Entry].Frequency
 	wide := func(v ir.Value) ir.Value { return e.Op(ir.OpZExt, ir.I64, v) }
-	named := func(t ir.Type, name string) ir.Value { return e.Add(ir.ValueDef{Type: t, Hint: e.Name(name)}) }
+	param := func(name string) ir.Value { return e.Add(ir.ValueDef{Type: ir.I64, Hint: e.Name(name)}) }
 	divide := func(n, by ir.Value) (quotient, remainder ir.Value) {
 		return e.Op(ir.OpUDiv, ir.I64, n, wide(by)), e.Op(ir.OpNarrow, ir.I32, e.Op(ir.OpURem, ir.I64, n, wide(by)))
 	}
 	row, group, done := e.NewBlock(), e.NewBlock(), e.NewBlock()
 
-	first, count := named(ir.I64, "first"), named(ir.I64, "count")
+	first, count := param("first"), param("count")
 	e.Open(e.NewBlock(), append(counts, first, count)...).Frequency = frequency / perRow / 2
 	for axis, name := range []string{"x", "y", "z"} {
 		e.Out.Values[counts[axis]].Hint = e.Name(name)
@@ -32,7 +32,7 @@ func (d *Dispatch) overGroups(e *edit.Editor, workgroup func()) {
 	rowsExist := e.Op(ir.OpNe, ir.Bool, e.Op(ir.OpUMin, ir.I32, counts[0], counts[1]), e.Zero(ir.I32))
 	e.Branch(rowsExist, ir.To(row, first, count), ir.To(done))
 
-	first, count = named(ir.I64, "first"), named(ir.I64, "count")
+	first, count = param("first"), param("count")
 	e.Open(row, first, count).Frequency = frequency / perRow
 	rows, start := divide(first, counts[0])
 	z, y := divide(rows, counts[1])

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/literal"
 	"github.com/coalesce/coalesce/internal/pass/promote"
 	"github.com/coalesce/coalesce/internal/scratch"
@@ -15,17 +16,18 @@ import (
 // promoted variable is no value of the output: it is ^i for places[i].
 type copier struct {
 	*plan
-	b        *ir.Builder
-	flat     ir.Func
-	places   []promote.Place
-	privates map[int32]ir.Value // by global
-	sources  map[int32]source   // by function
-	values   []ir.Value         // the memory of the sources
-	blocks   []ir.Block
-	names    []ir.Name
-	seen     []bool // by block, for the order of a source
-	exits    []exit // a stack
-	args     []ir.Value
+	b         *ir.Builder
+	flat      *ir.Func
+	rebuilder edit.Rebuilder
+	places    []promote.Place
+	privates  map[int32]ir.Value // by global
+	sources   map[int32]source   // by function
+	values    []ir.Value         // the memory of the sources
+	blocks    []ir.Block
+	names     []ir.Name
+	seen      []bool // by block, for the order of a source
+	exits     []exit // a stack
+	args      []ir.Value
 }
 
 // source is a function that is copied. No copy of it lies within another, so all
@@ -61,23 +63,17 @@ func (c *copier) flatten(p *plan, f *ir.Func) (*ir.Func, error) {
 		c.resume(ret)
 		c.b.Ret(ret.result)
 	}
-	return &c.flat, c.b.FinishUnverified()
+	return c.flat, c.b.FinishUnverified()
 }
 
 func (c *copier) begin(p *plan, f *ir.Func) {
-	flat := &c.flat
-	if c.b == nil {
-		*flat = *f.Blank()
-		c.b = ir.NewBuilder(flat)
-	}
-	flat.Module, flat.Index, flat.Name, flat.File, flat.Pos = f.Module, f.Index, f.Name, f.File, f.Pos
-	flat.ParamTypes, flat.Names = nil, make([]string, 0, min(4*len(f.Names), len(f.Names)+32)) // what was made of the function before still shares them
-	c.b.Reset(f.Result, f.ParamTypes...)
+	c.b = c.rebuilder.Begin(f)
+	c.flat = c.b.Func()
 	c.plan = p
 	c.places, c.values, c.blocks, c.names, c.exits = c.places[:0], c.values[:0], c.blocks[:0], c.names[:0], c.exits[:0]
 	c.privates, c.sources = scratch.Emptied(c.privates), scratch.Emptied(c.sources)
 	c.b.Grow(len(f.Values), len(f.Instrs)+min(p.summaries[f.Index].size, largeCallee), len(f.Operands), len(f.Blocks))
-	flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
+	c.flat.Blocks[ir.Entry].Frequency = f.Blocks[ir.Entry].Frequency
 }
 
 func (c *copier) sourceOf(f *ir.Func) source {

@@ -181,6 +181,18 @@ func (w *widener) run(at uniform.Step) {
 	}
 }
 
+// end writes the step at which all lanes have returned.
+func (w *widener) end() {
+	if last := w.steps[w.Last()]; last.continues {
+		w.b.SetBlock(last.block)
+	} else {
+		w.weigh(0)
+		w.b.SetBlock(w.blockOf(w.Last()))
+		w.setFrequency(w.b.Block())
+	}
+	w.b.Ret(ir.None)
+}
+
 // skipIfEmpty goes on with the step at hand only if a lane runs.
 func (w *widener) skipIfEmpty(waiting []uniform.Step) {
 	some, weight := w.newBlock(w.label(w.at)), w.weight

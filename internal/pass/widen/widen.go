@@ -15,6 +15,7 @@ package widen
 import (
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/edit"
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/pass"
 	"github.com/coalesce/coalesce/internal/pass/uniform"
@@ -64,28 +65,22 @@ func (r *Widener) Func(a *uniform.Analysis, size int, target *pass.Target) (Resu
 	for at := range a.Last() {
 		w.run(at)
 	}
-	w.weigh(0)
-	if end := w.steps[a.Last()]; end.continues {
-		w.b.SetBlock(end.block)
-	} else {
-		w.b.SetBlock(w.blockOf(a.Last()))
-		w.setFrequency(w.b.Block())
-	}
-	w.b.Ret(ir.None)
+	w.end()
 	if w.err != nil {
 		return Result{}, w.err
 	}
-	return Result{&w.out, w.ratio()}, w.b.FinishUnverified()
+	return Result{w.out, w.ratio()}, w.b.FinishUnverified()
 }
 
 type widener struct {
 	*uniform.Analysis
-	f      *ir.Func
-	types  *ir.Types
-	target *pass.Target
-	b      *ir.Builder
-	out    ir.Func
-	err    error
+	f         *ir.Func
+	types     *ir.Types
+	target    *pass.Target
+	b         *ir.Builder
+	out       *ir.Func
+	rebuilder edit.Rebuilder
+	err       error
 
 	values   []value   // by value
 	held     []*holder // by value, if it is a parameter or is read after its loop
@@ -106,13 +101,8 @@ type widener struct {
 
 func (w *widener) begin(a *uniform.Analysis, size int, target *pass.Target) {
 	f := a.F
-	if w.b == nil {
-		w.out = *f.Blank()
-		w.b = ir.NewBuilder(&w.out)
-	}
-	w.out.Module, w.out.Index, w.out.Name, w.out.File, w.out.Pos = f.Module, f.Index, f.Name, f.File, f.Pos
-	w.out.ParamTypes, w.out.Names = nil, nil // what was made of the function before still shares them
-	w.b.Reset(f.Result, f.ParamTypes...)
+	w.b = w.rebuilder.Begin(f)
+	w.out = w.b.Func()
 	w.isRead = scratch.Zeroed(w.isRead, len(f.Values))
 	w.Analysis, w.f, w.types, w.target, w.err = a, f, f.Module.Types, target, nil
 	w.values, w.held, w.steps = scratch.Zeroed(w.values, len(f.Values)), scratch.Zeroed(w.held, len(f.Values)), scratch.Zeroed(w.steps, len(a.Steps))
