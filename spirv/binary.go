@@ -61,10 +61,10 @@ func (r *reader) index() {
 	var open size
 	var variables, chains, start int
 	words, ids := r.words, r.ids
-	for at, length := spv.HeaderWords, 0; at < len(words); at += length {
-		op := spv.Op(words[at])
+	for at := spv.HeaderWords; at < len(words); at += int(words[at] >> 16) {
+		op, length := spv.Op(words[at]), int(words[at]>>16)
 		info := op.Info()
-		length, r.at = int(words[at]>>16), at
+		r.at = at
 		if info == nil || length < int(info.Least) || at+length > len(words) {
 			r.failFrame(info, length)
 		}

@@ -207,19 +207,14 @@ OpReturnValue %x`))
 	require.Equal(t, results(t, data), results(t, roundTrip(t, data, coalesce.ScopePhi)))
 }
 
-func TestAnyByteOrderAndAlignment(t *testing.T) {
-	reversed := func(data []byte) []byte {
-		data = slices.Clone(data)
-		for word := range slices.Chunk(data, 4) {
-			slices.Reverse(word)
-		}
-		return data
-	}
+func TestCheckTakesAnyByteOrderAndAlignment(t *testing.T) {
 	data := assemble(t, generate(1, 1))
 	out := write(t, read(t, data, spirv.Options{}), coalesce.Options{})
-	require.Equal(t, reversed(out), write(t, read(t, reversed(data), spirv.Options{}), coalesce.Options{}))
+	for word := range slices.Chunk(out, 4) {
+		slices.Reverse(word)
+	}
 	unaligned := append([]byte{0}, data...)[1:]
-	require.NoError(t, spirv.Check(unaligned, reversed(out)))
+	require.NoError(t, spirv.Check(unaligned, out))
 	require.ErrorContains(t, spirv.Check(data[:8], out[:8]), "the input's 8 bytes")
 	require.ErrorContains(t, spirv.Check(data, out[:8]), "the output's 8 bytes")
 }

@@ -19,29 +19,36 @@ const maxArgumentReach = 128
 //
 // becomes f(x).
 type arguments struct {
-	uses    []uint8  // by value: up to 3
-	instead []uint32 // by value, for such a temporary: the id of the variable to pass
-	unread  []bool   // by value, for a load that only fed one
+	uses []use // by value; empty if the function has no calls
 }
 
-func (a *arguments) isReplaced(v ir.Value) bool { return len(a.instead) > 0 && a.instead[v] != 0 }
+// use is how often a value is read, up to manyUses, or what has become of it.
+type use uint8
 
-func (a *arguments) isUnread(v ir.Value) bool { return len(a.unread) > 0 && a.unread[v] }
+const (
+	manyUses use = 3 + iota
+	replaced     // a temporary, whose new id is that of the variable to pass
+	unread       // a load that only fed one
+)
+
+func (a *arguments) isReplaced(v ir.Value) bool { return len(a.uses) > 0 && a.uses[v] == replaced }
+
+func (a *arguments) isUnread(v ir.Value) bool { return len(a.uses) > 0 && a.uses[v] == unread }
 
 func (w *funcWriter) findArguments() {
 	f, a := w.f, &w.arguments
-	a.instead, a.unread = a.instead[:0], a.unread[:0]
+	a.uses = a.uses[:0]
 	if w.body.locals == 0 || !slices.ContainsFunc(f.Instrs, func(in ir.Instr) bool { return in.Op == ir.OpCall }) {
 		return
 	}
 	if w.parameters.first == nil {
 		w.parameters = findParameterUse(w.IR)
 	}
-	n := len(f.Values)
-	a.uses, a.instead, a.unread = scratch.Zeroed(a.uses, n), scratch.Zeroed(a.instead, n), scratch.Zeroed(a.unread, n)
+	uses := scratch.Zeroed(a.uses, len(f.Values))
 	for _, v := range f.Operands {
-		a.uses[v] = min(a.uses[v]+1, 3)
+		uses[v] = min(uses[v]+1, manyUses)
 	}
+	a.uses = uses
 	for b := range ir.Block(len(f.Blocks)) {
 		code := f.Code(b)
 		for i := range code {
@@ -82,7 +89,7 @@ func (w *funcWriter) replaceArgument(temporary ir.Value, code []ir.Instr) {
 		reg := &w.registers[r]
 		written := slices.ContainsFunc(code[store:len(code)-1], func(in ir.Instr) bool { return w.regOf[in.Result] == r })
 		if !written && reg.pointerType == w.typeOfID(id) && w.plan.Registers[r].Flags == w.ids[id].flags {
-			w.arguments.instead[temporary] = reg.variable
+			w.pass(reg.variable, temporary)
 		}
 		return
 	}
@@ -96,8 +103,16 @@ func (w *funcWriter) replaceArgument(temporary ir.Value, code []ir.Instr) {
 		return
 	}
 	if !slices.ContainsFunc(code[load:], func(in ir.Instr) bool { return w.mayWrite(&in, source) }) {
-		w.arguments.instead[temporary], w.arguments.unread[v] = from, w.arguments.uses[v] == 1
+		w.pass(from, temporary)
+		if w.arguments.uses[v] == 1 {
+			w.arguments.uses[v] = unread
+		}
 	}
+}
+
+// pass puts a variable in the place of a temporary.
+func (w *funcWriter) pass(variable uint32, temporary ir.Value) {
+	w.newIDs[temporary], w.arguments.uses[temporary] = variable, replaced
 }
 
 func (m *Module) typeOfID(id uint32) uint32 { return m.words[m.ids[id].at+1] }

@@ -30,7 +30,7 @@ type funcWriter struct {
 	regOf     []coalesce.Reg    // the plan's, less the loose arrays
 	stays     []bool            // by variable: its declaration is kept
 	loaded    []uint32          // by value: the result of the latest load from its register
-	newIDs    []uint32          // by value: the id of one that has none in the input
+	newIDs    []uint32          // by value: the id of one that has none in the input, or another than there
 	splitsIn  []bool            // by block: it has a copy that splits a live range
 	tables    map[uint32]uint32 // by constant: the variable that holds it
 	finder    spv.IDFinder

@@ -13,7 +13,7 @@ func (w *funcWriter) own(v ir.Value) uint32 {
 	v = w.plan.Origin(v)
 	switch {
 	case w.arguments.isReplaced(v):
-		return w.arguments.instead[v]
+		return w.newIDs[v]
 	case w.arguments.isUnread(v):
 		return 0
 	}
