@@ -20,8 +20,8 @@ type Symbol struct {
 	Offset, Size int    // Size is 0 for a function that the host supplies
 }
 
-// Relocation is a bl or b whose low 26 bits must be set to the distance, in
-// words, to a symbol: R_AARCH64_CALL26 or R_AARCH64_JUMP26.
+// Relocation is a bl whose low 26 bits must be set to the distance, in
+// words, to a symbol: R_AARCH64_CALL26.
 type Relocation struct {
 	Offset int // in the text
 	Symbol int // index in Code.Symbols

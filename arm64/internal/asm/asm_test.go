@@ -204,6 +204,7 @@ func TestRefusesWhatTheMachineLacks(t *testing.T) {
 		{Op: Mov, Size: X, R: [4]Reg{FirstVirtual}},
 		{Op: AndImm, Size: W, Imm: 5},
 		{Op: Ldr, Size: X, Imm: 257},
+		{Op: MovImm, Size: W, R: [4]Reg{ZR}, Imm: 0xf01ff01f},
 		{Op: Jump},
 	} {
 		_, err := (&Program{Funcs: []Func{{Name: "f", Code: []Inst{in}, Labels: 1}}}).Encode()
@@ -239,7 +240,7 @@ func TestCallsAndHostileNames(t *testing.T) {
 	for i, name := range names {
 		p.Funcs = append(p.Funcs, Func{
 			Name: name, Labels: 1, Notes: [][]byte{[]byte(name + "\n.err\r.err */ .err\\")},
-			Code: []Inst{{Op: Comment}, {Op: Label}, {Op: Call, Imm: int64(i)}, {Op: Remark}, {Op: Remark}, {Op: Jump}, {Op: TailCall, Imm: int64(len(names))}},
+			Code: []Inst{{Op: Remark}, {Op: Label}, {Op: Call, Imm: int64(i)}, {Op: Remark}, {Op: Remark}, {Op: Jump}, {Op: Call, Imm: int64(len(names))}},
 		})
 	}
 	p.Funcs = append(p.Funcs, Func{Name: "host"})
@@ -251,7 +252,7 @@ func TestCallsAndHostileNames(t *testing.T) {
 	require.ErrorContains(t, err, `"host"`)
 	text, err := code.Link(map[string]uint64{"host": 0x1122334455667788})
 	require.NoError(t, err)
-	assert.EqualValues(t, 0x14000000|(len(code.Text)-8)/4, binary.LittleEndian.Uint32(text[8:]))
+	assert.EqualValues(t, 0x94000000|(len(code.Text)-8)/4, binary.LittleEndian.Uint32(text[8:]))
 	assert.EqualValues(t, 0x1122334455667788, binary.LittleEndian.Uint64(text[len(text)-8:]))
 
 	p.Funcs[1].Local = true

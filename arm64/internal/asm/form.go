@@ -31,8 +31,8 @@ func init() {
 		f.row = table[op]
 		for _, rest, found := strings.Cut(f.text, "{"); found; _, rest, found = strings.Cut(rest, "{") {
 			role := Read
-			if i := strings.IndexByte("=+!", rest[0]); i >= 0 {
-				role, rest = [...]Role{Written, Read | Written, Written | Early}[i], rest[1:]
+			if i := strings.IndexByte("=+", rest[0]); i >= 0 {
+				role, rest = [...]Role{Written, Read | Written}[i], rest[1:]
 			}
 			allowed := vector
 			switch rest[0] {
@@ -84,22 +84,16 @@ const (
 	intLiteral
 	lanes
 	laneToInt
-	shortLane
-	signedLane
-	replicated
 	vectors
 	shortLanes
 	tinyLanes
-	byteLanes
 	across
 	bitwise
 	floatLanes
 	halves
 	lowHalf
-	highHalf
 	narrowFloats
 	lowFloats
-	highFloats
 	numSizeRules
 )
 
@@ -125,22 +119,16 @@ var sizeBits = [numSizeRules][numSizes]uint32{
 	intLiteral:   {W: ok, X: 1<<30 | ok},
 	lanes:        {B: ok, H: ok, S: ok, D: ok},
 	laneToInt:    {B: ok, H: ok, S: ok, D: full},
-	shortLane:    {B: ok, H: ok},
-	signedLane:   {B: ok, H: ok, S: ok},
-	replicated:   {B8: ok, B16: full, H4: 1<<10 | ok, H8: 1<<10 | full, S2: 2<<10 | ok, S4: 2<<10 | full, D2: 3<<10 | full},
 	vectors:      {B8: ok, B16: full, H4: 1<<22 | ok, H8: 1<<22 | full, S2: 2<<22 | ok, S4: 2<<22 | full, D2: 3<<22 | full},
 	shortLanes:   {B8: ok, B16: full, H4: 1<<22 | ok, H8: 1<<22 | full, S2: 2<<22 | ok, S4: 2<<22 | full},
 	tinyLanes:    {B8: ok, B16: full, H4: 1<<22 | ok, H8: 1<<22 | full},
-	byteLanes:    {B8: ok, B16: full},
 	across:       {B8: ok, B16: full, H4: 1<<22 | ok, H8: 1<<22 | full, S4: 2<<22 | full},
 	bitwise:      {B8: ok, B16: full, H4: ok, H8: full, S2: ok, S4: full, D2: full},
 	floatLanes:   {S2: ok, S4: full, D2: 1<<22 | full},
 	halves:       {B8: ok, B16: full, H4: ok, H8: full, S2: ok, S4: full},
 	lowHalf:      {B8: ok, H4: 1<<22 | ok, S2: 2<<22 | ok},
-	highHalf:     {B16: full, H8: 1<<22 | full, S4: 2<<22 | full},
 	narrowFloats: {H4: ok, H8: full, S2: 1<<22 | ok, S4: 1<<22 | full},
 	lowFloats:    {H4: ok, S2: 1<<22 | ok},
-	highFloats:   {H8: full, S4: 1<<22 | full},
 }
 
 // Takes reports whether op exists in the given size.

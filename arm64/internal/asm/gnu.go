@@ -156,7 +156,7 @@ func (w *listing) body(f *Func) {
 			}
 			w.text = append(w.text, spaces[min(len(w.text)-line, len(spaces)):]...)
 			w.text, start = AppendComment(w.text, f.Notes[in.Imm]), -1
-		case !in.Op.IsCode():
+		case in.Op == Remark:
 			w.text, start = AppendComment(append(w.text, '\t'), f.Notes[in.Imm]), -1
 		default:
 			w.text = appendInst(append(w.text, '\t'), in, w.name(in))

@@ -13,7 +13,6 @@ const (
 	halfword
 	left
 	right
-	rotate
 	funnel
 	fieldFrom
 	fieldTo
@@ -26,7 +25,6 @@ const (
 	step
 	pairOffset
 	pairStep
-	memoryLane
 	intZero
 	floatZero
 	smallFloat
@@ -76,15 +74,14 @@ func (kind immediate) bits(in *Inst, n int64) (uint32, bool) {
 	case logical:
 		return logicalBits(in.Size, n)
 	case constant:
-		return constantBits(in.Size, n)
+		field, fits := constantBits(in.Size, n)
+		return field, fits && in.R[0] != ZR // as an orr, it would write sp
 	case halfword:
 		return amount<<17 | u<<5, n>>16 == 0 && amount%16 == 0 && amount < width
 	case left:
 		return -u&(width-1)<<16 | (width-1-u)<<10, inWidth
 	case right:
 		return u<<16 | (width-1)<<10, inWidth
-	case rotate:
-		return number(in.R[1])<<16 | u<<10, inWidth
 	case funnel:
 		return u << 10, inWidth
 	case fieldFrom:
@@ -110,9 +107,6 @@ func (kind immediate) bits(in *Inst, n int64) (uint32, bool) {
 		return u & 0x1ff << 12, signed(n, 9)
 	case pairOffset, pairStep:
 		return u >> element & 0x7f << 15, FitsPair(in.Size, n)
-	case memoryLane:
-		at := amount << element
-		return at>>3<<30 | at&7<<10 | [...]uint32{0, 0x4000, 0x8000, 0x8400}[element], laneFits
 	case smallFloat:
 		value, fits := floatByte(in.Size, uint64(n))
 		return value << 13, fits

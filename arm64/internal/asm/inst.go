@@ -16,7 +16,6 @@ type Inst struct {
 	Size   Size
 	Mod    Mod   // a condition, a shift, an extension or a fact for unwinders
 	Amount uint8 // a shift count, a bit position or a lane
-	Tag    uint8 // the caller's own; this package ignores it
 	R      [4]Reg
 	Imm    int64 // an immediate, an offset, or the index of a label, literal, note or function
 }
@@ -146,7 +145,6 @@ type Role uint8
 const (
 	Read Role = 1 << iota
 	Written
-	Early // written before the others are read, so it may share a register with none of them
 )
 
 // Operand describes one element of Inst.R.

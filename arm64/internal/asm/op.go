@@ -10,17 +10,13 @@ const (
 	Nothing Op = iota // a deleted instruction
 	Label             // defines label Imm
 	Unwind            // tells an unwinder the fact Mod
-	Comment           // Notes[Imm] on a line of its own
 	Remark            // Notes[Imm] at the end of the line before
 
 	// Integer arithmetic and logic in W or X. The last register is shifted by Mod and Amount.
 
 	Add
-	Adds
 	Sub
-	Subs
 	And
-	Ands
 	Orr
 	Eor
 	Bic
@@ -29,7 +25,6 @@ const (
 	Neg
 	Mvn
 	Cmp
-	Cmn
 	Tst
 
 	// The last register is extended by Mod and shifted left by Amount, up to 4. The others may be SP.
@@ -42,8 +37,6 @@ const (
 
 	AddImm
 	SubImm
-	AddsImm
-	SubsImm
 	CmpImm
 	CmnImm
 
@@ -52,16 +45,13 @@ const (
 	AndImm
 	OrrImm
 	EorImm
-	AndsImm
 	TstImm
 
 	// Integer moves.
 
 	Mov    // not to or from SP: use AddImm
 	MovImm // an Imm that FitsMov
-	Movz   // 16 bits of Imm, shifted left by Amount
-	Movn
-	Movk
+	Movk   // replaces 16 bits by Imm, from bit Amount on
 
 	// Multiplication, division, shifts by a register, and bit counts.
 
@@ -70,7 +60,6 @@ const (
 	Msub
 	Smull
 	Umull
-	Smaddl
 	Umaddl
 	Smulh
 	Umulh
@@ -79,32 +68,23 @@ const (
 	Lsl
 	Lsr
 	Asr
-	Ror
 	Rbit
 	Clz
-	Cls
 
 	// Shifts by Imm.
 
 	LslImm
 	LsrImm
 	AsrImm
-	RorImm
 	Extr
 
 	// Bit fields that start at bit Amount and are Imm bits wide, and extensions.
 
 	Ubfx
-	Sbfx
-	Bfxil
 	Ubfiz
-	Sbfiz
-	Bfi
 	Sxtb
 	Sxth
 	Sxtw
-	Uxtb
-	Uxth
 
 	// On the condition Mod. A conditional comparison sets the flags to Amount if it does not hold.
 
@@ -140,18 +120,10 @@ const (
 
 	// With Imm, from -256 to 255, added to the base before or after the access.
 
-	LdrPre
-	LdrsWPre
-	LdrsXPre
 	StrPre
-	FLdrPre
 	FStrPre
 	LdrPost
-	LdrsWPost
-	LdrsXPost
-	StrPost
 	FLdrPost
-	FStrPost
 
 	// Pairs, with an Imm that FitsPair. The two registers of a load must differ.
 
@@ -159,20 +131,11 @@ const (
 	Stp
 	FLdp
 	FStp
-	LdpPre
 	StpPre
-	FLdpPre
 	FStpPre
 	LdpPost
-	StpPost
 	FLdpPost
 	FStpPost
-
-	// Lane Amount, of the scalar Size, or every lane of the arrangement Size.
-
-	Ld1Lane
-	St1Lane
-	Ld1r
 
 	// Literals[Imm], at any distance.
 
@@ -186,7 +149,6 @@ const (
 	Stlr
 	Ldaxr
 	Stlxr // status, value, address
-	Clrex
 	Dmb
 
 	// Scalar floats in S or D.
@@ -195,16 +157,12 @@ const (
 	Fdiv
 	Fadd
 	Fsub
-	Fmax
-	Fmin
 	Fmaxnm
 	Fminnm
 	Fnmul
 	Fabd
 	Fmadd
 	Fmsub
-	Fnmadd
-	Fnmsub
 	Fmov
 	Fabs
 	Fneg
@@ -219,9 +177,6 @@ const (
 	FmovImm  // Imm holds bits that FitsFmov
 	FmulLane // by lane Amount
 	Faddp    // the sum of lanes 0 and 1
-	Fcmeq
-	Fcmge
-	Fcmgt
 
 	// Scalar conversions. Size is that of the float, or of the source if both are floats.
 
@@ -243,7 +198,6 @@ const (
 
 	VAdd
 	VSub
-	VAddp
 	VSshl
 	VUshl
 	VCmeq
@@ -251,7 +205,6 @@ const (
 	VCmge
 	VCmhi
 	VCmhs
-	VCmtst
 	VMul
 	VSmax
 	VSmin
@@ -264,10 +217,8 @@ const (
 	VNeg
 	VAbs
 	VClz
-	VCls
 	VRev64
 	VRev32
-	VRev16
 	VCmeqZero
 	VCmgtZero
 	VCmgeZero
@@ -285,7 +236,6 @@ const (
 	VAnd
 	VBic
 	VOrr
-	VOrn
 	VEor
 	VBsl
 	VBit
@@ -296,7 +246,6 @@ const (
 	VMov
 	VExt // from byte Imm on
 	VTbl
-	VTbx
 	VMovi // both halves become an Imm that FitsMovi
 
 	// Vectors of floats in S2, S4 or D2.
@@ -306,11 +255,8 @@ const (
 	VFmul
 	VFdiv
 	VFabd
-	VFmax
-	VFmin
 	VFmaxnm
 	VFminnm
-	VFaddp
 	VFcmeq
 	VFcmge
 	VFcmgt
@@ -338,7 +284,6 @@ const (
 
 	// Permutations, and moves of lane Amount. Size is an arrangement where the result is a whole vector.
 
-	VUzp1
 	VTrn1
 	VZip1
 	VUzp2
@@ -350,23 +295,16 @@ const (
 	Ins
 	InsLane // from lane Imm
 	Umov
-	SmovW
-	SmovX
 
 	// Widening and narrowing. Size is the narrow arrangement; one of 16 bytes means the upper half.
 
 	VSxtl
 	VUxtl
-	VSmull
 	VUmull
 	VUaddlp // sums pairs of all lanes
 	VFcvtl
 	VXtn
-	VSqxtn
-	VUqxtn
-	VXtn2
 	VFcvtn
-	VFcvtn2
 
 	// Control. A branch goes to label Imm at any distance, and a call to Program.Funcs[Imm].
 
@@ -379,7 +317,6 @@ const (
 	AdrNear // the address Imm bytes from this instruction
 	Br
 	Call
-	TailCall
 	Ret
 	Brk
 	Nop

@@ -16,7 +16,7 @@ var (
 func (in Inst) String() string {
 	target := strconv.FormatInt(in.Imm, 10)
 	if !in.Op.IsCode() {
-		return [...]string{"nothing", "label", "unwind", "comment", "remark"}[in.Op] + " " + target
+		return [...]string{"nothing", "label", "unwind", "remark"}[in.Op] + " " + target
 	}
 	return string(appendInst(nil, &in, []byte(target)))
 }
@@ -86,12 +86,8 @@ func appendReg(b []byte, in *Inst, r Reg, view byte) []byte {
 		return appendLane(appendVector(b, r, element), int64(in.Amount))
 	case 'E': // lane Imm
 		return appendLane(appendVector(b, r, element), in.Imm)
-	case 'l': // lane Amount of a list
-		return appendLane(appendList(b, r, element), int64(in.Amount))
-	case 'L':
-		return appendList(b, r, in.Size)
-	case 'T':
-		return appendList(b, r, B16)
+	case 'T': // a table
+		return append(appendVector(append(b, '{'), r, B16), '}')
 	case 'y': // bytes
 		return appendVector(b, r, Vector(B, in.Size.Bytes()))
 	case '2': // two lanes
@@ -133,10 +129,6 @@ func appendInt(b []byte, r Reg, s Size) []byte {
 
 func appendVector(b []byte, r Reg, s Size) []byte {
 	return append(append(appendNumber(b, "v", int64(r-V0)), '.'), sizeNames[min(s, D2)]...)
-}
-
-func appendList(b []byte, r Reg, s Size) []byte {
-	return append(appendVector(append(b, '{'), r, s), '}')
 }
 
 func appendLane(b []byte, n int64) []byte { return append(appendNumber(b, "[", n), ']') }

@@ -36,8 +36,6 @@ func (p *Program) AppendWords(b []byte, code *Code) []byte {
 				w.printf("// %s:", w.name(in))
 			case Remark:
 				w.text = AppendComment(append(w.text[:len(w.text)-1], ' '), f.Notes[in.Imm])
-			case Comment:
-				w.text = AppendComment(append(w.text, '\t'), f.Notes[in.Imm])
 			default:
 				word()
 				w.text = appendInst(append(w.text, " // "...), in, w.name(in))
