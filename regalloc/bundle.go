@@ -41,17 +41,24 @@ func (to *bundle) demand(d demand) {
 	}
 }
 
-// find returns the ranges that take a column at some time of an interval, and the index of the first.
-func (to *bundle) find(column int32, during reach.Interval) (int, []columnRange) {
-	low, high := 0, len(to.ranges)
+// countBefore returns how many ranges are in earlier columns, or in the given one and over by a point.
+func countBefore(ranges []columnRange, column int32, at reach.Point) int {
+	low, high := 0, len(ranges)
 	for low < high {
-		middle := low + (high-low)/2
-		if r := &to.ranges[middle]; r.column < column || r.column == column && r.To <= during.From {
+		middle := int(uint(low+high) / 2)
+		if r := &ranges[middle]; r.column < column || r.column == column && r.To <= at {
 			low = middle + 1
 		} else {
 			high = middle
 		}
 	}
+	return low
+}
+
+// find returns the ranges that take a column at some time of an interval, and the index of the first.
+func (to *bundle) find(column int32, during reach.Interval) (int, []columnRange) {
+	low := countBefore(to.ranges, column, during.From)
+	high := low
 	for high < len(to.ranges) && to.ranges[high].column == column && to.ranges[high].From < during.To {
 		high++
 	}
@@ -82,24 +89,33 @@ func (to *bundle) collides(source *bundle, shift int32) bool {
 	return false
 }
 
+// absorb moves in the ranges of a bundle that does not collide. A part's own take the place of its copies.
 func (to *bundle) absorb(source *bundle, shift int32) {
 	for _, d := range source.demands {
 		to.demand(demand{d.column + shift, d.shape})
 	}
 	to.low, to.high = min(to.low, source.low+shift), max(to.high, source.high+shift)
-	added := source.ranges[:0]
+	added, emptied := source.ranges[:0], false
 	for _, r := range source.ranges {
 		r.column += shift
-		at, overlapping := to.find(r.column, r.Interval)
-		if len(overlapping) == 0 || !r.isCopy {
-			to.ranges = slices.Delete(to.ranges, at, at+len(overlapping))
+		switch _, copies := to.find(r.column, r.Interval); {
+		case len(copies) == 0:
 			added = append(added, r)
+		case !r.isCopy:
+			copies[0] = r
+			for i := range copies[1:] {
+				copies[i+1].From, copies[i+1].To = r.To, r.To
+				emptied = true
+			}
 		}
+	}
+	if emptied {
+		to.ranges = slices.DeleteFunc(to.ranges, func(r columnRange) bool { return r.From == r.To })
 	}
 	kept := len(to.ranges)
 	to.ranges = append(to.ranges, added...)
 	for i, r := range slices.Backward(added) {
-		at, _ := slices.BinarySearchFunc(to.ranges[:kept], r, compareRanges)
+		at := countBefore(to.ranges[:kept], r.column, r.From)
 		copy(to.ranges[at+i+1:], to.ranges[at:kept])
 		to.ranges[at+i], kept = r, at
 	}

@@ -83,7 +83,7 @@ func (b *bundler) newBundle() int32 {
 	if len(b.bundles) < cap(b.bundles) {
 		b.bundles = b.bundles[:len(b.bundles)+1]
 	} else {
-		b.bundles = append(b.bundles, bundle{})
+		b.bundles = scratch.Append(b.bundles, bundle{})
 	}
 	fresh := &b.bundles[len(b.bundles)-1]
 	*fresh = bundle{ranges: fresh.ranges[:0], demands: fresh.demands[:0]}
@@ -119,7 +119,7 @@ func (b *bundler) scan(in instrAt) {
 		default:
 			b.heads, b.headOf[first] = append(b.heads, index), index+1
 		}
-		b.tuples = append(b.tuples, t)
+		b.tuples = scratch.Append(b.tuples, t)
 	}
 }
 

@@ -143,7 +143,7 @@ func (pl *planner) adopt(file FileID) {
 // listPieces makes a piece of each bundle, first the one that is pinned, and of each group that is in none.
 func (pl *planner) listPieces(file FileID, keepsConstants bool) {
 	pk := &pl.packing
-	pk.pieces, pk.tiles = pk.pieces[:0], pk.tiles[:0]
+	pk.pieces, pk.tiles = scratch.Empty(pk.pieces, len(pl.defs)), scratch.Empty(pk.tiles, 2*len(pl.defs))
 	pk.taken.begin(pl.live.Points())
 	pl.bundler.bundles[pinned].low = int32(pk.usable.first())
 	for id := int32(pinned); int(id) < len(pl.bundler.bundles); id++ {
