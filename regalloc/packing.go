@@ -161,26 +161,3 @@ func (pk *packing) move(id int32, base place) {
 	}
 	p.base = base
 }
-
-// window returns the 64 registers from any number on, as bits.
-func (s set) window(first place) (window uint64) {
-	word, shift := int(first>>6), uint32(first&63)
-	if uint(word) < uint(len(s)) {
-		window = s[word] >> shift
-	}
-	if uint(word+1) < uint(len(s)) {
-		window |= s[word+1] << (64 - shift)
-	}
-	return window
-}
-
-// addWindow adds registers that window would return.
-func (s set) addWindow(first place, window uint64) {
-	word, shift := int(first>>6), uint32(first&63)
-	if low := window << shift; low != 0 {
-		s[word] |= low
-	}
-	if high := window >> (64 - shift); high != 0 {
-		s[word+1] |= high
-	}
-}

@@ -77,7 +77,7 @@ func (pl *planner) planFile(s *side, file FileID) {
 	pk.bundler, pk.usable, pk.taken = &pl.bundler, pl.limits.ofFile(file), &pl.trial
 	for i, next := range [...]strategy{{}, {aligns: true, backwards: true}, {aligns: true}} {
 		pk.strategy = next
-		pl.listPieces(file, i == 0 && limit.places-limit.peak >= roomForConstants)
+		pk.listPieces(i == 0 && limit.places-limit.peak >= roomForConstants)
 		if loss := pl.pack(least); loss < least {
 			least = loss
 			pl.adopt(file)
@@ -138,72 +138,6 @@ func (pl *planner) adopt(file FileID) {
 		}
 	}
 	pl.planned[noPart] = nowhere
-}
-
-// listPieces makes a piece of each bundle, first the one that is pinned, and of each group that is in none.
-func (pl *planner) listPieces(file FileID, keepsConstants bool) {
-	pk := &pl.packing
-	pk.pieces, pk.tiles = scratch.Empty(pk.pieces, len(pl.defs)), scratch.Empty(pk.tiles, 2*len(pl.defs))
-	pk.taken.begin(pl.live.Points())
-	pl.bundler.bundles[pinned].low = int32(pk.usable.first())
-	for id := int32(pinned); int(id) < len(pl.bundler.bundles); id++ {
-		b, start := &pl.bundler.bundles[id], len(pk.tiles)
-		if len(b.ranges) == 0 && id != pinned {
-			continue
-		}
-		for i, r := range b.ranges {
-			if keepsConstants && i > 0 && pl.parts[r.part].group == noPart && b.ranges[i-1].part == r.part && b.ranges[i-1].column == r.column {
-				pk.tiles[len(pk.tiles)-1].to = tick(r.To)
-				continue
-			}
-			if r.isCopy {
-				r.part = noPart
-			}
-			pk.addTile(r.column-b.low, r.Interval, r.part)
-		}
-		pk.addPiece(start, piece{width: b.high - b.low, bundle: id})
-	}
-	for i := range pl.bundler.wholes {
-		if w, start := &pl.bundler.wholes[i], len(pk.tiles); w.first != noPart {
-			for r := range pl.bundler.rangesOf(w) {
-				pk.addTile(r.column, r.Interval, r.part)
-			}
-			pk.addPiece(start, piece{width: int32(w.size), shape: w.shape})
-		}
-	}
-	for _, group := range pl.defs {
-		if info := &pl.parts[group]; info.file != file || info.group != group || pl.bundler.members[group].bundle != noBundle {
-			continue
-		}
-		start := len(pk.tiles)
-		for p := range pl.members(group) {
-			for _, live := range pl.intervals(p) {
-				pk.addTile(0, live, p)
-			}
-		}
-		pk.addPiece(start, piece{width: 1, shape: pl.layout.files[file].unit})
-	}
-	pk.taken.count()
-	for i := range pk.tiles {
-		t := &pk.tiles[i]
-		t.period = pk.taken.periodOf(reach.Interval{From: reach.Point(t.from), To: reach.Point(t.to)})
-	}
-	for id := range int32(len(pk.pieces)) {
-		if pk.pieces[id].width > 1 {
-			findRuns(pk.tilesOf(id))
-		}
-	}
-}
-
-// addTile leaves the period in points, until all ticks are known.
-func (pk *packing) addTile(column int32, during reach.Interval, p part) {
-	pk.taken.addTick(during.From)
-	pk.tiles = append(pk.tiles, tile{period: period{tick(during.From), tick(during.To)}, column: column, run: 1, part: p})
-}
-
-func (pk *packing) addPiece(start int, p piece) {
-	p.tiles = Span{Start: int32(start), End: int32(len(pk.tiles))}
-	pk.pieces = append(pk.pieces, p)
 }
 
 // Areas are told apart by their first few bits.

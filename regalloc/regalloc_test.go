@@ -2,6 +2,8 @@ package regalloc_test
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -114,6 +116,12 @@ right:
   jump done
 done:
   end %other`, regalloc.Stats{Moves: 1, Remakes: 1}, 0},
+		"a constant keeps out of the way of what is planned": {smallGPU, `
+  %k: v1 = remade cheap
+  store %k
+  %x: v2 = load
+  store %x
+  store %k`, regalloc.Stats{Remakes: 1}, 3},
 		"two halves share a register": {smallGPU, `
   %lo: h = make
   %hi: h = make
@@ -130,6 +138,19 @@ done:
 			assert.Equal(t, c.registers, r.Files[0].Registers)
 		})
 	}
+}
+
+func TestAValueThatIsOftenFixedStaysThere(t *testing.T) {
+	const reads = 5000
+	var body strings.Builder
+	for i := range reads {
+		fmt.Fprintf(&body, "%%t%d: v2 = load\nstore %%t%[1]d\nkeep %%x at v0\n", i)
+	}
+	funcs, err := mir.Parse("test.ir", []byte(smallGPU+"func @f {\n%x: v1 at v0 = make\n"+body.String()+"}"))
+	require.NoError(t, err)
+	r, err := regalloc.Allocate(t.Context(), funcs[0].Func, regalloc.Options{})
+	require.NoError(t, err)
+	assert.Zero(t, r.Stats)
 }
 
 func TestTheLowestStepAndTheBudget(t *testing.T) {
