@@ -14,22 +14,28 @@ type chooser struct {
 	hazards *hazards
 	planner *planner
 
-	last        []place // by group; a part on its own has none until it has had a second register
-	member      []part  // by group: its latest member that the walk is known to have defined
-	claim       []part  // by register: a group
-	claimed     set     // the registers with a claim
-	headerHeld  set     // those that the header of the loop at hand claims
-	claimant    *loop   // whose claims all still stand
-	unsaved     set     // the callee-saved registers that are still unwritten, and so cost a save and a restore
-	spare, none set
+	last       []place // by group; a part on its own has none until it has had a second register
+	member     []part  // by group: its latest member that the walk is known to have defined
+	claim      []part  // by register: a group
+	claimed    set     // the registers with a claim
+	headerHeld set     // those that the header of the loop at hand claims
+	claimant   *loop   // whose claims all still stand
+	unsaved    set     // the callee-saved registers that are still unwritten, and so cost a save and a restore
+	firm       set     // the registers of the files with a plan to keep to, which needs no claims
+	spare      set
 }
 
 func (c *chooser) reset(s *side) {
 	c.progress, c.hazards, c.planner = &s.progress, &s.lowerer.hazards, &s.planner
 	c.last, c.member = scratch.Zeroed(c.last, len(s.parts)), scratch.Zeroed(c.member, len(s.parts))
 	c.claim, c.claimant = scratch.Zeroed(c.claim, len(s.layout.locs)), nil
-	c.claimed, c.headerHeld, c.spare, c.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
+	c.claimed, c.headerHeld, c.spare, c.firm = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
 	c.unsaved = s.sets.clone(s.layout.calleeSaved)
+	for _, limit := range c.limits.files {
+		if limit.fits {
+			c.firm.addAll(limit.usable)
+		}
+	}
 }
 
 // assign binds p to a register that has been chosen for it.
@@ -58,7 +64,7 @@ func (c *chooser) remember(group part, r place) {
 
 // claimAll has each group of a state claim the register that it has there.
 func (c *chooser) claimAll(s state) {
-	for p, r := range c.regs.bindings(s, c.none) {
+	for p, r := range c.regs.bindings(s, c.firm) {
 		if g := c.parts[p].group; g != noPart && (c.claim[r] != g || c.last[g] != r) {
 			c.claim[r], c.last[g], c.claimant = g, r, nil
 			c.claimed.add(r)
@@ -74,7 +80,7 @@ func (c *chooser) claimForLoop() {
 	header := c.regs.entry[c.order[c.loop.first]]
 	c.claimAll(header)
 	clear(c.headerHeld)
-	for p, r := range c.regs.bindings(header, c.none) {
+	for p, r := range c.regs.bindings(header, c.firm) {
 		if c.parts[p].group != noPart {
 			c.headerHeld.add(r)
 		}
