@@ -11,6 +11,7 @@ import (
 const (
 	maxTraced   = 400 // the steps and edges that one search looks at, which keeps the pass linear
 	maxPartners = 6   // the earlier moves that one is tried with
+	maxApart    = 512 // the other moves between two that are tried together
 )
 
 // hoister finds moves with the same two ends in different places. It drops one whose registers are still equal
@@ -130,7 +131,8 @@ func (h *hoister) visit(site moveSite, isRepeated bool) int32 {
 			return site.previous
 		}
 	}
-	for link, tries := &site.previous, 0; *link != 0 && tries < maxPartners; tries++ {
+	oldest := int32(max(0, len(h.sites)-maxApart))
+	for link, tries := &site.previous, 0; *link > oldest && tries < maxPartners; tries++ {
 		if other := &h.sites[*link-1]; h.merge(other, &site) {
 			*link = other.previous
 		} else {
