@@ -54,7 +54,7 @@ func commandTable(ctx context.Context, b *bench) error {
 	in, out := filepath.Join(b.dir, "in.spv"), filepath.Join(b.dir, "out.spv")
 	b.section("The whole command", "Wall time of `coalesce FILE --emit spirv -o OUT` beside `spirv-opt --skip-validation FILE -o OUT`, "+
 		"which only reads and writes. The command is built with `CGO_ENABLED=0`. Each module is its own process; figures are means per module of the least of 7 interleaved runs.")
-	b.header("Input", "Values", "spirv-opt", "coalesce", "Share")
+	b.header("Input", "Values", "spirv-opt", "coalesce", "Share", "With --check", "Over without")
 	for _, set := range commandInputs() {
 		if !b.wants(set.name) {
 			continue
@@ -63,7 +63,7 @@ func commandTable(ctx context.Context, b *bench) error {
 		if err != nil {
 			return err
 		}
-		var theirs, ours time.Duration
+		var theirs, ours, checked time.Duration
 		values := 0
 		for _, module := range modules {
 			read, err := spirv.Read(set.name, module, spirv.Options{KeepVariables: true})
@@ -73,14 +73,18 @@ func commandTable(ctx context.Context, b *bench) error {
 			if err := os.WriteFile(in, module, 0o666); err != nil {
 				return err
 			}
-			times, err := fastest(7, program(ctx, "spirv-opt", "--skip-validation", in, "-o", out), program(ctx, command, in, "--emit", "spirv", "-o", out))
+			times, err := fastest(7,
+				program(ctx, "spirv-opt", "--skip-validation", in, "-o", out),
+				program(ctx, command, in, "--emit", "spirv", "-o", out),
+				program(ctx, command, in, "--emit", "spirv", "-o", out, "--check"))
 			if err != nil {
 				return err
 			}
-			theirs, ours, values = theirs+times[0], ours+times[1], values+countValues(read.IR)
+			theirs, ours, checked = theirs+times[0], ours+times[1], checked+times[2]
+			values += countValues(read.IR)
 		}
 		n := time.Duration(len(modules))
-		b.row(set.name, values/len(modules), theirs/n, ours/n, ratio(ours, theirs))
+		b.row(set.name, values/len(modules), theirs/n, ours/n, ratio(ours, theirs), checked/n, ratio(checked, ours))
 	}
 	return nil
 }

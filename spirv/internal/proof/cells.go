@@ -46,9 +46,9 @@ func (m *module) cellOf(pointer uint32) int32 {
 func (p *prover) findCells() {
 	p.cells = append(p.cells[:0], cell{})
 	for _, m := range []*module{p.in, p.out} {
-		for _, inst := range m.instructions(m.function.blocks[0].span) {
-			if inst.Op() == spv.OpVariable && m.ids[inst[2]].root != 0 && m.ids[inst[2]].flags&volatile == 0 {
-				p.addCell(m, inst[2])
+		for _, id := range m.function.variables {
+			if m.ids[id].flags&volatile == 0 {
+				p.addCell(m, id)
 			}
 		}
 		for _, at := range m.function.suspects {

@@ -70,8 +70,9 @@ type function struct {
 	id            uint32
 	blocks        []block
 	parameters    []uint32
-	suspects      []int32 // the instructions through which an address may escape
-	takesPointers bool    // to Function memory
+	variables     []uint32 // of the Function class
+	suspects      []int32  // the instructions through which an address may escape
+	takesPointers bool     // to Function memory
 }
 
 type block struct {
@@ -227,6 +228,7 @@ func (m *module) indexLocal(at int32, inst spv.Inst) {
 		case spv.OpVariable:
 			if len(f.blocks) == 1 && inst[3] == spv.Function {
 				m.ids[inst[2]].root = inst[2]
+				f.variables = append(f.variables, inst[2])
 			}
 		case spv.OpAccessChain, spv.OpInBoundsAccessChain, spv.OpCopyObject:
 			m.ids[inst[2]].root = m.id(inst[3]).root
@@ -238,10 +240,15 @@ func (m *module) indexLocal(at int32, inst spv.Inst) {
 // surveyOperands finds the ids that leave their blocks, and the suspects. What is defined further on may be anything.
 func (m *module) surveyOperands(at int32, inst spv.Inst) {
 	f, suspect := m.function, false
+	block := int32(len(f.blocks) - 1)
 	for _, i := range m.operands(inst) {
 		id := m.id(inst[i])
-		id.leaves = id.leaves || id.at == 0 || int(id.block) != len(f.blocks)-1
-		suspect = suspect || id.at == 0 || id.root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i)
+		if id.at == 0 || id.block != block {
+			id.leaves = true
+		}
+		if id.at == 0 || id.root != 0 && !m.isPlainRead(inst, i) && !m.isPlainWrite(inst, i) {
+			suspect = true
+		}
 	}
 	if suspect {
 		f.suspects = append(f.suspects, at)
