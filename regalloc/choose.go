@@ -150,13 +150,13 @@ func (c *chooser) choose(p part, free set) place {
 	if hazard := c.hazard(p); hazard != nil && !c.planner.isFirm(p) {
 		free.avoid(hazard)
 	}
+	if planned := c.planner.of(p); free.has(planned) {
+		return planned
+	}
+	if c.halves(p) == 1 {
+		c.keepBesideOtherHalf(p, free)
+	}
 	if c.limits.files[c.parts[p].file].planned {
-		if planned := c.planner.of(p); free.has(planned) {
-			return planned
-		}
-		if c.halves(p) == 1 {
-			c.keepBesideOtherHalf(p, free)
-		}
 		c.planner.keepLongestFree(free, p, c.point())
 	}
 	if r := c.hint(p, free); r != nowhere {

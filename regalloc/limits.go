@@ -21,8 +21,9 @@ type fileLimit struct {
 	top, most int // the numbers below which the walk keeps now, and at the worst
 	usable    set
 	places    int  // how many that leaves it
-	planned   bool // it has a granule or tuples; see planner
-	peak      int  // the most places that are live at once, if it is planned
+	measured  bool // it has a granule or tuples
+	planned   bool // and room for its peak, since a plan that leaves much out only costs moves; see planner
+	peak      int  // the most places that are live at once, if it is measured
 	stored    int  // how many parts the last walk stored
 	called    bool // a call spoils some of it
 	fits      bool // nothing should need to be stored
@@ -41,8 +42,8 @@ func (l *limits) start(lowered *lowerer, budget []int) {
 			limit.most = min(limit.most, budget[id])
 		}
 		limit.top = limit.most
-		limit.planned = fn.tuples>>id&1 != 0 || file.Granule > 0 && fn.concerns(FileID(id))
-		if !limit.planned {
+		limit.measured = fn.tuples>>id&1 != 0 || file.Granule > 0 && fn.concerns(FileID(id))
+		if !limit.measured {
 			continue
 		}
 		limit.called = fn.spoilt.meets(l.layout.shapes[file.unit].starts)
@@ -115,7 +116,8 @@ func (l *limits) apply() {
 		limit.usable = l.starts[layout.files[id].unit]
 		l.usable.addAll(limit.usable)
 		limit.places = limit.usable.count()
-		limit.fits = limit.planned && !limit.called && limit.peak <= limit.places
+		limit.planned = limit.measured && limit.places > 0 && limit.peak <= limit.places
+		limit.fits = limit.planned && !limit.called
 	}
 }
 

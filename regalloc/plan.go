@@ -36,7 +36,7 @@ type planner struct {
 func (pl *planner) plan(s *side) {
 	pl.function, pl.limits, pl.planned = &s.function, &s.limits, pl.planned[:0]
 	for id := range FileID(len(pl.layout.files)) {
-		if limit := &pl.limits.files[id]; limit.planned && limit.places > 0 {
+		if pl.limits.files[id].planned {
 			if len(pl.planned) == 0 {
 				pl.prepare(&s.sets)
 			}

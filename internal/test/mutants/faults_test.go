@@ -54,7 +54,7 @@ var faults = []fault{
 	{"spirv: a specialised index is taken at its default", "spirv/promote.go", " || !m.isFixed(id) {", " || id == 0 {", "spirv"},
 	{"spirv: a debugger is shown a reused register", "spirv/writedebug.go", "w.registers[r].holds == v && w.f.Values[v].Block == w.block", "true", "spirv"},
 	{"regalloc: a late read ends with the early ones", "regalloc/solve.go", "\t\treturn early, early\n", "\t\treturn early, noPart\n", "regalloc"},
-	{"regalloc: a tuple is not reserved in the plan", "regalloc/limits.go", "limit.planned = fn.tuples>>id&1 != 0 || file.Granule > 0 && fn.concerns(FileID(id))", "limit.planned = false", "regalloc"},
+	{"regalloc: a tuple is not reserved in the plan", "regalloc/limits.go", "limit.measured = fn.tuples>>id&1 != 0 || file.Granule > 0 && fn.concerns(FileID(id))", "limit.measured = false", "regalloc"},
 	{"regalloc: a terminator's result is stored after it", "regalloc/stores.go", " && (b != info.block || !info.is(isTerminal))", "", "regalloc"},
 	{"regalloc: a slot is shared too early", "regalloc/groups.go", "hull.To = max(hull.To, fn.parts[p].death)", "hull.To = fn.parts[p].death", "regalloc"},
 	{"arm64: a store of a vec3 is too wide", "arm64/internal/isel/memory.go", "\tcase size == 12:\n", "\tcase size == 12:\n\t\ts.storeBytes(a, 0, x, 16)\n", "arm64"},
