@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 
 	"github.com/coalesce/coalesce/ir"
 )
@@ -39,12 +40,12 @@ func appendValue(out []byte, types *ir.Types, t ir.Type, words *[]uint64) []byte
 	return append(out, '}')
 }
 
-var literalToken = regexp.MustCompile(`[{},]|[^{},\s]+`)
+var literalToken = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[{},]|[^{},\s]+`) })
 
 // Parse reads a value of type t as text IR writes a literal: a scalar, the
 // parts of a composite in braces, one number for every lane of a vector, or zero.
 func Parse(types *ir.Types, t ir.Type, text string) (Value, error) {
-	p := parser{types: types, tokens: literalToken.FindAllString(text, -1)}
+	p := parser{types: types, tokens: literalToken().FindAllString(text, -1)}
 	err := p.value(t)
 	if err == nil && len(p.tokens) > 0 {
 		err = fmt.Errorf("%.40q follows a whole %s", p.tokens[0], types.String(t))
