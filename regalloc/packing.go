@@ -23,7 +23,7 @@ type strategy struct {
 	aligns    bool // which may leave gaps, but of sizes that later tuples can use
 }
 
-// piece is a bundle, or what is left of one, or a group on its own. Its columns count from 0.
+// piece is a bundle, or what is left of one, or a whole or a group on its own. Its columns count from 0.
 type piece struct {
 	tiles  Span // column by column
 	width  int32

@@ -28,8 +28,8 @@ type planner struct {
 	repairer repairer
 	turns    []int32 // by piece
 	byTurn   graph.Lists
-	queue    []int32 // what is left of the pieces that were broken up
-	barred   []uint64
+	queue    []int32  // what is left of the pieces that were broken up
+	barred   []uint64 // by column of the piece being broken up, and by track: the registers that are not free for it
 	spare    set
 }
 

@@ -57,7 +57,7 @@ type placing struct {
 func (r *repairer) reset(pk *packing) {
 	r.packing, r.budget, r.byStart = pk, baseBudget+budgetPerTile*len(pk.tiles), r.byStart[:0]
 	if !pk.bundler.limits.files[pk.bundler.file].fits {
-		r.budget = -1 // no shuffling would make room
+		r.budget = -1 // calls will upset the plan anyway
 	}
 }
 
@@ -214,7 +214,7 @@ func (r *repairer) noteConflict(own *tile, other *indexedTile) {
 	last := in.base + place(other.column-own.column)
 	for base := max(1, last-place(own.run)+1); base <= last; base++ {
 		r.conflicts = append(r.conflicts, placing{other.piece, base})
-		r.costs[base] += in.cost()
+		r.costs[base] = min(immovable, r.costs[base]+in.cost())
 	}
 }
 
