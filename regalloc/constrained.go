@@ -94,7 +94,7 @@ func (w *walker) settle(p part) {
 			return
 		}
 	}
-	to := w.acquire(p, usable, w.none)
+	to := w.acquire(p, usable, w.regs.none)
 	w.regs.release(p)
 	w.trace.move(to, from, p, p)
 	w.chooser.assign(p, to)

@@ -35,7 +35,8 @@ type instr struct {
 type instrKind uint8
 
 const (
-	plain       instrKind = iota // its operands are single, in any registers, and at most one is a result
+	empty       instrKind = iota // it has no operands on this side
+	plain                        // its operands are single, in any registers, and at most one is a result
 	orderly                      // it has no clobber, reads all before it writes, and has at most one result in a file
 	constrained                  // anything else
 )

@@ -70,14 +70,14 @@ func (h *hazards) find(fn *function) {
 		slices.SortStableFunc(h.sites, byPoint)
 	}
 	h.sites = append(h.sites, hazardSite{at: math.MaxInt32}) // which ends every search
-	next := 0
+	next, from, until := 0, reach.Point(0), h.sites[0].at    // what is born from one point until the other meets that site first
 	for _, p := range fn.defs {
 		info := &fn.parts[p]
-		// The walk's order is nearly that of the points, so the search is seldom needed.
-		if h.sites[next].at < info.birth || next > 0 && h.sites[next-1].at >= info.birth {
+		if info.birth < from || info.birth > until {
 			next = h.firstFrom(info.birth, next)
+			from, until = info.birth, h.sites[next].at
 		}
-		if h.sites[next].at < info.death && info.group != noPart && info.file != noFile {
+		if until < info.death && info.group != noPart && info.file != noFile {
 			h.cross(fn, p, next)
 		}
 	}

@@ -81,7 +81,8 @@ func (h *hoister) visitAll(steps Span, b Block, edge int32) {
 		default:
 			site := moveSite{ends: h.endsOf(s), step: i, block: b, edge: edge}
 			previous, isRepeated := h.latest[site.ends]
-			if run == nil || !h.trace.runWrites(run, s.dst) && !h.trace.runWrites(run, s.src) { // or it must stay, as most do
+			// Most moves come straight after a write of one of their registers, and so have to stay.
+			if run == nil || !h.trace.runWrites(run, s.dst) && !h.trace.runWrites(run, s.src) {
 				site.previous = previous
 				previous = h.visit(site, isRepeated)
 			}

@@ -165,6 +165,7 @@ func (l *lowerer) lowerPlain(in *Instr, out *instr) bool {
 		if !info.is(isSingle) || o.Constraint != AnyReg || o.Writes != o.IsLate || in.IsCopy {
 			return l.retract(out)
 		}
+		out.kind = plain
 		switch {
 		case o.Writes:
 			if out.result != noPart || info.defined != 0 {

@@ -198,6 +198,11 @@ func numberGroups(values []ValueResult, defs []part, parts []partInfo, next int3
 		if info.group == noPart || info.offset != 0 {
 			continue
 		}
+		if !info.is(isTracked) { // then it is on its own
+			values[info.value].Group = next
+			next++
+			continue
+		}
 		leader := &values[parts[info.group].value]
 		if leader.Group < 0 {
 			leader.Group = next

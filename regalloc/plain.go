@@ -111,5 +111,5 @@ func (w *walker) acquireForResult(p part) place {
 	if planned := w.planner.of(p); w.regs.held.has(planned) && w.parts[w.regs.holder[planned]].defined < 0 {
 		w.spiller.evict(w.regs.holder[planned])
 	}
-	return w.acquire(p, w.limits.ofFile(info.file), w.none)
+	return w.acquire(p, w.limits.ofFile(info.file), w.regs.none)
 }

@@ -51,8 +51,7 @@ func (r *resolver) flush(e int32) {
 
 func (r *resolver) storeAtStart(b Block) {
 	r.trace.atStart[b].Start, r.trace.instr = r.trace.here(), r.f.Blocks[b].Instrs.Start
-	clear(r.kept)
-	for p, reg := range r.regs.bindings(r.regs.entry[b], r.kept) {
+	for p, reg := range r.regs.bindings(r.regs.entry[b], r.regs.none) {
 		if r.spills[p].storeIn == refTo(b) {
 			r.trace.move(r.home(p), reg, p, p)
 		}

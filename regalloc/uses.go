@@ -55,7 +55,7 @@ func (c *cursor) point() reach.Point {
 // listUses sorts the reads by their parts, and leaves out what is passed to dead parameters.
 func (c *cursor) listUses() {
 	parts, total := c.parts, int32(0)
-	spans, uses := scratch.Sized(c.spans, len(parts)), scratch.Sized(c.uses, len(c.reads)+1)
+	spans, uses := scratch.Sized(c.spans, len(parts)), scratch.Sized(c.uses, len(c.reads))
 	for p := range spans {
 		if info := &parts[p]; !info.is(c.foreign) {
 			total += info.uses

@@ -30,7 +30,6 @@ type walker struct {
 	after      reach.Point // what is live there survives the instruction at hand
 	read       set         // by it
 	free, safe set
-	none       set
 	hasPlan    bool      // some file has one to keep to
 	isStarved  bool      // the budget leaves some file no register, which only the solver reckons with
 	bases      []place   // by operand of an orderly instruction
@@ -38,7 +37,7 @@ type walker struct {
 }
 
 func (w *walker) walkBlocks(s *side) error {
-	w.read, w.free, w.safe, w.none = s.sets.empty(), s.sets.empty(), s.sets.empty(), s.sets.empty()
+	w.read, w.free, w.safe = s.sets.empty(), s.sets.empty(), s.sets.empty()
 	w.hasPlan = slices.ContainsFunc(s.limits.files, func(l fileLimit) bool { return l.fits })
 	w.isStarved = slices.ContainsFunc(s.limits.files, func(l fileLimit) bool { return l.places == 0 })
 	w.joiner.reset(s)
@@ -64,11 +63,7 @@ func (w *walker) walkBlock(b Block) error {
 		w.after += pointsPerInstr
 		w.instr, w.trace.instr = i, i
 		in := &w.instrs[i]
-		switch {
-		case w.isStarved:
-		case in.kind == plain && (in.reads.Len() == 0 && in.result == noPart || w.placePlain(in)):
-			continue
-		case in.kind == orderly && w.placeOrderly(in):
+		if in.kind == empty || !w.isStarved && (in.kind == plain && w.placePlain(in) || in.kind == orderly && w.placeOrderly(in)) {
 			continue
 		}
 		if err := w.placeConstrained(w.spellOut(in)); err != nil {
