@@ -11,7 +11,8 @@ type Options struct {
 	// Names says how ValueDef.Variable bears on which values coalescing joins.
 	Names  coalesce.NamePolicy
 	Effort coalesce.Effort
-	// Budget, by file, keeps all but fixed operands below that register number. The default, 0, is no limit.
+	// Budget, by file, keeps all but fixed operands, and what is on its way to them in a passing register, below that register number.
+	// The default, 0, is no limit.
 	Budget []int
 }
 

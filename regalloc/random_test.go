@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -48,7 +49,8 @@ func TestRandomMachines(t *testing.T) { judgeAll(t, machgen.Mixed) }
 
 func TestRandomDivergentPrograms(t *testing.T) { judgeAll(t, divergent) }
 
-// A budget may be too tight for some instruction. Where it is not, nothing but a fixed operand is read past it.
+// A budget may be too tight for some instruction. Where it is not, nothing but a fixed operand is read past it,
+// or a tied one whose result is on its way to being that.
 func TestRandomBudgets(t *testing.T) {
 	met := uint64(0)
 	for seed := *firstSeed; seed < *firstSeed+*randomCount/4; seed++ {
@@ -63,7 +65,14 @@ func TestRandomBudgets(t *testing.T) {
 		require.NoError(t, check.Allocation(r), "seed %d", seed)
 		require.NoError(t, wave.Run(r, seed), "seed %d", seed)
 		for i, o := range f.Operands {
-			if l := r.Locs[i]; l.IsReg() && l.File() == 0 && l.Number() >= budget && !o.Writes && o.Constraint != regalloc.Fixed {
+			l := r.Locs[i]
+			if !l.IsReg() || l.File() != 0 || l.Number() < budget || o.Writes || o.Constraint == regalloc.Fixed {
+				continue
+			}
+			isFixedThere := func(other regalloc.Operand) bool {
+				return other.Constraint == regalloc.Fixed && other.Reg.Number() == l.Number()
+			}
+			if slices.Contains(f.Machine.Files[0].Order, l.Number()) || !slices.ContainsFunc(f.Operands, isFixedThere) {
 				require.Failf(t, "an operand is past the budget", "seed %d: value %d in %s", seed, o.Value, f.Machine.LocName(l))
 			}
 		}
