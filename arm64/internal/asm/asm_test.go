@@ -118,7 +118,7 @@ func everyOperation(t *testing.T) (code []Inst) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for op := Remark + 1; op < ldrNear; op++ {
 		for size := range numSizes {
-			if !op.Takes(size) || op == AdrNear || forms[op].imm >= literal {
+			if sizeBits[forms[op].sizes][size] == 0 || op == AdrNear || forms[op].imm >= literal {
 				continue
 			}
 			want, before := 40, len(code)

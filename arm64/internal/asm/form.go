@@ -130,6 +130,3 @@ var sizeBits = [numSizeRules][numSizes]uint32{
 	narrowFloats: {H4: ok, H8: full, S2: 1<<22 | ok, S4: 1<<22 | full},
 	lowFloats:    {H4: ok, S2: 1<<22 | ok},
 }
-
-// Takes reports whether op exists in the given size.
-func (op Op) Takes(s Size) bool { return sizeBits[forms[op].sizes][s] != 0 }

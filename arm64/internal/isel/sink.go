@@ -3,16 +3,11 @@ package isel
 import (
 	"github.com/coalesce/coalesce/arm64/internal/asm"
 	"github.com/coalesce/coalesce/arm64/internal/mach"
-	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 )
 
 // maxSink is the most instructions that one is moved past.
 const maxSink = 16
-
-type sinker struct {
-	position []int32 // by the ID of an instruction of the block at hand
-}
 
 // sinkArguments delays what a block passes to a parameter until after its last read of
 // that parameter, so that the two can share a register. In
@@ -22,34 +17,23 @@ type sinker struct {
 //	jump loop(%x.1, %y.1)
 //
 // the add goes after the mul, and the edge needs no move.
-func (s *sinker) sinkArguments(f *mach.Func, b ir.Block) {
-	block, located := &f.Blocks[b], false
+func sinkArguments(f *mach.Func, b ir.Block) {
+	block := &f.Blocks[b]
 	for e := block.Edges.Start; e < block.Edges.End; e++ {
 		to := f.Edges[e].To
 		if !f.Tree.Dominates(to, b) {
 			continue
 		}
-		if !located {
-			s.position, located = scratch.Sized(s.position, len(f.Selected)), true
-			s.locate(f, block.Instrs.Start, block.Instrs.End)
-		}
 		for i, arg := range f.Args(int(e)) {
 			if facts := &f.Facts[arg]; facts.Block == b && facts.Index >= 0 {
-				from := s.position[facts.Index]
-				s.sink(f, from, min(from+1+maxSink, block.Instrs.End-1), f.Params(to)[i])
+				sink(f, facts.Index, min(facts.Index+1+maxSink, block.Instrs.End-1), f.Params(to)[i])
 			}
 		}
 	}
 }
 
-func (s *sinker) locate(f *mach.Func, start, end int32) {
-	for at := start; at < end; at++ {
-		s.position[f.Instrs[at].ID] = at
-	}
-}
-
 // sink moves an instruction past the reads of param that follow it before end, if its own result is not read first.
-func (s *sinker) sink(f *mach.Func, from, end int32, param value) {
+func sink(f *mach.Func, from, end int32, param value) {
 	moved, in, to := f.Instrs[from], f.Instr(int(from)), from
 	if in.Kind != mach.Plain || in.Op.Is(asm.ReadsFlags|asm.Loads) {
 		return
@@ -70,5 +54,7 @@ func (s *sinker) sink(f *mach.Func, from, end int32, param value) {
 	}
 	copy(f.Instrs[from:to], f.Instrs[from+1:])
 	f.Instrs[to] = moved
-	s.locate(f, from, to+1)
+	for at := from; at <= to; at++ {
+		f.Facts[f.Instr(int(at)).Result].Index = at
+	}
 }

@@ -10,10 +10,7 @@ import (
 )
 
 // sweeper drops the instructions that have no effect and whose results no effect depends on.
-type sweeper struct {
-	needed prune.Marker[value]
-	sinker sinker
-}
+type sweeper struct{ needed prune.Marker[value] }
 
 func (s *sweeper) sweep(f *mach.Func) {
 	s.markNeeded(f)
@@ -21,8 +18,8 @@ func (s *sweeper) sweep(f *mach.Func) {
 	for _, b := range f.Tree.Order {
 		code, start := &f.Blocks[b].Instrs, kept
 		for i := code.Start; i < code.End; i++ {
-			if needed[f.Selected[i].Result] {
-				instrs[kept] = instrs[i]
+			if result := f.Selected[i].Result; needed[result] {
+				instrs[kept], f.Facts[result].Index = instrs[i], kept
 				kept++
 			} else {
 				forget(f, f.OperandsOf(int(i)))
@@ -30,7 +27,7 @@ func (s *sweeper) sweep(f *mach.Func) {
 		}
 		*code = ir.Span{Start: start, End: kept}
 		if tuning.On(tuning.SinkArguments) {
-			s.sinker.sinkArguments(f, b)
+			sinkArguments(f, b)
 		}
 	}
 	f.Instrs = instrs[:kept]

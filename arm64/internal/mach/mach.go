@@ -31,7 +31,7 @@ type Facts struct {
 	Type   ir.Type
 	Source ir.Value // that it stands for, if any
 	Block  ir.Block // of its definition, or NoBlock
-	Index  int32    // of a literal, in Func.Literals; of a result, the ID of its instruction; of a parameter, the complement of its place
+	Index  int32    // of a literal, in Func.Literals; of a result, that of its instruction; of a parameter, the complement of its place
 	Class  Class
 }
 

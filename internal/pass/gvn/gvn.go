@@ -79,9 +79,6 @@ func (g *Graph) Args(v Value) []Value {
 	return g.operands[s.Start:s.End:s.End]
 }
 
-// ArgsOf is Args for a node at hand.
-func (g *Graph) ArgsOf(n *Node) []Value { return g.operands[n.args.Start:n.args.End] }
-
 // Operands returns how many all the nodes have.
 func (g *Graph) Operands() int { return len(g.operands) }
 

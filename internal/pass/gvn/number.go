@@ -48,7 +48,7 @@ func (g *Graph) Number(op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, args
 
 func (g *Graph) matches(v Value, op ir.Op, kind ir.ValueKind, t ir.Type, bits uint64, args []Value) bool {
 	n := &g.Nodes[v]
-	return n.Op == op && n.Kind == kind && n.Type == t && n.Bits == bits && slices.Equal(g.ArgsOf(n), args)
+	return n.Op == op && n.Kind == kind && n.Type == t && n.Bits == bits && slices.Equal(g.Args(v), args)
 }
 
 func hashOf(op ir.Op, kind ir.ValueKind, t ir.Type, key uint64, args []Value) uint32 {

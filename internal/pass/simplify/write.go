@@ -82,7 +82,7 @@ func (w *writer) markNeeded(effects []value) {
 	for v := range needed.Pending() {
 		switch n := &nodes[v]; {
 		case n.Kind != ir.Param:
-			needed.Mark(w.b.ArgsOf(n)...)
+			needed.Mark(w.b.Args(v)...)
 		case w.actual[v] != int32(v):
 			needed.Mark(value(w.actual[v]))
 		default:
@@ -212,7 +212,7 @@ func (w *writer) writeCode(first value) {
 		if n.Op.Is(ir.Calls) {
 			in.Sym = source.Sym
 		}
-		for _, operand := range w.b.ArgsOf(n) {
+		for _, operand := range w.b.Args(v) {
 			list = append(list, ids[operand])
 		}
 		in.Args.End = int32(len(list))
