@@ -20,8 +20,14 @@ type compiler struct {
 	homes     homes.Placer
 	emitter   emit.Emitter
 
-	machine    *regalloc.Machine
-	machineFor [2]mach.Set // the arguments that it was made from
+	// A dispatch has more registers than the input's own functions.
+	own, added machine
+}
+
+// machine is one with the arguments that it was made from.
+type machine struct {
+	*regalloc.Machine
+	from [2]mach.Set
 }
 
 func (c *compiler) compile(ctx context.Context, p *Program, f *Function) (err error) {
@@ -65,14 +71,18 @@ func (c *compiler) selectFor(p *Program, f *Function) (_ *mach.Func, err error) 
 	if p.options.FixedHomes {
 		wanted[0] = homes.Usable(registers)
 	}
-	if c.machineFor != wanted {
-		c.machine, err = mach.Machine(wanted[0], wanted[1])
+	m := &c.own
+	if f.lowered.Index >= p.firstAdded {
+		m = &c.added
+	}
+	if m.from != wanted {
+		m.Machine, err = mach.Machine(wanted[0], wanted[1])
 		if err != nil {
 			return nil, err
 		}
-		c.machineFor = wanted
+		m.from = wanted
 	}
-	return c.selector.Select(f.lowered, isel.Options{Machine: c.machine, Apple: target == Apple, KeepNil: target == Go && p.Layout == nil})
+	return c.selector.Select(f.lowered, isel.Options{Machine: m.Machine, Apple: target == Apple, KeepNil: target == Go && p.Layout == nil})
 }
 
 // MachineFuncs returns each of Functions as the register allocator gets it.
@@ -80,7 +90,7 @@ func (p *Program) MachineFuncs() (funcs []*regalloc.Func, err error) {
 	defer guard.Recover(&err, "the arm64 stage")
 	c := new(compiler)
 	for _, f := range p.Functions {
-		c = &compiler{machine: c.machine, machineFor: c.machineFor} // each keeps its memory
+		c = &compiler{own: c.own, added: c.added} // each keeps its memory
 		selected, err := c.selectFor(p, f)
 		if err != nil {
 			return nil, err

@@ -54,7 +54,7 @@ func (c *Context) lower(ctx context.Context, p *Program, m *ir.Module, roots []i
 		return nil, err
 	}
 	c.conventions.Put(convention)
-	c.recycle(m.Funcs[:p.firstAdded], p.Lowered)
+	c.recycle(m.Funcs, p.Lowered)
 	if p.Layout == nil {
 		return public, nil
 	}
@@ -71,8 +71,9 @@ func dropBodies(*ir.Module) pass.Rewrite {
 }
 
 // recycle hands back the memory of a function that simplify wrote and the shader convention has replaced.
+// A dispatch, which comes last, has the most.
 func (c *Context) recycle(simplified []*ir.Func, lowered *ir.Module) {
-	for i, f := range simplified {
+	for i, f := range slices.Backward(simplified) {
 		if len(f.Instrs) > 0 && &f.Instrs[0] != &lowered.Funcs[i].Instrs[0] {
 			c.passes.Recycle(f)
 			return
