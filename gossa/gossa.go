@@ -28,6 +28,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
+	"golang.org/x/tools/go/ssa/ssautil"
 
 	"github.com/coalesce/coalesce/internal/guard"
 	"github.com/coalesce/coalesce/ir"
@@ -61,14 +62,15 @@ func Load(ctx context.Context, options Options, patterns ...string) (module *ir.
 		return nil, err
 	}
 	slices.SortFunc(loaded, func(a, b *packages.Package) int { return strings.Compare(a.ID, b.ID) })
-	program := build(loaded)
+	program, built := ssautil.Packages(loaded, ssa.GlobalDebug|ssa.InstantiateGenerics)
+	program.Build()
 
 	im := newImporter(program.Fset, loaded[0].TypesSizes)
 	if len(loaded) == 1 {
 		im.home = loaded[0].Types
 	}
-	for _, pkg := range loaded {
-		im.declarePackage(pkg, program.Package(pkg.Types))
+	for i, pkg := range loaded {
+		im.declarePackage(pkg, built[i])
 	}
 	// Translating a call may declare an instance of a generic function, so the list grows.
 	for i := 0; i < len(im.sources); i++ {
@@ -80,22 +82,6 @@ func Load(ctx context.Context, options Options, patterns ...string) (module *ir.
 		}
 	}
 	return im.module, nil
-}
-
-// build makes SSA of the packages, and only declares what they import.
-// Package ssautil would too, but it links a second loader, which slows the start of a program.
-func build(loaded []*packages.Package) *ssa.Program {
-	program := ssa.NewProgram(loaded[0].Fset, ssa.GlobalDebug|ssa.InstantiateGenerics)
-	for _, pkg := range loaded {
-		program.CreatePackage(pkg.Types, pkg.Syntax, pkg.TypesInfo, true)
-	}
-	for pkg := range packages.Postorder(loaded) {
-		if program.Package(pkg.Types) == nil {
-			program.CreatePackage(pkg.Types, nil, nil, true)
-		}
-	}
-	program.Build()
-	return program
 }
 
 func firstFault(loaded []*packages.Package) error {

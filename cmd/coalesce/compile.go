@@ -80,6 +80,9 @@ func (c *compilation) run(ctx context.Context, args []string) error {
 	if err := c.plan(args); err != nil {
 		return err
 	}
+	if !toStdout(c.output) {
+		go outfile.TidyOnInterrupt() // it waits for new threads, which the work need not
+	}
 	outputs, errs := make([]*driver.Output, len(c.sources)), make([]error, len(c.sources))
 	bar := startProgress()
 	c.Progress = func(share float64) { bar.advance(share / float64(len(c.sources))) }
@@ -234,9 +237,6 @@ func (c *compilation) save(path string, out *driver.Output) (err error) {
 	}
 	if !c.Stats || !toStdout(path) {
 		files = append(files, outfile.File{Path: path, Data: out.Code})
-	}
-	if c.paths == nil && !c.Stats && len(files) == 1 && isQuick(files[0]) {
-		outfile.IgnoreInterrupts() // nothing is left to do but this
 	}
 	return writeAll(files...)
 }

@@ -2,20 +2,12 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/build/constraint"
-	"go/parser"
-	"go/token"
+	"go/build"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 
 	"github.com/coalesce/coalesce/gossa"
 	"github.com/coalesce/coalesce/ir"
@@ -26,35 +18,14 @@ func loadGo(ctx context.Context, dir string, patterns []string) (*ir.Module, err
 }
 
 // packageOf returns the name of the Go package in dir when that is built for arm64, or main.
-// Linking go/build for this would add a twentieth to every short run.
 func packageOf(dir string) string {
-	entries, _ := os.ReadDir(dir) // it may be yet to be made
-	for _, entry := range entries {
-		name := entry.Name()
-		if filepath.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") || name[0] == '_' || name[0] == '.' {
-			continue
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), filepath.Join(dir, name), nil, parser.PackageClauseOnly|parser.ParseComments)
-		if err == nil && isBuilt(file) {
-			return file.Name.Name
-		}
+	target := build.Default
+	target.GOARCH = "arm64"
+	// The name is known even if some file has a fault.
+	if pkg, _ := target.ImportDir(dir, 0); pkg.Name != "" {
+		return pkg.Name
 	}
 	return "main"
-}
-
-// isBuilt reports whether a file's build constraint, if it has one, holds on arm64.
-func isBuilt(file *ast.File) bool {
-	holds := func(tag string) bool {
-		return slices.Contains([]string{"arm64", cmp.Or(os.Getenv("GOOS"), runtime.GOOS), "unix", "gc", "cgo"}, tag) || strings.HasPrefix(tag, "go1.")
-	}
-	for _, group := range file.Comments {
-		for _, comment := range group.List {
-			if expr, err := constraint.Parse(comment.Text); err == nil && comment.Pos() < file.Package {
-				return expr.Eval(holds)
-			}
-		}
-	}
-	return true
 }
 
 // mayReplace guards a Go file of other origin that happens to have the name of the assembly.

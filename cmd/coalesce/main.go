@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -31,10 +30,11 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func main() {
 	root := compileCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
-	if compilesFile(os.Args[1:]) {
-		root.CompletionOptions.DisableDefaultCmd = true
-	} else {
-		addCommands(root)
+	root.AddCommand(runCommand(), explainCommand(), testCommand(), reduceCommand())
+	addCompletionCommand(root)
+	for _, cmd := range append(root.Commands(), root) {
+		cmd.Flags().SortFlags = false
+		completeFlags(cmd)
 	}
 
 	// Whatever fails before a command starts is a fault in the command line.
@@ -55,21 +55,6 @@ func main() {
 	default:
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(exitBadInput)
-	}
-}
-
-// compilesFile reports whether the arguments start with a file and ask for no help, so that the other commands need not be set up.
-func compilesFile(args []string) bool {
-	return len(args) > 0 && !strings.HasPrefix(args[0], "-") && strings.ContainsAny(args[0], "./") &&
-		!slices.Contains(args, "--help") && !slices.Contains(args, "-h")
-}
-
-func addCommands(root *cobra.Command) {
-	root.AddCommand(runCommand(), explainCommand(), testCommand(), reduceCommand())
-	addCompletionCommand(root)
-	for _, cmd := range append(root.Commands(), root) {
-		cmd.Flags().SortFlags = false
-		completeFlags(cmd)
 	}
 }
 

@@ -8,8 +8,10 @@ import (
 
 const (
 	uncollectedHeap = 64 << 20
-	// These are about what reading, allocating and writing a SPIR-V module takes.
-	leastHeap, heapPerInputByte = 256 << 10, 24
+	// heapPerInputByte is about what reading, allocating and writing a SPIR-V module takes. Proving it takes nearly as much again.
+	heapPerInputByte = 30
+	// minHugeHeap is where huge pages start to save more than they cost to set up.
+	minHugeHeap = 6 << 20
 	// The IR holds few pointers, so collecting it often costs little time and halves the memory of a huge run.
 	hugeInput, hugeInputGCPercent = 8 << 20, 10
 	// A report or arm64 code can take a hundred times the memory of its input.
@@ -29,7 +31,9 @@ func prepareHeap(paths []string, emit string) {
 			input += info.Size()
 		}
 	}
-	preparePages(int(min(leastHeap+input*heapPerInputByte, uncollectedHeap)))
+	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
+		useHugePages(2 * int(heap)) // what is not used costs nothing
+	}
 	if emit == "html" || emit == "arm64" || emit == "goasm" {
 		usual = bulkyGCPercent
 	} else if input >= hugeInput {

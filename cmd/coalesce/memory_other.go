@@ -2,4 +2,4 @@
 
 package main
 
-func preparePages(int) {}
+func useHugePages(int) {}

@@ -35,11 +35,6 @@ func writeAll(files ...outfile.File) error {
 	return outfile.Write(named...)
 }
 
-// isQuick reports whether writing a file takes only a moment.
-func isQuick(file outfile.File) bool {
-	return len(file.Data) <= 4<<20 && !toStdout(file.Path) && !isSpecial(file.Path)
-}
-
 func hasMode(path string, mode fs.FileMode) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode()&mode != 0

@@ -1,24 +1,22 @@
 package main
 
 import (
-	"fmt"
 	"math"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 )
 
 const (
 	progressDelay = 500 * time.Millisecond
 	progressSteps = 1 << 40
-	progressWidth = 25
 )
 
 // progress draws a bar on standard error if that is a terminal and the work is long.
-// It uses no library, as those build tables and patterns at the start of every run.
 type progress struct {
 	done           atomic.Int64
 	finish, hidden chan struct{}
@@ -45,17 +43,19 @@ func (p *progress) stop() {
 
 func (p *progress) draw() {
 	defer close(p.hidden)
-	erase := ""
+	var bar *mpb.Bar
 	for wait := progressDelay; ; wait = 100 * time.Millisecond {
 		select {
 		case <-p.finish:
-			fmt.Fprint(os.Stderr, erase)
 			return
 		case <-time.After(wait):
 		}
-		percent := int(100 * p.done.Load() / progressSteps)
-		bar := fmt.Sprintf("coalesce [%-*s] %3d %%", progressWidth, strings.Repeat("=", percent*progressWidth/100), percent)
-		fmt.Fprint(os.Stderr, "\r", bar)
-		erase = "\r" + strings.Repeat(" ", len(bar)) + "\r"
+		if bar == nil {
+			display := mpb.New(mpb.WithOutput(os.Stderr), mpb.WithWidth(50))
+			defer display.Wait()
+			bar = display.AddBar(progressSteps+1, mpb.PrependDecorators(decor.Name("coalesce")), mpb.AppendDecorators(decor.Percentage()))
+			defer bar.Abort(true)
+		}
+		bar.SetCurrent(p.done.Load())
 	}
 }

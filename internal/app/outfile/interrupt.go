@@ -15,16 +15,10 @@ var temporaries = struct {
 	names map[string]bool
 }{names: map[string]bool{}}
 
-var interrupts = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
-
-// IgnoreInterrupts is for a command that is about to end with a short Write. That leaves no
-// temporary file either, and TidyOnInterrupt then starts no threads, which are a tenth of a short run.
-func IgnoreInterrupts() { signal.Ignore(interrupts...) }
-
 // TidyOnInterrupt makes the signals that end the program remove Write's temporary files first. It is for commands.
 var TidyOnInterrupt = sync.OnceFunc(func() {
 	signals := make(chan os.Signal, 1)
-	for _, s := range interrupts {
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
 		if !signal.Ignored(s) {
 			signal.Notify(signals, s)
 		}
