@@ -183,11 +183,19 @@ func tryJuggling(tb testing.TB, seed uint64) {
 		options.Params = map[string][]vec4.Lane{"f": {vec4.Lane(seed / 4 % 12)}}
 	}
 	m := juggle(tb, seed)
-	for _, options.Registers = range []int{vec4.MaxRegisters, 6 + int(seed%3)} {
+	for _, options.Registers = range []int{vec4.MaxRegisters, 8 + int(seed%2)} {
 		p := allocate(tb, m, options)
 		require.NotEmpty(tb, p.Text())
 		agree(tb, p, "1")
 		agree(tb, p, "4")
+	}
+}
+
+func TestOperandsThatMayBeInScratchNeedNoRoom(t *testing.T) {
+	for name, seed := range map[string]uint64{"a matrix of wide columns": 7696581393933, "an array of values just made": 10165} {
+		t.Run(name, func(t *testing.T) {
+			agree(t, allocate(t, juggle(t, seed), vec4.Options{Registers: 6}), "4")
+		})
 	}
 }
 

@@ -25,9 +25,10 @@ const forever reach.Point = math.MaxInt32
 // A load in a loop moves before it on the same terms.
 type reloader struct {
 	*lowerer
-	copyOf   []Lane     // by atom in scratch: its latest copy, or NoLane
-	kept     []keptCopy // by atom that is a copy
-	unstored []int32    // bundles in scratch that the instruction before has not written yet
+	copyOf   []Lane      // by atom in scratch: its latest copy, or NoLane
+	kept     []keptCopy  // by atom that is a copy
+	prepaid  reach.Point // where the plan has set room aside for the operand at hand, if it has
+	unstored []int32     // bundles in scratch that the instruction before has not written yet
 }
 
 type keptCopy struct {
@@ -98,6 +99,10 @@ func (r *reloader) reload(lanes []Lane, b bundle, takesScratch bool) {
 	if !slices.ContainsFunc(lanes, r.isSpilled) {
 		return
 	}
+	r.prepaid = r.at - 1
+	if takesScratch {
+		r.prepaid = forever
+	}
 	if !r.areOneBundle(lanes) {
 		for i := range lanes { // a gather loads the rest
 			if r.isSpilled(lanes[i]) {
@@ -152,13 +157,12 @@ func (r *reloader) hoistingLoop(homes []Lane) dom.LoopID {
 }
 
 // hasRoom reports whether so many more lanes can be live from one point up to another.
-// Just before the instruction at hand, the plan has set room aside for its operands.
 func (r *reloader) hasRoom(from, to reach.Point, lanes int) bool {
 	if to-from > maxKept {
 		return false
 	}
 	for p := from; p < to; p++ {
-		if room := r.plan.room[p]; room < noRoom/2 || room < int32(lanes) && p != r.at-1 {
+		if room := r.plan.room[p]; room < noRoom/2 || room < int32(lanes) && p != r.prepaid {
 			return false
 		}
 	}
@@ -167,7 +171,7 @@ func (r *reloader) hasRoom(from, to reach.Point, lanes int) bool {
 
 func (r *reloader) reserve(from, to reach.Point, lanes int) {
 	for p := from; p < to; p++ {
-		if p != r.at-1 {
+		if p != r.prepaid {
 			r.plan.room[p] -= int32(lanes)
 		}
 	}
