@@ -229,14 +229,15 @@ func TestEveryInvocationOfAGridRunsOnce(t *testing.T) {
 	d.finish()
 }
 
-// Workgroups that pass every test of their index run a copy of a small kernel that has none.
+// Invocations that pass every test of their index run a copy of a small kernel that has none.
 func TestCountsAndBuffersThatEndInsideAWorkgroup(t *testing.T) {
 	d := dispatcher{T: t}
-	for _, c := range []struct{ start, count, words int }{{0, 48, 48}, {0, 37, 48}, {0, 48, 21}, {-3, 20, 48}, {1, -1, 48}, {5, 48, 47}} {
-		m := computeShader(t, "local_size_x = 16", fmt.Sprintf(`void main() {
-	int i = int(gl_GlobalInvocationID.x) + %d;
-	if (i < %d + int(gl_NumWorkGroups.z)) xs[i] += 7;
-}`, c.start, c.count-1))
+	for n, c := range []struct{ start, count, words int }{{0, 48, 48}, {0, 37, 48}, {0, 48, 21}, {-3, 20, 48}, {1, -1, 48}, {5, 48, 47}, {2, 43, 48}, {0, 3, 48}} {
+		test := []string{"if (i < n)", "if (n <= i) return;", "if (i >= n) return;", "if (n > i)"}[n%4]
+		m := computeShader(t, fmt.Sprint("local_size_x = ", 16+n%3), fmt.Sprintf(`void main() {
+	int i = int(gl_GlobalInvocationID.x) + %d, n = %d + int(gl_NumWorkGroups.z);
+	%s xs[i] += 7;
+}`, c.start, c.count-1, test))
 		want := make([]uint32, c.words)
 		for i := max(0, c.start); i < min(c.count, c.words); i++ {
 			want[i] = 7
