@@ -183,7 +183,12 @@ func tryJuggling(tb testing.TB, seed uint64) {
 		options.Params = map[string][]vec4.Lane{"f": {vec4.Lane(seed / 4 % 12)}}
 	}
 	m := juggle(tb, seed)
-	for _, options.Registers = range []int{vec4.MaxRegisters, 8 + int(seed%2)} {
+	for _, options.Registers = range []int{vec4.MaxRegisters, 6 + int(seed%3)} {
+		if _, err := vec4.AllocateModule(tb.Context(), m, options); err != nil && options.Registers < 8 {
+			// One instruction's operands and the result before them may take eight.
+			require.Regexp(tb, "needs [78] registers", err.Error())
+			options.Registers = 8
+		}
 		p := allocate(tb, m, options)
 		require.NotEmpty(tb, p.Text())
 		agree(tb, p, "1")
