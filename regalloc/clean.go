@@ -15,7 +15,7 @@ type cleaner struct {
 	readIn       []uint64 // by block, a set: the registers that are read before they are written
 	read, onEdge set      // the first is empty between blocks
 	queued       []bool
-	work         []Block
+	round, next  []Block
 }
 
 // clean revisits a block only when a set grows, so at most once for each register and edge.
@@ -38,23 +38,30 @@ func (c *cleaner) clean(s *side) {
 	}
 }
 
-// settle finds what is read at the start of each block of an outermost loop.
+// settle finds what is read at the start of each block of an outermost loop. It goes in rounds, so that a
+// block with many edges waits for all that they lead to, and is not scanned again for each.
 func (c *cleaner) settle(l *loop) {
-	c.work = append(c.work[:0], c.order[l.first:][:l.blocks]...)
-	for _, b := range c.work {
+	c.next = append(c.next[:0], c.order[l.first:][:l.blocks]...)
+	slices.Reverse(c.next)
+	for _, b := range c.next {
 		c.queued[b] = true
 	}
-	for len(c.work) > 0 {
-		b := scratch.Pop(&c.work)
-		c.queued[b] = false
-		if !c.scanBlock(b, false) {
-			continue
-		}
-		for _, e := range c.graph.In(b) {
-			if from := c.graph.Edges[e].From; !c.queued[from] && c.blocks[from].index >= l.first {
-				c.queued[from] = true
-				c.work = append(c.work, from)
+	for len(c.next) > 0 {
+		c.round, c.next = c.next, c.round[:0]
+		for _, b := range c.round {
+			c.queued[b] = false
+			if c.scanBlock(b, false) {
+				c.queueSources(b, l)
 			}
+		}
+	}
+}
+
+func (c *cleaner) queueSources(b Block, l *loop) {
+	for _, e := range c.graph.In(b) {
+		if from := c.graph.Edges[e].From; !c.queued[from] && c.blocks[from].index >= l.first {
+			c.queued[from] = true
+			c.next = append(c.next, from)
 		}
 	}
 }
