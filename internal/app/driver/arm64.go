@@ -2,11 +2,11 @@ package driver
 
 import (
 	"context"
+	"strings"
 
 	"github.com/coalesce/coalesce/arm64"
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/ir"
-	"github.com/coalesce/coalesce/phielim"
 )
 
 func (j *job) emitARM64(ctx context.Context) error {
@@ -16,7 +16,7 @@ func (j *job) emitARM64(ctx context.Context) error {
 	}
 	program, compiled, err := j.compileARM64(ctx, j.in.Module, roots)
 	if err == nil && j.Stats {
-		err = j.countARM64(ctx, compiled)
+		j.countARM64(program, compiled)
 	}
 	if err != nil || j.NoCode {
 		return err
@@ -68,13 +68,23 @@ func (j *job) compileARM64(ctx context.Context, m *ir.Module, roots []*ir.Func) 
 }
 
 // countARM64 takes every figure from the code. A function that is inlined everywhere has none of its own.
-func (j *job) countARM64(ctx context.Context, compiled map[string]*arm64.Function) error {
-	return j.each(ctx, func(_ *phielim.Context, i int, f *ir.Func) error {
+// What else is in the listing, such as a dispatch, follows the functions that were asked for.
+func (j *job) countARM64(program *arm64.Program, compiled map[string]*arm64.Function) {
+	add := func(name string, stats arm64.Stats) {
+		counts := withCounts(nil, coalesce.Stats{Copies: stats.Moves, Cost: stats.MoveCost})
+		j.out.Stats = append(j.out.Stats, FuncStats{File: j.in.Name, Name: name, Counts: withCounts(counts, stats)})
+	}
+	for _, f := range j.funcs {
 		var stats arm64.Stats
 		if code := compiled[j.Prefix+f.Name]; code != nil {
 			stats = code.Stats
+			delete(compiled, code.Name)
 		}
-		record(j, i, coalesce.Stats{Copies: stats.Moves, Cost: stats.MoveCost}, stats)
-		return nil
-	})
+		add(f.Name, stats)
+	}
+	for _, code := range program.Functions {
+		if compiled[code.Name] != nil {
+			add(strings.TrimPrefix(code.Name, j.Prefix), code.Stats)
+		}
+	}
 }
