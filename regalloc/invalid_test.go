@@ -19,6 +19,7 @@ func TestInvalidMachines(t *testing.T) {
 		"there is no file 1":     func(d *regalloc.Description) { d.Classes[0].File = 1 },
 		"must be 1 to 4":         func(d *regalloc.Description) { d.Classes[0].Size = 5 },
 		"it takes 9 bytes of 8":  func(d *regalloc.Description) { d.Classes[0].Bytes = 9 },
+		"7 bytes has no halves":  func(d *regalloc.Description) { d.Files[0].Bytes, d.Classes[0].Halves = 7, true },
 		"is not a whole register ": func(d *regalloc.Description) {
 			d.Clobbers = []regalloc.Clobber{{Registers: regalloc.FileID(0).Regs(4)}}
 		},

@@ -186,6 +186,8 @@ func (c *Class) complete(files []File) error {
 		c.Bytes = room
 	}
 	switch {
+	case c.Halves && file.Bytes%2 != 0:
+		return fmt.Errorf("a register of %d bytes has no halves", file.Bytes)
 	case c.Size < 1 || c.Size > most:
 		return fmt.Errorf("its size is %d, and must be 1 to %d", c.Size, most)
 	case c.Align < 1 || c.Align > MaxRegisters:
