@@ -77,6 +77,12 @@ func TestAwkwardNamesReadBack(t *testing.T) {
 
 const tiny = "machine m {\nfile r[4] bytes 4\nfile s[4] bytes 4 uniform\nclass w: r\nclass u: s\nclass pair: r size 2\n}\n"
 
+func TestAFirstBlockWithNoLabelTakesNoOtherBlocks(t *testing.T) {
+	f := parse(t, []byte(tiny+"func @f {\njump entry\nentry:\njump entry.1\nentry.1:\nret\n}"))[0]
+	assert.Equal(t, []string{"entry.2", "entry", "entry.1"}, f.Labels)
+	assert.Equal(t, f.Edges, parse(t, mir.Text(f))[0].Edges)
+}
+
 func TestFaultsAreLocated(t *testing.T) {
 	body := func(lines string) string { return tiny + "func @f {\n" + lines + "\n}" }
 	for text, want := range map[string]string{

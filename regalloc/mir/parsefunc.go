@@ -2,6 +2,7 @@ package mir
 
 import (
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/coalesce/coalesce/internal/lex"
@@ -60,11 +61,22 @@ func (p *parser) parseFunc(pos lex.Pos) (*Func, error) {
 			p.EndLine()
 		}
 	}
+	fn.nameEntry()
 	fn.resolve()
 	if _, err := fn.b.Finish(); err != nil {
 		return nil, f.Locate(err)
 	}
 	return f, f.Locate(f.Verify())
+}
+
+// nameEntry keeps the label of a first block that has none in the text from being that of a later one.
+func (fn *body) nameEntry() {
+	for n := 1; ; n++ {
+		if block, _ := fn.blocks.Find(fn.f.Labels[0]); block == 0 {
+			return
+		}
+		fn.f.Labels[0] = "entry." + strconv.Itoa(n)
+	}
 }
 
 func (f *Func) lineOf(instr int) string {
