@@ -221,5 +221,6 @@ func (c *Context) split(ctx context.Context) error {
 
 // InUse reports whether Live has a member of r live where the reachable block b starts, as a parameter or from before.
 func (c *Context) InUse(r Reg, b ir.Block) bool {
-	return reach.Contains(c.placer.intervalsOf(r), c.Live.Start(b))
+	p := &c.placer
+	return reach.Contains(p.flat.of(int32(r), p.links, p.registers[r].head), c.Live.Start(b))
 }

@@ -117,13 +117,27 @@ func (g *groups) extend(to *group, from, until int32) {
 	to.tail = added
 }
 
-// flatten appends the intervals of a list, and says where they are.
-func (g *groups) flatten(out []reach.Interval, head int32) ([]reach.Interval, ir.Span) {
-	start := int32(len(out))
-	for at := head; at != 0; at = g.links[at].next {
-		out = append(out, reach.Interval{From: reach.Point(g.links[at].from), To: reach.Point(g.links[at].to)})
+// flatLists holds lists of links as slices, each made when it is first asked for.
+type flatLists struct {
+	spans     []ir.Span // by owner: of intervals
+	intervals []reach.Interval
+}
+
+func (f *flatLists) reset(owners int) {
+	f.spans, f.intervals = scratch.Zeroed(f.spans, owners), f.intervals[:0]
+}
+
+// of returns the intervals of an owner, whose list starts at head.
+func (f *flatLists) of(owner int32, links []link, head int32) []reach.Interval {
+	span := &f.spans[owner]
+	if span.Len() == 0 {
+		span.Start = int32(len(f.intervals))
+		for at := head; at != 0; at = links[at].next {
+			f.intervals = append(f.intervals, reach.Interval{From: reach.Point(links[at].from), To: reach.Point(links[at].to)})
+		}
+		span.End = int32(len(f.intervals))
 	}
-	return out, ir.Span{Start: start, End: int32(len(out))}
+	return f.intervals[span.Start:span.End]
 }
 
 func (g *groups) noteTraffic(p *problem, cuts []int32) {

@@ -25,8 +25,7 @@ type placer struct {
 	homes     []Reg   // by settled variable
 	point     int32   // the first whose registers have not been released
 
-	intervals []reach.Interval // the registers' lists, flattened on demand
-	flat      []ir.Span        // by register, or empty: of intervals
+	flat flatLists // by register; they leave out the results that die in their block
 
 	results scratch.Results[Register]
 	members scratch.Results[ir.Value]
@@ -47,7 +46,7 @@ type register struct {
 // place fills RegOf and Registers.
 func (p *placer) place(problem *problem, groups *groups, result *Allocation, reuse bool) {
 	p.problem, p.groups = problem, groups
-	p.registers, p.pools, p.flat = p.registers[:0], p.pools[:0], p.flat[:0]
+	p.registers, p.pools = p.registers[:0], p.pools[:0]
 	p.homes = scratch.Filled(p.homes, len(p.settled), NoReg)
 	values, nodeOf, regOf := problem.f.Values, problem.nodeOf, result.RegOf
 	for _, v := range problem.order {
@@ -72,6 +71,7 @@ func (p *placer) place(problem *problem, groups *groups, result *Allocation, reu
 		regOf[v] = r
 		p.registers[r].members++
 	}
+	p.flat.reset(len(p.registers))
 	p.publish(result, reuse)
 }
 
@@ -117,11 +117,8 @@ func (p *placer) placeBrief(def *ir.ValueDef, live reach.Interval) Reg {
 	if r == NoReg {
 		r = p.newRegister(&group{name: def.Hint}, id)
 	}
-	reg := &p.registers[r]
-	if reg.name != def.Hint {
-		reg.addName(def.Hint)
-	}
-	reg.next, p.release[to] = p.release[to], r
+	p.registers[r].addName(def.Hint)
+	p.hold(r, to)
 	return r
 }
 

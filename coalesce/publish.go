@@ -1,10 +1,5 @@
 package coalesce
 
-import (
-	"github.com/coalesce/coalesce/internal/scratch"
-	"github.com/coalesce/coalesce/reach"
-)
-
 // publish makes the registers of the result.
 func (p *placer) publish(result *Allocation, reuse bool) {
 	registers, members := p.registers, p.members.Take(len(p.order), reuse)
@@ -30,16 +25,4 @@ func (p *placer) publish(result *Allocation, reuse bool) {
 		start = reg.members
 	}
 	result.Stats.Registers = len(registers)
-}
-
-// intervalsOf leaves out those of the results that die in their block.
-func (p *placer) intervalsOf(r Reg) []reach.Interval {
-	if len(p.flat) == 0 {
-		p.flat, p.intervals = scratch.Zeroed(p.flat, len(p.registers)), p.intervals[:0]
-	}
-	span := &p.flat[r]
-	if span.Len() == 0 {
-		p.intervals, *span = p.flatten(p.intervals, p.registers[r].head)
-	}
-	return p.intervals[span.Start:span.End]
 }

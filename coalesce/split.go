@@ -35,9 +35,8 @@ type splitter struct {
 
 	rivals  graph.Lists // by group: twice each copy into it or out of it, plus one if it is the source's
 	ends    []int32
-	flat    []ir.Span // by group, once it has been asked for: of ranges
-	ranges  []reach.Interval
-	seen    []int32 // by block
+	flat    flatLists // by group
+	seen    []int32   // by block
 	stamp   int32
 	stack   []ir.Block
 	splitOf []int32 // by value: its split that clears the way for a rival, plus one
@@ -93,7 +92,7 @@ func (s *splitter) prepare() {
 		s.ends = append(s.ends, dst, src)
 	}
 	s.rivals.Group(len(s.list), s.ends)
-	s.flat, s.ranges = scratch.Zeroed(s.flat, len(s.list)), s.ranges[:0]
+	s.flat.reset(len(s.list))
 	s.seen, s.stamp = scratch.Zeroed(s.seen, len(s.f.Blocks)), 0
 }
 
@@ -158,7 +157,8 @@ func (s *splitter) clear(try split, weight int64) (split, bool) {
 
 // fits reports whether the destination's group is idle all the way from the split to its edges.
 func (s *splitter) fits(try *split) bool {
-	busy := s.intervalsOf(s.groupIndex(s.affinities[try.cuts[0]].Dst))
+	group := s.groupIndex(s.affinities[try.cuts[0]].Dst)
+	busy := s.flat.of(group, s.links, s.list[group].head)
 	idle := func(from reach.Point, b ir.Block) bool {
 		i := sort.Search(len(busy), func(i int) bool { return busy[i].To > from })
 		return i == len(busy) || busy[i].From > s.live.End(b)
@@ -185,14 +185,6 @@ func (s *splitter) visit(b ir.Block) {
 	if s.seen[b] != s.stamp && s.tree.Reachable(b) {
 		s.seen[b], s.stack = s.stamp, append(s.stack, b)
 	}
-}
-
-func (s *splitter) intervalsOf(group int32) []reach.Interval {
-	span := &s.flat[group]
-	if span.Len() == 0 {
-		s.ranges, *span = s.flatten(s.ranges, s.list[group].head)
-	}
-	return s.ranges[span.Start:span.End]
 }
 
 // dropFutile drops each split that was to end a value's life, where an instruction after it still reads the value.
