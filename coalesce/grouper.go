@@ -59,7 +59,7 @@ func (g *Grouper) number(live *reach.Sets, links []Link) {
 	for _, l := range links {
 		for _, variable := range [...]int32{l.A, l.B} {
 			if missing := int(variable) + 1 - len(g.nodeOf); missing > 0 {
-				g.nodeOf = append(g.nodeOf, make([]int32, missing)...)
+				scratch.Extend(&g.nodeOf, missing)
 			}
 			if g.nodeOf[variable] == 0 {
 				g.nodeOf[variable], g.met = 1, append(g.met, variable)

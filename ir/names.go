@@ -26,7 +26,7 @@ func (b *Builder) internText(text string) Name {
 	if b.workspace == nil {
 		return b.f.findOrAddName(text)
 	}
-	// Most calls repeat one of a few names, and guessing right takes a third of the time of hashing.
+	// Most calls repeat one of a few names, which a guess from three bytes finds with no hashing.
 	guess := &b.recent[(uint(text[0])*31+uint(text[len(text)/2])*7+uint(text[len(text)-1])+uint(len(text))*13)%uint(len(b.recent))]
 	if int(*guess) >= len(b.f.Names) || b.f.Names[*guess] != text {
 		*guess = b.lookUp(text)

@@ -162,8 +162,8 @@ func (a *assigner) save(get *access) {
 // insertCopies merges the copies, which are in call order, into the instructions.
 func (a *assigner) insertCopies() {
 	f, end := a.f, int32(len(a.f.Instrs))
-	f.Instrs = append(f.Instrs, make([]Instr, len(a.copies))...)
-	a.instrBlock = append(a.instrBlock, make([]int32, len(a.copies))...)
+	scratch.Extend(&f.Instrs, len(a.copies))
+	scratch.Extend(&a.instrBlock, len(a.copies))
 	for i, c := range slices.Backward(a.copies) {
 		from := c.access.at
 		to := int(from) + i

@@ -69,7 +69,6 @@ type reader struct {
 	function     string
 	decorations  map[decoration]uint32
 	capabilities map[uint32]bool
-	pointers     []ir.Type // by pointee
 	symbols      names
 	structNames  names
 	initBytes    int

@@ -107,8 +107,9 @@ func (r *reader) addType(t typeInfo) {
 	r.types = append(r.types, t)
 }
 
-func (r *reader) intern(def ir.TypeDef) ir.Type {
-	t, err := r.IR.Types.Intern(def)
+func (r *reader) intern(def ir.TypeDef) ir.Type { return r.checkType(r.IR.Types.Intern(def)) }
+
+func (r *reader) checkType(t ir.Type, err error) ir.Type {
 	r.check(err)
 	if t > maxTypes {
 		r.fail("the module is past the limit of %d distinct types", maxTypes)
@@ -121,13 +122,7 @@ func (r *reader) opaqueType(op spv.Op, size int) ir.Type {
 }
 
 func (r *reader) pointerTo(pointee ir.Type) ir.Type {
-	for len(r.pointers) <= int(pointee) {
-		r.pointers = append(r.pointers, ir.Invalid)
-	}
-	if r.pointers[pointee] == ir.Invalid {
-		r.pointers[pointee] = r.intern(ir.TypeDef{Kind: ir.PointerKind, Elem: pointee})
-	}
-	return r.pointers[pointee]
+	return r.checkType(r.IR.Types.Pointer(pointee))
 }
 
 func (r *reader) readNumberType(t *typeInfo, in spv.Inst) {

@@ -24,9 +24,6 @@ func EachSized[State any](ctx context.Context, n, instrs int, job func(state *St
 }
 
 func each[State any](ctx context.Context, n, threads int, job func(state *State, i int) error) error {
-	if min(n, threads) <= 1 {
-		return inTurn(ctx, n, job)
-	}
 	errs := make([]error, n)
 	var next atomic.Int64
 	var failed atomic.Bool
@@ -54,19 +51,6 @@ func each[State any](ctx context.Context, n, threads int, job func(state *State,
 	workers.Wait()
 	for _, err := range errs {
 		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func inTurn[State any](ctx context.Context, n int, job func(state *State, i int) error) error {
-	state := new(State)
-	for i := range n {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := job(state, i); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,9 @@ import "slices"
 // maxChunk is the most elements that an arena asks for ahead of need, and so the most that one slice of it keeps alive.
 const maxChunk = 2048
 
+// maxCarved is the length past which a slice is worth an allocation of its own.
+const maxCarved = maxChunk / 16
+
 // Arena carves many short slices from few allocations. It never hands out the
 // same memory twice, so they stay good for ever. The zero Arena is ready for use.
 type Arena[T any] struct {
@@ -15,7 +18,7 @@ type Arena[T any] struct {
 // Take returns n zero elements.
 func (a *Arena[T]) Take(n int) []T {
 	if n > len(a.free) {
-		if n > maxChunk/16 {
+		if n > maxCarved {
 			return make([]T, n)
 		}
 		a.size = max(n, min(2*a.size, maxChunk))
@@ -28,7 +31,7 @@ func (a *Arena[T]) Take(n int) []T {
 
 // Clone returns a copy of s.
 func (a *Arena[T]) Clone(s []T) []T {
-	if len(s) > maxChunk/16 {
+	if len(s) > maxCarved {
 		return slices.Clip(slices.Clone(s))
 	}
 	return append(a.Take(len(s))[:0], s...)
