@@ -14,53 +14,62 @@ type move = moves.Move[coalesce.Reg]
 
 // edgeMoves holds the parallel moves of every edge and block, not yet ordered.
 type edgeMoves struct {
-	pending []move
-	ofEdge  []ir.Span // of pending
-	ofBlock []ir.Span // of pending: the shared moves
+	pending   []move
+	transfers []transfer // by target in pre-order, the shared one first
 
 	setInside []bool // by parameter: gets its value at the start of its block, not before
 
-	entering  []int32 // the reachable edges into the block at hand
-	reachable []int32 // their memory, if some are left out
-	common    []bool  // by parameter of that block: every edge needs the same move
-	readers   []int32 // by parameter: list of the common parameters whose move reads its register
-	nextRead  []int32
-	paramOf   []int32 // by register, where marks is current: the parameter that it holds
-	stack     []int32
+	entering []int32 // the reachable edges into the block at hand
+	common   []bool  // by parameter of that block: every edge needs the same move
+	readers  []int32 // by parameter: list of the common parameters whose move reads its register
+	nextRead []int32
+	paramOf  []int32 // by register, where marks is current: the parameter that it holds
+	stack    []int32
 }
+
+// transfer is a parallel move that is not empty.
+type transfer struct {
+	target      ir.Block
+	edge        int32 // or everyEdge
+	isSoleEntry bool
+	moves       ir.Span // of pending
+}
+
+// everyEdge is the edge of a block's shared moves.
+const everyEdge = -1
 
 // gather finds the moves that each edge needs, less those that can be saved.
 func (c *Context) gather() {
 	f, plan := c.f, c.plan
-	c.pending = c.pending[:0]
-	c.ofEdge, c.ofBlock = scratch.Sized(c.ofEdge, len(f.Edges)), scratch.Sized(c.ofBlock, len(f.Blocks))
+	c.pending, c.transfers = c.pending[:0], c.transfers[:0]
 	c.setInside = scratch.Sized(c.setInside, len(f.Values))
 	c.pinned = scratch.Zeroed(c.pinned, len(f.Blocks))
 	c.marks, c.stamp = scratch.Zeroed(c.marks, len(plan.Registers)), 0
 	c.paramOf = scratch.Sized(c.paramOf, len(plan.Registers))
 	for _, b := range c.phiBlocks {
+		params := f.Params(b)
 		c.findEntering(b)
-		c.ofBlock[b] = ir.Span{}
-		if c.findCommon(b) {
-			c.ofBlock[b] = c.gatherEdge(c.entering[0], true)
-			plan.Totals.Shared += c.ofBlock[b].Len() * (len(c.entering) - 1)
+		if c.findCommon(params) {
+			plan.Totals.Shared += c.gatherEdge(params, c.entering[0], true) * (len(c.entering) - 1)
 		}
 		afterBranch := len(c.entering) == 1 && f.Terminator(f.Edges[c.entering[0]].From).Op != ir.OpJump
-		for i, param := range f.Params(b) {
+		for i, param := range params {
 			c.setInside[param] = c.common[i] || afterBranch
 		}
 		for _, e := range c.entering {
-			c.ofEdge[e] = c.gatherEdge(e, false)
+			c.gatherEdge(params, e, false)
 		}
 	}
 }
 
 func (c *Context) findEntering(b ir.Block) {
-	c.entering = c.f.In(b)
-	if len(c.Coalescer.Tree.Order) < len(c.f.Blocks) {
-		c.reachable = slices.DeleteFunc(append(c.reachable[:0], c.entering...), func(e int32) bool { return !c.plan.Blocks[c.f.Edges[e].From].Reachable })
-		c.entering = c.reachable
+	entering := c.entering[:0]
+	for _, e := range c.f.In(b) {
+		if c.plan.Blocks[c.f.Edges[e].From].Reachable {
+			entering = append(entering, e)
+		}
 	}
+	c.entering = entering
 }
 
 // same is Func.Same for what two values stand for.
@@ -71,11 +80,11 @@ func (c *Context) needsMove(dst coalesce.Reg, arg ir.Value) bool {
 	return dst != coalesce.NoReg && c.plan.RegOf[arg] != dst && !c.f.IsUndef(c.plan.Origin(arg))
 }
 
-// gatherEdge lists the moves of edge e that are common to all edges into its target, or else the others.
-func (c *Context) gatherEdge(e int32, common bool) ir.Span {
-	f, regOf, edge := c.f, c.plan.RegOf, &c.f.Edges[e]
-	start, args := int32(len(c.pending)), f.EdgeArgs(edge)
-	for i, param := range f.Params(edge.To) {
+// gatherEdge lists and counts the moves of edge e that are common to all edges into its target, or else the others.
+func (c *Context) gatherEdge(params []ir.Value, e int32, common bool) int {
+	regOf, edge := c.plan.RegOf, &c.f.Edges[e]
+	start, args := len(c.pending), c.f.EdgeArgs(edge)
+	for i, param := range params {
 		switch dst, arg := regOf[param], c.plan.Origin(args[i]); {
 		case c.common[i] != common || !c.needsMove(dst, arg):
 		case !common && c.alreadyHolds(dst, arg, edge.From):
@@ -84,12 +93,18 @@ func (c *Context) gatherEdge(e int32, common bool) ir.Span {
 			c.pending = scratch.Append(c.pending, move{Dst: dst, Src: regOf[arg], Tag: int32(arg)})
 		}
 	}
-	return ir.Span{Start: start, End: int32(len(c.pending))}
+	if common {
+		e = everyEdge
+	}
+	if len(c.pending) > start {
+		c.transfers = append(c.transfers, transfer{edge.To, e, len(c.entering) == 1, ir.Span{Start: int32(start), End: int32(len(c.pending))}})
+	}
+	return len(c.pending) - start
 }
 
-// findCommon marks the parameters of b whose move can wait until b is entered. It reports false only if there is none.
-func (c *Context) findCommon(b ir.Block) (found bool) {
-	f, regOf, params := c.f, c.plan.RegOf, c.f.Params(b)
+// findCommon marks the parameters whose move can wait until their block is entered. It reports false only if there is none.
+func (c *Context) findCommon(params []ir.Value) (found bool) {
+	f, regOf := c.f, c.plan.RegOf
 	c.common = scratch.Sized(c.common, len(params))
 	first := f.EdgeArgs(&f.Edges[c.entering[0]])
 	for i, param := range params {

@@ -16,21 +16,19 @@ const maxHoistEdges = 4
 func (c *Context) placeMoves() {
 	plan := c.plan
 	c.ordered = c.ordered[:0]
-	for _, b := range c.phiBlocks {
-		if c.ofBlock[b].Len() > 0 {
-			plan.Blocks[b].shared = c.sequence(c.ofBlock[b], b, c.Coalescer.Tree.BlockWeight(b))
+	latest := int32(everyEdge)
+	for i := range c.transfers {
+		t := &c.transfers[i]
+		switch {
+		case t.edge == everyEdge:
+			plan.Blocks[t.target].shared = c.sequence(t.moves, t.target, c.Coalescer.Tree.BlockWeight(t.target))
+		case latest != everyEdge && plan.Edges[latest].Place == OwnBlock && c.sameEndsAndArgs(latest, t.edge):
+			plan.Edges[t.edge] = plan.Edges[latest]
+			plan.Totals.Shared += t.moves.Len()
+		default:
+			c.placeEdge(t)
 		}
-		c.findEntering(b)
-		for i, e := range c.entering {
-			switch {
-			case c.ofEdge[e].Len() == 0:
-			case i > 0 && c.sameSplit(c.entering[i-1], e):
-				plan.Edges[e] = plan.Edges[c.entering[i-1]]
-				plan.Totals.Shared += c.ofEdge[e].Len()
-			default:
-				c.placeEdge(e)
-			}
-		}
+		latest = t.edge
 	}
 	plan.moves = c.results.moves.Take(len(c.ordered), c.Reuse)
 	for i, m := range c.ordered {
@@ -56,10 +54,10 @@ func (c *Context) countInstrMoves() {
 	}
 }
 
-func (c *Context) sameSplit(earlier, e int32) bool {
+func (c *Context) sameEndsAndArgs(earlier, e int32) bool {
 	f := c.f
 	x, y := &f.Edges[earlier], &f.Edges[e]
-	return c.plan.Edges[earlier].Place == OwnBlock && x.From == y.From &&
+	return x.From == y.From && x.To == y.To &&
 		slices.EqualFunc(f.EdgeArgs(x), f.EdgeArgs(y), func(a, b ir.Value) bool { return a == b || c.same(a, b) })
 }
 
@@ -87,36 +85,44 @@ func (s Site) Place(harmless func() bool) (place Place, cold bool) {
 	return SourceEnd, false
 }
 
-func (c *Context) placeEdge(e int32) {
-	edge, tree := &c.f.Edges[e], &c.Coalescer.Tree
-	block, weight := edge.From, tree.EdgeWeight(edge)
-	site := Site{
-		Edges: c.f.Blocks[block].Edges.Len(), IsJump: c.f.Terminator(block).Op == ir.OpJump,
-		IsSoleEntry: len(c.entering) == 1, Share: float64(weight) / float64(tree.BlockWeight(block)),
+func (c *Context) placeEdge(t *transfer) {
+	edge, tree := &c.f.Edges[t.edge], &c.Coalescer.Tree
+	place, block, weight := SourceEnd, edge.From, tree.EdgeWeight(edge)
+	if c.f.Terminator(block).Op != ir.OpJump {
+		place = c.placeAtBranch(t, weight)
+		if place == TargetStart {
+			block = edge.To
+		} else if place == SourceEnd {
+			weight = tree.BlockWeight(block)
+		}
 	}
-	place, cold := site.Place(func() bool { return c.canPrecedeBranch(e) })
-	switch {
-	case place == TargetStart:
-		block = edge.To
-	case place == OwnBlock:
-		c.plan.Totals.Splits++
-	case !site.IsJump:
-		weight, c.pinned[block] = tree.BlockWeight(block), true
-	}
-	if cold {
-		c.plan.Totals.Cold += c.ofEdge[e].Len()
-	}
-	c.plan.Edges[e] = EdgePlan{place, e, c.sequence(c.ofEdge[e], block, weight)}
+	c.plan.Edges[t.edge] = EdgePlan{place, t.edge, c.sequence(t.moves, block, weight)}
 }
 
-// canPrecedeBranch reports whether neither the branch nor its other edges could tell if the moves of e came first.
-func (c *Context) canPrecedeBranch(e int32) bool {
-	f, from := c.f, c.f.Edges[e].From
+func (c *Context) placeAtBranch(t *transfer, weight int64) Place {
+	from := c.f.Edges[t.edge].From
+	site := Site{Edges: c.f.Blocks[from].Edges.Len(), IsSoleEntry: t.isSoleEntry, Share: float64(weight) / float64(c.Coalescer.Tree.BlockWeight(from))}
+	place, cold := site.Place(func() bool { return c.canPrecedeBranch(t) })
+	switch place {
+	case OwnBlock:
+		c.plan.Totals.Splits++
+	case SourceEnd:
+		c.pinned[from] = true
+	}
+	if cold {
+		c.plan.Totals.Cold += t.moves.Len()
+	}
+	return place
+}
+
+// canPrecedeBranch reports whether neither the branch nor its other edges could tell if the moves came first.
+func (c *Context) canPrecedeBranch(t *transfer) bool {
+	f, from := c.f, c.f.Edges[t.edge].From
 	edges := f.Blocks[from].Edges
 	if c.pinned[from] {
 		return false
 	}
-	own := c.pending[c.ofEdge[e].Start:c.ofEdge[e].End]
+	own := c.pending[t.moves.Start:t.moves.End]
 	c.stamp++
 	for _, m := range own {
 		c.marks[m.Dst] = c.stamp
@@ -126,7 +132,7 @@ func (c *Context) canPrecedeBranch(e int32) bool {
 		return false
 	}
 	for other := edges.Start; other < edges.End; other++ {
-		if other == e {
+		if other == t.edge {
 			continue
 		}
 		if slices.ContainsFunc(f.EdgeArgs(&f.Edges[other]), overwritten) ||
