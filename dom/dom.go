@@ -35,9 +35,16 @@ type Tree struct {
 	graph       graph.Dominators
 	loop        []LoopID // by block
 	finder      loopFinder
-	children    graph.Lists
-	keys        []int32
-	ranks       []uint64
+	families    []family // by block
+	children    []child  // of the block at hand
+}
+
+// family links the children of each block by ascending id. The entry, which is no child, ends a list.
+type family struct{ firstChild, nextSibling int32 }
+
+type child struct {
+	rank  uint64
+	block int32
 }
 
 // New returns the tree of f, which must be valid. It is empty if f has no body.
@@ -98,40 +105,45 @@ func (t *Tree) ReversePostorder(b ir.Block) int32 {
 // live ranges in few pieces. Any order would be correct.
 func (t *Tree) arrange() {
 	nodes := t.graph.Nodes
-	t.keys, t.ranks = scratch.Sized(t.keys, len(nodes)), scratch.Sized(t.ranks, len(nodes))
-	for b := range nodes {
-		t.keys[b] = nodes[b].Idom
+	t.families, t.Order = scratch.Zeroed(t.families, len(nodes)), scratch.Sized(t.Order, len(t.graph.ByDFS))
+	families := t.families[:len(nodes)]
+	for b := len(nodes) - 1; b > 0; b-- {
+		if idom := nodes[b].Idom; idom >= 0 {
+			families[b].nextSibling = families[idom].firstChild
+			families[idom].firstChild = int32(b)
+		}
 	}
-	t.children.Group(len(nodes), t.keys)
-	t.Order = scratch.Sized(t.Order, len(t.graph.ByDFS))
 	for _, b := range t.graph.ByDFS {
-		node := &nodes[b]
-		t.Order[node.Pre] = ir.Block(b)
-		if node.Size == 1 {
-			continue
-		}
-		children, next := t.children.Of(b), node.Pre+1
-		if len(children) > 1 {
-			t.sortChildren(children, b)
-		}
-		for _, child := range children {
-			nodes[child].Pre = next
-			next += nodes[child].Size
+		pre := nodes[b].Pre
+		t.Order[pre] = ir.Block(b)
+		switch first := families[b].firstChild; {
+		case first == 0:
+		case families[first].nextSibling == 0:
+			nodes[first].Pre = pre + 1
+		default:
+			t.arrangeChildren(b)
 		}
 	}
 }
 
-// sortChildren is given them by id, which is mostly their order already.
-func (t *Tree) sortChildren(children []int32, parent int32) {
-	sorted, last := true, uint64(0)
-	for _, child := range children {
-		rank := t.rank(child, parent)
+func (t *Tree) arrangeChildren(parent int32) {
+	children, sorted, last := t.children[:0], true, uint64(0)
+	for b := t.families[parent].firstChild; b != 0; b = t.families[b].nextSibling {
+		rank := t.rank(b, parent)
+		children = append(children, child{rank, b})
 		sorted = sorted && rank >= last
-		t.ranks[child], last = rank, rank
+		last = rank
 	}
 	if !sorted {
-		slices.SortFunc(children, func(x, y int32) int { return cmp.Or(cmp.Compare(t.ranks[x], t.ranks[y]), cmp.Compare(x, y)) })
+		slices.SortFunc(children, func(x, y child) int { return cmp.Or(cmp.Compare(x.rank, y.rank), cmp.Compare(x.block, y.block)) })
 	}
+	next := t.graph.Nodes[parent].Pre + 1
+	for _, c := range children {
+		node := &t.graph.Nodes[c.block]
+		node.Pre = next
+		next += node.Size
+	}
+	t.children = children
 }
 
 // rank sorts children by the loop they are in, deepest first. Within one loop
