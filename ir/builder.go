@@ -147,9 +147,13 @@ func (b *Builder) AddParam(block Block, t Type) Value {
 
 // BindParam defines a reserved value as the next parameter of block.
 func (b *Builder) BindParam(block Block, v Value) {
-	if b.isBlock(block) && b.define(v, Param, block) {
-		b.params, b.paramBlock = append(b.params, v), append(b.paramBlock, int32(block))
+	if !b.isBlock(block) {
+		return
 	}
+	if !b.f.define(v, Param, block) {
+		b.failDefine(v)
+	}
+	b.params, b.paramBlock = append(b.params, v), append(b.paramBlock, int32(block))
 }
 
 // Replace defines a reserved value as another name for an existing one.
@@ -213,19 +217,15 @@ func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
 		b.refuse(op)
 		return
 	}
-	if result == None || b.define(result, Result, b.block) {
-		b.emit(op, result, sym, args)
-	}
-}
-
-// emit appends an instruction to a block that is open.
-func (b *Builder) emit(op Op, result Value, sym int32, args []Value) {
-	in := scratch.Push(&b.f.Instrs)
-	in.Op, in.Result, in.Sym, in.Pos = op, result, sym, b.pos
-	b.instrBlock = append(b.instrBlock, int32(b.block))
 	if op.IsTerminator() {
 		b.closed[b.block] = true
 	}
+	if !b.f.define(result, Result, b.block) && result != None {
+		b.failDefine(result)
+	}
+	b.instrBlock = append(b.instrBlock, int32(b.block))
+	in := scratch.Push(&b.f.Instrs)
+	in.Op, in.Result, in.Sym, in.Pos = op, result, sym, b.pos
 	in.Args = b.store(args)
 }
 
@@ -290,37 +290,41 @@ func (b *Builder) add(def ValueDef) Value {
 	return v
 }
 
-func (b *Builder) define(v Value, kind ValueKind, block Block) bool {
-	if b.f.has(v) && b.f.Values[v].Kind == Reserved {
-		def := &b.f.Values[v]
-		def.Kind, def.Block = kind, block
-	} else if b.isValue(v) && b.f.Values[v].Kind != Register {
+// define reports whether v was reserved.
+func (f *Func) define(v Value, kind ValueKind, block Block) bool {
+	if !f.has(v) {
+		return false
+	}
+	def := &f.Values[v]
+	if def.Kind != Reserved {
+		return false
+	}
+	def.Kind, def.Block = kind, block
+	return true
+}
+
+// failDefine lets a register pass, which may be assigned many times.
+func (b *Builder) failDefine(v Value) {
+	if b.isValue(v) && b.f.Values[v].Kind != Register {
 		b.fail("%s is defined twice; the first definition is in block %s", b.f.Describe(v), b.f.Label(b.f.Values[v].Block))
 	}
-	return b.err == nil
 }
 
 func (b *Builder) compute(op Op, t Type, sym int32, args []Value) Value {
 	result := None
 	if t != Void {
-		var def *ValueDef
-		result, def = b.newValue()
-		def.Type, def.Kind, def.Block = t, Result, b.block
+		result = b.Reserve(t)
 	}
-	if b.open && !b.closed[b.block] {
-		b.emit(op, result, sym, args)
-	} else {
-		b.refuse(op)
-	}
+	b.Emit(op, result, sym, args...)
 	return result
 }
 
 // store needs the builder to be open.
 func (b *Builder) store(values []Value) Span {
 	f := b.f
-	start := int32(len(f.Operands))
+	start, last := int32(len(f.Operands)), uint32(len(f.Values)-1)
 	for _, v := range values {
-		if !f.has(v) {
+		if uint32(v-1) >= last {
 			b.failID("value", int32(v))
 			break
 		}
