@@ -35,10 +35,10 @@ func (p *problem) def(node int32) *ir.ValueDef { return &p.f.Values[p.nodes[node
 func (p *problem) findLiveness() error {
 	p.live.Unmeasured = p.settled
 	p.live.Scan(p.f, p.tree, p.wanted)
-	if len(p.kept) == 0 {
-		return p.live.Finish()
+	if len(p.kept) > 0 {
+		p.keepLoneDeadStores()
 	}
-	return p.live.Finish(p.loneDeadStores()...)
+	return p.live.Finish()
 }
 
 // collect lists the values that get registers and the affinities between them.

@@ -12,15 +12,15 @@ func (p *problem) isDeadStore(v ir.Value) bool {
 	return def.Variable != 0 && def.Kind == ir.Result && !p.live.Read(v) && p.f.Def(v).Op != ir.OpUpdate
 }
 
-// loneDeadStores lists the dead stores to variables that stay which are all that an arm or a loop's
+// keepLoneDeadStores keeps the dead stores to variables that stay which are all that an arm or a loop's
 // body does, or all that a choice is made for. Without them, emitted source would have an empty block.
-func (p *problem) loneDeadStores() (stores []ir.Value) {
+func (p *problem) keepLoneDeadStores() {
 	f := p.f
 	for _, v := range p.copies {
 		if def := &f.Values[v]; p.keeps(def) && p.isDeadStore(v) && p.tree.Reachable(def.Block) {
 			head := p.chains.head(p.operand(v))
 			if from := &f.Values[head]; from.Kind == ir.Param && from.Block != ir.Entry && !p.keeps(from) && !p.live.Read(head) {
-				stores = append(stores, v)
+				p.live.Observe(v)
 			}
 		}
 	}
@@ -30,13 +30,12 @@ func (p *problem) loneDeadStores() (stores []ir.Value) {
 		}
 		code := f.Code(b)
 		if store := p.loneDeadStore(code[:len(code)-1]); store != ir.None && !p.feedsPhi(b) {
-			stores = append(stores, store)
+			p.live.Observe(store)
 		}
 	}
-	return stores
 }
 
-// feedsPhi reports whether the jump that ends b gives a value to a phi of the source that is read.
+// feedsPhi reports whether the jump that ends b gives a value to a phi of the source that is read, if only by a store that was kept.
 func (p *problem) feedsPhi(b ir.Block) bool {
 	return slices.ContainsFunc(p.f.Params(p.f.Out(b)[0].To), func(v ir.Value) bool { return p.f.Values[v].Variable == 0 && p.live.Read(v) })
 }

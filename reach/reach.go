@@ -72,16 +72,18 @@ func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
 	l.scanPassedOn()
 }
 
-// Finish is the second half of Compute. The observed values count as read.
-func (l *Liveness) Finish(observed ...ir.Value) error {
-	f := l.f
-	for _, v := range observed {
-		if !l.Read(v) && passesOn(f, v) {
-			l.stack = append(l.stack, v)
-		}
-		l.vars[v].read = true
+// Observe makes a value count as read, and so what it passes on. It comes between Scan and Finish.
+func (l *Liveness) Observe(v ir.Value) {
+	if !l.Read(v) && passesOn(l.f, v) {
+		l.stack = append(l.stack, v)
 	}
+	l.vars[v].read = true
 	l.followReads()
+}
+
+// Finish is the second half of Compute.
+func (l *Liveness) Finish() error {
+	f := l.f
 	if l.invalid || len(f.In(ir.Entry)) > 0 {
 		return cmp.Or(f.Verify(), f.Errorf(f.Pos, "the function is not valid SSA"))
 	}
