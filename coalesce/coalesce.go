@@ -103,6 +103,7 @@ type Context struct {
 
 	// Analysed is false, and Tree and Live are stale, if the scope was not
 	// ScopeAll and the function had no phi, update, variable or addressed value.
+	// The copies of Options.Split have no points of their own: see reach.Liveness.AddCopies.
 	Analysed        bool
 	Tree            dom.Tree
 	Live            reach.Liveness // of the values that have registers, less those of variables that needed no analysis
@@ -197,26 +198,15 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options, sameBl
 		return err
 	}
 	c.bound += forced
-	var parts []int32
-	parts, c.moveCost = c.cycles.settle(p, c.webs.part, c.webs.given)
-	c.groups.form(p, &c.webs, parts, c.cycles.cuts)
+	c.formGroups()
 	return nil
 }
 
-// split groups the function again with some live ranges split, and goes back if that saves nothing.
-func (c *Context) split(ctx context.Context) error {
-	whole, options, cost := c.problem.f, c.problem.options, c.moveCost
-	if cost == 0 {
-		return nil
-	}
-	c.splitter.find(&c.problem, &c.groups, c.cycles.cuts)
-	if len(c.splitter.splits) == 0 {
-		return nil
-	}
-	if err := c.group(ctx, c.splitter.apply(), options, true); err != nil || c.moveCost < cost {
-		return err
-	}
-	return c.group(ctx, whole, options, true)
+func (c *Context) formGroups() {
+	p := &c.problem
+	var parts []int32
+	parts, c.moveCost = c.cycles.settle(p, c.webs.part, c.webs.given)
+	c.groups.form(p, &c.webs, parts, c.cycles.cuts)
 }
 
 // InUse reports whether Live has a member of r live where the reachable block b starts, as a parameter or from before.

@@ -13,11 +13,8 @@ func (l *linker) link(p *problem, w *webs) (forced int64) {
 	w.nodes, w.links = scratch.Sized(w.nodes, len(p.nodes)), scratch.Empty(w.links, len(p.affinities))
 	w.live = &p.live.Sets
 	l.label(p)
-	for node, v := range p.nodes {
-		w.nodes[node] = webNode{variable: int32(v), label: l.labels[node], contents: int32(node)}
-		if from, ok := p.exactCopyOf(v); ok {
-			w.nodes[node].contents = w.nodes[p.nodeOf[from]].contents
-		}
+	for node, label := range l.labels {
+		w.nodes[node] = p.webNode(w, int32(node), label)
 	}
 	for _, a := range p.affinities {
 		if !p.tryLink(w, p.nodeOf[a.Src], p.nodeOf[a.Dst], a.Cost) {
@@ -28,6 +25,15 @@ func (l *linker) link(p *problem, w *webs) (forced int64) {
 		l.tieVariables(p, w)
 	}
 	return forced
+}
+
+// webNode describes a node. If it is a copy, w must have its operand already.
+func (p *problem) webNode(w *webs, node, label int32) webNode {
+	described := webNode{variable: int32(p.nodes[node]), label: label, contents: node}
+	if from, ok := p.exactCopyOf(p.nodes[node]); ok {
+		described.contents = w.nodes[p.nodeOf[from]].contents
+	}
+	return described
 }
 
 // tieVariables ties each value of a variable that stays to the one before.

@@ -93,6 +93,17 @@ func (s *scope) chooseResults() {
 	}
 }
 
+// addCopies turns to f, whose further values are results of copies. All of them are in scope.
+func (s *scope) addCopies(f *ir.Func) {
+	for v := ir.Value(len(s.f.Values)); int(v) < len(f.Values); v++ {
+		s.wanted, s.copies = append(s.wanted, true), append(s.copies, v)
+		if len(s.chains.of) > 0 {
+			s.chains.of = append(s.chains.of, chain{})
+		}
+	}
+	s.f = f
+}
+
 // chooseLikePhi takes v if a phi of its type is in scope.
 func (s *scope) chooseLikePhi(v ir.Value) {
 	if def := &s.f.Values[v]; def.Flags&ir.Pinned == 0 && s.covers(def.Type) {

@@ -39,6 +39,7 @@ type splitter struct {
 	seen    []int32   // by block
 	stamp   int32
 	stack   []ir.Block
+	changed []bool  // by node: a split has changed its live range or its affinities
 	splitOf []int32 // by value: its split that clears the way for a rival, plus one
 }
 

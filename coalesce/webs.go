@@ -2,6 +2,7 @@ package coalesce
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coalesce/coalesce/internal/graph"
 	"github.com/coalesce/coalesce/internal/multicut"
@@ -27,6 +28,7 @@ type webs struct {
 
 	roots       []int32 // of the webs, each its first node
 	members     []int32 // of the web at hand
+	earlier     []int32 // part, before splitAgain
 	givenParts  []givenPart
 	firstOfPart []int32
 	solver      multicut.Solver
@@ -39,7 +41,7 @@ type webNode struct {
 
 	lastLink int32 // of a root: list of the web's links, from 1
 	next     int32 // list, from the root, of the web's nodes in order; 0 ends it
-	local    int32 // its number within its web
+	local    int32 // its number within its web, from 1; 0 if it has no link
 }
 
 // webLink is a copy that could be saved or, with no cost, a tie that outweighs them all.
@@ -60,10 +62,23 @@ func (w *webs) conflict(a, b int32) bool {
 
 // split fills the parts, and returns a lower bound on the cost of the links between them.
 func (w *webs) split(ctx context.Context, effort Effort) (bound int64, err error) {
-	w.spans, w.givenParts, w.given = w.spans[:0], w.givenParts[:0], w.given[:0]
+	w.spans, w.givenParts = w.spans[:0], w.givenParts[:0]
 	w.findWebs()
+	return w.solveWebs(ctx, effort, nil)
+}
+
+// solveWebs splits the webs in roots. If their nodes are not in the order of their definitions, compare gives that.
+func (w *webs) solveWebs(ctx context.Context, effort Effort, compare func(a, b int32) int) (bound int64, err error) {
+	w.given = w.given[:0]
 	for _, root := range w.roots {
-		w.describe(root)
+		w.members = w.members[:0]
+		for at := root; len(w.members) == 0 || at != 0; at = w.nodes[at].next {
+			w.members = scratch.Append(w.members, at)
+		}
+		if compare != nil {
+			slices.SortStableFunc(w.members, compare)
+		}
+		w.describe()
 		if w.solver.Prepare() {
 			bound += w.solve(root, effort)
 			if err := ctx.Err(); err != nil {
@@ -89,7 +104,7 @@ func (w *webs) split(ctx context.Context, effort Effort) (bound int64, err error
 }
 
 // isInWeb reports whether a node has a link, once split has run.
-func (w *webs) isInWeb(node int32) bool { return w.nodes[node].local >= 0 }
+func (w *webs) isInWeb(node int32) bool { return w.nodes[node].local > 0 }
 
 // findWebs makes each web one part.
 func (w *webs) findWebs() {
@@ -112,7 +127,6 @@ func (w *webs) findWebs() {
 		nodes[root].lastLink = int32(i) + 1
 	}
 	for node := int32(len(nodes)) - 1; node >= 0; node-- {
-		nodes[node].local = -1
 		if root := part[node]; root != node {
 			nodes[node].next = nodes[root].next
 			nodes[root].next = node
@@ -120,19 +134,18 @@ func (w *webs) findWebs() {
 	}
 }
 
-// describe gives the solver the nodes of a web.
-func (w *webs) describe(root int32) {
+// describe gives the solver the nodes of the web at hand.
+func (w *webs) describe() {
 	s := &w.solver
-	w.members, s.Labels, s.Equals, s.Spans = w.members[:0], s.Labels[:0], s.Equals[:0], s.Spans[:0]
-	for at := root; len(w.members) == 0 || at != 0; at = w.nodes[at].next {
-		node := &w.nodes[at]
-		node.local = int32(len(w.members))
-		w.members = scratch.Append(w.members, at)
+	s.Labels, s.Equals, s.Spans = s.Labels[:0], s.Equals[:0], s.Spans[:0]
+	for i, member := range w.members {
+		node := &w.nodes[member]
+		node.local = int32(i) + 1
 		s.Labels, s.Equals = scratch.Append(s.Labels, node.label), scratch.Append(s.Equals, node.contents)
 		intervals := w.live.Intervals(node.variable)
 		s.Spans = scratch.Grown(s.Spans, len(intervals))
 		for _, live := range intervals {
-			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: node.local})
+			s.Spans = append(s.Spans, multicut.Span{From: int32(live.From), To: int32(live.To), Node: int32(i)})
 		}
 	}
 }
@@ -146,7 +159,7 @@ func (w *webs) solve(root int32, effort Effort) int64 {
 	s.Edges = scratch.Empty(s.Edges, len(w.links))
 	for i := last; i != 0; i = w.links[i-1].prior {
 		l := &w.links[i-1]
-		edge := multicut.Edge{A: w.nodes[l.a].local, B: w.nodes[l.b].local, Weight: l.cost, Favour: l.favour, Given: l.given}
+		edge := multicut.Edge{A: w.nodes[l.a].local - 1, B: w.nodes[l.b].local - 1, Weight: l.cost, Favour: l.favour, Given: l.given}
 		if l.cost == 0 {
 			edge.Weight = max(1, 3*total)
 		}

@@ -33,6 +33,7 @@ type Sets struct {
 	start     []Point // by index in the tree's order, and one more
 	vars      []variable
 	globals   []global
+	solved    int // how many of them have their intervals
 	uses      []use
 	firstOf   []int32    // by block index: list of its globals
 	intervals []Interval // of the globals
@@ -65,7 +66,7 @@ type use struct {
 
 // Begin starts over with variables 0 to n-1, all undefined.
 func (s *Sets) Begin(f *ir.Func, tree *dom.Tree, n int) {
-	s.f, s.tree, s.invalid = f, tree, false
+	s.f, s.tree, s.invalid, s.solved = f, tree, false, 0
 	s.start = scratch.Sized(s.start, len(tree.Order)+1)
 	next := Point(0)
 	for i, b := range tree.Order {
@@ -138,16 +139,16 @@ func (s *Sets) dominates(a, b int32) bool { return uint32(b-a) < uint32(s.tree.S
 //
 // It visits the blocks in post-order. When a block's variables are solved, all that it dominates has been summarised and it has not.
 func (s *Sets) Solve() error {
-	if len(s.globals) == 0 {
+	if s.solved == len(s.globals) {
 		return nil
 	}
 	s.walker.begin(s)
 	order, most := s.tree.Order, 2*len(s.uses)+MaxIntervals
 	s.firstOf = scratch.Filled(s.firstOf, len(order), -1)
-	for i := range s.globals {
-		g := &s.globals[i]
+	for ; s.solved < len(s.globals); s.solved++ {
+		g := &s.globals[s.solved]
 		g.next = s.firstOf[g.block]
-		s.firstOf[g.block] = int32(i)
+		s.firstOf[g.block] = int32(s.solved)
 	}
 	for top := int32(0); int(top) < len(order); top++ {
 		if s.firstOf[top] < 0 {
