@@ -121,6 +121,7 @@ func (b *Builder) NewBlock(label string) Block {
 // SetBlock makes block the one that receives instructions.
 func (b *Builder) SetBlock(block Block) {
 	if b.isBlock(block) {
+		b.displaced = b.displaced || block < b.block
 		b.block = block
 	}
 }
@@ -150,7 +151,7 @@ func (b *Builder) BindParam(block Block, v Value) {
 	if !b.isBlock(block) {
 		return
 	}
-	if !b.f.define(v, Param, block) {
+	if !b.f.define(v, Param, block, 0) {
 		b.failDefine(v)
 	}
 	b.params, b.paramBlock = append(b.params, v), append(b.paramBlock, int32(block))
@@ -220,7 +221,7 @@ func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
 	if op.IsTerminator() {
 		b.closed[b.block] = true
 	}
-	if !b.f.define(result, Result, b.block) && result != None {
+	if !b.f.define(result, Result, b.block, len(b.f.Instrs)) && result != None {
 		b.failDefine(result)
 	}
 	b.instrBlock = append(b.instrBlock, int32(b.block))
@@ -291,7 +292,7 @@ func (b *Builder) add(def ValueDef) Value {
 }
 
 // define reports whether v was reserved.
-func (f *Func) define(v Value, kind ValueKind, block Block) bool {
+func (f *Func) define(v Value, kind ValueKind, block Block, index int) bool {
 	if !f.has(v) {
 		return false
 	}
@@ -299,7 +300,7 @@ func (f *Func) define(v Value, kind ValueKind, block Block) bool {
 	if def.Kind != Reserved {
 		return false
 	}
-	def.Kind, def.Block = kind, block
+	def.Kind, def.Block, def.Index = kind, block, int32(index)
 	return true
 }
 

@@ -86,7 +86,9 @@ func (b *Builder) arrange() {
 	}
 	base := int32(len(f.Operands))
 	f.Operands = append(f.Operands, sortedByBlock(b, b.params, b.paramBlock)...)
-	sortedByBlock(b, f.Instrs, b.instrBlock)
+	if b.displaced {
+		sortedByBlock(b, f.Instrs, b.instrBlock)
+	}
 	sortedByBlock(b, f.Edges, b.keys)
 	var params, instrs, edges int32
 	for block := range int32(len(f.Blocks)) {
@@ -97,7 +99,10 @@ func (b *Builder) arrange() {
 		def.Params.Start += base
 		def.Params.End += base
 	}
-	f.reindex()
+	f.reindexBlocks()
+	if b.displaced {
+		f.reindexResults()
+	}
 }
 
 // sortedByBlock sorts items and their blocks in place. Most callers fill their blocks in order.
@@ -117,12 +122,12 @@ func sortedByBlock[T any](b *Builder, items []T, blocks []int32) []T {
 
 // nextRun passes the entries of a sorted list that are the given block.
 func nextRun(blocks []int32, at *int32, block int32) Span {
-	run := Span{*at, *at}
-	for int(run.End) < len(blocks) && blocks[run.End] == block {
-		run.End++
+	start, end := *at, uint(*at)
+	for end < uint(len(blocks)) && blocks[end] == block {
+		end++
 	}
-	*at = run.End
-	return run
+	*at = int32(end)
+	return Span{start, *at}
 }
 
 // permuted moves items[order[i]] to i, in place, cycle by cycle. It uses order up.
@@ -145,10 +150,11 @@ func permuted[T any](items []T, order []int32) []T {
 // parameter and result. It is for passes that fill a function's slices directly.
 func (f *Func) Reindex() {
 	f.Incoming = nil // another function may share it
-	f.reindex()
+	f.reindexBlocks()
+	f.reindexResults()
 }
 
-func (f *Func) reindex() {
+func (f *Func) reindexBlocks() {
 	f.findIncoming()
 	for b := range Block(len(f.Blocks)) {
 		block := &f.Blocks[b]
@@ -158,9 +164,16 @@ func (f *Func) reindex() {
 		for i, v := range f.Params(b) {
 			f.Values[v].Block, f.Values[v].Index = b, int32(i)
 		}
-		for i := block.Instrs.Start; i < block.Instrs.End; i++ {
-			if def := &f.Values[f.Instrs[i].Result]; def.Kind == Result {
-				def.Block, def.Index = b, i
+	}
+}
+
+func (f *Func) reindexResults() {
+	values := f.Values
+	for b := range f.Blocks {
+		span := f.Blocks[b].Instrs
+		for i := span.Start; i < span.End; i++ {
+			if def := &values[f.Instrs[i].Result]; def.Kind == Result {
+				def.Block, def.Index = Block(b), i
 			}
 		}
 	}

@@ -5,7 +5,11 @@ import "slices"
 // SetHint records the source variable that v belongs to, and returns v.
 func (b *Builder) SetHint(v Value, hint string) Value {
 	name := b.intern(hint)
-	b.Def(v).Hint = name
+	if f := b.f; f != nil && f.has(v) {
+		f.Values[v].Hint = name
+	} else {
+		b.failID("value", int32(v))
+	}
 	return v
 }
 
@@ -20,17 +24,15 @@ func (b *Builder) intern(text string) Name {
 }
 
 func (b *Builder) internText(text string) Name {
-	if b.f == nil {
-		return 0
-	}
 	if b.workspace == nil {
 		return b.f.findOrAddName(text)
 	}
 	// Most calls repeat one of a few names, which a guess from three bytes finds with no hashing.
-	guess := &b.recent[(uint(text[0])*31+uint(text[len(text)/2])*7+uint(text[len(text)-1])+uint(len(text))*13)%uint(len(b.recent))]
-	if int(*guess) >= len(b.f.Names) || b.f.Names[*guess] != text {
-		*guess = b.lookUp(text)
+	guess := &b.recent[(uint(text[0])*31+uint(text[uint(len(text))/2])*9+uint(text[len(text)-1])*3+uint(len(text)))%uint(len(b.recent))]
+	if names, id := b.f.Names, uint(*guess); id < uint(len(names)) && names[id] == text {
+		return Name(id)
 	}
+	*guess = b.lookUp(text)
 	return *guess
 }
 
@@ -55,6 +57,9 @@ func (b *Builder) indexNames() {
 
 // findOrAddName serves a hint that is set after Finish.
 func (f *Func) findOrAddName(text string) Name {
+	if f == nil {
+		return 0
+	}
 	if i := slices.Index(f.Names, text); i >= 0 {
 		return Name(i)
 	}

@@ -316,6 +316,6 @@ func (fn *body) moveEntryCode() {
 			def.Block++
 		}
 	}
-	b.SetBlock(Entry)
+	b.block, b.displaced = Entry, true
 	b.Jump(Entry + 1)
 }

@@ -162,6 +162,7 @@ func (a *assigner) save(get *access) {
 // insertCopies merges the copies, which are in call order, into the instructions.
 func (a *assigner) insertCopies() {
 	f, end := a.f, int32(len(a.f.Instrs))
+	a.displaced = a.displaced || len(a.copies) > 0
 	scratch.Extend(&f.Instrs, len(a.copies))
 	scratch.Extend(&a.instrBlock, len(a.copies))
 	for i, c := range slices.Backward(a.copies) {

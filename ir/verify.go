@@ -55,6 +55,7 @@ type verifier struct {
 	*Func
 	dominators    graph.Dominators
 	hasDominators bool // they are found when first needed, which may be by the builder
+	hasRegisters  bool
 	incoming      graph.Lists
 	cases         []uint64
 }
@@ -71,14 +72,8 @@ func (v *verifier) verify(f *Func) (err error) {
 	if err := v.checkSignature(); err != nil || len(f.Blocks) == 0 {
 		return err
 	}
-	values := f.Values
-	for value := 1; value < len(values); value++ {
-		if isPlain(&values[value]) {
-			continue
-		}
-		if err := v.checkValue(Value(value)); err != nil {
-			return f.Errorf(f.DefPos(Value(value)), "%v", err)
-		}
+	if value, err := v.checkValues(); err != nil {
+		return f.Errorf(f.DefPos(value), "%v", err)
 	}
 	for b := range Block(len(f.Blocks)) {
 		for i, param := range f.Params(b) {
@@ -112,21 +107,34 @@ func (v *verifier) checkSignature() error {
 
 func (v *verifier) checkValueType(t Type) error {
 	types := v.Module.Types
-	switch {
-	case t > Void && t < firstCustom:
-	case t <= Void || int(t) >= types.Len():
+	if t <= Void || int(t) >= types.Len() {
 		return fmt.Errorf("a value cannot have type %s", types.String(t))
-	case types.Info(t).MemoryOnly:
+	}
+	switch info := types.Info(t); {
+	case info.MemoryOnly:
 		return fmt.Errorf("%s has a layout or a run-time size, so only a pointer can refer to it", types.String(t))
-	case max(types.Info(t).Size, types.Info(t).scalars) > MaxValueSize:
+	case max(info.Size, info.scalars) > MaxValueSize:
 		return fmt.Errorf("%s is past the size limit of %d bytes or scalars for a value", types.String(t), MaxValueSize)
 	}
 	return nil
 }
 
-// isPlain passes most values at a glance.
-func isPlain(def *ValueDef) bool {
-	return (def.Kind <= Result || def.Kind == Const && def.Type.Lanes() > 0) && def.Type > Void && def.Type < firstCustom && def.Flags&Addressed == 0 && uint32(def.Variable) <= MaxValues
+// checkValues returns the first faulty value.
+func (v *verifier) checkValues() (Value, error) {
+	v.hasRegisters = false
+	values := v.Values
+	for value := 1; value < len(values); value++ {
+		// Most values pass at a glance.
+		def := &values[value]
+		if def.Type > Void && def.Type < firstMatrix && (def.Kind <= Result || def.Kind == Const) && def.Flags&Addressed == 0 && uint32(def.Variable) <= MaxValues {
+			continue
+		}
+		v.hasRegisters = v.hasRegisters || def.Kind == Register
+		if err := v.checkValue(Value(value)); err != nil {
+			return Value(value), err
+		}
+	}
+	return None, nil
 }
 
 func (v *verifier) checkValue(value Value) error {
@@ -165,9 +173,9 @@ func (v *verifier) checkValue(value Value) error {
 }
 
 // checkCode returns the first faulty instruction of b.
-func (v *verifier) checkCode(b Block) (index int32, err error) {
-	f, span := v.Func, v.Blocks[b].Instrs
-	for index = span.Start; index < span.End; index++ {
+func (v *verifier) checkCode(b Block) (int32, error) {
+	f, span, values := v.Func, v.Blocks[b].Instrs, v.Values
+	for index := span.Start; index < span.End; index++ {
 		in := &f.Instrs[index]
 		switch {
 		case in.Op == OpOpaque && uint(in.Sym) < uint(len(f.Names)) && index < span.End-1:
@@ -180,20 +188,22 @@ func (v *verifier) checkCode(b Block) (index int32, err error) {
 		}
 		for k := in.Args.Start; k < in.Args.End; k++ {
 			arg := f.Operands[k]
-			if def := &f.Values[arg]; def.IsLiteral() || def.Kind == Result && def.Block == b && def.Index < index {
+			if def := &values[arg]; def.IsLiteral() || def.Kind == Result && def.Block == b && def.Index < index {
 				continue
 			}
 			if err := v.checkUse(arg, b, index); err != nil {
 				return index, err
 			}
 		}
-		if f.Values[in.Result].Kind == Register {
-			err = v.checkUse(in.Result, b, index)
+		if v.hasRegisters && f.Values[in.Result].Kind == Register {
+			if err := v.checkUse(in.Result, b, index); err != nil {
+				return index, err
+			}
 		}
-		if err == nil && in.Op != OpOpaque { // for which any types will do
-			err = f.checkTypes(in)
+		if in.Op == OpOpaque { // any types will do
+			continue
 		}
-		if err != nil {
+		if err := f.checkTypes(in); err != nil {
 			return index, err
 		}
 	}

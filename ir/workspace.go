@@ -11,6 +11,7 @@ import (
 // workspace is the memory that a builder needs only until Finish.
 type workspace struct {
 	instrBlock []int32 // the block of each of f.Instrs, which are in call order until Finish
+	displaced  bool    // some instruction may not be in its final place
 	params     []Value
 	paramBlock []int32
 	closed     []bool // by block: has its terminator
@@ -60,7 +61,7 @@ const largeFunction = 1 << 14
 func (w *workspace) empty() {
 	w.instrBlock, w.params, w.paramBlock, w.closed = w.instrBlock[:0], w.params[:0], w.paramBlock[:0], w.closed[:0]
 	w.aliases, w.variables, w.accesses = w.aliases[:0], w.variables[:0], w.accesses[:0]
-	w.indexed, w.verifier.hasDominators = 0, false
+	w.indexed, w.displaced, w.verifier.hasDominators = 0, false, false
 }
 
 func (d *drafts) lend(f *Func) {
