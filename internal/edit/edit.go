@@ -34,6 +34,7 @@ type Editor struct {
 	In  *ir.Func
 	Out *ir.Func // until Finish, only its signature, Values and Names are meaningful; a hot loop may append to Instrs and Operands itself
 	Pos ir.Pos   // of the instructions and blocks that are made from now on
+	Err error    // the first failure of Must, after which nothing that the editor writes is of use
 
 	tree    dom.Tree
 	hasTree bool

@@ -1,6 +1,10 @@
 package edit
 
-import "github.com/coalesce/coalesce/ir"
+import (
+	"cmp"
+
+	"github.com/coalesce/coalesce/ir"
+)
 
 // Add returns a new value of Out.
 func (e *Editor) Add(def ir.ValueDef) ir.Value {
@@ -36,4 +40,20 @@ func (e *Editor) Composite(t ir.Type, parts ...ir.Value) ir.Value {
 func (e *Editor) Name(text string) ir.Name {
 	e.Out.Names = append(e.Out.Names, text)
 	return ir.Name(len(e.Out.Names) - 1)
+}
+
+// PointerTo returns the type ptr<t>. If there can be none, that becomes Err.
+func (e *Editor) PointerTo(t ir.Type) ir.Type { return e.Must(e.In.Module.Types.Pointer(t)) }
+
+// Must returns a type that the pass has asked for. If there can be none, as it is past a limit, that becomes Err.
+func (e *Editor) Must(t ir.Type, err error) ir.Type {
+	if err != nil && e.Err == nil {
+		e.Err = RefuseType(e.In, e.Pos, err)
+	}
+	return t
+}
+
+// RefuseType returns the error for a function of which a pass needs a type that the table has refused.
+func RefuseType(f *ir.Func, pos ir.Pos, err error) error {
+	return f.Errorf(cmp.Or(pos, f.Pos), "lowering needs a type that cannot be made: %v", err)
 }

@@ -6,6 +6,7 @@
 package pass
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/coalesce/coalesce/internal/edit"
@@ -103,7 +104,7 @@ func (r *Runner) rewrite(f *ir.Func, rewrites []Rewrite) (_ *ir.Func, err error)
 			break
 		}
 		f, err = rewrite(t)
-		if err != nil {
+		if err := cmp.Or(t.Err, err); err != nil {
 			return nil, err
 		}
 		if f != t.In {

@@ -147,3 +147,12 @@ entry:
 }`)
 	assert.Equal(t, []bool{true, false, false, true, false, false}, readonly.Globals(m))
 }
+
+// No valid function lacks a pointer to a part of what it points to, so this one indexes a scalar.
+func TestAPointerThatCannotBeMadeIsRefused(t *testing.T) {
+	m := testenv.Parse(t, "func @f(%p: ptr<[2]i32>) {\nentry:\n%q: ptr<i32> = access %p, 1\nstore %q, 1\nret\n}")
+	f := m.Func("f")
+	f.Values[f.Params(ir.Entry)[0]].Type = f.Type(f.Instrs[0].Result)
+	_, err := backEnd{}.lower(t, m)
+	assert.ErrorContains(t, err, "3:1: in @f: lowering needs a type that cannot be made")
+}

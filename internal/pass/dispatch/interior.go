@@ -212,11 +212,9 @@ func (v *versioner) window(in *ir.Instr) ir.Value {
 	if err != nil {
 		return ir.None // it would be too large
 	}
-	arrayPointer, _ := types.Pointer(t)
-	partPointer, _ := types.Pointer(partType)
-	array := v.Op(ir.OpAccess, arrayPointer, mapped(path, v.computeAhead)...)
+	array := v.Op(ir.OpAccess, v.PointerTo(t), mapped(path, v.computeAhead)...)
 	v.require(run, v.Op(ir.OpArrayLen, ir.I32, array))
-	return v.cast(partPointer, array, v.computeAhead(run))
+	return v.cast(v.PointerTo(partType), array, v.computeAhead(run))
 }
 
 func (v *versioner) cast(t ir.Type, array, index ir.Value) ir.Value {

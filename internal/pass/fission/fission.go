@@ -13,7 +13,6 @@
 package fission
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -42,7 +41,7 @@ type Options struct {
 // and goes. The others must be the same for the whole workgroup. But for its Names, the result lasts until the next call.
 func Func(ctx context.Context, t *pass.Thread, options Options) (*ir.Func, error) {
 	s := pass.State[splitter](t)
-	s.Options, s.Editor, s.types, s.err = options, &t.Editor, t.In.Module.Types, nil
+	s.Options, s.Editor, s.types = options, &t.Editor, t.In.Module.Types
 	s.rounds, s.index = (options.Size+options.Lanes-1)/options.Lanes, t.In.Params(ir.Entry)[0]
 	write := s.writeWhole
 	if s.rounds > 1 && slices.ContainsFunc(s.In.Instrs, isBarrier) {
@@ -58,14 +57,13 @@ func Func(ctx context.Context, t *pass.Thread, options Options) (*ir.Func, error
 	s.Frame(s.Editor, write)
 	f := s.Finish()
 	s.latest = *f
-	return f, s.err
+	return f, s.Err
 }
 
 type splitter struct {
 	Options
 	*edit.Editor
 	types  *ir.Types
-	err    error
 	rounds int      // of a loop over the workgroup
 	index  ir.Value // the first parameter
 	latest ir.Func  // the result, whose memory the next one gets
@@ -88,11 +86,6 @@ type region struct {
 	resumes bool     // its head follows a barrier
 	cycles  bool     // it has an edge to its own head
 	start   ir.Block // in the result
-}
-
-func (s *splitter) must(t ir.Type, err error) ir.Type {
-	s.err = cmp.Or(s.err, err)
-	return t
 }
 
 func isBarrier(in ir.Instr) bool { return in.Op == ir.OpBarrier }

@@ -83,7 +83,7 @@ func (s *splitter) open(b, like ir.Block, times int, params ...ir.Value) {
 }
 
 func (s *splitter) newArray(t ir.Type) ir.Value {
-	return s.Op(ir.OpLocal, s.must(s.types.Pointer(s.must(s.types.Array(t, s.rounds)))))
+	return s.Op(ir.OpLocal, s.PointerTo(s.Must(s.types.Array(t, s.rounds))))
 }
 
 func (s *splitter) number(n int) ir.Value { return s.Int(ir.I32, int64(n)) }
@@ -91,7 +91,7 @@ func (s *splitter) number(n int) ir.Value { return s.Int(ir.I32, int64(n)) }
 // element returns the address of an array's element for the round at hand.
 func (s *splitter) element(array ir.Value) ir.Value {
 	round := s.Op(ir.OpLShr, ir.I32, s.counter, s.number(bits.TrailingZeros(uint(s.Lanes))))
-	return s.Op(ir.OpAccess, s.must(s.types.Pointer(s.types.Info(s.Out.Info(array).Elem).Elem)), array, round)
+	return s.Op(ir.OpAccess, s.PointerTo(s.types.Info(s.Out.Info(array).Elem).Elem), array, round)
 }
 
 func (s *splitter) address(v ir.Value) ir.Value { return s.element(s.slots[s.slotOf[v]-1].array) }

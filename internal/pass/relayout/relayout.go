@@ -101,7 +101,7 @@ type copier struct {
 func (c copier) stage(in *ir.Instr) {
 	args := c.In.Args(in)
 	laidOut := c.Out.Info(args[0]).Elem
-	local := c.Op(ir.OpLocal, c.pointerTo(c.types.Info(laidOut).Shape))
+	local := c.Op(ir.OpLocal, c.PointerTo(c.types.Info(laidOut).Shape))
 	if in.Op == ir.OpStore {
 		c.Op(ir.OpStore, ir.Void, local, args[1])
 		c.transfer(args[0], local, laidOut)
@@ -139,11 +139,5 @@ func (c copier) transfer(to, from ir.Value, laidOut ir.Type) {
 // access returns the address of a part that has the type of part i.
 func (c copier) access(pointer ir.Value, i int, index ir.Value) ir.Value {
 	part, _ := c.types.Info(c.Out.Info(pointer).Elem).Part(i)
-	return c.Op(ir.OpAccess, c.pointerTo(part), pointer, index)
-}
-
-// pointerTo cannot fail for the shape or a part of a type that has a pointer already.
-func (c copier) pointerTo(t ir.Type) ir.Type {
-	pointer, _ := c.types.Pointer(t)
-	return pointer
+	return c.Op(ir.OpAccess, c.PointerTo(part), pointer, index)
 }

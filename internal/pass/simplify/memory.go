@@ -14,10 +14,11 @@ type memory struct {
 	version, versions uint32
 	effects           []value // the instructions that must run
 	path              []value
+	err               error
 }
 
 func (m *memory) reset(b *fold.Builder) {
-	m.Builder, m.versions, m.effects = b, 0, m.effects[:0]
+	m.Builder, m.versions, m.effects, m.err = b, 0, m.effects[:0], nil
 }
 
 func (m *memory) newVersion() {
@@ -62,9 +63,12 @@ func (m *memory) pointee(pointer value) *ir.TypeInfo {
 	return m.Types.Info(m.Types.Info(m.Type(pointer)).Elem)
 }
 
-// pointerTo cannot fail for a part of a type that has a pointer already.
+// pointerTo leaves a failure in m.err, which ends the pass.
 func (m *memory) pointerTo(t ir.Type) ir.Type {
-	pointer, _ := m.Types.Pointer(t)
+	pointer, err := m.Types.Pointer(t)
+	if err != nil {
+		m.err = err
+	}
 	return pointer
 }
 

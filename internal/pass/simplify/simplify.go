@@ -96,6 +96,9 @@ func (s *simplifier) run(e *edit.Editor, target *pass.Target, readOnly []bool) (
 			if len(b.Nodes) > maxNodes {
 				return nil, f.Errorf(in.Pos, "%s: the lowered function is past the limit of %d values", in.Op, maxNodes)
 			}
+			if s.memory.err != nil {
+				return nil, edit.RefuseType(f, in.Pos, s.memory.err)
+			}
 		}
 		s.flow.leave()
 	}

@@ -5,7 +5,6 @@
 package stow
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -38,7 +37,7 @@ func Aggregates(ctx context.Context, t *pass.Thread) error {
 		def := &s.Out.Values[v]
 		def.Flags = 0
 		if def.Kind == ir.Register {
-			*def = ir.ValueDef{Type: s.pointerTo(def.Type), Hint: def.Hint}
+			*def = ir.ValueDef{Type: s.PointerTo(def.Type), Hint: def.Hint}
 			s.Emit(ir.Instr{Op: ir.OpLocal, Result: v, Pos: f.Pos})
 		}
 	}
@@ -48,7 +47,7 @@ func Aggregates(ctx context.Context, t *pass.Thread) error {
 	out := s.Finish()
 	out.Source = nil
 	t.Read(out)
-	return s.err
+	return s.Err
 }
 
 func isAggregate(f *ir.Func, v ir.Value) bool {
@@ -87,19 +86,12 @@ func pinOthers(f *ir.Func) *ir.Func {
 type stower struct {
 	*edit.Editor
 	types *ir.Types
-	err   error
 }
 
 // source is a value, or the memory that it points to.
 type source struct {
 	v      ir.Value
 	memory bool
-}
-
-func (s *stower) pointerTo(t ir.Type) ir.Type {
-	pointer, err := s.types.Pointer(t)
-	s.err = cmp.Or(s.err, err)
-	return pointer
 }
 
 func (s *stower) isStowed(v ir.Value) bool { return s.In.Values[v].Kind == ir.Register }
@@ -190,7 +182,7 @@ func (s *stower) partType(t ir.Type, indices []ir.Value) ir.Type {
 }
 
 func (s *stower) access(pointer ir.Value, indices ...ir.Value) ir.Value {
-	t := s.pointerTo(s.partType(s.Out.Info(pointer).Elem, indices))
+	t := s.PointerTo(s.partType(s.Out.Info(pointer).Elem, indices))
 	return s.Op(ir.OpAccess, t, slices.Concat([]ir.Value{pointer}, indices)...)
 }
 

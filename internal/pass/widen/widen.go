@@ -67,7 +67,7 @@ func (r *Widener) Func(a *uniform.Analysis, size int, target *pass.Target) (Resu
 	}
 	w.end()
 	if w.err != nil {
-		return Result{}, w.err
+		return Result{}, edit.RefuseType(f, f.Pos, w.err)
 	}
 	return Result{w.out, w.ratio()}, w.b.FinishUnverified()
 }
