@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/emirpasic/gods/sets/hashset"
-	"github.com/emirpasic/gods/sets/treeset"
-	"github.com/emirpasic/gods/utils"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -113,12 +111,11 @@ func (s *survey) spread() {
 
 // globalsReached returns the globals of a function and of all that it calls, in order.
 func globalsReached(uses []usage, root int32) []int32 {
-	globals, seen := treeset.NewWith(utils.Int32Comparator), hashset.New(root)
+	var globals []int32
+	seen := hashset.New(root)
 	for work := []int32{root}; len(work) > 0; {
 		u := &uses[scratch.Pop(&work)]
-		for _, g := range u.globals {
-			globals.Add(g)
-		}
+		globals = append(globals, u.globals...)
 		for _, callee := range u.callees {
 			if uses[callee].needs && !seen.Contains(callee) {
 				seen.Add(callee)
@@ -126,7 +123,6 @@ func globalsReached(uses []usage, root int32) []int32 {
 			}
 		}
 	}
-	sorted := make([]int32, globals.Size())
-	globals.Each(func(i int, g any) { sorted[i] = g.(int32) })
-	return sorted
+	slices.Sort(globals)
+	return slices.Compact(globals)
 }
