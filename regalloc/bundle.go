@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"slices"
+	"sort"
 
 	"github.com/coalesce/coalesce/reach"
 )
@@ -43,16 +44,10 @@ func (to *bundle) demand(d demand) {
 
 // countBefore returns how many ranges are in earlier columns, or in the given one and over by a point.
 func countBefore(ranges []columnRange, column int32, at reach.Point) int {
-	low, high := 0, len(ranges)
-	for low < high {
-		middle := int(uint(low+high) / 2)
-		if r := &ranges[middle]; r.column < column || r.column == column && r.To <= at {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
+	return sort.Search(len(ranges), func(i int) bool {
+		r := &ranges[i]
+		return r.column > column || r.column == column && r.To > at
+	})
 }
 
 // find returns the ranges that take a column at some time of an interval, and the index of the first.

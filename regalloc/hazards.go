@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/reach"
@@ -74,7 +75,7 @@ func (h *hazards) find(fn *function) {
 	for _, p := range fn.defs {
 		info := &fn.parts[p]
 		if info.birth < from || info.birth > until {
-			next = h.firstFrom(info.birth, next)
+			next = h.firstFrom(info.birth)
 			from, until = info.birth, h.sites[next].at
 		}
 		if until < info.death && info.group != noPart && info.file != noFile {
@@ -83,23 +84,9 @@ func (h *hazards) find(fn *function) {
 	}
 }
 
-// firstFrom returns the first site that is not before a point. It is quickest if that is soon after the one guessed.
-func (h *hazards) firstFrom(at reach.Point, guess int) int {
-	low, high := 0, len(h.sites)-1
-	if h.sites[guess].at < at {
-		low = guess + 1
-		if near := min(low+2, high); h.sites[near].at >= at {
-			high = near
-		}
-	}
-	for low < high {
-		if middle := (low + high) / 2; h.sites[middle].at < at {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return low
+// firstFrom returns the first site that is not before a point.
+func (h *hazards) firstFrom(at reach.Point) int {
+	return sort.Search(len(h.sites)-1, func(i int) bool { return h.sites[i].at >= at })
 }
 
 // cross looks at the sites where p is live, which start with the one given.
@@ -107,7 +94,7 @@ func (h *hazards) cross(fn *function, p part, next int) {
 	info := &fn.parts[p]
 	for _, live := range fn.intervals(p) {
 		if h.sites[next].at < live.From {
-			next = h.firstFrom(live.From, next)
+			next = h.firstFrom(live.From)
 		}
 		for end := next + maxHazards; next < end && h.sites[next].at < live.To; next++ {
 			switch site := &h.sites[next]; {

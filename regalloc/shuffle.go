@@ -53,7 +53,7 @@ func (s *shuffle) prepare(solver *solver) {
 			s.fetch(q)
 		}
 	}
-	s.releaseLeavers()
+	s.releaseDeadAndDisplaced()
 	for r := range s.fetched.all {
 		s.regs.holder[r], s.stamps[r] = noPart, 0
 	}
@@ -111,8 +111,8 @@ func (s *shuffle) fetch(q *request) {
 	}
 }
 
-// releaseLeavers frees the registers of what dies here, and of what is in the way.
-func (s *shuffle) releaseLeavers() {
+// releaseDeadAndDisplaced frees the registers of the parts that die here, and of those that an operand or the clobber displaces.
+func (s *shuffle) releaseDeadAndDisplaced() {
 	solver := s.solver
 	s.room.difference(s.regs.held, solver.staying)
 	for r := range s.room.all {

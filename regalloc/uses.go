@@ -2,6 +2,7 @@ package regalloc
 
 import (
 	"math"
+	"sort"
 
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
@@ -82,15 +83,7 @@ func (c *cursor) usesOf(p part) []use {
 
 // firstFrom returns the first of some uses that is not before a moment. There must be one.
 func firstFrom(uses []use, at moment) use {
-	low, high := 0, len(uses)-1
-	for low < high {
-		if middle := low + (high-low)/2; uses[middle].at < at {
-			low = middle + 1
-		} else {
-			high = middle
-		}
-	}
-	return uses[low]
+	return uses[sort.Search(len(uses)-1, func(i int) bool { return uses[i].at >= at })]
 }
 
 // usedIn reports whether the loop holds a use of p, which is from outside it.
