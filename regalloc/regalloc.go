@@ -31,6 +31,7 @@ package regalloc
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/coalesce/coalesce/internal/guard"
 )
@@ -57,9 +58,20 @@ type side struct {
 	hoister  hoister
 }
 
+// idleContexts only saves allocations: no result depends on what a context did before.
+var idleContexts = sync.Pool{New: func() any { return new(Context) }}
+
 // Allocate allocates f. If that is not valid, or has constraints that cannot be met, the error is an *Error.
 func Allocate(ctx context.Context, f *Func, options Options) (*Result, error) {
-	return new(Context).Allocate(ctx, f, options)
+	c := idleContexts.Get().(*Context)
+	lent, err := c.Allocate(ctx, f, options)
+	if err != nil {
+		return nil, err
+	}
+	result := *lent
+	*lent = Result{} // so that the context does not reuse its slices
+	idleContexts.Put(c)
+	return &result, nil
 }
 
 // Allocate is the function Allocate. The result is valid until the next call.

@@ -194,9 +194,23 @@ func TestAContextForgetsTheFunctionBefore(t *testing.T) {
 		_, _ = reused.Allocate(t.Context(), machgen.Mixed(seed+1000), regalloc.Options{Budget: []int{1}}) // most fail partway
 		again, err := reused.Allocate(t.Context(), f.Func, regalloc.Options{})
 		require.NoError(t, err)
-		fresh, err := regalloc.Allocate(t.Context(), f.Func, regalloc.Options{})
+		fresh, err := new(regalloc.Context).Allocate(t.Context(), f.Func, regalloc.Options{})
 		require.NoError(t, err)
 		require.Equal(t, string(f.Listing(fresh)), string(f.Listing(again)), "seed %d", seed)
+	}
+}
+
+func TestAResultOutlastsLaterCalls(t *testing.T) {
+	var results []*regalloc.Result
+	for seed := range uint64(30) {
+		r, err := regalloc.Allocate(t.Context(), machgen.Mixed(seed), regalloc.Options{})
+		require.NoError(t, err)
+		results = append(results, r)
+	}
+	for seed, r := range results {
+		fresh, err := new(regalloc.Context).Allocate(t.Context(), r.Func, regalloc.Options{})
+		require.NoError(t, err)
+		require.Equal(t, fresh, r, "seed %d", seed)
 	}
 }
 
