@@ -60,7 +60,7 @@ func (j *joiner) join() {
 		j.chooser.claimForLoop()
 	}
 	if j.inherits(b) {
-		j.inherit(j.graph.Edges[j.graph.In(b)[0]].From)
+		j.inherit(j.graph.In(b)[0])
 		return
 	}
 	regs.entry[b] = state(len(regs.banks))
@@ -69,7 +69,7 @@ func (j *joiner) join() {
 		j.dropSurplus()
 		j.assignAll()
 	}
-	regs.snapshot()
+	regs.arrive(b, j.agreed)
 	for _, p := range j.params {
 		j.trace.births[p] = regs.at[p]
 	}
@@ -79,15 +79,23 @@ func (j *joiner) join() {
 }
 
 // inherit starts a block as its one predecessor ends. The two share that state, so it may list parts that are dead here.
-func (j *joiner) inherit(from Block) {
-	j.regs.entry[j.block] = j.regs.exit[from]
-	j.keep(from, j.layout.every)
+func (j *joiner) inherit(e int32) {
+	j.regs.entry[j.block] = j.regs.exit[j.graph.Edges[e].From]
+	j.keep(e, j.layout.every)
 }
 
-// keep starts with what a predecessor leaves in some registers, as far as that is of use.
-func (j *joiner) keep(from Block, among set) {
-	regs := &j.regs
+// keep starts with what an edge brings in some registers, as far as that is of use.
+func (j *joiner) keep(e int32, among set) {
+	regs, from := &j.regs, j.graph.Edges[e].From
 	regs.restore(regs.exit[from], among)
+	if from == regs.left && j.graph.Blocks[from].Edges.Len() == 1 { // then only its arguments can have died
+		for _, pass := range slice(j.passes, j.passesOf[e]) {
+			if regs.at[pass.arg] != nowhere && !j.worthKeeping(pass.arg) {
+				regs.release(pass.arg)
+			}
+		}
+		return
+	}
 	for i, held := range regs.held {
 		if held == 0 {
 			continue
@@ -158,11 +166,11 @@ func (j *joiner) nominate() {
 
 // keepAgreed leaves in place what all edges have in one register, which is most, and spares that the vote.
 func (j *joiner) keepAgreed() {
-	last := j.graph.Edges[j.walked[len(j.walked)-1]].From
+	last := j.walked[len(j.walked)-1]
 	if j.header == nil {
 		copy(j.agreed, j.limits.usable)
 		for _, e := range j.walked[:len(j.walked)-1] {
-			j.regs.agree(j.agreed, j.regs.exit[last], j.regs.exit[j.graph.Edges[e].From])
+			j.regs.agree(j.agreed, j.regs.exit[j.graph.Edges[last].From], j.regs.exit[j.graph.Edges[e].From])
 		}
 	}
 	j.keep(last, j.agreed)
@@ -264,6 +272,7 @@ func (j *joiner) dropSurplus() {
 func (j *joiner) reopen(r place) {
 	p := j.regs.holder[r]
 	j.regs.release(p)
+	j.agreed.remove(r)
 	j.candidates = append(j.candidates, candidate{part: p, reg: r, lead: j.weight(j.block)})
 }
 

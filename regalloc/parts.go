@@ -64,7 +64,7 @@ func (p *partInfo) is(t traits) bool { return p.traits&t != 0 }
 func (p *partInfo) isLocal() bool { return !p.is(isTracked) && p.defined > 0 }
 
 // isSurelyLive is a short cut that sees only a part's first interval.
-func (p *partInfo) isSurelyLive(at reach.Point) bool { return at < min(p.firstGap, p.death) }
+func (p *partInfo) isSurelyLive(at reach.Point) bool { return at < p.firstGap && at < p.death }
 
 func (p *partInfo) onlyOptional() bool { return p.uses > 0 && !p.is(isRequired) }
 

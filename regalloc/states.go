@@ -14,6 +14,7 @@ type state int32
 type bank struct {
 	held    uint64
 	stored  uint64 // at the end of a block: those whose homes are known to hold the same
+	agreed  uint64 // at the start of a block: those in which all edges from earlier blocks have the same part
 	holders int    // where its parts start in registers.holders, which has room for 64 from there
 }
 
@@ -23,11 +24,19 @@ func (r *registers) snapshot() state {
 	for i, held := range r.held {
 		r.banks[s+i] = bank{}
 		if held != 0 {
-			r.banks[s+i] = bank{held, held & r.stored[i], len(r.holders)}
+			r.banks[s+i] = bank{held: held, stored: held & r.stored[i], holders: len(r.holders)}
 			r.holders = append(scratch.Grown(r.holders, 64), r.holder[64*i:][:bits.Len64(held)]...)
 		}
 	}
 	return state(s)
+}
+
+// arrive records the state at the start of b.
+func (r *registers) arrive(b Block, agreed set) {
+	r.entry[b] = r.snapshot()
+	for i, word := range agreed {
+		r.banks[int(r.entry[b])+i].agreed = word
+	}
 }
 
 // leave records the state at the end of b. The registers stay as they are, for the next block may start with that.
@@ -72,13 +81,17 @@ func (r *registers) bindings(s state, except set) func(func(part, place) bool) {
 	}
 }
 
-// agree narrows a set down to the registers in which two states hold the same part.
+// agree narrows a set down to the registers in which two states hold the same part. The second may start a block that the first has an edge to.
 func (r *registers) agree(among set, s, t state) {
 	for i := range among {
 		a, b := &r.banks[int(s)+i], &r.banks[int(t)+i]
 		among[i] &= a.held & b.held
-		if a != b && among[i] != 0 {
-			among[i] &^= differences(r.holdersOf(a), r.holdersOf(b), among[i])
+		unknown := among[i]
+		if s < t {
+			unknown &^= b.agreed
+		}
+		if a != b && unknown != 0 {
+			among[i] &^= differences(r.holdersOf(a), r.holdersOf(b), unknown)
 		}
 	}
 }
