@@ -24,24 +24,29 @@ func (c *cleaner) clean(s *side) {
 	c.readIn = scratch.Zeroed(c.readIn, len(c.blocks)*c.layout.words)
 	c.read, c.onEdge = s.sets.empty(), s.sets.empty()
 	c.queued = scratch.Zeroed(c.queued, len(c.blocks))
-	settled := int32(len(c.order))
-	if c.tangled {
-		c.settle(&loop{blocks: settled})
-		settled = 0
-	}
-	for i, b := range slices.Backward(c.order) {
-		if l := c.loopOf(b); l != nil && int32(i) < settled {
-			c.settle(l.outermost)
-			settled = l.outermost.first
+	for rest := c.order; len(rest) > 0; {
+		first := int32(len(rest) - 1)
+		switch l := c.loopOf(rest[first]); {
+		case c.tangled:
+			first = 0
+			c.settle(rest)
+		case l != nil:
+			first = l.outermost.first
+			c.settle(rest[first:])
+		default:
+			c.scanBlock(rest[first])
 		}
-		c.scanBlock(b, tuning.On(tuning.DeadMoves))
+		rest = rest[:first]
+	}
+	if tuning.On(tuning.DeadMoves) {
+		c.dropUnread()
 	}
 }
 
 // settle finds what is read at the start of each block of an outermost loop. It goes in rounds, so that a
 // block with many edges waits for all that they lead to, and is not scanned again for each.
-func (c *cleaner) settle(l *loop) {
-	c.next = append(c.next[:0], c.order[l.first:][:l.blocks]...)
+func (c *cleaner) settle(blocks []Block) {
+	c.next = append(c.next[:0], blocks...)
 	slices.Reverse(c.next)
 	for _, b := range c.next {
 		c.queued[b] = true
@@ -50,16 +55,16 @@ func (c *cleaner) settle(l *loop) {
 		c.round, c.next = c.next, c.round[:0]
 		for _, b := range c.round {
 			c.queued[b] = false
-			if c.scanBlock(b, false) {
-				c.queueSources(b, l)
+			if c.scanBlock(b) {
+				c.queueSources(b, c.blocks[blocks[0]].index)
 			}
 		}
 	}
 }
 
-func (c *cleaner) queueSources(b Block, l *loop) {
+func (c *cleaner) queueSources(b Block, first int32) {
 	for _, e := range c.graph.In(b) {
-		if from := c.graph.Edges[e].From; !c.queued[from] && c.blocks[from].index >= l.first {
+		if from := c.graph.Edges[e].From; !c.queued[from] && c.blocks[from].index >= first {
 			c.queued[from] = true
 			c.next = append(c.next, from)
 		}
@@ -69,20 +74,20 @@ func (c *cleaner) queueSources(b Block, l *loop) {
 func (c *cleaner) readAt(b Block) set { return c.readIn[int(b)*c.layout.words:][:c.layout.words] }
 
 // scanBlock reports whether more is read at the start of b than was known.
-func (c *cleaner) scanBlock(b Block, final bool) bool {
+func (c *cleaner) scanBlock(b Block) bool {
 	trace, read, edges := c.trace, c.read, c.graph.Blocks[b].Edges
 	for e := edges.Start; e < edges.End; e++ {
 		after := c.readAt(c.graph.Edges[e].To)
 		if steps := trace.onEdge[e]; steps.Len() > 0 {
 			copy(c.onEdge, after)
 			after = c.onEdge
-			c.scan(steps, after, final)
+			c.scan(steps, after)
 		}
 		read.addAll(after)
 	}
-	c.scan(trace.inBlock[b], read, final)
+	c.scan(trace.inBlock[b], read)
 	if steps := trace.atStart[b]; steps.Len() > 0 {
-		c.scan(steps, read, final)
+		c.scan(steps, read)
 	}
 	var more uint64
 	known := c.readAt(b)
@@ -93,39 +98,44 @@ func (c *cleaner) scanBlock(b Block, final bool) bool {
 	return more != 0
 }
 
-// scan carries the registers that will be read from the end of some steps to their start. The final scan drops what is unread.
-func (c *cleaner) scan(span Span, read set, final bool) {
-	for i := span.End - 1; i >= span.Start; i-- {
-		s := &c.trace.steps[i]
-		switch {
-		case s.kind == droppedStep || s.kind == loadStep:
-		case s.kind == runStep:
-			for w := range read {
-				e := &c.trace.runs[int(s.instr)+w]
+// scan carries the registers that will be read from the end of some steps to their start, and marks the transfers that are.
+func (c *cleaner) scan(span Span, read set) {
+	steps := slice(c.trace.steps, span)
+	for i := len(steps) - 1; i >= 0; i-- {
+		switch s := &steps[i]; s.kind {
+		case runStep:
+			for w, e := range c.trace.runs[s.instr:][:len(read)] {
 				read[w] = read[w]&^e.written | e.read
 			}
-		case s.kind == exchangeStep && read.has(s.src):
-			if !read.has(s.dst) {
-				read.remove(s.src)
-				read.add(s.dst)
-				if final {
-					s.keepBackward()
-				}
+		case exchangeStep:
+			s.isDstRead, s.isSrcRead = read.has(s.dst), read.has(s.src)
+			read.put(s.src, s.isDstRead)
+			read.put(s.dst, s.isSrcRead)
+		case moveStep, siteStep:
+			s.isDstRead = !c.layout.isRegister(s.dst) || read.has(s.dst)
+			if !s.isDstRead {
+				continue
 			}
-		case c.layout.isRegister(s.dst) && !read.has(s.dst):
-			if final {
-				s.kind = droppedStep
-			}
-		default:
 			if c.layout.isRegister(s.dst) {
 				read.remove(s.dst)
 			}
 			if c.layout.isRegister(s.src) {
 				read.add(s.src)
 			}
-			if final && s.kind == exchangeStep {
-				s.keepForward()
-			}
+		}
+	}
+}
+
+func (c *cleaner) dropUnread() {
+	for i := range c.trace.steps {
+		switch s := &c.trace.steps[i]; {
+		case s.kind != moveStep && s.kind != exchangeStep:
+		case !s.isDstRead && !s.isSrcRead:
+			s.kind = droppedStep
+		case !s.isDstRead:
+			s.keepBackward()
+		case !s.isSrcRead && s.kind == exchangeStep:
+			s.keepForward()
 		}
 	}
 }

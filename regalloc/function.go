@@ -82,9 +82,6 @@ func (fn *function) liveAt(p part, at reach.Point) bool {
 	return at < info.death && at >= info.birth && (at < info.firstGap || fn.liveAfterGap(p, at))
 }
 
-// liveAfterGap is apart so that liveAt can be inlined.
-//
-//go:noinline
 func (fn *function) liveAfterGap(p part, at reach.Point) bool {
 	return reach.Contains(fn.live.Intervals(int32(p)), at)
 }

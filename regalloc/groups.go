@@ -71,11 +71,12 @@ func (g *grouper) group(ctx context.Context, l *lowerer, options Options) error 
 			arg.traits |= isChoosy
 		}
 	}
-	return g.shareAddresses(fn, l.slotBases)
+	return g.shareAddresses(l)
 }
 
 // shareAddresses makes one part of the addresses that the groups have made equal.
-func (g *grouper) shareAddresses(fn *function, addresses []part) error {
+func (g *grouper) shareAddresses(l *lowerer) error {
+	fn, addresses := l.function, l.slotBases
 	if len(addresses) == 0 {
 		return nil
 	}
@@ -98,8 +99,11 @@ func (g *grouper) shareAddresses(fn *function, addresses []part) error {
 			info.alias, info.uses, anyShared = first, 0, true
 		}
 	}
-	for i := 0; anyShared && i < len(fn.reads); i++ {
-		fn.reads[i].part = fn.parts[fn.reads[i].part].alias
+	for i := 0; anyShared && i < len(l.constrained); i++ { // no plain instruction reads an address
+		reads := slice(fn.reads, fn.instrs[l.constrained[i].instr].reads)
+		for k := range reads {
+			reads[k].part = fn.parts[reads[k].part].alias
+		}
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (l *lowerer) lower(fn *function) error {
 	l.function, l.links, l.slotBases = fn, l.links[:0], l.slotBases[:0]
 	fn.instrs = scratch.Sized(fn.instrs, len(fn.f.Instrs))
 	fn.operands, fn.reads, l.imported = fn.operands[:0], scratch.Empty(fn.reads, len(fn.f.Operands)+len(fn.f.Lists)), l.imported[:0]
-	fn.passesOf = scratch.Sized(fn.passesOf, len(fn.edges))
+	fn.passesOf = scratch.Zeroed(fn.passesOf, len(fn.edges))
 	fn.passes, fn.defs, fn.tuples = scratch.Empty(fn.passes, len(fn.f.Lists)), scratch.Empty(fn.defs, len(fn.parts)), 0
 	fn.params, l.constrained, l.tracked = fn.params[:0], l.constrained[:0], l.tracked[:0]
 	fn.spoilt = scratch.Zeroed(fn.spoilt, fn.layout.words)
@@ -92,6 +92,9 @@ func (l *lowerer) lowerBlock(b Block) error {
 	}
 	l.endImports()
 	for e := l.graph.Blocks[b].Edges.Start; e < l.graph.Blocks[b].Edges.End; e++ {
+		if l.graph.Edges[e].Args.Len() == 0 {
+			continue
+		}
 		if err := l.lowerEdge(e); err != nil {
 			return err
 		}
@@ -112,14 +115,7 @@ func (l *lowerer) declare(v Value) bool {
 
 // isAvailable reports whether a part's definition, if it needs one, dominates the place at hand.
 func (l *lowerer) isAvailable(info *partInfo) bool {
-	return info.defined < 0 || info.defined > 0 && (info.block == l.block || l.isBelow(info.block))
-}
-
-// isBelow is apart so that isAvailable can be inlined.
-//
-//go:noinline
-func (l *lowerer) isBelow(b Block) bool {
-	return l.tree.Dominates(b, l.block)
+	return info.defined < 0 || info.defined > 0 && (info.block == l.block || l.tree.Dominates(info.block, l.block))
 }
 
 func (l *lowerer) lowerInstr(index int) error {

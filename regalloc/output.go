@@ -47,25 +47,18 @@ func (o *output) addSide(s *side) {
 	}
 	o.edits = slices.Grow(o.edits, len(trace.steps)+len(s.spiller.homed)-len(trace.runs)/o.layout.words)
 	o.addStoresAfterDefinitions(s)
-	first := len(o.Order) == 0
-	for _, b := range s.order {
-		if trace.atStart[b].Len() > 0 {
-			o.addSteps(s, trace.atStart[b], nil)
-		}
-		o.addSteps(s, trace.inBlock[b], nil)
-		for e := s.graph.Blocks[b].Edges.Start; e < s.graph.Blocks[b].Edges.End; e++ {
-			out := &o.Edges[s.edges[e].source]
-			out.Weight = s.edges[e].weight
-			if trace.onEdge[e].Len() > 0 {
-				o.addSteps(s, trace.onEdge[e], &out.Edits)
-			}
-		}
-		if first {
-			o.Order = append(o.Order, b)
+	o.addSteps(s, trace.steps[trace.walked:s.hoister.hoisted]) // the stores at the starts of blocks come first
+	o.addSteps(s, trace.steps[:trace.walked])
+	o.addSteps(s, trace.steps[s.hoister.hoisted:])
+	for _, e := range s.edges {
+		o.Edges[e.source].Weight = e.weight
+	}
+	if len(o.Order) == 0 {
+		o.Order = append(o.Order, s.order...)
+		for _, b := range s.order {
 			o.Blocks[b].Weight = s.weight(b)
 		}
 	}
-	o.addSteps(s, Span{Start: s.hoister.hoisted, End: trace.here()}, nil)
 	o.addValues(s)
 	for _, c := range s.lowerer.copier.crossings {
 		o.addCrossing(c)
@@ -88,13 +81,12 @@ func (o *output) addStoresAfterDefinitions(s *side) {
 	}
 }
 
-// addSteps adds transfers to the edits of an edge, or if that is nil to those of their instructions.
-func (o *output) addSteps(s *side, steps Span, edge *Span) {
-	for i := steps.Start; i < steps.End; i++ {
-		switch step := &s.trace.steps[i]; {
+func (o *output) addSteps(s *side, steps []step) {
+	for i := range steps {
+		switch step := &steps[i]; {
 		case step.kind == runStep || step.kind == droppedStep:
-		case edge != nil:
-			o.addStep(s, step, edge)
+		case step.instr < 0:
+			o.addStep(s, step, &o.Edges[^step.instr].Edits)
 		default:
 			o.addStep(s, step, &o.Instrs[step.instr])
 		}

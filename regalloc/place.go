@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/coalesce/coalesce/internal/scratch"
+	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )
 
@@ -19,23 +20,24 @@ func (p *edgePlacer) place(r *Result, s *side) {
 	f := r.Func
 	p.Result, p.hoister, p.written = r, &s.hoister, s.sets.empty()
 	p.incoming = scratch.Zeroed(p.incoming, len(f.Blocks))
-	for _, edge := range f.Edges {
-		p.incoming[edge.To]++
+	for i := range f.Edges {
+		p.incoming[f.Edges[i].To]++
 	}
-	for _, b := range r.Order {
-		def, taken := &f.Blocks[b], false
-		last := &f.Instrs[f.terminator(b)]
-		for e := int(def.Edges.Start); e < int(def.Edges.End); e++ {
-			out := &r.Edges[e]
-			if out.Edits.Len() == 0 {
-				continue
-			}
-			site := phielim.Site{
-				Edges: def.Edges.Len(), IsJump: def.Edges.Len() == 1 && last.Operands.Len() == 0 && last.Clobber == NoClobber,
-				IsSoleEntry: p.incoming[f.Edges[e].To] == 1, Share: float64(out.Weight / r.Blocks[b].Weight),
-			}
-			out.Place, _ = site.Place(func() bool { return !taken && p.canPrecedeTerminator(e) })
-			taken = taken || out.Place == phielim.SourceEnd
+	taken := ir.NoBlock // the last block that has had edits put before its terminator; its edges lie together
+	for e := range r.Edges {
+		out := &r.Edges[e]
+		if out.Edits.Len() == 0 {
+			continue
+		}
+		from := f.Edges[e].From
+		edges, last := f.Blocks[from].Edges.Len(), &f.Instrs[f.terminator(from)]
+		site := phielim.Site{
+			Edges: edges, IsJump: edges == 1 && last.Operands.Len() == 0 && last.Clobber == NoClobber,
+			IsSoleEntry: p.incoming[f.Edges[e].To] == 1, Share: float64(out.Weight / r.Blocks[from].Weight),
+		}
+		out.Place, _ = site.Place(func() bool { return taken != from && p.canPrecedeTerminator(e) })
+		if out.Place == phielim.SourceEnd {
+			taken = from
 		}
 	}
 }

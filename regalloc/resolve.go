@@ -14,37 +14,35 @@ type resolver struct {
 
 func (r *resolver) resolve(s *side) {
 	r.spiller, r.mover, r.slots, r.kept = &s.spiller, &s.mover, &s.slots, s.sets.empty()
-	trace, sites := &r.trace, s.stores.edgeSites
+	trace, stores := &r.trace, &s.stores
+	trace.walked = trace.here()
 	for i := range trace.steps {
 		if step := &trace.steps[i]; step.kind == siteStep && !r.storesAtSites(step.from) {
 			step.kind = droppedStep
 		}
 	}
-	for _, b := range r.order {
-		if s.stores.storesAtStart[b] {
-			r.storeAtStart(b)
+	for b, hasStores := range stores.storesAtStart {
+		if hasStores {
+			r.storeAtStart(Block(b))
 		}
-		for e := r.graph.Blocks[b].Edges.Start; e < r.graph.Blocks[b].Edges.End; e++ {
-			if r.inherits(r.graph.Edges[e].To) {
-				continue
+	}
+	for _, change := range stores.changes {
+		r.exit = r.regs.exit[r.graph.Edges[change.edge].From]
+		for _, p := range slice(stores.departures, change.departures) {
+			if r.storesAtSites(p) {
+				r.add(r.home(p), p, p)
 			}
-			r.exit = r.regs.exit[b]
-			for ; len(sites) > 0 && sites[0].edge == e; sites = sites[1:] {
-				if p := sites[0].part; r.storesAtSites(p) {
-					r.add(r.home(p), p, p)
-				}
-			}
-			r.gatherEdge(e, slice(s.stores.arrivals, s.stores.arrivalsOf[e]))
-			if !r.mover.isEmpty() {
-				r.flush(e)
-			}
+		}
+		r.gatherEdge(change.edge, slice(stores.arrivals, change.arrivals))
+		if !r.mover.isEmpty() {
+			r.flush(change.edge)
 		}
 	}
 }
 
 func (r *resolver) flush(e int32) {
 	r.regs.heldIn(r.kept, r.regs.entry[r.graph.Edges[e].To])
-	r.trace.onEdge[e].Start = r.trace.here()
+	r.trace.onEdge[e].Start, r.trace.instr = r.trace.here(), ^r.edges[e].source
 	r.mover.flush(r.kept)
 	r.trace.onEdge[e].End = r.trace.here()
 }

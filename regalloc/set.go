@@ -17,6 +17,15 @@ func (s set) has(r place) bool {
 func (s set) add(r place)    { s[uint(r)/64] |= 1 << (uint(r) % 64) }
 func (s set) remove(r place) { s[uint(r)/64] &^= 1 << (uint(r) % 64) }
 
+// put adds or removes r.
+func (s set) put(r place, present bool) {
+	if present {
+		s.add(r)
+	} else {
+		s.remove(r)
+	}
+}
+
 func (s set) addAll(t set) {
 	for i := range s {
 		s[i] |= t[i]

@@ -137,14 +137,8 @@ func (s *solver) take(q *request, base place) {
 
 func (s *solver) setCells(r place, early, late part) {
 	s.early[r], s.late[r] = early, late
-	s.takenEarly.remove(r)
-	s.takenLate.remove(r)
-	if early != noPart {
-		s.takenEarly.add(r)
-	}
-	if late != noPart {
-		s.takenLate.add(r)
-	}
+	s.takenEarly.put(r, early != noPart)
+	s.takenLate.put(r, late != noPart)
 }
 
 func (s *solver) undo(to int) {

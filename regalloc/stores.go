@@ -12,24 +12,24 @@ import (
 // of its group. And it is in a register there, or a site would lie before it.
 type storePlanner struct {
 	*spiller
-	edgeSites     []edgeSite // in the order of the walk
-	arrivals      []binding  // what each edge has to bring to a register
-	arrivalsOf    []Span     // by edge
-	storesAtStart []bool     // by block
+	changes       []change // in the order of the walk
+	departures    []part
+	arrivals      []binding
+	storesAtStart []bool // by block
 	same          set
 	work          []part
 }
 
-// edgeSite is an edge that takes a live part out of the registers.
-type edgeSite struct {
-	edge int32
-	part part
+// change is an edge between two states, with the live parts that it takes out of the registers and those that it has to bring to one.
+type change struct {
+	edge                 int32
+	departures, arrivals Span
 }
 
 func (s *storePlanner) plan(spiller *spiller, sets *setArena) {
 	s.same = sets.empty()
-	s.spiller, s.edgeSites, s.arrivals = spiller, s.edgeSites[:0], s.arrivals[:0]
-	s.arrivalsOf, s.storesAtStart = scratch.Sized(s.arrivalsOf, len(s.edges)), scratch.Zeroed(s.storesAtStart, len(s.blocks))
+	s.spiller, s.changes, s.departures, s.arrivals = spiller, s.changes[:0], s.departures[:0], s.arrivals[:0]
+	s.storesAtStart = scratch.Zeroed(s.storesAtStart, len(s.blocks))
 	for _, b := range s.order {
 		for e := s.graph.Blocks[b].Edges.Start; e < s.graph.Blocks[b].Edges.End; e++ {
 			if !s.inherits(s.graph.Edges[e].To) {
@@ -63,9 +63,10 @@ func (s *spiller) storesAtSites(p part) bool { return !s.spills[p].atHome && s.s
 // compareStates finds what an edge takes out of the registers and what it brings to them. Mostly the two states agree.
 func (s *storePlanner) compareStates(e int32) {
 	regs, edge := &s.regs, &s.graph.Edges[e]
-	entry, exit, start := regs.entry[edge.To], regs.exit[edge.From], int32(len(s.arrivals))
+	entry, exit := regs.entry[edge.To], regs.exit[edge.From]
+	c := change{e, Span{Start: int32(len(s.departures))}, Span{Start: int32(len(s.arrivals))}}
 	copy(s.same, s.layout.every)
-	regs.agree(s.same, entry, exit)
+	regs.agree(s.same, exit, entry)
 	for _, pass := range slice(s.passes, s.passesOf[e]) {
 		if s.parts[pass.param].group != noPart {
 			s.same.remove(s.trace.births[pass.param]) // the edge may find its old value there
@@ -76,13 +77,14 @@ func (s *storePlanner) compareStates(e int32) {
 			s.arrivals = append(s.arrivals, binding{p, r})
 		}
 	}
-	s.arrivalsOf[e] = Span{Start: start, End: int32(len(s.arrivals))}
 	for p, r := range regs.bindings(exit, s.same) {
 		if s.liveInto(p, edge.To) && !regs.isStoredIn(exit, r) && regs.find(entry, p, nowhere) == nowhere {
 			s.addSite(p, edge.From, s.edges[e].weight)
-			s.edgeSites = append(s.edgeSites, edgeSite{e, p})
+			s.departures = append(s.departures, p)
 		}
 	}
+	c.departures.End, c.arrivals.End = int32(len(s.departures)), int32(len(s.arrivals))
+	s.changes = append(s.changes, c)
 }
 
 // endsUnstored reports whether a block ends with p in a register, and not known to be stored.

@@ -4,10 +4,11 @@ import "github.com/coalesce/coalesce/internal/scratch"
 
 // step is a transfer that allocation adds, or a run of the instructions between two.
 type step struct {
-	kind     stepKind
-	instr    int32 // that a transfer comes before; for a run, the index of its effect in trace.runs
-	dst, src place // src is nowhere for a part that is remade
-	from, to part  // what it carries, and what that then stands for; for an exchange, what goes each way
+	kind                 stepKind
+	isDstRead, isSrcRead bool  // afterwards, as the cleaner finds; the second only for an exchange
+	instr                int32 // that a transfer comes before, or the complement of its edge in Func.Edges; for a run, the index of its effect in trace.runs
+	dst, src             place // src is nowhere for a part that is remade
+	from, to             part  // what it carries, and what that then stands for; for an exchange, what goes each way
 }
 
 type stepKind uint8
@@ -31,6 +32,7 @@ type trace struct {
 	steps   []step
 	inBlock []Span // by block, of steps
 	atStart []Span // by block: the stores before those
+	walked  int32  // how many steps there are in blocks; the resolver's follow
 	onEdge  []Span // by edge of the graph
 	instr   int32  // that the transfers being added come before
 
