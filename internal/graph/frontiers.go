@@ -14,19 +14,30 @@ import (
 // to just below v's immediate dominator (Sreedhar and Gao 1995). With the edges
 // sorted by u's pre-order, the frontier of x is thus the edges in one range that
 // reach up to x's level, and a tree of minima lists those without visiting the rest.
+// In structured code most frontiers have a single edge, which needs no search.
 type Frontiers struct {
 	d       *Dominators
-	first   []int32 // by pre-order number: the first edge from that node or a later one
-	targets []int32 // by edge
-	tops    []int32 // by edge: the least level whose frontier it adds to
-	least   []int32 // the tree of minima, with tops as its leaves
-	byLevel Lists   // the edges, by the level of their targets
-	floor   int32   // edges whose targets are at this level or above are not in the tree yet
-	taken   []int32 // the edges that the current search has used up
-	found   []bool  // by node
+	first   []int32   // by pre-order number: the first edge from that node or a later one
+	targets []int32   // by edge
+	levels  []int32   // by edge: that of its target
+	tops    []int32   // by edge: the least level whose frontier it adds to
+	least   []int32   // the tree of minima, with tops as its leaves
+	byLevel Lists     // the edges, by the level of their targets
+	floor   int32     // edges whose targets are at this level or above are not in the tree yet
+	sums    []edgeSum // by pre-order number: of the edges in its frontier
+	taken   []int32   // the edges that the current search has used up
+	found   []bool    // by node
 	stack   []int32
 
-	byPre, latest, levels []int32 // for Compute
+	byPre, latest []int32 // for Compute
+}
+
+// edgeSum counts edges and adds up their indices, which names the edge if there is one.
+type edgeSum struct{ count, indices int32 }
+
+func (s *edgeSum) add(count, indices int32) {
+	s.count += count
+	s.indices += indices
 }
 
 // Compute prepares for searches in the graph whose dominators d holds. It reuses the memory of the graph before.
@@ -38,6 +49,7 @@ func (f *Frontiers) Compute(d *Dominators) {
 	f.first, f.found = append(scratch.Empty(f.first, len(f.byPre)+1), 0), scratch.Zeroed(f.found, len(d.Nodes))
 	f.targets, f.tops, f.levels = f.targets[:0], f.tops[:0], f.levels[:0]
 	f.latest = scratch.Filled(f.latest, len(d.Nodes), -1) // by target: the pre-order number of its last source
+	f.sums = scratch.Zeroed(f.sums, len(f.byPre))
 	path := f.stack
 	for pre, u := range f.byPre {
 		path = append(path[:d.Nodes[u].Level], int32(pre))
@@ -48,13 +60,20 @@ func (f *Frontiers) Compute(d *Dominators) {
 			}
 			// The nodes that dominate an earlier edge into v have it in their frontier already.
 			covered, _ := slices.BinarySearch(path[target.Level:], f.latest[v]+1)
-			f.targets, f.tops = scratch.Append(f.targets, v), scratch.Append(f.tops, target.Level+int32(covered))
+			edge, top := int32(len(f.targets)), target.Level+int32(covered)
+			f.sums[pre].add(1, edge)
+			f.sums[path[top-1]].add(-1, -edge)
+			f.targets, f.tops = scratch.Append(f.targets, v), scratch.Append(f.tops, top)
 			f.levels = scratch.Append(f.levels, target.Level)
 			f.latest[v] = int32(pre)
 		}
 		f.first = append(f.first, int32(len(f.targets)))
 	}
 	f.stack = path[:0]
+	for pre := len(f.byPre) - 1; pre > 0; pre-- {
+		sum, idom := f.sums[pre], d.Nodes[f.byPre[pre]].Idom
+		f.sums[d.Nodes[idom].Pre].add(sum.count, sum.indices)
+	}
 	f.byLevel.Group(len(f.byPre), f.levels)
 	f.least, f.floor = scratch.Filled(f.least, 2*len(f.tops), math.MaxInt32), int32(len(f.byPre))-1
 }
@@ -68,18 +87,28 @@ func (f *Frontiers) Iterated(nodes []int32, level int32) []int32 {
 	given := len(nodes)
 	f.taken = f.taken[:0]
 	for i := 0; i < len(nodes); i++ {
-		start := len(f.taken)
-		f.takeFrontier(nodes[i])
-		for _, edge := range f.taken[start:] {
-			if v := f.targets[edge]; !f.found[v] {
-				f.found[v] = true
-				nodes = append(nodes, v)
+		switch sum := f.sums[f.d.Nodes[nodes[i]].Pre]; {
+		case sum.count > 1:
+			start := len(f.taken)
+			f.takeFrontier(nodes[i])
+			for _, edge := range f.taken[start:] {
+				nodes = f.appendTarget(nodes, edge)
 			}
+		case sum.count == 1 && f.levels[sum.indices] > f.floor:
+			nodes = f.appendTarget(nodes, sum.indices)
 		}
 	}
 	f.insert(f.taken)
 	for _, v := range nodes[given:] {
 		f.found[v] = false
+	}
+	return nodes
+}
+
+func (f *Frontiers) appendTarget(nodes []int32, edge int32) []int32 {
+	if v := f.targets[edge]; !f.found[v] {
+		f.found[v] = true
+		return append(nodes, v)
 	}
 	return nodes
 }
