@@ -10,7 +10,7 @@ type linker struct {
 
 // link returns the cost of the affinities that no allocation can honour.
 func (l *linker) link(p *problem, w *webs) (forced int64) {
-	w.nodes, w.links = scratch.Sized(w.nodes, len(p.nodes)), scratch.Empty(w.links, len(p.affinities))
+	w.nodes, w.links = scratch.Sized(w.nodes, len(p.nodes)), scratch.Empty(w.links, len(p.affinities)+min(len(p.nodes), len(p.kept)))
 	w.live = &p.live.Sets
 	l.label(p)
 	for node, label := range l.labels {

@@ -33,7 +33,8 @@ type splitter struct {
 	splits []split
 	cuts   []int32 // the affinities on edges that are copies, by source and then by the destination's group
 
-	rivals  graph.Lists // by group: twice each copy into it or out of it, plus one if it is the source's
+	allCuts []int32
+	rivals  graph.Lists // by group: twice the index in allCuts of each copy into it or out of it, plus one if it is the source's
 	ends    []int32
 	flat    flatLists // by group
 	seen    []int32   // by block
@@ -63,7 +64,7 @@ func (s *splitter) find(p *problem, g *groups, cuts []int32) {
 	if len(s.cuts) == 0 {
 		return
 	}
-	s.prepare()
+	s.prepare(cuts)
 	slices.SortStableFunc(s.cuts, s.compare)
 	for rest := s.cuts; len(rest) > 0; {
 		n := 1
@@ -83,14 +84,10 @@ func (s *splitter) compare(i, j int32) int {
 	return cmp.Or(cmp.Compare(a.Src, b.Src), cmp.Compare(s.groupIndex(a.Dst), s.groupIndex(b.Dst)))
 }
 
-func (s *splitter) prepare() {
-	s.ends = scratch.Empty(s.ends, 2*len(s.affinities))
-	for _, a := range s.affinities {
-		src, dst := s.groupIndex(a.Src), s.groupIndex(a.Dst)
-		if src == dst {
-			src, dst = -1, -1
-		}
-		s.ends = append(s.ends, dst, src)
+func (s *splitter) prepare(cuts []int32) {
+	s.allCuts, s.ends = cuts, s.ends[:0]
+	for _, i := range cuts {
+		s.ends = append(s.ends, s.groupIndex(s.affinities[i].Dst), s.groupIndex(s.affinities[i].Src))
 	}
 	s.rivals.Group(len(s.list), s.ends)
 	s.flat.reset(len(s.list))
@@ -139,9 +136,9 @@ func (s *splitter) hoist(try split, weight int64) (best split, ok bool) {
 func (s *splitter) clear(try split, weight int64) (split, bool) {
 	top, rivals := try.block, s.rivals.Of(s.groupIndex(try.value))
 	for _, end := range rivals[:min(len(rivals), maxSplitRivals)] {
-		rival := s.affinities[end/2].Src
+		rival := s.affinities[s.allCuts[end/2]].Src
 		if end%2 == 1 {
-			rival = s.affinities[end/2].Dst
+			rival = s.affinities[s.allCuts[end/2]].Dst
 		}
 		def := &s.f.Values[rival]
 		if def.Kind != ir.Result || s.isSettled(def) || !s.tree.Dominates(def.Block, top) || s.tree.BlockWeight(def.Block) > weight ||
@@ -195,12 +192,16 @@ func (s *splitter) dropFutile() {
 	}
 	f := s.f
 	s.splitOf = scratch.Zeroed(s.splitOf, len(f.Values))
+	var values []int32
 	for i, c := range s.splits {
 		if c.clears {
+			if s.splitOf[c.value] == 0 {
+				values = append(values, int32(c.value))
+			}
 			s.splitOf[c.value] = int32(i) + 1
 		}
 	}
-	for _, b := range s.tree.Order {
+	for b := range s.live.BlocksOf(values) {
 		for at := f.Blocks[b].Instrs.Start; at < f.Blocks[b].Instrs.End; at++ {
 			for _, v := range f.Args(&f.Instrs[at]) {
 				if s.splitOf[v] == 0 {

@@ -152,11 +152,12 @@ func (w *webs) describe() {
 
 // solve splits the web at hand, and returns a lower bound on the cost that it leaves.
 func (w *webs) solve(root int32, effort Effort) int64 {
-	s, last, total := &w.solver, w.nodes[root].lastLink, int64(0)
+	s, last, total, links := &w.solver, w.nodes[root].lastLink, int64(0), 0
 	for i := last; i != 0; i = w.links[i-1].prior {
 		total += w.links[i-1].cost
+		links++
 	}
-	s.Edges = scratch.Empty(s.Edges, len(w.links))
+	s.Edges = scratch.Empty(s.Edges, links)
 	for i := last; i != 0; i = w.links[i-1].prior {
 		l := &w.links[i-1]
 		edge := multicut.Edge{A: w.nodes[l.a].local - 1, B: w.nodes[l.b].local - 1, Weight: l.cost, Favour: l.favour, Given: l.given}

@@ -16,12 +16,19 @@ func (l *Liveness) AddCopies(g *ir.Func) error {
 	first := ir.Value(len(l.vars))
 	scratch.Extend(&l.vars, len(g.Values)-int(first))
 	l.noticed = scratch.Zeroed(l.noticed, len(g.Values))
+	var operands []int32
 	for v := first; int(v) < len(g.Values); v++ {
 		operand := g.Args(g.Def(v))[0]
-		l.Define(int32(operand), g.Values[operand].Block, l.Of(operand)[0].From)
+		if !l.noticed[operand] {
+			operands = append(operands, int32(operand))
+		}
 		l.noticed[v], l.noticed[operand], l.vars[v].read = true, true, true
 	}
-	for _, b := range l.tree.Order {
+	blocks := l.BlocksOf(operands)
+	for _, v := range operands {
+		l.Define(v, g.Values[v].Block, l.Intervals(v)[0].From)
+	}
+	for b := range blocks {
 		l.rescanBlock(g, b, first)
 	}
 	l.insertValues(g, first)

@@ -1,6 +1,8 @@
 package reach
 
 import (
+	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -208,6 +210,25 @@ func (s *Sets) Intervals(v int32) []Interval {
 		return nil
 	}
 	return info.own[:]
+}
+
+// BlocksOf yields in pre-order the blocks in which one of the variables is live.
+func (s *Sets) BlocksOf(variables []int32) iter.Seq[ir.Block] {
+	var all []Interval
+	for _, v := range variables {
+		all = append(all, s.Intervals(v)...)
+	}
+	slices.SortFunc(all, func(a, b Interval) int { return cmp.Compare(a.From, b.From) })
+	return func(yield func(ir.Block) bool) {
+		next := int32(0)
+		for _, live := range all {
+			for next = max(next, s.tree.Index(s.BlockAt(live.From))); s.start[next] < live.To; next++ {
+				if !yield(s.tree.Order[next]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // LeavesBlock reports whether v is used outside the block of its definition.
