@@ -52,11 +52,7 @@ func (r *funcReader) read(f *ir.Func) {
 	r.makeBlocks()
 	r.sortPhiOperands()
 	r.translate()
-	if r.unverified {
-		r.check(r.b.FinishUnverified())
-	} else {
-		r.check(r.b.Finish())
-	}
+	r.check(r.b.Finish())
 	r.checkBlockOrder()
 	for _, id := range r.aliases {
 		info := &r.ids[id]

@@ -48,23 +48,10 @@ func TestMutatedWords(t *testing.T) {
 	}
 }
 
-// readAndVerifyLater also plans what does not verify, which may fail but must end.
-func readAndVerifyLater(t *testing.T, data []byte, keepVariables bool) error {
-	m, err := spirv.Read("fuzz.spv", data, spirv.Options{KeepVariables: keepVariables, VerifyLater: true})
-	if err != nil {
-		return err
-	}
-	if err = m.Verify(); err != nil {
-		_, _ = phielim.EliminateModule(t.Context(), m.IR, coalesce.Options{Split: true})
-	}
-	return err
-}
-
 // tryRoundTrip checks that any bytes are either refused with an *ir.Error, or
 // give IR that can be planned and proved, and output that can be read again.
 func tryRoundTrip(t *testing.T, data []byte, choice uint8) {
 	m, err := spirv.Read("fuzz.spv", data, spirv.Options{KeepVariables: choice&8 != 0})
-	require.Equal(t, err, readAndVerifyLater(t, data, choice&8 != 0))
 	if err != nil {
 		require.ErrorAs(t, err, new(*ir.Error))
 		return

@@ -35,17 +35,16 @@ type Module struct {
 	// block's ID is its SPIR-V id, and a position is a word offset.
 	IR *ir.Module
 
-	file       string
-	swapped    bool // its byte order is not the machine's
-	unverified bool // see Options.VerifyLater
-	words      []uint32
-	ids        []idInfo
-	types      []typeInfo
-	classes    [][]int32 // by IR type and class: the index in types
-	constants  []constant
-	bodies     []body // by function
-	locals     []local
-	paths      []path
+	file      string
+	swapped   bool // its byte order is not the machine's
+	words     []uint32
+	ids       []idInfo
+	types     []typeInfo
+	classes   [][]int32 // by IR type and class: the index in types
+	constants []constant
+	bodies    []body // by function
+	locals    []local
+	paths     []path
 
 	namesEnd, globalsEnd int // word offsets
 }

@@ -18,23 +18,16 @@ type Options struct {
 	// from them. A key is a constant's id in decimal, or its name. A value is a number, true or false.
 	// In a module that is written, these become the defaults.
 	Spec map[string]string
-	// VerifyLater leaves the types and the dominance of operands to Module.Verify, which can then
-	// run beside planning. Until that has passed, neither the IR nor a plan for it is to be trusted.
-	VerifyLater bool
 }
 
 // Read imports a binary module of SPIR-V 1.0 to 1.6 in either byte order. The
 // file name is for messages only. A fault in the module is returned as an
 // *ir.Error with the word offset and the opcode. Read checks what it relies on,
 // and is no validator.
-func Read(file string, data []byte, options Options) (*Module, error) {
+func Read(file string, data []byte, options Options) (_ *Module, err error) {
+	defer guard.Recover(&err, "the SPIR-V reader")
 	r := newReader(file, options)
-	err := r.read(data)
-	if err != nil && options.VerifyLater {
-		// The first fault may be one that only the verifier can name.
-		options.VerifyLater = false
-		return Read(file, data, options)
-	}
+	err = r.read(data)
 	if fault, ok := errors.AsType[*ir.Error](err); ok && r.specSized {
 		// The fault may lie in lengths that other constants would mend. The module can be written, though not run.
 		r = newReader(file, options)
@@ -47,17 +40,6 @@ func Read(file string, data []byte, options Options) (*Module, error) {
 	return r.Module, nil
 }
 
-// Verify returns the error that Read has not looked for under Options.VerifyLater, if there is one.
-func (m *Module) Verify() (err error) {
-	defer catchRefusal(&err)
-	for i := 0; m.unverified && i < len(m.bodies); i++ {
-		f := m.IR.Funcs[i]
-		r := reader{Module: m, function: f.Name, at: m.bodies[i].start}
-		r.check(f.Verify())
-	}
-	return nil
-}
-
 func newReader(file string, options Options) *reader {
 	return &reader{
 		Module: &Module{IR: ir.NewModule(), file: file}, Options: options, refused: map[int32]bool{},
@@ -66,13 +48,11 @@ func newReader(file string, options Options) *reader {
 }
 
 func (r *reader) read(data []byte) (err error) {
-	defer guard.Recover(&err, "the SPIR-V reader")
 	defer catchRefusal(&err)
 	r.decode(data)
 	r.banned = bannedTraits(r.words[spv.VersionWord])
 	r.index()
 	r.readDeclarations()
-	r.unverified = r.VerifyLater && !r.specSized // Read may have to start again
 	functions := funcReader{reader: r, globals: make([]cachedValue, len(r.IR.Globals))}
 	for _, f := range r.IR.Funcs {
 		functions.read(f)

@@ -173,7 +173,7 @@ func (c *compilation) goDeclarations(path string) string {
 
 func (c *compilation) compile(ctx context.Context, i int) (*driver.Output, error) {
 	source := c.sources[i]
-	source.Spec, source.VerifyLater = c.Spec, c.Emit == driver.SPIRV
+	source.Spec = c.Spec
 	in, err := source.Load(ctx, loadGo)
 	if err != nil {
 		return nil, err

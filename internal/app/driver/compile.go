@@ -87,19 +87,16 @@ type job struct {
 	out   Output
 }
 
-func (j *job) instrs() (n int) {
-	for _, f := range j.funcs {
-		n += len(f.Instrs)
-	}
-	return n
-}
-
 // each runs a stage on every function in parallel. The stage records the figures of each.
 func (j *job) each(ctx context.Context, stage func(c *phielim.Context, i int, f *ir.Func) error) error {
 	if j.Stats {
 		j.out.Stats = make(Stats, len(j.funcs))
 	}
-	return parallel.EachSized(ctx, len(j.funcs), j.instrs(), func(c *phielim.Context, i int) (err error) {
+	instrs := 0
+	for _, f := range j.funcs {
+		instrs += len(f.Instrs)
+	}
+	return parallel.EachSized(ctx, len(j.funcs), instrs, func(c *phielim.Context, i int) (err error) {
 		defer guard.Recover(&err, "compiling @"+j.funcs[i].Name)
 		if j.Progress != nil {
 			defer j.Progress(1 / float64(len(j.funcs)))
@@ -181,14 +178,9 @@ func (j *job) emitSPIRV(ctx context.Context) error {
 		return fileErrorf(j.in.Name, "--emit spirv edits a SPIR-V module, and this input is not one; use --emit ir")
 	}
 	plans := make([]*phielim.Plan, len(j.in.Module.Funcs))
-	err := parallel.EachSized(ctx, 2, j.instrs(), func(_ *struct{}, stage int) error {
-		if stage == 0 { // so that its error wins
-			return j.in.binary.Verify()
-		}
-		return j.each(ctx, func(c *phielim.Context, i int, f *ir.Func) (err error) {
-			plans[f.Index], _, err = j.plan(ctx, c, i, false)
-			return err
-		})
+	err := j.each(ctx, func(c *phielim.Context, i int, f *ir.Func) (err error) {
+		plans[f.Index], _, err = j.plan(ctx, c, i, false)
+		return err
 	})
 	if err != nil || j.NoCode && !j.Check {
 		return err

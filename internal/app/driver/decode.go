@@ -16,15 +16,15 @@ import (
 )
 
 // Decode reads text IR or SPIR-V, whatever the name ends in.
-func Decode(name string, data []byte) (*Input, error) { return decode(name, data, spirv.Options{}) }
+func Decode(name string, data []byte) (*Input, error) { return decode(name, data, nil) }
 
-func decode(name string, data []byte, options spirv.Options) (*Input, error) {
+func decode(name string, data []byte, spec map[string]string) (*Input, error) {
 	if spirv.HasMagic(data) {
-		binary, err := spirv.Read(name, data, options)
+		binary, err := spirv.Read(name, data, spirv.Options{Spec: spec})
 		if err != nil {
 			return nil, err
 		}
-		if len(options.Spec) > 0 {
+		if len(spec) > 0 {
 			data = binary.Specialised()
 		}
 		return &Input{Name: name, Module: binary.IR, binary: binary, data: data}, nil
@@ -35,7 +35,7 @@ func decode(name string, data []byte, options spirv.Options) (*Input, error) {
 	}
 	m, err := ir.Parse(name, text)
 	if err != nil && declaresMachine(text) {
-		return decodeMachine(name, text, options.Spec)
+		return decodeMachine(name, text, spec)
 	}
 	if err != nil || len(m.Funcs) == 0 {
 		if verdict := whatItIs(name, text); verdict != "" {
@@ -48,7 +48,7 @@ func decode(name string, data []byte, options spirv.Options) (*Input, error) {
 	if len(m.Funcs) == 0 {
 		return nil, fileErrorf(name, "the file holds no function; one starts like this: func @name(%%x: i32) -> i32 {")
 	}
-	if len(options.Spec) > 0 {
+	if len(spec) > 0 {
 		return nil, errNoSpec(name)
 	}
 	return &Input{Name: name, Module: m}, nil

@@ -51,7 +51,7 @@ func (s Source) LoadAsText(ctx context.Context, loadGo GoLoader) (text []byte, i
 	} else if data, readErr := s.read(); readErr != nil || !spirv.HasMagic(data) {
 		return toUTF8(data), nil, readErr
 	} else {
-		imported, err = decode(s.name(), data, spirv.Options{Spec: s.Spec})
+		imported, err = decode(s.name(), data, s.Spec)
 	}
 	if err != nil {
 		return nil, nil, err
@@ -74,7 +74,7 @@ func (s Source) Load(ctx context.Context, loadGo GoLoader) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(s.name(), data, spirv.Options{Spec: s.Spec, VerifyLater: s.VerifyLater})
+	return decode(s.name(), data, s.Spec)
 }
 
 func errNoSpec(name string) error {

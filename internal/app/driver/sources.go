@@ -18,8 +18,6 @@ type Source struct {
 	Place string
 	// Spec sets specialisation constants, as in spirv.Options.
 	Spec map[string]string
-	// VerifyLater is that of spirv.Options too. It is only for an input that Compile is to write as SPIR-V.
-	VerifyLater bool
 
 	isGo    bool
 	goFiles []string
