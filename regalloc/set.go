@@ -153,7 +153,10 @@ type setArena struct {
 	chunk []uint64
 }
 
-func (a *setArena) reset(words int) { a.words, a.chunk = words, a.chunk[:0] }
+func (a *setArena) reset(words int) {
+	clear(a.chunk)
+	a.words, a.chunk = words, a.chunk[:0]
+}
 
 // empty returns a new set. A full chunk is left to the sets that lie in it.
 func (a *setArena) empty() set {
@@ -162,9 +165,7 @@ func (a *setArena) empty() set {
 	}
 	start := len(a.chunk)
 	a.chunk = a.chunk[:start+a.words]
-	s := a.chunk[start:len(a.chunk):len(a.chunk)]
-	clear(s)
-	return s
+	return a.chunk[start:len(a.chunk):len(a.chunk)]
 }
 
 func (a *setArena) clone(s set) set {
