@@ -96,21 +96,15 @@ func (r *registers) agree(among set, s, t state) {
 	}
 }
 
-// differences compares four registers at a time, since most are the same.
+// differences returns those of some registers in which two banks have different parts.
 func differences(a, b *[64]part, among uint64) (differing uint64) {
-	for rest := among; rest != 0; {
-		at := bits.TrailingZeros64(rest) & 60
-		rest &^= 0b1111 << at
-		if [4]part(a[at:]) == [4]part(b[at:]) {
-			continue
-		}
-		for bit := at; bit < at+4; bit++ {
-			if a[bit] != b[bit] {
-				differing |= 1 << bit
-			}
+	for ; among != 0; among &= among - 1 {
+		lowest, bit := among&-among, bits.TrailingZeros64(among)&63
+		if a[bit] != b[bit] {
+			differing |= lowest
 		}
 	}
-	return differing & among
+	return differing
 }
 
 // restore leaves in the registers only what a state has in some of them.
