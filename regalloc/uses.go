@@ -31,20 +31,14 @@ type cursor struct {
 	now   moment
 	round moment // the start of the outermost loop around block, from which on all may run again
 
-	uses  []use     // part by part
-	spans []useSpan // by part; empty until the walk first asks, which it need not if it has room
+	uses  []use     // part by part; empty until the walk first asks, which it need not if it has room
+	spans []useSpan // by part
 }
 
-// useSpan says which uses are those of a part, and which comes next. That holds until the walk gets to it or changes loops.
-type useSpan struct {
-	first, end int32
-	next       int32 // from where on they may not be behind the walk
-	until      moment
-	loop       *loop
-	due        distance // from the start of the walk
-}
+// useSpan says which uses are those of a part, and from where on they may not be behind the walk.
+type useSpan struct{ first, next int32 }
 
-func (c *cursor) rewind() { c.spans = c.spans[:0] }
+func (c *cursor) rewind() { c.uses = c.uses[:0] }
 
 func (c *cursor) enter(b Block) {
 	c.block, c.loop, c.now, c.round = b, c.loopOf(b), c.blocks[b].start, math.MaxInt32
@@ -64,16 +58,16 @@ func (c *cursor) listUses() {
 	parts, total := c.parts, int32(0)
 	spans, uses := scratch.Sized(c.spans, len(parts)), scratch.Sized(c.uses, len(c.reads))
 	for p := range spans {
-		spans[p] = useSpan{first: total, next: total, end: total}
 		if info := &parts[p]; !info.is(c.foreign) {
 			total += info.uses
+			spans[p].first = total
 		}
 	}
-	for _, r := range c.reads {
-		if r.param == noPart || parts[r.param].group != noPart {
+	for i := len(c.reads) - 1; i >= 0; i-- {
+		if r := &c.reads[i]; r.param == noPart || parts[r.param].group != noPart {
 			span := &spans[r.part]
-			uses[span.end] = r.use
-			span.end++
+			span.first--
+			span.next, uses[span.first] = span.first, r.use
 		}
 	}
 	c.spans, c.uses = spans, uses
@@ -81,10 +75,10 @@ func (c *cursor) listUses() {
 
 // usesOf returns those of p in the order of the walk.
 func (c *cursor) usesOf(p part) []use {
-	if len(c.spans) == 0 {
+	if len(c.uses) == 0 {
 		c.listUses()
 	}
-	return c.uses[c.spans[p].first:c.spans[p].end]
+	return c.uses[c.spans[p].first:][:c.parts[p].uses]
 }
 
 // firstFrom returns the first of some uses that is not before a moment. There must be one.
@@ -111,46 +105,36 @@ func (c *cursor) due(u use) distance {
 
 // nextUse returns how far off the next use of p is, after the instruction at hand.
 func (c *cursor) nextUse(p part) distance {
-	if len(c.spans) == 0 {
-		if c.parts[p].lastUse < min(c.now, c.round) {
-			return never
-		}
+	info, now := &c.parts[p], c.now
+	if info.uses == 0 || info.lastUse < min(now, c.round) {
+		return never
+	}
+	if len(c.uses) == 0 {
 		c.listUses()
 	}
-	span := &c.spans[p]
-	if c.now >= span.until || c.loop != span.loop {
-		span.due = c.findNextUse(p, span)
-	}
-	if span.due == never {
-		return never
-	}
-	return span.due - distance(c.now)
-}
-
-// findNextUse returns when the next use is due, and notes how long that holds.
-func (c *cursor) findNextUse(p part, span *useSpan) (due distance) {
-	uses, now, next := c.uses[:span.end], c.now, int(span.next)
-	for next < len(uses) && uses[next].at < now {
+	span, uses := &c.spans[p], c.uses
+	next, end := span.next, span.first+info.uses
+	for next < end && uses[next].at < now {
 		next++
 	}
-	span.next = int32(next)
-	for next < len(uses) && uses[next].at == now && uses[next].param == noPart {
+	span.next = next
+	for next < end && uses[next].at == now && uses[next].param == noPart {
 		next++
 	}
-	span.loop, span.until = c.loop, math.MaxInt32
-	if next < len(uses) {
-		span.until = uses[next].at
-	}
-	for l, seen := c.loop, 0; l != nil && span.until >= l.end && seen < maxLoopsSeen && tuning.On(tuning.LoopDistance); l, seen = l.parent, seen+1 {
-		if c.parts[p].defined < l.start && next > int(span.first) && uses[next-1].at >= l.start {
-			return due + distance(l.end-l.start) + c.due(firstFrom(uses[span.first:next], l.start))
+	far := -distance(now)
+	for l, seen := c.loop, 0; l != nil && seen < maxLoopsSeen && tuning.On(tuning.LoopDistance); l, seen = l.parent, seen+1 {
+		if next < end && uses[next].at < l.end {
+			break
 		}
-		due += loopExit
+		if info.defined < l.start && next > span.first && uses[next-1].at >= l.start {
+			return far + distance(l.end-l.start) + c.due(firstFrom(uses[span.first:next], l.start))
+		}
+		far += loopExit
 	}
-	if next == len(uses) {
+	if next == end {
 		return never
 	}
-	return due + c.due(uses[next])
+	return far + c.due(uses[next])
 }
 
 // isWanted reports whether a remade part is read again.
