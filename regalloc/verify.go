@@ -11,7 +11,12 @@ import (
 // Verify reports whether f is valid SSA with operands that make sense, as Allocate does before it starts. The error is an *Error.
 func (f *Func) Verify() (err error) {
 	defer guard.Recover(&err, "verifying a machine function")
-	return new(Context).eachSide(f, func(*side) error { return nil })
+	c := idleContexts.Get().(*Context)
+	if err := c.eachSide(f, func(*side) error { return nil }); err != nil {
+		return err
+	}
+	idleContexts.Put(c)
+	return nil
 }
 
 // checkStructure checks the blocks and edges. Values and operands are checked as they are lowered.
