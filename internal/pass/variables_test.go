@@ -6,11 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
-
-	"github.com/coalesce/coalesce/internal/pass/promote"
 	"github.com/coalesce/coalesce/internal/test/testenv"
-	"github.com/coalesce/coalesce/ir"
 )
 
 // juggler writes functions that load, store and pass on a few variables, in a loop with a branch in it.
@@ -98,36 +94,4 @@ func TestRandomVariables(t *testing.T) {
 		}
 		requireSameResults(t, testenv.Parse(t, j.String()), j.String())
 	}
-}
-
-func TestOnlyVariablesThatMeetNeedPhis(t *testing.T) {
-	m := testenv.Parse(t, `
-func @f(%c: bool) {
-entry:
-  %home: ptr<i32> = local
-  %argument: ptr<i32> = local
-  %merged: ptr<i32> = local
-  %partly: ptr<[2]i32> = local
-  store %home, 1
-  br %c, arm, done
-arm:
-  %0: i32 = load %home
-  store %argument, %0
-  %1: i32 = load %argument
-  store %merged, %1
-  %part: ptr<i32> = access %partly, 0
-  store %part, 1
-  %all: [2]i32 = load %partly
-  jump done
-done:
-  %2: i32 = load %merged
-  ret
-}`)
-	f, fates := m.Func("f"), promote.NewFates(m)
-	fates.Find(f, true, nil)
-	var got []promote.Fate
-	for _, local := range f.Code(ir.Entry)[:4] {
-		got = append(got, fates.Value(f.Index, local.Result))
-	}
-	assert.Equal(t, []promote.Fate{promote.Steady, promote.Steady, promote.Varying, promote.Varying}, got)
 }

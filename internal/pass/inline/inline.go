@@ -1,7 +1,6 @@
 // Package inline replaces calls by their callees' bodies. As it copies, it
 // promotes the locals whose addresses then go nowhere, and the private globals
-// of an entry point that is left with no call. Most of those are steady, and need
-// no phi. Only a function with some other is built again, with SSA construction.
+// of an entry point that is left with no call.
 //
 // Growth is bounded by everything that is copied: instructions, operands, edges,
 // literals and the memory of locals. A call past the bound stays a call, and so

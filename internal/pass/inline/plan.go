@@ -59,13 +59,13 @@ type plan struct {
 	module     *ir.Module
 	policy     Policy
 	summaries  []summary
-	fates      promote.Fates
+	escapes    promote.Escapes
 	budget     int
 	promotable []bool // by global; nil if none is
 }
 
 func newPlan(m *ir.Module, policy Policy, roots []int32) *plan {
-	p := &plan{module: m, policy: policy, summaries: make([]summary, len(m.Funcs)), fates: promote.NewFates(m), budget: moduleGrowth}
+	p := &plan{module: m, policy: policy, summaries: make([]summary, len(m.Funcs)), escapes: promote.NewEscapes(m), budget: moduleGrowth}
 	for _, entry := range m.Entries {
 		p.summaries[entry.Func].entry = true
 	}
@@ -117,7 +117,7 @@ func (p *plan) decide(f *ir.Func) {
 	p.chooseCalls(f, s)
 	s.planned = true
 	if s.hasLocals || p.promotable != nil || s.callers > 0 && slices.ContainsFunc(f.ParamTypes, p.isAddress) {
-		p.fates.Find(f, s.entry && s.callers == 0, s.inlines)
+		p.escapes.Find(f, s.inlines)
 	}
 	if p.promotable != nil && s.entry && s.callers == 0 && !s.keepsCalls {
 		s.privates = p.findPrivates(f)
@@ -175,7 +175,7 @@ func (p *plan) fitsVariable(t ir.Type) bool {
 }
 
 func (p *plan) promotes(f *ir.Func, local *ir.Instr) bool {
-	return p.fates.Value(f.Index, local.Result) != promote.Escaped && p.fitsVariable(f.Info(local.Result).Elem)
+	return !p.escapes.Value(f.Index, local.Result) && p.fitsVariable(f.Info(local.Result).Elem)
 }
 
 // findPrivates lists the promotable globals that an entry point names, itself or in what it inlines, which is all that it calls.
@@ -183,7 +183,7 @@ func (p *plan) findPrivates(entry *ir.Func) (privates []int32) {
 	for work := []*ir.Func{entry}; len(work) > 0; work = work[1:] {
 		f := work[0]
 		for v := range f.Values {
-			if def := &f.Values[v]; def.Kind == ir.GlobalRef && p.promotable[def.Index] && p.fates.Global(def.Index) != promote.Escaped {
+			if def := &f.Values[v]; def.Kind == ir.GlobalRef && p.promotable[def.Index] && !p.escapes.Global(def.Index) {
 				privates = append(privates, def.Index)
 			}
 		}

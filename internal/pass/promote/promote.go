@@ -1,6 +1,7 @@
 // Package promote turns memory into SSA values. It finds the variables whose
-// address goes nowhere, and which of them need phis. It rewrites their loads and
-// stores for an ir.Builder, which places those, while a pass or a front end builds the function.
+// address goes nowhere, and rewrites their loads and stores for an ir.Builder,
+// which places the phis. It works while another pass or a front end builds the
+// function, which saves building it twice.
 package promote
 
 import (
