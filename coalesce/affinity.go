@@ -32,14 +32,13 @@ const noNode = -1
 
 func (p *problem) def(node int32) *ir.ValueDef { return &p.f.Values[p.nodes[node]] }
 
-// findReads is all of liveness but for the live points.
-func (p *problem) findReads() error {
+func (p *problem) findLiveness() error {
 	p.live.Unmeasured = p.settled
 	p.live.Scan(p.f, p.tree, p.wanted)
 	if len(p.kept) > 0 {
 		p.keepLoneDeadStores()
 	}
-	return p.live.DropDead()
+	return p.live.Finish()
 }
 
 // collect lists the values that get registers and the affinities between them.

@@ -23,7 +23,6 @@ import (
 
 	"github.com/coalesce/coalesce/dom"
 	"github.com/coalesce/coalesce/internal/guard"
-	"github.com/coalesce/coalesce/internal/parallel"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/reach"
@@ -101,8 +100,6 @@ func (s Stats) Proven() bool { return s.Cost == s.LowerBound }
 type Context struct {
 	// Reuse lets each result take the memory of the one before, which must no longer be in use.
 	Reuse bool
-	// Parallel lets a large function use a second goroutine. The result is the same.
-	Parallel bool
 
 	// Analysed is false, and Tree and Live are stale, if the scope was not
 	// ScopeAll and the function had no phi, update, variable or addressed value.
@@ -191,12 +188,10 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options, sameBl
 	if !sameBlocks {
 		c.Tree.Compute(f)
 	}
-	if err := p.findReads(); err != nil {
+	if err := p.findLiveness(); err != nil {
 		return err
 	}
-	if err := c.describe(ctx); err != nil {
-		return err
-	}
+	p.collect()
 	c.Affinities = p.affinities
 	forced := c.linker.link(p, &c.webs)
 	if c.bound, err = c.webs.split(ctx, options.Effort); err != nil {
@@ -205,27 +200,6 @@ func (c *Context) group(ctx context.Context, f *ir.Func, options Options, sameBl
 	c.bound += forced
 	c.formGroups()
 	return nil
-}
-
-// describe finds the live points and the affinities, of which neither needs the other.
-func (c *Context) describe(ctx context.Context) error {
-	if !c.Parallel {
-		c.findAffinities()
-		return c.Live.Solve()
-	}
-	return parallel.EachSized(ctx, 2, len(c.problem.f.Instrs), func(_ *struct{}, job int) (err error) {
-		defer guard.Recover(&err, "coalescing")
-		if job == 0 {
-			return c.Live.Solve()
-		}
-		c.findAffinities()
-		return nil
-	})
-}
-
-func (c *Context) findAffinities() {
-	c.problem.collect()
-	c.linker.label(&c.problem)
 }
 
 func (c *Context) formGroups() {

@@ -276,14 +276,3 @@ done:
 	// register 2 holds %0
 	// copies: 0
 }
-
-func TestASecondGoroutineChangesNothing(t *testing.T) {
-	f, options := gen.Shader(1, 8000).Funcs[0], coalesce.Options{Scope: coalesce.ScopeAll, Split: true}
-	want, err := coalesce.Allocate(t.Context(), f, options)
-	require.NoError(t, err)
-	c := coalesce.Context{Parallel: true}
-	got, err := c.Allocate(t.Context(), f, options)
-	require.NoError(t, err)
-	require.Equal(t, want.RegOf, got.RegOf)
-	require.Equal(t, want.Stats, got.Stats)
-}

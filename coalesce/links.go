@@ -8,10 +8,11 @@ type linker struct {
 	lastOf []int32 // by variable: its latest node, plus one
 }
 
-// link follows label. It returns the cost of the affinities that no allocation can honour.
+// link returns the cost of the affinities that no allocation can honour.
 func (l *linker) link(p *problem, w *webs) (forced int64) {
 	w.nodes, w.links = scratch.Sized(w.nodes, len(p.nodes)), scratch.Empty(w.links, len(p.affinities)+min(len(p.nodes), len(p.kept)))
 	w.live = &p.live.Sets
+	l.label(p)
 	for node, label := range l.labels {
 		w.nodes[node] = p.webNode(w, int32(node), label)
 	}

@@ -57,13 +57,10 @@ func New(f *ir.Func, tree *dom.Tree) (_ *Liveness, err error) {
 // The error is that of Solve, or of Verify if a wanted value is used where it is not defined.
 func (l *Liveness) Compute(f *ir.Func, tree *dom.Tree, wanted []bool) error {
 	l.Scan(f, tree, wanted)
-	if err := l.DropDead(); err != nil {
-		return err
-	}
-	return l.Solve()
+	return l.Finish()
 }
 
-// Scan is the first step of Compute. After it, Read answers.
+// Scan is the first half of Compute. After it, Read answers.
 func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
 	l.noticed = append(l.noticed[:0], wanted...)
 	l.noticed[ir.None] = false
@@ -75,7 +72,7 @@ func (l *Liveness) Scan(f *ir.Func, tree *dom.Tree, wanted []bool) {
 	l.scanPassedOn()
 }
 
-// Observe makes a value count as read, and so what it passes on. It comes between Scan and DropDead.
+// Observe makes a value count as read, and so what it passes on. It comes between Scan and Finish.
 func (l *Liveness) Observe(v ir.Value) {
 	if !l.Read(v) && passesOn(l.f, v) {
 		l.stack = append(l.stack, v)
@@ -84,11 +81,17 @@ func (l *Liveness) Observe(v ir.Value) {
 	l.followReads()
 }
 
-// DropDead is the second step of Compute, and Solve the last. After it, only the live points are still to come.
-func (l *Liveness) DropDead() error {
-	if f := l.f; l.invalid || len(f.In(ir.Entry)) > 0 {
+// Finish is the second half of Compute.
+func (l *Liveness) Finish() error {
+	f := l.f
+	if l.invalid || len(f.In(ir.Entry)) > 0 {
 		return cmp.Or(f.Verify(), f.Errorf(f.Pos, "the function is not valid SSA"))
 	}
+	l.dropDead()
+	return l.Solve()
+}
+
+func (l *Liveness) dropDead() {
 	found := false
 	for _, v := range l.passers {
 		if info := &l.vars[v]; !info.read {
@@ -99,7 +102,6 @@ func (l *Liveness) DropDead() error {
 	if found {
 		l.Values = slices.DeleteFunc(l.Values, func(v ir.Value) bool { return !l.noticed[v] })
 	}
-	return nil
 }
 
 // track notes the definition of a wanted value.

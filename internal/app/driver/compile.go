@@ -114,7 +114,6 @@ func record[S stageStats](j *job, i int, core coalesce.Stats, stage S) {
 
 // plan takes function i out of SSA. It also rewrites it if the caller or the check needs that.
 func (j *job) plan(ctx context.Context, c *phielim.Context, i int, rewrite bool) (plan *phielim.Plan, phiFree *ir.Func, err error) {
-	c.Coalescer.Parallel = true
 	if plan, err = c.Eliminate(ctx, j.funcs[i], j.Options.Options); err != nil {
 		return nil, nil, err
 	}
