@@ -32,3 +32,15 @@ func TestTheWaveComesBackForLanesThatLeftALoop(t *testing.T) {
 		require.NoError(t, wave.Run(r, seed))
 	}
 }
+
+func TestAnEdgeThatOnlyTheWaveReachesHasAWeight(t *testing.T) {
+	r := allocateText(t, `
+		jump lane done, wave detour
+		detour:
+		jump done
+		done:
+		ret`)
+	for e, edge := range r.Edges {
+		assert.InDelta(t, 1, edge.Weight, 0, "edge %d", e)
+	}
+}

@@ -51,7 +51,9 @@ func (o *output) addSide(s *side) {
 	o.addSteps(s, trace.steps[:trace.walked])
 	o.addSteps(s, trace.steps[s.hoister.hoisted:])
 	for _, e := range s.edges {
-		o.Edges[e.source].Weight = e.weight
+		if e.weight > 0 { // else only the other side may reach it
+			o.Edges[e.source].Weight = e.weight
+		}
 	}
 	if len(o.Order) == 0 {
 		o.Order = append(o.Order, s.order...)

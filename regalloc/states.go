@@ -81,13 +81,14 @@ func (r *registers) bindings(s state, except set) func(func(part, place) bool) {
 	}
 }
 
-// agree narrows a set down to the registers in which two states hold the same part. The second may start a block that the first has an edge to.
+// agree narrows a set down to the registers in which two states hold the same part.
+// The first is that at the end of a block, and so is the second unless an edge leads from there to it.
 func (r *registers) agree(among set, s, t state) {
 	for i := range among {
 		a, b := &r.banks[int(s)+i], &r.banks[int(t)+i]
 		among[i] &= a.held & b.held
 		unknown := among[i]
-		if s < t {
+		if s < t { // the join has compared the edges from earlier blocks
 			unknown &^= b.agreed
 		}
 		if a != b && unknown != 0 {
