@@ -10,8 +10,8 @@ import (
 	"github.com/coalesce/coalesce/ir"
 )
 
-// regroup turns to f, which apply has made. Only the copies and their sources have other
-// live ranges and affinities there, so only the webs that hold one of them are cut again.
+// regroup turns to f, which apply has made. Only the copies, their sources and their destinations have
+// other live ranges or affinities there, so only the webs that hold one of them are cut again.
 func (c *Context) regroup(ctx context.Context, f *ir.Func) error {
 	p, s, w := &c.problem, &c.splitter, &c.webs
 	if err := p.live.AddCopies(f); err != nil {
@@ -39,7 +39,9 @@ func (s *splitter) addNodes(w *webs) {
 		s.changed[src], s.changed[node] = true, true
 		w.nodes = append(w.nodes, s.webNode(w, node, w.nodes[dst].label))
 		for _, cut := range c.cuts {
-			s.affinities[cut].Src = result
+			a := &s.affinities[cut]
+			a.Src = result
+			s.changed[s.nodeOf[a.Dst]] = true
 		}
 		s.addAffinity(c.value, result, -1, s.tree.BlockWeight(c.block))
 	}

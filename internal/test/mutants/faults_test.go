@@ -15,6 +15,7 @@ var faults = []fault{
 	{"a read that outlives an assignment is not saved", "ir/variablesassign.go", "(afterSet || block != r.block)", "block != r.block", "phielim"},
 	{"a join tests half of a part", "internal/multicut/spanset.go", "worst != conflicting && span.left != 0", "false", "coalesce"},
 	{"the search prunes too much", "internal/multicut/hit.go", "(h.weight-1-spent)*h.fine", "(h.weight-2-spent)*h.fine", "coalesce"},
+	{"a split's copy does not keep its source alive", "reach/copies.go", "b, at+1)", "b, at)", "coalesce"},
 	{"a register is reused while it is needed", "coalesce/place.go", "case g.to <= r.from:", "case g.from <= r.from:", "coalesce"},
 	{"a register forgets a group's later intervals", "coalesce/place.go", "		p.merge(&p.registers[r], g)\n", "", "coalesce"},
 	{"a move goes before its destination is read", "internal/moves/moves.go", "s.places[dst].readers == 0 &&", "s.places[dst].readers <= 1 &&", "internal/moves"},
