@@ -32,7 +32,7 @@ func prepareHeap(paths []string, emit string) {
 		}
 	}
 	if heap := min(input*heapPerInputByte, uncollectedHeap); heap >= minHugeHeap {
-		useHugePages(int(heap))
+		useHugePages(2 * int(heap)) // what is not used costs nothing
 	}
 	if emit == "html" || emit == "arm64" || emit == "goasm" {
 		usual = bulkyGCPercent
