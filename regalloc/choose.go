@@ -147,23 +147,24 @@ func (c *chooser) firstFree(info *partInfo) place {
 
 // choose returns the best for p of some free registers, and uses the set up.
 func (c *chooser) choose(p part, free set) place {
+	id := c.parts[p].file
+	file := &c.layout.files[id]
 	if hazard := c.hazard(p); hazard != nil && !c.planner.isFirm(p) {
 		free.avoid(hazard)
 	}
 	if planned := c.planner.of(p); free.has(planned) {
 		return planned
 	}
-	if c.halves(p) == 1 {
+	if file.scale == 2 {
 		c.keepBesideOtherHalf(p, free)
 	}
-	if c.limits.files[c.parts[p].file].planned {
+	if c.limits.files[id].planned {
 		c.planner.keepLongestFree(free, p, c.point())
 	}
 	if r := c.hint(p, free); r != nowhere {
 		return r
 	}
 	free.avoid(c.unsaved)
-	file := &c.layout.files[c.parts[p].file]
 	if !free.meets(c.claimed) || !tuning.On(tuning.Claims) {
 		return file.best(free)
 	}

@@ -44,7 +44,8 @@ type block struct {
 	start, end moment
 	point      reach.Point // of its parameters
 	weight     float32
-	reads      Span // of function.reads
+	loop       *loop // the innermost around it, or nil
+	reads      Span  // of function.reads
 }
 
 type edge struct {
@@ -96,9 +97,11 @@ func (fl *flow) build(f *Func, side EdgeKind) {
 func (fl *flow) orderBlocks(f *Func) {
 	tree := &fl.tree
 	fl.loops = scratch.Filled(fl.loops, len(tree.Loops), loop{first: -1})
+	fl.blocks = scratch.Filled(fl.blocks, len(f.Blocks), block{index: -1})
 	for _, b := range tree.Order {
-		if l := fl.loopOf(b); l != nil {
-			l.blocks++
+		if id := tree.LoopOf(b); id != dom.NoLoop {
+			fl.blocks[b].loop = &fl.loops[id]
+			fl.loops[id].blocks++
 		}
 	}
 	for id, inner := range tree.Loops {
@@ -114,11 +117,11 @@ func (fl *flow) orderBlocks(f *Func) {
 	for _, b := range tree.Order {
 		fl.order[fl.enclosing(b, &outside).take(1)] = b
 	}
-	fl.blocks = scratch.Filled(fl.blocks, len(f.Blocks), block{index: -1})
 	now := moment(1)
 	for i, b := range fl.order {
-		fl.blocks[b] = block{index: int32(i), start: now, end: now + moment(f.Blocks[b].Instrs.Len())}
-		now = fl.blocks[b].end + 1
+		info := &fl.blocks[b]
+		info.index, info.start, info.end = int32(i), now, now+moment(f.Blocks[b].Instrs.Len())
+		now = info.end + 1
 	}
 	for i := len(fl.loops) - 1; i >= 0; i-- {
 		l := &fl.loops[i]
@@ -160,12 +163,7 @@ func (fl *flow) enclosing(b Block, outside *loop) *loop {
 }
 
 // loopOf returns the innermost loop of b, or nil.
-func (fl *flow) loopOf(b Block) *loop {
-	if id := fl.tree.LoopOf(b); id != dom.NoLoop {
-		return &fl.loops[id]
-	}
-	return nil
-}
+func (fl *flow) loopOf(b Block) *loop { return fl.blocks[b].loop }
 
 // headed returns the loop that b starts, or nil.
 func (fl *flow) headed(b Block) *loop {

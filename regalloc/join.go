@@ -155,10 +155,11 @@ func (j *joiner) nominate() {
 		j.nominateInvariants()
 	}
 	kept := j.candidates[:0]
-	for _, c := range j.candidates {
+	for i := range j.candidates {
+		c := &j.candidates[i]
 		j.candidateOf[c.part] = 0
-		if j.header != nil || int(c.edges) == len(j.walked) || j.worthFetching(&c) {
-			kept = append(kept, c)
+		if j.header != nil || int(c.edges) == len(j.walked) || j.worthFetching(c) {
+			kept = append(kept, *c)
 		}
 	}
 	j.candidates = kept
@@ -187,7 +188,7 @@ func (j *joiner) worthFetching(c *candidate) bool {
 
 func (j *joiner) candidate(p part) *candidate {
 	if j.candidateOf[p] == 0 {
-		j.candidates = append(j.candidates, candidate{part: p})
+		scratch.Push(&j.candidates).part = p
 		j.candidateOf[p] = int32(len(j.candidates))
 	}
 	return &j.candidates[j.candidateOf[p]-1]

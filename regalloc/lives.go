@@ -3,7 +3,6 @@ package regalloc
 import (
 	"slices"
 
-	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/internal/tuning"
 	"github.com/coalesce/coalesce/reach"
@@ -214,11 +213,10 @@ func (l *lowerer) noteWrite(o *operand) {
 // link asks coalescing to join two parts, if they can have one slot.
 func (l *lowerer) link(src, dst part, weight int64) {
 	if a, b := &l.parts[src], &l.parts[dst]; a.defined > 0 && a.bytes == b.bytes {
-		l.links = append(l.links, coalesce.Link{
-			A: int32(src), NameA: l.f.Values[a.value].Variable,
-			B: int32(dst), NameB: l.f.Values[b.value].Variable,
-			Weight: weight * int64(max(1, min(b.bytes/4, 1<<12))),
-		})
+		link := scratch.Push(&l.links)
+		link.A, link.NameA = int32(src), l.f.Values[a.value].Variable
+		link.B, link.NameB = int32(dst), l.f.Values[b.value].Variable
+		link.Weight = weight * int64(max(1, min(b.bytes/4, 1<<12)))
 	}
 }
 

@@ -104,7 +104,7 @@ func (m *mover) breakCycle(cycle []moves.Move[place]) {
 		inRegisters := !slices.ContainsFunc(cycle[1:], func(move moves.Move[place]) bool { return !m.layout.isRegister(move.Dst) })
 		if file.Exchanges && inRegisters && (temp == nowhere || file.scale == 2 || len(cycle) == 3 && !m.layout.scratch.has(temp)) {
 			for _, move := range cycle[1 : len(cycle)-1] {
-				m.trace.add(step{kind: exchangeStep, dst: move.Dst, src: move.Src, from: m.cargo[move.Tag].arg, to: m.cargo[first.Tag].arg})
+				m.trace.add(exchangeStep, move.Dst, move.Src, m.cargo[move.Tag].arg, m.cargo[first.Tag].arg)
 			}
 			return
 		}

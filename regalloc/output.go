@@ -164,8 +164,9 @@ func (o *output) addCrossing(c crossing) {
 // add returns a new edit, which it counts downwards in the end of its span, until sortEdits.
 func (o *output) add(span *Span) *Edit {
 	span.End--
-	o.edits = append(o.edits, placedEdit{span: span})
-	return &o.edits[len(o.edits)-1].Edit
+	added := scratch.Push(&o.edits)
+	added.span = span
+	return &added.Edit
 }
 
 func (o *output) addValues(s *side) {

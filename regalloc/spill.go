@@ -73,7 +73,7 @@ func (s *spiller) leave(p part, from place) {
 // store sees to it that p is in its home from here on.
 func (s *spiller) store(p part, from place) {
 	if !s.isStored(p) {
-		s.trace.add(step{kind: siteStep, dst: s.home(p), src: from, from: p, to: p})
+		s.trace.add(siteStep, s.home(p), from, p, p)
 		s.addSite(p, s.block, s.weight(s.block))
 		s.noteReload(p)
 		s.regs.stored.add(from)

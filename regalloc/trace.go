@@ -61,19 +61,25 @@ func (t *trace) reset(fn *function, locs []Loc, sets *setArena) {
 
 func (t *trace) here() int32 { return int32(len(t.steps)) }
 
-func (t *trace) add(s step) {
-	t.endRun()
-	s.instr = t.instr
-	t.steps = scratch.Append(t.steps, s)
+// push fills a step in where it lies, since copying one that has just been written stalls the processor.
+func (t *trace) push(kind stepKind, dst, src place, from, to part) *step {
+	t.steps = scratch.Grown(t.steps, 1)
+	s := scratch.Push(&t.steps)
+	s.kind, s.instr = kind, t.instr
+	s.dst, s.src, s.from, s.to = dst, src, from, to
+	return s
 }
 
-func (t *trace) move(dst, src place, from, to part) {
-	t.add(step{dst: dst, src: src, from: from, to: to})
+func (t *trace) add(kind stepKind, dst, src place, from, to part) {
+	t.endRun()
+	t.push(kind, dst, src, from, to)
 }
+
+func (t *trace) move(dst, src place, from, to part) { t.add(moveStep, dst, src, from, to) }
 
 func (t *trace) load(dst, src place, p part) {
 	t.run[uint(dst)/64].written |= 1 << (uint(dst) % 64)
-	t.steps = scratch.Append(t.steps, step{kind: loadStep, instr: t.instr, dst: dst, src: src, from: p, to: p})
+	t.push(loadStep, dst, src, p, p)
 }
 
 // forget takes back the moves of p from some step on.
@@ -109,7 +115,7 @@ func (t *trace) endRun() {
 
 // addRun ends a run with a clobber, or nil. The registers of that do not count as used.
 func (t *trace) addRun(spoilt set) {
-	t.steps = scratch.Append(t.steps, step{kind: runStep, instr: int32(len(t.runs))})
+	t.push(runStep, nowhere, nowhere, noPart, noPart).instr = int32(len(t.runs))
 	for i, e := range t.run {
 		t.used[i] |= e.read | e.written
 		if spoilt != nil {
