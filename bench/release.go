@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,10 @@ import (
 	"github.com/coalesce/coalesce/internal/test/tool"
 )
 
-const release = "5e97836"
+const (
+	release      = "5e97836"
+	releaseTurns = 4
+)
 
 func releaseTable(ctx context.Context, b *bench) error {
 	sets, err := b.load(ctx, realInputs()...)
@@ -32,19 +36,32 @@ func releaseTable(ctx context.Context, b *bench) error {
 		if err := plain.Encode(&input, programsOf(sample(asValues(set.funcs)))); err != nil {
 			return err
 		}
-		var times [2][2]time.Duration
-		for i, program := range []string{then, now} {
-			out, err := tool.Run(ctx, "", input.Bytes(), program)
-			if err != nil {
-				return err
-			}
-			if _, err := fmt.Sscan(string(out), &times[i][0], &times[i][1]); err != nil {
-				return err
-			}
+		times, err := timeInTurns(ctx, input.Bytes(), then, now)
+		if err != nil {
+			return err
 		}
 		b.row(set.name, times[0][0], times[1][0], ratio(times[0][0], times[1][0]), times[0][1], times[1][1], ratio(times[0][1], times[1][1]))
 	}
 	return nil
+}
+
+// timeInTurns returns the least times that each program prints, by scope.
+func timeInTurns(ctx context.Context, input []byte, programs ...string) ([][2]time.Duration, error) {
+	least := slices.Repeat([][2]time.Duration{{time.Hour, time.Hour}}, len(programs))
+	for range releaseTurns {
+		for i, program := range programs {
+			out, err := tool.Run(ctx, "", input, program)
+			if err != nil {
+				return nil, err
+			}
+			var phi, all time.Duration
+			if _, err := fmt.Sscan(string(out), &phi, &all); err != nil {
+				return nil, err
+			}
+			least[i] = [2]time.Duration{min(least[i][0], phi), min(least[i][1], all)}
+		}
+	}
+	return least, nil
 }
 
 // buildBothWays builds bench/plain/timed in a copy of the release and in the checkout.

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	rounds       = 8
+	rounds       = 4
 	roundAtLeast = 40 * time.Millisecond // so that the collector has its share in each
 )
 
