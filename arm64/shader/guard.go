@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/coalesce/coalesce/internal/decl"
 	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/internal/scratch"
 	"github.com/coalesce/coalesce/ir"
@@ -16,6 +17,8 @@ import (
 //	%x: f32 = load %p                    br %ok, inside, after
 //	%y: f32 = fadd %x, 1.0             inside:
 //	store %p, %y                         (all four)
+//
+// An access that shares with none can be an intrinsic, whose branch is made only when it is emitted.
 
 // maxRun is the most instructions that share a branch.
 const maxRun = 32
@@ -170,6 +173,10 @@ func (r *rewriter) guarded(block ir.Block, code ir.Span) int32 {
 	}
 	r.findLastUses()
 	end := r.endOfRun(code, g)
+	if r.predicates && end == code.Start+1 && r.canPredicate(first, g) {
+		r.predicate(block, first, g.bound)
+		return end
+	}
 	var params []ir.Value
 	for at := code.Start; at < end; at++ {
 		switch in := &r.In.Instrs[at]; {
@@ -191,6 +198,29 @@ func (r *rewriter) guarded(block ir.Block, code ir.Span) int32 {
 		return results
 	})
 	return end
+}
+
+// canPredicate reports whether an access is one machine instruction, which only a comparison of its index guards.
+func (r *rewriter) canPredicate(in *ir.Instr, g precondition) bool {
+	if in.Op != ir.OpLoad && in.Op != ir.OpStore || g.undemoted || g.index == ir.None {
+		return false
+	}
+	t := r.In.Info(r.In.Args(in)[0]).Elem
+	return t.IsScalar() || decl.IsShortVector(t) && t.Scalar() != ir.Bool && t.Lanes() != 3
+}
+
+// predicate writes such an access as an intrinsic.
+func (r *rewriter) predicate(block ir.Block, in *ir.Instr, b bound) {
+	r.inside, r.outside = r.inside[:0], r.outside[:0]
+	r.args = append(r.args[:0], r.In.Args(in)...)
+	if r.Placed(block) != ir.Block(len(r.Out.Blocks)-1) { // a branch has split it
+		r.args[0] = r.addressAgain(block, r.args[0])
+	}
+	name := opaque.StoreIf
+	if in.Op == ir.OpLoad {
+		name = opaque.LoadIf
+	}
+	r.Emit(ir.Instr{Op: ir.OpOpaque, Result: in.Result, Sym: int32(r.Name(name)), Pos: in.Pos}, append(r.args, r.holds(b))...)
 }
 
 func (r *rewriter) condition(g precondition) ir.Value {

@@ -19,20 +19,25 @@ import (
 //
 // Dispatches are for package arm64, which has built their range forms.
 func Lower(m *ir.Module, dispatches ...Dispatch) (*ir.Module, *Layout, error) {
-	return new(Context).Lower(m, dispatches...)
+	return new(rewriter).lower(m, dispatches)
 }
 
 // Context holds the memory that lowering needs, for reuse from module to module.
 // The zero Context is ready for use. Give each goroutine its own.
 type Context struct{ rewriter rewriter }
 
-// Lower is the function Lower.
-func (c *Context) Lower(m *ir.Module, dispatches ...Dispatch) (_ *ir.Module, _ *Layout, err error) {
+// Lower is the function Lower for package arm64. A checked access that stands alone becomes
+// an opaque operation which that package selects, where the function would branch round it.
+func (c *Context) Lower(m *ir.Module, dispatches ...Dispatch) (*ir.Module, *Layout, error) {
+	c.rewriter.predicates = true
+	return c.rewriter.lower(m, dispatches)
+}
+
+func (r *rewriter) lower(m *ir.Module, dispatches []Dispatch) (_ *ir.Module, _ *Layout, err error) {
 	defer guard.Recover(&err, "the shader convention")
 	if len(m.Entries)+len(dispatches) == 0 {
 		return m, nil, nil
 	}
-	r := &c.rewriter
 	r.source, r.out, r.hosts = m, m.With(), scratch.Emptied(r.hosts)
 	r.leaks = r.findLeaks(m)
 	if err := r.findUsage(m, r.leaks, dispatches); err != nil {
@@ -68,6 +73,7 @@ type rewriter struct {
 	hosts       map[string]int32 // see host
 	key         []byte
 	leaks       leaks
+	predicates  bool // see Context.Lower
 	demotes     bool // some function does, and may run with the one at hand
 
 	// For the function at hand.

@@ -139,6 +139,56 @@ void main() {
 	}
 }
 
+// Each load is into a register that has just held something else.
+func TestALoneAccessOfEveryTypeIsChecked(t *testing.T) {
+	var batch armrun.Batch
+	got, want := map[string]func() []byte{}, map[string][]byte{}
+	for _, typ := range []string{"i8", "i16", "f16", "i32", "f32", "i64", "f64", "vec2<f32>", "vec3<i32>", "vec4<f32>", "vec2<f64>"} {
+		s := prepare(t, &batch, testenv.Parse(t, strings.ReplaceAll(`
+global @id: vec3<i32> input builtin GlobalInvocationId
+global @from: [stride 16]T storage binding 0, 0
+global @to: [stride 16]T storage binding 0, 1
+entry main GLCompute @f size 1, 1, 1
+func @f() {
+entry:
+  %ids: vec3<i32> = load @id
+  %id: i32 = extract %ids, 0
+  %0: ptr<T> = access @from, 0
+  %1: ptr<T> = access @to, 0
+  %first: T = load %0
+  store %1, %first
+  %2: ptr<T> = access @from, %id
+  %3: ptr<T> = access @to, %id
+  %x: T = load %2
+  store %3, %x
+  ret
+}`, "T", typ)))
+		s.bind(0, bytes.Repeat([]byte{0x31}, 32))
+		want[typ] = s.bind(1, bytes.Repeat([]byte{0x77}, 64))
+		groups := [3]uint32{6, 1, 1}
+		outcome := s.unit.Dispatch(s.Shader, groups)
+		got[typ] = func() []byte { return outcome.Buffers[s.global(1)] }
+		require.NoError(t, s.machine.Dispatch(t.Context(), s.Entry, groups))
+		require.Equal(t, []byte{0x31, 0}, []byte{want[typ][16], want[typ][32]})
+	}
+	batch.Test(t)
+	for typ := range want {
+		assert.Equal(t, want[typ], got[typ](), typ)
+	}
+}
+
+func TestALoneAccessTakesNoBlock(t *testing.T) {
+	m := glsl(t, "comp", `
+layout(binding = 0) buffer Data { int xs[]; };
+void main() { xs[xs[xs[1]]] = 1; }`)
+	p, err := arm64.Compile(t.Context(), m, arm64.Options{})
+	require.NoError(t, err)
+	assert.Len(t, p.Lowered.Funcs[0].Blocks, 3, "only the test of the buffer's length branches")
+	plain, _, err := shader.Lower(m)
+	require.NoError(t, err)
+	assert.NotContains(t, plain.Funcs[0].String(), "opaque")
+}
+
 func TestWorkgroupsAndImages(t *testing.T) {
 	var batch armrun.Batch
 	s := prepare(t, &batch, glsl(t, "comp", `

@@ -12,6 +12,8 @@ import (
 
 	"github.com/coalesce/coalesce/coalesce"
 	"github.com/coalesce/coalesce/dom"
+	"github.com/coalesce/coalesce/internal/edit"
+	"github.com/coalesce/coalesce/internal/opaque"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/phielim"
 )
@@ -19,7 +21,7 @@ import (
 // Export returns a module that computes what m does, except that an index into a
 // run-time array is not clamped. It takes the primitive operations and a few
 // more, and refuses other operations by name. An opaque operation is a call to
-// the external symbol of its name.
+// the external symbol of its name, but for the conditional load and store of the arm64 stage.
 //
 // Scalars and vectors stay in SSA. LLVM cannot index an aggregate value at run
 // time, so matrices, arrays and structs live in allocas, coalesced and updated
@@ -35,7 +37,7 @@ func Export(ctx context.Context, m *ir.Module) ([]byte, error) {
 			w.declare(f.Name)
 			continue
 		}
-		plan, err := phielim.Eliminate(ctx, withOnlyAggregatesFree(f), coalesce.Options{Scope: coalesce.ScopeAll, KeepGroups: true})
+		plan, err := phielim.Eliminate(ctx, withOnlyAggregatesFree(withBranches(f)), coalesce.Options{Scope: coalesce.ScopeAll, KeepGroups: true})
 		if err != nil {
 			return nil, err
 		}
@@ -57,6 +59,32 @@ func Outline(funcs []*ir.Func) []byte {
 		w.function(f, fmt.Sprint("f", i))
 	}
 	return w.bytes()
+}
+
+// withBranches returns f with a branch round a plain access in place of each that has a condition.
+func withBranches(f *ir.Func) *ir.Func {
+	e := edit.New(f)
+	e.Begin(0)
+	for in := range e.Instrs() {
+		if !opaque.IsIntrinsic(f, in) || opaque.IsPure(f, in) {
+			e.Copy(in)
+			continue
+		}
+		args, t, inside, rest := f.Args(in), f.Type(in.Result), e.NewBlock(), e.NewBlock()
+		if in.Result == ir.None {
+			e.Branch(args[2], ir.To(inside), ir.To(rest))
+			e.Open(inside)
+			e.Op(ir.OpStore, ir.Void, args[:2]...)
+			e.Jump(rest)
+			e.Open(rest)
+			continue
+		}
+		e.Branch(args[1], ir.To(inside), ir.To(rest, e.Zero(t)))
+		e.Open(inside)
+		e.Jump(rest, e.Op(ir.OpLoad, t, args[0]))
+		e.Open(rest, in.Result)
+	}
+	return e.Finish()
 }
 
 func withOnlyAggregatesFree(f *ir.Func) *ir.Func {

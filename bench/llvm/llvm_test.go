@@ -87,6 +87,28 @@ func TestExportDefinesWhatLLVMDoesNot(t *testing.T) {
 	c.run(t)
 }
 
+func TestExportBranchesRoundAConditionalAccess(t *testing.T) {
+	m := testenv.Parse(t, `
+func @f(%load: bool, %store: bool) -> i32 {
+entry:
+  %p: ptr<i32> = local
+  store %p, 1
+  opaque "shader.storeif" %p, i32 2, %store
+  %0: i32 = opaque "shader.loadif" %p, %load
+  ret %0
+}`)
+	var batch armrun.Batch
+	unit := batch.Add("conditional", compile(t, m))
+	var calls []*armrun.Result
+	for _, conditions := range [][2]int64{{0, 1}, {1, 0}, {1, 1}} {
+		calls = append(calls, unit.Call(m.Func("f"), interp.Int(ir.Bool, conditions[0]), interp.Int(ir.Bool, conditions[1])))
+	}
+	batch.Test(t)
+	for want, call := range calls {
+		assert.Equal(t, interp.Int(ir.I32, int64(want)), call.Value)
+	}
+}
+
 func TestExportRefusesDerivedOperations(t *testing.T) {
 	_, err := llvm.Export(t.Context(), testenv.Parse(t, "func @f(%x: f32) -> f32 {\nentry:\n  %y: f32 = sin %x\n  ret %y\n}"))
 	assert.ErrorContains(t, err, "sin has no form in LLVM IR")

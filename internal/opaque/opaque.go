@@ -18,7 +18,7 @@ func Writes(name string) bool {
 	return name == "OpImageWrite" || strings.HasPrefix(name, "OpAtomic") && name != "OpAtomicLoad"
 }
 
-// These are intrinsics. Those with a result have no effects. Only the arm64 stage and the passes for a dispatch make them, and they refuse one in their input.
+// These are intrinsics. Only the arm64 stage and the passes for a dispatch make them, and they refuse one in their input.
 const (
 	// Cast gives a pointer's bits another type. With an i32 as a second operand, the result is the
 	// address of that element of what the pointer leads to, with no check. Element 0 is the pointer itself.
@@ -28,11 +28,18 @@ const (
 	Halves = "shader.halves"
 	// StoreIf is a store of a scalar or a vector that a third operand, a bool, can call off. It has no other check.
 	StoreIf = "shader.storeif"
+	// LoadIf is a load of what one instruction can load, which gives zero unless a second operand, a bool, holds. It has no other check.
+	LoadIf = "shader.loadif"
 )
 
 // IsIntrinsic reports whether in is one of those.
 func IsIntrinsic(f *ir.Func, in *ir.Instr) bool {
-	return in.Op == ir.OpOpaque && (f.Names[in.Sym] == Cast || f.Names[in.Sym] == Halves || f.Names[in.Sym] == StoreIf)
+	return IsPure(f, in) || in.Op == ir.OpOpaque && (f.Names[in.Sym] == StoreIf || f.Names[in.Sym] == LoadIf)
+}
+
+// IsPure reports whether in is one of those that leave memory alone.
+func IsPure(f *ir.Func, in *ir.Instr) bool {
+	return in.Op == ir.OpOpaque && (f.Names[in.Sym] == Cast || f.Names[in.Sym] == Halves)
 }
 
 // IsCast reports whether in is a Cast.

@@ -51,6 +51,7 @@ type Emitter struct {
 	switcher switcher
 
 	origins []Origin
+	misses  []miss
 	counts  Counts
 	filled  mach.Set // the registers that have held a value
 	pooled  []int32  // by literal: 1 + its index in the pool
@@ -79,7 +80,7 @@ func (e *Emitter) body() {
 	expected := len(p.Instrs) + len(e.a.Edits) + len(e.sequence) + len(p.Edges) + 2*len(arguments)
 	e.start(expected+expected/8, len(e.nodes), p.Data)
 	e.origins = slices.Grow(e.origins[:0], expected+expected/4)
-	e.counts, e.filled = Counts{Values: len(arguments)}, 0
+	e.counts, e.filled, e.misses = Counts{Values: len(arguments)}, 0, e.misses[:0]
 	e.pos, e.pooled = p.Source.Pos, scratch.Zeroed(e.pooled, len(p.Literals))
 	for _, argument := range arguments {
 		e.note(argument.Value, mach.FromAllocator(argument.Reg))
@@ -102,6 +103,9 @@ func (e *Emitter) body() {
 			e.block(ir.Block(n), next)
 		}
 		e.note(regalloc.None, mach.Nowhere)
+	}
+	for _, m := range e.misses {
+		e.giveZero(m)
 	}
 	e.counts.Registers, e.counts.Instructions = e.filled.Len(), e.finish()
 }
@@ -226,6 +230,12 @@ func (e *Emitter) expand(selected *mach.Instr, locs []regalloc.Loc, result mach.
 		e.add(asm.Inst{Op: asm.BCond, Mod: asm.Mod(selected.From).Not(), Imm: skip})
 		e.access(in, mach.Scratch0)
 		e.add(asm.Inst{Op: asm.Label, Imm: skip})
+	case mach.LoadIf:
+		m := miss{start: e.newLabel(), back: e.newLabel(), result: result, pos: e.pos}
+		e.branch(asm.Mod(selected.From).Not(), m.start)
+		e.access(in, mach.Scratch0)
+		e.add(asm.Inst{Op: asm.Label, Imm: m.back})
+		e.misses = append(e.misses, m)
 	case mach.Address:
 		e.address(in.R[0], &in)
 	case mach.Copy, mach.Fill:
@@ -241,6 +251,26 @@ func (e *Emitter) expand(selected *mach.Instr, locs []regalloc.Loc, result mach.
 	case mach.Call:
 		e.call(selected, result)
 	}
+}
+
+// miss is the way round a load that is called off. That is rare, so it follows all the blocks.
+type miss struct {
+	start, back int64 // labels
+	result      asm.Reg
+	pos         ir.Pos
+}
+
+func (e *Emitter) giveZero(m miss) {
+	e.pos = m.pos
+	e.add(asm.Inst{Op: asm.Label, Imm: m.start})
+	if m.result.IsVector() {
+		e.immediate(asm.VMovi, 0, 0, m.result)
+	} else {
+		e.number(m.result, 0)
+	}
+	e.add(asm.Inst{Op: asm.Jump, Imm: m.back})
+	e.counts.Remakes++
+	e.note(regalloc.None, mach.Nowhere)
 }
 
 func (e *Emitter) call(in *mach.Instr, result mach.Loc) {

@@ -43,7 +43,7 @@ type address struct {
 	offset, scale int
 	wide          bool      // the index has 64 bits, not 32
 	padded        bool      // reading a little past the object is harmless
-	only          condition // on which a store to it happens, if it has flags
+	only          condition // on which a load or a store happens, if it has flags
 }
 
 func (a address) plus(offset int) address {

@@ -25,6 +25,10 @@ const nilPage = 4096
 func (s *memory) loadBytes(a address, class mach.Class, n int) value {
 	in := s.at(mach.Access, a)
 	in.Op, in.Size = pick(class == mach.Int, asm.Ldr, asm.FLdr), mach.SizeOf(n)
+	if a.only.flags != none {
+		in.Kind, in.From = mach.LoadIf, int64(a.only.holds)
+		s.read(a.only.flags)
+	}
 	s.offerBase(in, a)
 	return s.bounded(s.end(in, pick(class == mach.Int, word, vectorShape(n))), ones(uint64(8*n)))
 }
@@ -77,6 +81,13 @@ func (s *memory) store(a *address, t ir.Type, x value) {
 	default:
 		s.storeBytes(a, 0, x, size)
 	}
+}
+
+// loadIf selects opaque.LoadIf.
+func (s *memory) loadIf(t ir.Type, pointer, by ir.Value) value {
+	a := s.pointee(pointer)
+	a.only = s.conditions.condition(by)
+	return s.load(a, t)
 }
 
 // storeIf selects opaque.StoreIf.

@@ -182,6 +182,8 @@ func (s *Selector) intrinsic(name string, t ir.Type, args []ir.Value) value {
 		return s.memory.cast(args)
 	case opaque.Halves:
 		return s.vectors.halves(t, args[0])
+	case opaque.LoadIf:
+		return s.memory.loadIf(t, args[0], args[1])
 	}
 	s.memory.storeIf(args[0], args[1], args[2])
 	return none

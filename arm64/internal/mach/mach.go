@@ -51,7 +51,7 @@ const (
 type Instr struct {
 	asm.Inst
 	Pos    ir.Pos
-	From   int64 // for StoreIf, Copy and Call
+	From   int64 // for StoreIf, LoadIf, Copy and Call
 	Bytes  int32 // for Copy, Fill and Call
 	Result regalloc.Value
 	Kind   Kind
@@ -70,6 +70,7 @@ const (
 	Plain   Kind = iota
 	Access       // the load or store Op of R[0], at base R[1] plus Imm plus the index R[2] unless that is ZR; R[3], unless Nowhere, holds base plus Imm
 	StoreIf      // as Access, if the flags satisfy the condition From
+	LoadIf       // likewise, and else R[0] is zero
 	Address      // R[0] = base R[1] plus Imm plus the index R[2]
 	Copy         // Bytes to base R[1] plus Imm plus the index R[2], from base R[0] plus From
 	Fill         // as Copy, of zeros

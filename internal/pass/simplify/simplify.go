@@ -131,7 +131,7 @@ func (s *simplifier) instr(f *ir.Func, in *ir.Instr) value {
 	switch {
 	case opaque.IsNonSemantic(f, in):
 		return none
-	case opaque.IsIntrinsic(f, in) && len(args) > 0 && in.Result != ir.None:
+	case opaque.IsPure(f, in) && len(args) > 0 && in.Result != ir.None:
 		return b.Pure(op, t, args...)
 	case !op.IsArithmetic():
 		return s.memory.instr(op, t, args)

@@ -65,6 +65,7 @@ var faults = []fault{
 	{"arm64: a clamp is dropped one too early", "arm64/internal/isel/address.go", "s.upperOf(v) <= last {", "s.upperOf(v) <= last+1 {", "arm64"},
 	{"arm64: a clamp is reused for another length", "arm64/internal/isel/address.go", "known.length == int32(length)", "known.length != 0", "arm64"},
 	{"arm64: less or equal holds for NaN", "arm64/internal/isel/condition.go", "ir.OpFLe: asm.LS", "ir.OpFLe: asm.LE", "arm64"},
+	{"arm64: a vector that is loaded out of range is not zero", "arm64/internal/emit/emit.go", "e.immediate(asm.VMovi, 0, 0, m.result)", "_ = m", "arm64/shader"},
 	{"arm64: a load is paired with one that changes its base", "arm64/internal/emit/memory.go", " || last.R[0] == in.R[1])", ")", "arm64"},
 	{"arm64: an address is reused after its index has changed", "arm64/internal/emit/memory.go", "slices.Contains(sum.R[:3], in.R[i])", "slices.Contains(sum.R[:2], in.R[i])", "arm64"},
 	{"arm64: the rest of a large frame is not probed", "arm64/internal/emit/frame.go", "f.size >= page/2", "false", "arm64"},
