@@ -90,9 +90,10 @@ func (c *Context) placeEdge(t *transfer) {
 	place, block, weight := SourceEnd, edge.From, tree.EdgeWeight(edge)
 	if c.f.Terminator(block).Op != ir.OpJump {
 		place = c.placeAtBranch(t, weight)
-		if place == TargetStart {
+		switch place {
+		case TargetStart:
 			block = edge.To
-		} else if place == SourceEnd {
+		case SourceEnd:
 			weight = tree.BlockWeight(block)
 		}
 	}
