@@ -152,7 +152,7 @@ func (b *Builder) BindParam(block Block, v Value) {
 		return
 	}
 	if !b.f.define(v, Param, block, 0) {
-		b.failDefine(v)
+		b.refuseDefinition(v)
 	}
 	b.params, b.paramBlock = append(b.params, v), append(b.paramBlock, int32(block))
 }
@@ -222,7 +222,7 @@ func (b *Builder) Emit(op Op, result Value, sym int32, args ...Value) {
 		b.closed[b.block] = true
 	}
 	if !b.f.define(result, Result, b.block, len(b.f.Instrs)) && result != None {
-		b.failDefine(result)
+		b.refuseDefinition(result)
 	}
 	b.instrBlock = append(b.instrBlock, int32(b.block))
 	in := scratch.Push(&b.f.Instrs)
@@ -304,8 +304,8 @@ func (f *Func) define(v Value, kind ValueKind, block Block, index int) bool {
 	return true
 }
 
-// failDefine lets a register pass, which may be assigned many times.
-func (b *Builder) failDefine(v Value) {
+// refuseDefinition lets only a register pass, which may be assigned many times.
+func (b *Builder) refuseDefinition(v Value) {
 	if b.isValue(v) && b.f.Values[v].Kind != Register {
 		b.fail("%s is defined twice; the first definition is in block %s", b.f.Describe(v), b.f.Label(b.f.Values[v].Block))
 	}
@@ -323,9 +323,9 @@ func (b *Builder) compute(op Op, t Type, sym int32, args []Value) Value {
 // store needs the builder to be open.
 func (b *Builder) store(values []Value) Span {
 	f := b.f
-	start, last := int32(len(f.Operands)), uint32(len(f.Values)-1)
+	start := int32(len(f.Operands))
 	for _, v := range values {
-		if uint32(v-1) >= last {
+		if !f.has(v) {
 			b.failID("value", int32(v))
 			break
 		}

@@ -5,11 +5,7 @@ import "slices"
 // SetHint records the source variable that v belongs to, and returns v.
 func (b *Builder) SetHint(v Value, hint string) Value {
 	name := b.intern(hint)
-	if f := b.f; f != nil && f.has(v) {
-		f.Values[v].Hint = name
-	} else {
-		b.failID("value", int32(v))
-	}
+	b.Def(v).Hint = name
 	return v
 }
 

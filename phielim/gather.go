@@ -15,7 +15,7 @@ type move = moves.Move[coalesce.Reg]
 // edgeMoves holds the parallel moves of every edge and block, not yet ordered.
 type edgeMoves struct {
 	pending   []move
-	transfers []transfer // by target in pre-order, the shared one first
+	parallels []parallelMove // by target in pre-order, the shared one first
 
 	setInside []bool // by parameter: gets its value at the start of its block, not before
 
@@ -27,8 +27,8 @@ type edgeMoves struct {
 	stack    []int32
 }
 
-// transfer is a parallel move that is not empty.
-type transfer struct {
+// parallelMove is that of an edge or a block, unless it is empty.
+type parallelMove struct {
 	target      ir.Block
 	edge        int32 // or everyEdge
 	isSoleEntry bool
@@ -41,7 +41,7 @@ const everyEdge = -1
 // gather finds the moves that each edge needs, less those that can be saved.
 func (c *Context) gather() {
 	f, plan := c.f, c.plan
-	c.pending, c.transfers = c.pending[:0], c.transfers[:0]
+	c.pending, c.parallels = c.pending[:0], c.parallels[:0]
 	c.setInside = scratch.Sized(c.setInside, len(f.Values))
 	c.pinned = scratch.Zeroed(c.pinned, len(f.Blocks))
 	c.marks, c.stamp = scratch.Zeroed(c.marks, len(plan.Registers)), 0
@@ -97,7 +97,7 @@ func (c *Context) gatherEdge(params []ir.Value, e int32, common bool) int {
 		e = everyEdge
 	}
 	if len(c.pending) > start {
-		c.transfers = append(c.transfers, transfer{edge.To, e, len(c.entering) == 1, ir.Span{Start: int32(start), End: int32(len(c.pending))}})
+		c.parallels = append(c.parallels, parallelMove{edge.To, e, len(c.entering) == 1, ir.Span{Start: int32(start), End: int32(len(c.pending))}})
 	}
 	return len(c.pending) - start
 }

@@ -17,8 +17,8 @@ func (c *Context) placeMoves() {
 	plan := c.plan
 	c.ordered = c.ordered[:0]
 	latest := int32(everyEdge)
-	for i := range c.transfers {
-		t := &c.transfers[i]
+	for i := range c.parallels {
+		t := &c.parallels[i]
 		switch {
 		case t.edge == everyEdge:
 			plan.Blocks[t.target].shared = c.sequence(t.moves, t.target, c.Coalescer.Tree.BlockWeight(t.target))
@@ -85,7 +85,7 @@ func (s Site) Place(harmless func() bool) (place Place, cold bool) {
 	return SourceEnd, false
 }
 
-func (c *Context) placeEdge(t *transfer) {
+func (c *Context) placeEdge(t *parallelMove) {
 	edge, tree := &c.f.Edges[t.edge], &c.Coalescer.Tree
 	place, block, weight := SourceEnd, edge.From, tree.EdgeWeight(edge)
 	if c.f.Terminator(block).Op != ir.OpJump {
@@ -100,7 +100,7 @@ func (c *Context) placeEdge(t *transfer) {
 	c.plan.Edges[t.edge] = EdgePlan{place, t.edge, c.sequence(t.moves, block, weight)}
 }
 
-func (c *Context) placeAtBranch(t *transfer, weight int64) Place {
+func (c *Context) placeAtBranch(t *parallelMove, weight int64) Place {
 	from := c.f.Edges[t.edge].From
 	site := Site{Edges: c.f.Blocks[from].Edges.Len(), IsSoleEntry: t.isSoleEntry, Share: float64(weight) / float64(c.Coalescer.Tree.BlockWeight(from))}
 	place, cold := site.Place(func() bool { return c.canPrecedeBranch(t) })
@@ -117,7 +117,7 @@ func (c *Context) placeAtBranch(t *transfer, weight int64) Place {
 }
 
 // canPrecedeBranch reports whether neither the branch nor its other edges could tell if the moves came first.
-func (c *Context) canPrecedeBranch(t *transfer) bool {
+func (c *Context) canPrecedeBranch(t *parallelMove) bool {
 	f, from := c.f, c.f.Edges[t.edge].From
 	edges := f.Blocks[from].Edges
 	if c.pinned[from] {
