@@ -102,6 +102,31 @@ func TestFixedHomesAreForLife(t *testing.T) {
 	assert.Greater(t, len(homes), slots)
 }
 
+// Both edges into inner exchange the same two homes, but each passes values of its own.
+func TestFixedHomesSayWhatACycleCarriesOnEachEdge(t *testing.T) {
+	const text = `
+func @make() -> T
+func @use(T)
+func @f(%c: bool, %d: bool) {
+entry:
+  jump outer(zero)
+outer(%kept: T):
+  call @use(%kept)
+  %made: T = call @make()
+  jump middle(%made, %kept)
+middle(%a: T, %b: T):
+  jump inner(%a, %b)
+inner(%x: T, %y: T):
+  br %c, inner(%y, %x), next
+next:
+  br %d, middle(%y, %x), outer(%x)
+}`
+	for _, typ := range []string{"i64", "mat3x3<f32>", "[40]i32"} {
+		_, err := arm64.Compile(t.Context(), testenv.Parse(t, strings.ReplaceAll(text, "T", typ)), arm64.Options{FixedHomes: true, Check: true})
+		assert.NoError(t, err, typ)
+	}
+}
+
 func TestSameBytesOnAnyNumberOfThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for seed := range uint64(10) {

@@ -5,6 +5,7 @@ package homes
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coalesce/coalesce/arm64/internal/mach"
 	"github.com/coalesce/coalesce/coalesce"
@@ -204,11 +205,8 @@ func (p *Placer) edge(e int) {
 	edge := &f.Source.Edges[e]
 	out.Weight, out.Edits.Start = float32(f.Tree.EdgeWeight(edge)), int32(len(p.out.Edits))
 	for _, list := range [...][]phielim.Move{p.plan.Moves(e), p.plan.SharedMoves(edge.To)} {
-		for _, m := range list {
-			arg, param := regalloc.Value(m.Value), regalloc.Value(m.Value)
-			if i, ok := p.chooser.paramIn(m.Dst, edge.To); ok {
-				arg, param = f.Args(e)[i], f.Params(edge.To)[i]
-			}
+		for i, m := range list {
+			arg, param := p.carried(e, list[i:])
 			p.move(p.chooser.home(m.Dst), p.chooser.home(m.Src), arg, param)
 		}
 	}
@@ -216,6 +214,20 @@ func (p *Placer) edge(e int) {
 	if out.Edits.Len() > 0 {
 		out.Place = phielim.OwnBlock
 	}
+}
+
+// carried returns what the first of some moves carries on edge e, and what that then stands for.
+// A shared move's own Value will not do, as it is that of one edge only.
+func (p *Placer) carried(e int, list []phielim.Move) (arg, param regalloc.Value) {
+	f, dst := p.f, list[0].Dst
+	target := f.Source.Edges[e].To
+	if i, ok := p.chooser.paramIn(dst, target); ok {
+		return f.Args(e)[i], f.Params(target)[i]
+	}
+	// It breaks a cycle, whose last move takes the value from there to its parameter.
+	last := slices.IndexFunc(list, func(m phielim.Move) bool { return m.Src == dst })
+	arg, _ = p.carried(e, list[last:])
+	return arg, arg
 }
 
 func (p *Placer) flush() {
