@@ -87,8 +87,8 @@ func (r *funcReader) onlyConstantsFrom(first int, in spv.Inst) bool {
 	if first == len(in) {
 		return true
 	}
-	indices, _ := r.operandIDs(&r.finder, in)
-	return !slices.ContainsFunc(indices, func(i int) bool { return i >= first && r.kind(in[i]) == valueID })
+	indices, accounted := r.operandIDs(&r.finder, in)
+	return accounted && !slices.ContainsFunc(indices, func(i int) bool { return i >= first && r.kind(in[i]) == valueID })
 }
 
 func (r *funcReader) variable(in spv.Inst) bool {
@@ -184,7 +184,7 @@ func (r *funcReader) atomic(in spv.Inst) bool {
 	if memoryOps[in.Op()] == ir.OpAtomicCAS {
 		orders, values = operands[1:4], []uint32{operands[5], operands[4]}
 	}
-	if !r.isPointer(pointer) || !r.f.Info(pointer).Elem.IsScalar() || slices.ContainsFunc(orders, func(id uint32) bool { return r.kind(id) != constantID }) {
+	if len(in) > int(in.Op().Info().Least) || !r.isPointer(pointer) || !r.f.Info(pointer).Elem.IsScalar() || slices.ContainsFunc(orders, func(id uint32) bool { return r.kind(id) != constantID }) {
 		return false
 	}
 	r.vetConstant(memoryScopes, orders[0])

@@ -14,6 +14,7 @@ import (
 	"github.com/coalesce/coalesce/interp"
 	"github.com/coalesce/coalesce/ir"
 	"github.com/coalesce/coalesce/spirv"
+	"github.com/coalesce/coalesce/spirv/internal/spv"
 )
 
 // function returns a module whose function (%a, %b) has the given declarations before it, and the given body.
@@ -178,6 +179,26 @@ func TestRefusals(t *testing.T) {
 		require.Regexp(t, want, err.Error())
 		require.Less(t, after.TotalAlloc-before.TotalAlloc, uint64(10<<20), want)
 	}
+}
+
+func TestAMemoryInstructionWithWordsToSpareIsRefused(t *testing.T) {
+	data := compile(t, "comp", `#version 450
+layout(binding = 0) buffer Data { int x; };
+void main() { x = atomicAdd(x, x); barrier(); }`)
+	words := make([]uint32, len(data)/4)
+	_, err := binary.Decode(data, binary.LittleEndian, words)
+	require.NoError(t, err)
+	refused := 0
+	for at := 5; at < len(words); at += int(words[at] >> 16) {
+		if op := spv.Op(words[at]); op == spv.OpLoad || op == spv.OpStore || op == spv.OpAtomicIAdd || op == spv.OpControlBarrier {
+			longer := slices.Insert(slices.Clone(words), at+int(words[at]>>16), 0, 1)
+			longer[at] += 2 << 16
+			_, err := spirv.Read("x.spv", encode(longer...), spirv.Options{})
+			require.ErrorContains(t, err, "does not account for all its operands", op)
+			refused++
+		}
+	}
+	require.Equal(t, 4, refused)
 }
 
 func TestEveryTruncationIsNamed(t *testing.T) {
